@@ -1,0 +1,30 @@
+"""emu: a deterministic emulator of a Symbian-like kernel, its MMU, paging and heaps."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from emu.analysis.comparison import compare as compare
+    from emu.base.errors import InputError as InputError
+    from emu.runs.api import replay as replay
+    from emu.runs.api import run as run
+
+# Each name is imported when first used, so that a command loads only what it needs.
+_HOMES = {
+    "run": "emu.runs.api",
+    "replay": "emu.runs.api",
+    "compare": "emu.analysis.comparison",
+    "InputError": "emu.base.errors",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'emu' has no attribute '{name}'")
+    return getattr(importlib.import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(_HOMES)

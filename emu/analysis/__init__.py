@@ -1,0 +1,1 @@
+"""Questions about runs: what happened in one, and how several differ."""

@@ -1,0 +1,24 @@
+"""The configs and scenarios that ship in the package."""
+
+from pathlib import Path
+
+from emu.base.errors import InputError, Place, unknown
+
+ROOT = Path(__file__).parent.parent / "bundled"
+
+
+def bundled(kind: str) -> dict[str, Path]:
+    """Each bundled `config` or `scenario`, by name."""
+    return {path.stem: path for path in sorted((ROOT / f"{kind}s").rglob("*.yaml"))}
+
+
+def locate(kind: str, name: str, named_at: Place, folder: Path = Path()) -> Path:
+    """The file `name` in `folder` if there is one, or else the bundled file of that name."""
+    path = folder / name
+    if path.suffix or len(Path(name).parts) != 1 or path.is_file():
+        return path
+    files = bundled(kind)
+    if name.lower() in files:
+        return files[name.lower()]
+    local = [file.name for file in folder.glob("*.y*ml")]
+    raise InputError(named_at, unknown(kind, name, [*files, *local]))

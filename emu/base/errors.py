@@ -1,0 +1,80 @@
+"""Three kinds of failure, kept apart: bad input, a guest's fault, and a bug in emu.
+
+SimPy and pickle rebuild an exception from its `args`, so those always match the constructor.
+"""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import NamedTuple
+
+from emu.base.codes import code_name
+
+
+class Place(NamedTuple):
+    """A position in a file, counted from 1. A command-line option has a name and no line."""
+
+    file: str
+    line: int = 0
+    column: int = 0
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}:{self.column}" if self.line else self.file
+
+
+class InputError(Exception):
+    """The user's input cannot be used. The message says why, and what to write instead."""
+
+    def __init__(self, place: Place, message: str) -> None:
+        super().__init__(place, message)
+        self.place = place
+        self.message = message
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.message}"
+
+
+class GuestError(Exception):
+    """A guest operation failed with a Symbian error code, which the guest may handle."""
+
+    def __init__(self, code: int, cause: str) -> None:
+        super().__init__(code, cause)
+        self.code = code
+        self.cause = cause
+
+    def __str__(self) -> str:
+        return f"{code_name(self.code)}: {self.cause}"
+
+
+class Panic(Exception):
+    """The running guest thread did something that it cannot survive."""
+
+    def __init__(self, category: str, reason: int, cause: str) -> None:
+        super().__init__(category, reason, cause)
+        self.category = category
+        self.reason = reason
+        self.cause = cause
+
+
+class InvariantError(Exception):
+    """emu's own state is inconsistent: a bug."""
+
+
+def cpu_fault(cause: str) -> Panic:
+    """The panic for a CPU exception that the thread does not handle."""
+    return Panic("KERN-EXEC", 3, cause)
+
+
+def script_fault(cause: str) -> Panic:
+    """The panic for a scenario mistake that shows only as it runs, and has no Symbian number."""
+    return Panic("SCENARIO", 1, cause)
+
+
+def unknown(what: str, name: str, choices: Iterable[str], advice: str = "") -> str:
+    """Say that `name` is not among `choices`. Offers the nearest, or `advice`, or them all."""
+    by_folded = {choice.casefold(): choice for choice in choices}
+    nearest = get_close_matches(name.casefold(), by_folded, n=1)
+    if nearest:
+        return f"unknown {what} '{name}'; did you mean '{by_folded[nearest[0]]}'?"
+    if advice or not by_folded:
+        return f"unknown {what} '{name}'; {advice or 'none is defined'}"
+    return f"unknown {what} '{name}'; choose from {', '.join(sorted(by_folded.values()))}"

@@ -1,0 +1,121 @@
+# compiled
+"""Number every event, and build a record only for those that someone wants.
+
+Hot code keeps a channel and writes `if channel.note(): channel.write({...})`. Elsewhere,
+`log.emit(kind, ...)` does both. What is kept never changes a number or a metric.
+"""
+
+from collections.abc import Callable
+from fnmatch import fnmatchcase
+from typing import Any, Final, final
+
+from mypy_extensions import i64
+
+from emu.base.clock import Clock
+
+Record = dict[str, Any]
+Sink = Callable[[Record], object]
+
+AUTO_CAP: Final = 10_000
+NO_CAP: Final = 1 << 62
+
+
+@final
+class Subscription:
+    """A sink, the kinds that it wants (as globs), and how many of each at most."""
+
+    def __init__(self, sink: Sink, globs: list[str], cap: int = NO_CAP) -> None:
+        self.sink = sink
+        self.globs = globs
+        self.cap = cap
+        self.capped: list[str] = []
+
+    def wants(self, kind: str) -> bool:
+        return any(fnmatchcase(kind, glob) for glob in self.globs)
+
+
+@final
+class Channel:
+    """The events of one kind."""
+
+    def __init__(self, log: "EventLog", kind: str) -> None:
+        self.log = log
+        self.kind = kind
+        self.subscriptions = [each for each in log.subscriptions if each.wants(kind)]
+        self.wanted = len(self.subscriptions) > 0
+        self.n_written = 0
+
+    def note(self) -> bool:
+        """Give the next event its number, `log.seq`, and say whether it must be written."""
+        self.log.seq += 1
+        return self.wanted
+
+    def write(self, fields: Record, cause: i64 = 0) -> None:
+        """Write the event just noted. `cause` is the number of the event that led to it."""
+        record = self.log.header(self.kind)
+        if cause:
+            record["cause"] = cause
+        record.update(fields)
+        self.n_written += 1
+        for subscription in self.subscriptions:
+            if self.n_written <= subscription.cap:
+                subscription.sink(record)
+            else:
+                self._cap(subscription)
+
+    def _cap(self, subscription: Subscription) -> None:
+        """The notice takes the place, and the number, of the first event left out."""
+        notice = self.log.header("log.capped")
+        notice.update({"kind": self.kind, "kept": subscription.cap})
+        subscription.sink(notice)
+        subscription.capped.append(self.kind)
+        self.subscriptions = [each for each in self.subscriptions if each is not subscription]
+        self.wanted = len(self.subscriptions) > 0
+
+
+@final
+class EventLog:
+    """The scheduler keeps `clock` and `thread` current, and the interpreter `line`."""
+
+    def __init__(self, subscriptions: list[Subscription], n_cores: int = 1) -> None:
+        self.subscriptions = subscriptions
+        self.names_core = n_cores > 1
+        self.seq: i64 = 0  # of the latest event; they count from 1
+        self.clock = Clock(0)
+        self.thread: str | None = None
+        self.line: i64 = 0
+        self.channels: dict[str, Channel] = {}
+        self.findings: list[Record] = []
+
+    def channel(self, kind: str) -> Channel:
+        channel = self.channels.get(kind)
+        if channel is None:
+            channel = self.channels[kind] = Channel(self, kind)
+        return channel
+
+    def emit(self, kind: str, fields: Record, cause: i64 = 0) -> i64:
+        """Log an event, and return its number."""
+        channel = self.channel(kind)
+        if channel.note():
+            channel.write(fields, cause)
+        return self.seq
+
+    def finding(self, kind: str, message: str, details: Record | None = None) -> None:
+        """Record an observation about the guest. `details` may override `thread` and `line`."""
+        finding: Record = {"kind": kind, "thread": self.thread, "line": self.line or None}
+        finding["message"] = message
+        finding.update(details or {})
+        finding["seq"] = self.emit("finding", finding)
+        self.findings.append(finding)
+
+    def header(self, kind: str) -> Record:
+        record: Record = {
+            "seq": self.seq,
+            "cycle": self.clock.now,
+            "event": kind,
+            "thread": self.thread,
+            "line": self.line or None,
+        }
+        if self.names_core:
+            record["core"] = self.clock.core
+        return record

@@ -1,0 +1,80 @@
+# compiled
+"""A hash map of integers that never boxes them, for the lookups that every access makes."""
+
+from typing import Final, final
+
+from librt.vecs import vec
+from mypy_extensions import i64
+
+ABSENT: Final = -1
+_GOLDEN: Final = 0x61C8864680B583EB
+
+
+@final
+class IntMap:
+    """Keys are not negative. Linear probing over cells of (key, value), at most half full."""
+
+    def __init__(self) -> None:
+        self.cells = vec[i64]([ABSENT] * 32)
+        self.mask: i64 = 30
+        self.shift: i64 = 59
+        self.count: i64 = 0
+
+    def _home(self, key: i64) -> i64:
+        # The mask keeps only bits of the low 64, so wrapping (compiled) or not gives one answer.
+        return ((key * _GOLDEN) >> self.shift) & self.mask
+
+    def _cell(self, key: i64) -> i64:
+        """The cell that holds `key`, or the empty one where it belongs."""
+        i = self._home(key)
+        while self.cells[i] != key and self.cells[i] != ABSENT:
+            i = (i + 2) & self.mask
+        return i
+
+    def get(self, key: i64) -> i64:
+        i = self._cell(key)
+        return self.cells[i + 1]
+
+    def put(self, key: i64, value: i64) -> None:
+        i = self._cell(key)
+        self.cells[i + 1] = value
+        if self.cells[i] == ABSENT:
+            self.cells[i] = key
+            self.count += 1
+            if self.count * 4 > self.mask:
+                self._grow()
+
+    def remove(self, key: i64) -> None:
+        hole = self._cell(key)
+        cells = self.cells
+        if cells[hole] == ABSENT:
+            return
+        self.count -= 1
+        i = (hole + 2) & self.mask
+        while cells[i] != ABSENT:
+            # Pull back each later key whose probe passes through the hole.
+            if (i - self._home(cells[i])) & self.mask >= (i - hole) & self.mask:
+                cells[hole] = cells[i]
+                cells[hole + 1] = cells[i + 1]
+                hole = i
+            i = (i + 2) & self.mask
+        cells[hole] = ABSENT
+        cells[hole + 1] = ABSENT
+
+    def keys_in(self, first: int, end: int) -> list[int]:
+        """The keys from `first` up to `end`, in order. Costs the smaller of range and map."""
+        if end - first <= self.count:
+            return [key for key in range(first, end) if self.cells[self._cell(key)] != ABSENT]
+        keys: list[int] = [self.cells[i] for i in range(0, len(self.cells), 2)]
+        return sorted([key for key in keys if first <= key < end])
+
+    def _grow(self) -> None:
+        old = self.cells
+        self.cells = vec[i64]([ABSENT] * (2 * len(old)))
+        self.mask = 2 * len(old) - 2
+        self.shift -= 1
+        for j in range(0, len(old), 2):
+            if old[j] != ABSENT:
+                i = self._cell(old[j])
+                self.cells[i] = old[j]
+                self.cells[i + 1] = old[j + 1]

@@ -1,0 +1,133 @@
+"""Find plug-ins: policies, allocators, collectors, trace formats and memory models.
+
+A plug-in is one file with one public subclass of its family's base class, and is named after the
+file. It is built in, given with `--plugin`, or published under the family's entry-point group.
+"""
+
+import importlib
+import importlib.util
+import pkgutil
+import sys
+import traceback
+from collections.abc import Iterable, Mapping
+from importlib.metadata import entry_points
+from pathlib import Path
+from types import ModuleType
+from typing import Any, NamedTuple
+
+from emu.base.constants import Constants
+from emu.base.document import Map, Text, as_text, check_keys, to_node
+from emu.base.errors import InputError, Place, unknown
+from emu.base.scalars import Scalar
+
+
+class Family(NamedTuple):
+    title: str
+    package: str  # holds the built-in ones, and is also the entry-point group
+    base: str  # "module:Class"
+
+    def base_class(self) -> type:
+        module, _, name = self.base.partition(":")
+        found: type = getattr(importlib.import_module(module), name)
+        return found
+
+
+class Option(NamedTuple):
+    """A plug-in's parameter. Its class lists them in `options`, and gets them as keywords."""
+
+    type: Scalar[Any]
+    default: object
+    description: str
+
+
+class Chosen(NamedTuple):
+    """A plug-in, with a value for each of its options."""
+
+    name: str
+    kind: Any  # the class; None for `none`
+    options: Mapping[str, Any]
+
+    def create(self, *arguments: object) -> Any:
+        return self.kind(*arguments, **self.options)
+
+    def written(self) -> object:
+        if not self.options:
+            return self.name
+        declared = options_of(self.kind)
+        values = {name: declared[name].type.written(value) for name, value in self.options.items()}
+        return {"name": self.name, **values}
+
+
+def options_of(kind: type | None) -> Mapping[str, Option]:
+    return getattr(kind, "options", {})
+
+
+def modules_in(package: str) -> list[str]:
+    paths = importlib.import_module(package).__path__
+    return sorted(m.name for m in pkgutil.iter_modules(paths) if not m.name.startswith("_"))
+
+
+def subclasses_in(module: ModuleType, base: type) -> list[Any]:
+    """The public subclasses of `base` that the module itself defines."""
+    return [
+        value
+        for name, value in vars(module).items()
+        if isinstance(value, type)
+        and issubclass(value, base)
+        and value.__module__ == module.__name__
+        and not name.startswith("_")
+    ]
+
+
+class Plugins:
+    def __init__(self, files: Iterable[Path] = ()) -> None:
+        self.files = {path.stem.lower(): _import_file(path) for path in files}
+
+    def names(self, family: Family) -> list[str]:
+        own = [n for n, m in self.files.items() if subclasses_in(m, family.base_class())]
+        return sorted({*modules_in(family.package), *own, *_entry_points(family)})
+
+    def find(self, family: Family, name: str) -> Any:
+        """The class, or None. A user's file outranks a built-in of the same name."""
+        base = family.base_class()
+        if name in self.files and (found := subclasses_in(self.files[name], base)):
+            return found[-1]
+        if name in modules_in(family.package):
+            return subclasses_in(importlib.import_module(f"{family.package}.{name}"), base)[-1]
+        published = _entry_points(family).get(name)
+        return published.load() if published else None
+
+    def choose(self, family: Family, node: Map, constants: Constants, optional: bool) -> Chosen:
+        """Read `{name: ..., OPTION: ...}`. If `optional`, the name may be `none`."""
+        written: Text = constants.substitute(as_text(node["name"]))
+        name = written.lower()
+        kind = None
+        if not (optional and name == "none") and (kind := self.find(family, name)) is None:
+            names = self.names(family) + ["none"] * optional
+            raise InputError(written.place, unknown(family.title, written, names))
+        declared = options_of(kind)
+        check_keys(node, ["name", *declared], f"option of {name}")
+        values = {
+            key: option.type.parse(node.get(key, to_node(option.default, node.place)), constants)
+            for key, option in declared.items()
+        }
+        return Chosen(name, kind, values)
+
+
+def _entry_points(family: Family) -> dict[str, Any]:
+    return {point.name: point for point in entry_points(group=family.package)}
+
+
+def _import_file(path: Path) -> ModuleType:
+    spec = importlib.util.spec_from_file_location(f"emu_plugin_{path.stem}", path)
+    if spec is None or spec.loader is None or not path.is_file():
+        raise InputError(Place(str(path)), "a plug-in must be an existing .py file")
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    try:
+        spec.loader.exec_module(module)
+    except Exception as error:
+        frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename == spec.origin]
+        line = frames[-1].lineno if frames else getattr(error, "lineno", 1)
+        message = f"the plug-in failed to load: {type(error).__name__}: {error}"
+        raise InputError(Place(str(path), line or 1, 1), message) from error
+    return module

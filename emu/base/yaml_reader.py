@@ -1,0 +1,178 @@
+"""Read YAML into a document, naming the cause of each mistake that YAML invites."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import yaml
+from yaml.reader import Reader, ReaderError
+
+from emu.base.document import Map, Node, Seq, Text, as_map, mapping, text
+from emu.base.errors import InputError, Place
+
+MAX_BYTES = 32 << 20
+MAX_DEPTH = 100
+MAX_NODES = 2_000_000
+
+_QUOTE = "quote the whole value"
+_HINTS = (
+    (r"^[ -]*\t", "a tab is used to indent; use spaces"),
+    (r"[：，｛｝［］　“”]", "the line has full-width punctuation; use the ASCII form"),
+    (r"^[\s-]*[\w.]+:[^\s/]", "a colon needs a space after it"),
+    (r":\s+[*&!%@`]", f"a value that starts with * & ! % @ or ` is special to YAML; {_QUOTE}"),
+    (r"\{.*\w\[", f"an element such as a[i] inside {{ }} is special to YAML; {_QUOTE}"),
+    (r":\s+[^'\"{\[]*(\{|: )|:\s+\{\w+\}", f"braces and colons are special to YAML; {_QUOTE}"),
+)
+
+
+def read_file(path: Path, named_at: Place | None = None) -> bytes:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        place = named_at or Place(str(path))
+        raise InputError(place, f"cannot read '{path}': {error.strerror}") from None
+    if len(data) > MAX_BYTES:
+        raise InputError(Place(str(path), 1, 1), f"the file is over {MAX_BYTES >> 20} MiB")
+    return data
+
+
+def load(data: bytes, file: str) -> Node:
+    """The one document in `data`. An empty file gives empty text."""
+    try:
+        source = Reader(data).buffer.removeprefix("\ufeff").removesuffix("\0")
+    except ReaderError as error:
+        place = Place(file, data[: error.position].count(b"\n") + 1, 1)
+        raise InputError(place, f"not text ({error.reason}); save the file as UTF-8") from None
+    builder = _Builder(source, file)
+    try:
+        return builder.document()
+    except yaml.MarkedYAMLError as error:
+        raise builder.explain(error) from None
+
+
+class _Builder:
+    def __init__(self, source: str, file: str) -> None:
+        self.source = source
+        self.file = file
+        self.next_event: Callable[[], Any] = yaml.CBaseLoader(source).get_event
+        self.anchors: dict[str, tuple[Node, int, int]] = {}
+        self.n_nodes = 0  # as if each alias were written out
+        self.deepest = 0
+
+    def document(self) -> Node:
+        self.next_event()
+        if isinstance(self.next_event(), yaml.StreamEndEvent):
+            return text("", Place(self.file, 1, 1))
+        root = self.node(self.next_event(), 0, False)
+        self.next_event()
+        after = self.next_event()
+        if not isinstance(after, yaml.StreamEndEvent):
+            raise InputError(self.place(after), "a second document starts here; remove `---`")
+        return root
+
+    def place(self, event: yaml.Event) -> Place:
+        mark = event.start_mark
+        assert mark is not None
+        return Place(self.file, mark.line + 1, mark.column + 1)
+
+    def node(self, event: yaml.Event, depth: int, in_flow: bool) -> Node:
+        if isinstance(event, yaml.AliasEvent):
+            return self.alias(event, depth)
+        assert isinstance(event, yaml.ScalarEvent | yaml.CollectionStartEvent)
+        place = self.place(event)
+        if event.tag not in (None, "!"):
+            raise InputError(place, f"YAML reads '{event.tag}' as a tag; remove it, or {_QUOTE}")
+        before, deepest_outside = self.n_nodes, self.deepest
+        self.deepest = 0
+        self.count(place, 1, depth)
+        node: Node
+        if isinstance(event, yaml.ScalarEvent):
+            node = self.scalar(event, place, in_flow)
+        elif isinstance(event, yaml.SequenceStartEvent):
+            node = self.sequence(place, depth + 1, bool(event.flow_style))
+        else:
+            node = self.mapping(place, depth + 1, bool(event.flow_style))
+        if event.anchor:
+            self.anchors[event.anchor] = (node, self.n_nodes - before, self.deepest - depth)
+        self.deepest = max(self.deepest, deepest_outside)
+        return node
+
+    def count(self, place: Place, n_nodes: int, depth: int) -> None:
+        self.n_nodes += n_nodes
+        self.deepest = max(self.deepest, depth)
+        if depth > MAX_DEPTH:
+            raise InputError(place, f"nesting is over {MAX_DEPTH} levels deep")
+        if self.n_nodes > MAX_NODES:
+            raise InputError(place, f"over {MAX_NODES:,} values, counting each use of an alias")
+
+    def alias(self, event: yaml.AliasEvent, depth: int) -> Node:
+        place = self.place(event)
+        if event.anchor not in self.anchors:
+            message = f"YAML reads '*{event.anchor}' as an alias, and no anchor has that name"
+            raise InputError(place, f"{message}; if it is text, quote it")
+        node, n_nodes, height = self.anchors[event.anchor]
+        self.count(place, n_nodes, depth + height)
+        return node
+
+    def scalar(self, event: yaml.ScalarEvent, place: Place, in_flow: bool) -> Text:
+        value = event.value
+        if not event.style:
+            assert event.end_mark is not None
+            end = event.end_mark.index
+            if self.source.startswith(" #{", end):
+                raise InputError(place, f"YAML takes ' #' as the start of a comment; {_QUOTE}")
+            if (
+                in_flow
+                and value.count("(") > value.count(")")
+                and self.source[end : end + 1] == ","
+            ):
+                raise InputError(place, f"YAML ends this value at the comma; {_QUOTE}")
+        return text(value, place, bool(event.style))
+
+    def sequence(self, place: Place, depth: int, in_flow: bool) -> Seq:
+        node = Seq()
+        node.place = place
+        while not isinstance(event := self.next_event(), yaml.SequenceEndEvent):
+            node.append(self.node(event, depth, in_flow))
+        return node
+
+    def mapping(self, place: Place, depth: int, in_flow: bool) -> Map:
+        node = mapping({}, place)
+        while not isinstance(event := self.next_event(), yaml.MappingEndEvent):
+            key = self.node(event, depth, in_flow)
+            if not isinstance(key, Text):
+                raise InputError(key.place, f"a key must be a name; if this is text, {_QUOTE}")
+            if key in node:
+                first = node[key].place.line
+                message = f"duplicate key '{key}' (first on line {first})"
+                raise InputError(key.place, f"{message}; remove one, or start a new item with `- `")
+            node[key] = self.node(self.next_event(), depth, in_flow)
+        return _merged(node) if "<<" in node else node
+
+    def explain(self, error: yaml.MarkedYAMLError) -> InputError:
+        mark = error.problem_mark
+        assert mark is not None
+        lines = self.source.splitlines()
+        problem = f"{error.problem} {error.context or ''}".strip()
+        # The parser often notices a mistake on the line after it.
+        for number in (mark.line, mark.line - 1):
+            line = lines[number].partition(" # ")[0] if 0 <= number < len(lines) else ""
+            for pattern, hint in _HINTS:
+                if found := re.search(pattern, line[:1000]):
+                    column = mark.column if number == mark.line else found.start()
+                    return InputError(Place(self.file, number + 1, column + 1), hint)
+        place = Place(self.file, mark.line + 1, mark.column + 1)
+        return InputError(place, f"invalid YAML: {problem}; check indents, brackets and quotes")
+
+
+def _merged(node: Map) -> Map:
+    """Apply a merge key: the mapping's own keys win, then the earlier source."""
+    sources = node.pop("<<")
+    result = mapping({}, node.place)
+    for source in sources if isinstance(sources, Seq) else [sources]:
+        for key, value in as_map(source).items():
+            result.setdefault(key, value)
+    result.update(node)
+    return result

@@ -1,0 +1,58 @@
+"""`emu check`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from emu.base import yaml_reader
+from emu.base.bundled import bundled
+from emu.base.document import as_map, text
+from emu.base.errors import InputError, Place
+from emu.base.plugins import Plugins
+from emu.cli import options as o
+from emu.cli.terminal import note, print_json, printable
+from emu.config.layers import Settings, layers_of
+from emu.runs.plan import each_case, prepare
+from emu.runs.request import scenario_workload
+from emu.scenario.schema import Scenario
+
+
+def command(
+    files: Annotated[list[str], typer.Argument(help="Scenarios and configs, or bundled names.")],
+    configs: o.Configs = None,
+    settings: o.Settings = None,
+    params: o.Params = None,
+    plugins: o.PluginFiles = None,
+    as_json: o.Json = False,
+) -> None:
+    """Check scenarios and configs without running anything."""
+    verdicts = []
+    for name in files:
+        problem = None
+        try:
+            if _is_config(name):
+                layers = layers_of(text(name, Place(name)), Path())
+                Settings(layers, [], {}, Plugins(plugins or ()))
+            else:
+                request = o.request(scenario_workload(name), configs, settings, params, 0, plugins)
+                for case in each_case(request):
+                    prepare(case)
+        except InputError as error:
+            problem = str(error)
+            note(problem)
+        if problem is None and not as_json:
+            print(f"{printable(name)}: ok")
+        verdicts.append({"file": name, "ok": problem is None, "error": problem})
+    ok = all(verdict["ok"] for verdict in verdicts)
+    if as_json:
+        print_json({"ok": ok, "files": verdicts})
+    if not ok:
+        raise typer.Exit(2)
+
+
+def _is_config(name: str) -> bool:
+    if not Path(name).is_file():
+        return name in bundled("config")
+    document = as_map(yaml_reader.load(yaml_reader.read_file(Path(name)), name))
+    return bool(document) and not (document.keys() & Scenario.model_fields) - {"description"}

@@ -1,0 +1,78 @@
+"""The options that every command which runs something takes."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from emu.base.errors import InputError, Place
+from emu.runs.request import Request, Workload
+
+Configs = Annotated[
+    list[str] | None,
+    Option("-c", "--config", metavar="NAME|FILE", help="Lay a config over the scenario's."),
+]
+Settings = Annotated[
+    list[str] | None,
+    Option("-s", "--set", metavar="KEY=VALUE", help="Set a config key, such as mmu.page_size=16K."),
+]
+Params = Annotated[
+    list[str] | None,
+    Option("-p", "--param", metavar="NAME=VALUE", help="Set one of the scenario's params."),
+]
+Seed = Annotated[
+    int, Option("--seed", min=-(1 << 63), max=(1 << 63) - 1, metavar="N", help="Seed every stream.")
+]
+Log = Annotated[
+    str,
+    Option(
+        "--log",
+        metavar="auto|all|off|GLOB,GLOB",
+        help="Which events to store. auto keeps the first 10,000 of each kind.",
+    ),
+]
+Out = Annotated[
+    Path | None,
+    Option("-o", "--out", metavar="DIR", help="The run folder, in place of logs/NAME-N."),
+]
+PluginFiles = Annotated[
+    list[Path] | None,
+    Option("--plugin", metavar="FILE.py", help="Load a plug-in, which is named after its file."),
+]
+CaseName = Annotated[str | None, Option("--case", metavar="NAME", help="Run just this case.")]
+TraceFormat = Annotated[
+    str | None, Option("--format", help="The trace's format, if its content cannot tell.")
+]
+Json = Annotated[bool, Option("--json", help="Print JSON, and nothing else.")]
+
+
+def pairs(option: str, written: list[str] | None) -> dict[str, str]:
+    """`KEY=VALUE` options in order. A key given twice takes its later place and value."""
+    found: dict[str, str] = {}
+    for item in written or []:
+        key, equals, value = (part.strip() for part in item.partition("="))
+        if not (key and equals and value):
+            raise InputError(Place(f"{option} {item}"), "write a name, then =, then a value")
+        found.pop(key, None)
+        found[key] = value
+    return found
+
+
+def request(
+    workload: Workload,
+    configs: Configs,
+    settings: Settings,
+    params: Params,
+    seed: int,
+    plugins: PluginFiles,
+    case: str | None = None,
+) -> Request:
+    return Request(
+        workload,
+        tuple(configs or ()),
+        pairs("--set", settings),
+        pairs("--param", params),
+        seed,
+        tuple(plugins or ()),
+        case,
+    )

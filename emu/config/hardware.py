@@ -1,0 +1,41 @@
+"""The `cpu`, `memory` and `limits` sections."""
+
+from typing import Annotated
+
+from emu.base.scalars import Cycles, Integer, OrWord, Size, Time
+from emu.base.section import Section, key
+from emu.base.units import FREQUENCY, Duration
+
+
+class Frequency(Integer):
+    dimension = FREQUENCY
+
+
+class Cpu(Section):
+    clock: Annotated[int, Frequency(1, 10**12)] = key(
+        "400MHz", "Cycles a second. Times written with a unit go through it."
+    )
+    cores: Annotated[int, Integer(1, 64)] = key(1, "Each has its own TLBs and null thread.")
+    quantum: Annotated[int, Cycles(1)] = key(
+        1000, "With several cores, how many cycles one may run ahead of the others."
+    )
+    step_cycles: Annotated[int, Cycles()] = key(
+        1, "The cost of any step, so that a spin loop takes time and is preempted."
+    )
+
+
+class Memory(Section):
+    ram: Annotated[int, Size(16)] = key(
+        "128MiB", "Frames for processes. Page tables and the kernel heap are counted apart."
+    )
+    access_cycles: Annotated[int, Cycles()] = key(10, "For each page that an access touches.")
+    copy_bytes_per_cycle: Annotated[int, Size(1)] = key(4, "The rate of bulk copies and fills.")
+
+
+class Limits(Section):
+    time: Annotated[Duration | None, OrWord("none", Time(1))] = key(
+        "none", "End the run at this simulated time."
+    )
+    steps: Annotated[int | None, OrWord("none", Integer(1))] = key(
+        "1e8", "End the run after this many steps. A `touch` or `replay` is one step."
+    )

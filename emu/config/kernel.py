@@ -1,0 +1,29 @@
+"""The `kernel` section: scheduling, and the cost of the kernel's services."""
+
+from typing import Annotated
+
+from emu.base.plugins import Chosen, Family
+from emu.base.scalars import Cycles, Size, Time
+from emu.base.section import Section, key
+from emu.base.units import Duration
+from emu.config.plugin_key import PluginKey
+
+MEMORY_MODELS = Family("memory model", "emu.kernel.models", "emu.kernel.model:MemoryModel")
+
+
+class KernelConfig(Section):
+    memory_model: Annotated[Chosen, PluginKey(MEMORY_MODELS, "multiple")] = key(
+        "multiple", "How address spaces are laid out, and what changing between them costs."
+    )
+    timeslice: Annotated[Duration, Time(1)] = key(
+        "20ms", "How long a thread runs before another of its priority gets a turn."
+    )
+    tick: Annotated[Duration, Time(1)] = key("15625us", "The system tick, which `after` waits for.")
+    switch_cycles: Annotated[int, Cycles()] = key(200, "For each switch between threads.")
+    call_cycles: Annotated[int, Cycles()] = key(50, "For each call into the kernel.")
+    request_cycles: Annotated[int, Cycles()] = key(
+        500, "For each request that the kernel server carries out."
+    )
+    heap_max: Annotated[int, Size(4096, 1 << 29)] = key(
+        "16MiB", "The most that the kernel heap can grow to."
+    )

@@ -1,0 +1,92 @@
+"""Stack config layers. A later one changes only the keys that it writes."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, get_args
+
+from emu.base import yaml_reader
+from emu.base.bundled import locate
+from emu.base.constants import Constants
+from emu.base.document import Map, Node, Text, as_map, as_text, mapping, text, to_node, to_plain
+from emu.base.errors import InputError, Place
+from emu.base.plugins import Plugins
+from emu.base.section import NOWHERE, Context, Section
+from emu.config.hardware import Cpu
+from emu.config.heap import HeapConfig
+from emu.config.plugin_key import PluginKey
+from emu.config.schema import Config
+
+
+def layers_of(node: Node, folder: Path, seen: tuple[Path, ...] = ()) -> list[Map]:
+    """The layers of a config, given inline or by name or path: what it extends, then itself."""
+    if isinstance(node, Text) and node:
+        if ":" in node and not (folder / node).exists():
+            as_map(node)  # says what is wrong with the colon
+        path = locate("config", node, node.place, folder)
+        if path.resolve() in seen:
+            raise InputError(node.place, f"'{node}' extends itself; remove this `extends`")
+        document = as_map(yaml_reader.load(yaml_reader.read_file(path, node.place), str(path)))
+        return layers_of(document, path.parent, (*seen, path.resolve()))
+    layer = mapping(as_map(node), node.place)
+    layer.pop("description", None)
+    parent = layer.pop("extends", None)
+    return [layer] if parent is None else [*layers_of(as_text(parent), folder, seen), layer]
+
+
+def setting(dotted: str, value: object, place: Place) -> Map:
+    """The layer that sets one dotted key."""
+    node = to_node(value, place)
+    if isinstance(node, Text) and node.startswith("{"):
+        node = to_node(to_plain(yaml_reader.load(node.encode(), str(place))), place)
+    for name in reversed(dotted.strip().split(".")):
+        node = mapping({text(name, place): node}, place)
+    return as_map(node)
+
+
+def merge(model: type[Section], layers: Iterable[Node]) -> Map:
+    merged = mapping({}, NOWHERE)
+    for layer in layers:
+        merged.place = layer.place
+        for name, new in as_map(layer).items():
+            old = merged.pop(name, None)  # so that keys stand in the order last written
+            merged[name] = _merge_key(model.model_fields.get(name), old, new)
+    return merged
+
+
+def _merge_key(field: Any, old: Node | None, new: Node) -> Node:
+    if field is None:
+        return new
+    for marker in field.metadata:
+        if isinstance(marker, PluginKey):
+            return marker.merge(old, new)
+    for kind in (field.annotation, *get_args(field.annotation)):
+        if isinstance(kind, type) and issubclass(kind, Section) and str(new).lower() != "none":
+            return merge(kind, [old, new] if isinstance(old, Map) else [new])
+    return new
+
+
+class Settings:
+    """A config resolved from its layers. `overrides` also outrank a thread's own heap keys."""
+
+    def __init__(
+        self,
+        layers: list[Map],
+        overrides: list[Map],
+        params: Mapping[str, Text],
+        plugins: Plugins,
+    ) -> None:
+        self.layers = layers
+        self.overrides = overrides
+        self.node = merge(Config, [*layers, *overrides])
+        cpu = as_map(self.node.get("cpu", mapping({}, NOWHERE)))
+        only_clock = mapping({k: v for k, v in cpu.items() if k == "clock"}, cpu.place)
+        hz = Cpu.read(only_clock, Context(Constants(params))).clock
+        self.context = Context(Constants(params, hz), plugins)
+        self.config = Config.read(self.node, self.context)
+
+    def heap(self, own_keys: Map) -> HeapConfig:
+        if not own_keys:
+            return self.config.heap
+        below = [layer["heap"] for layer in self.layers if "heap" in layer]
+        above = [layer["heap"] for layer in self.overrides if "heap" in layer]
+        return HeapConfig.read(merge(HeapConfig, [*below, own_keys, *above]), self.context)

@@ -1,0 +1,101 @@
+"""The `mmu` section: page tables and TLBs."""
+
+from typing import Annotated
+
+from pydantic import BeforeValidator
+
+from emu.base.document import Map
+from emu.base.errors import InputError
+from emu.base.plugins import Chosen, Family
+from emu.base.scalars import Cycles, Integer, OrWord, Size
+from emu.base.section import Section, key
+from emu.base.units import format_size
+from emu.config.plugin_key import PluginKey
+
+TLB_POLICIES = Family("TLB policy", "emu.vm.tlb_policies", "emu.vm.tlb_policy:TlbPolicy")
+
+
+class TlbConfig(Section):
+    entries: Annotated[int, Integer(1, 1 << 20)] = key(64, "How many translations it holds.")
+    ways: Annotated[int | None, OrWord("full", Integer(1, 1 << 20))] = key(
+        2, "Entries in a set, or `full`. A page goes to set `page % (entries / ways)`."
+    )
+    policy: Annotated[Chosen, PluginKey(TLB_POLICIES, "lru")] = key(
+        "lru", "Which entry of a full set is replaced."
+    )
+    hit_cycles: Annotated[int, Cycles()] = key(1, "Paid by each lookup, hit or miss.")
+
+    def check(self, node: Map) -> None:
+        if self.ways is not None and self.entries % self.ways:
+            fitting = [n for n in range(1, min(self.entries, 64) + 1) if self.entries % n == 0]
+            raise InputError(
+                node.where("entries", "ways"),
+                f"{self.entries} entries do not divide into sets of {self.ways} ways; "
+                f"set ways to {', '.join(map(str, fitting))} or full",
+            )
+
+
+OptionalTlb = Annotated[
+    TlbConfig | None, BeforeValidator(lambda node: None if str(node).lower() == "none" else node)
+]
+
+
+class MmuConfig(Section):
+    page_size: Annotated[int, Size(16, 1 << 30, power_of_two=True)] = key(
+        "4KiB", "Any power of two from 16 B to 1 GiB."
+    )
+    address_bits: Annotated[int, Integer(8, 64)] = key(
+        32, "Width of a virtual address. Below 32, only flat processes fit."
+    )
+    levels: Annotated[int, Integer(1, 6)] = key(2, "Levels of page table.")
+    table_bits: Annotated[int | None, OrWord("none", Integer(1, 59))] = key(
+        "none", "Index bits of each lower level, with the rest on top. `none` splits evenly."
+    )
+    walk_cycles: Annotated[int, Cycles()] = key(30, "For each table entry that a walk reads.")
+    asids: Annotated[int, Integer(0, 1 << 16)] = key(
+        256, "Address-space tags. With 0, each change of address space flushes the TLBs."
+    )
+    flush_cycles: Annotated[int, Cycles()] = key(50, "For flushing a core's TLBs.")
+    shootdown_cycles: Annotated[int, Cycles()] = key(
+        500, "For each other core whose TLBs must drop entries, paid by the core that asks."
+    )
+    tlb: TlbConfig = key({}, "The first-level TLB. With an `itlb`, it serves data only.")
+    itlb: OptionalTlb = key("none", "A first-level TLB for fetches.")
+    l2_tlb: OptionalTlb = key("none", "A second level, shared by fetches and data.")
+
+    @property
+    def page_shift(self) -> int:
+        return self.page_size.bit_length() - 1
+
+    @property
+    def word_size(self) -> int:
+        return 8 if self.address_bits > 32 else 4
+
+    @property
+    def index_bits(self) -> list[int]:
+        """The bits of the page number that index each level, from the top."""
+        total = self.address_bits - self.page_shift
+        if self.table_bits is None:
+            share, extra = divmod(total, self.levels)
+            return [share + (level < extra) for level in range(self.levels)]
+        lower = [self.table_bits] * (self.levels - 1)
+        return [total - sum(lower), *lower]
+
+    def check(self, node: Map) -> None:
+        total = self.address_bits - self.page_shift
+        space = f"{self.address_bits}-bit addresses with {format_size(self.page_size)} pages"
+        if total < 1:
+            raise InputError(
+                node.where("page_size", "address_bits"),
+                f"{space} leave no bits for a page number; lower page_size or raise address_bits",
+            )
+        if min(self.index_bits) < 1:
+            fix = "" if self.table_bits is None else ", or set table_bits to none"
+            below = "" if self.table_bits is None else f" with {self.table_bits} in each lower one"
+            raise InputError(
+                node.where("page_size", "address_bits", "levels", "table_bits"),
+                f"{space} leave {total} bits of page number, too few for {self.levels} levels"
+                f"{below}; lower levels{fix}",
+            )
+        if self.asids == 1:
+            raise InputError(node.where("asids"), "the kernel takes one ASID; write 0, 2 or more")

@@ -1,0 +1,36 @@
+"""The `paging` section: demand paging and the swap device."""
+
+from typing import Annotated
+
+from emu.base.document import Map
+from emu.base.errors import InputError
+from emu.base.plugins import Chosen, Family
+from emu.base.scalars import Cycles, Integer, OrWord, Size, Time
+from emu.base.section import Section, key
+from emu.base.units import Duration
+from emu.config.plugin_key import PluginKey
+
+POLICIES = Family("replacement policy", "emu.vm.policies", "emu.vm.policy:Policy")
+
+
+class Paging(Section):
+    policy: Annotated[Chosen, PluginKey(POLICIES, "none", optional=True)] = key(
+        "none", "Which page is evicted. With `none`, committing takes frames at once."
+    )
+    frames: Annotated[int | None, OrWord("all", Integer(1))] = key(
+        "all", "A cap on resident pageable pages."
+    )
+    fault_cycles: Annotated[int, Cycles()] = key(1000, "The handler's cost for each fault.")
+    read_time: Annotated[Duration, Time(0, 1 << 40)] = key("200us", "Latency of reading a page.")
+    write_time: Annotated[Duration, Time(0, 1 << 40)] = key("500us", "Latency of writing one.")
+    bandwidth: Annotated[int, Size(1)] = key(
+        "20MiB", "Bytes a second. Each transfer also takes `page_size / bandwidth`."
+    )
+
+    def check(self, node: Map) -> None:
+        if self.policy.kind is None and self.frames is not None:
+            raise InputError(
+                node.where("frames", "policy"),
+                "paging.frames has no effect under policy none; "
+                "choose a paging.policy such as lru, or set frames to all",
+            )

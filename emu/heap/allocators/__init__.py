@@ -1,0 +1,1 @@
+"""Allocators, one to a file."""

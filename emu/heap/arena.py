@@ -1,0 +1,105 @@
+# compiled
+"""The memory that an allocator manages: a stretch of a chunk that grows and shrinks at its top."""
+
+from collections.abc import Callable
+from typing import final
+
+from mypy_extensions import i64
+
+from emu.base.clock import HEAP
+from emu.base.errors import cpu_fault
+from emu.vm.backlog import INCIDENTAL, READ, WRITE, Backlog
+from emu.vm.content import Content
+
+
+@final
+class Arena:
+    """Allocators work in offsets from its start, which is on a page boundary.
+
+    `backlog` belongs to the thread that is using the heap. It is charged for bulk copies and
+    fills, and for each access if `tracked`.
+    """
+
+    def __init__(
+        self,
+        content: Content,
+        content_offset: i64,
+        address: int,
+        limit: i64,
+        page_size: i64,
+        commit: Callable[[int], bool],
+    ) -> None:
+        self.content = content
+        self.content_offset = content_offset
+        self.address = address  # the virtual address of offset 0
+        self.limit = limit
+        self.page_size = page_size
+        self.commit = commit
+        self.committed: i64 = 0
+        self.backlog = Backlog()
+        self.tracked = False
+        self.bytes_per_cycle: i64 = 1
+
+    def resize(self, size: i64) -> bool:
+        """Commit the pages that hold the first `size` bytes, and no more. False changes nothing."""
+        size = round_up(size, self.page_size)
+        if size > self.limit or (size != self.committed and not self.commit(size)):
+            return False
+        self.committed = size
+        return True
+
+    def peek(self, offset: i64) -> i64:
+        """The 32-bit word at a multiple of 4, with no access: for inspecting the heap."""
+        self._check(offset, 4)
+        return self.content.load(self.content_offset + offset)
+
+    def load(self, offset: i64) -> i64:
+        word = self.peek(offset)
+        self.touch(offset, READ)
+        return word
+
+    def store(self, offset: i64, word: i64) -> None:
+        self._check(offset, 4)
+        self.content.store(self.content_offset + offset, word)
+        self.touch(offset, WRITE)
+
+    def touch(self, offset: i64, kind: i64) -> None:
+        """Make the access for a word that the allocator keeps on the host."""
+        if self.tracked:
+            self.backlog.access(self.address + int(offset), 4, kind | INCIDENTAL)
+
+    def copy(self, target: i64, source: i64, size: i64) -> None:
+        self._check(source, size)
+        self._check(target, size)
+        start = self.content_offset
+        self.content.copy(start + target, self.content, start + source, size)
+        self._touch_pages(source, size, READ)
+        self._charge_bulk(target, size)
+
+    def fill(self, offset: i64, size: i64, byte: i64) -> None:
+        self._check(offset, size)
+        self.content.fill(self.content_offset + offset, size, byte)
+        self._charge_bulk(offset, size)
+
+    def _charge_bulk(self, offset: i64, size: i64) -> None:
+        self.backlog.owe(HEAP, (size + self.bytes_per_cycle - 1) // self.bytes_per_cycle)
+        self._touch_pages(offset, size, WRITE)
+
+    def _touch_pages(self, offset: i64, size: i64, kind: i64) -> None:
+        end = offset + size
+        while self.tracked and offset < end:
+            self.touch(offset & ~3, kind)
+            offset = round_up(offset + 1, self.page_size)
+
+    def _check(self, offset: i64, size: i64) -> None:
+        if offset < 0 or size < 0 or offset + size > self.committed:
+            address = self.address + int(offset)
+            raise cpu_fault(f"the allocator reached {address:#x}, which is outside its heap")
+
+
+def round_up(n: i64, power_of_two: i64) -> i64:
+    return (n + power_of_two - 1) & -power_of_two
+
+
+def round_down(n: i64, power_of_two: i64) -> i64:
+    return n & -power_of_two

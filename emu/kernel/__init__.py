@@ -1,0 +1,1 @@
+"""A Symbian-like kernel. Each thread, the kernel's own included, is a SimPy process."""

@@ -1,0 +1,35 @@
+"""What the kernel needs to know to create a process or a thread."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from emu.config.heap import HeapConfig
+from emu.kernel.thread import Body
+
+if TYPE_CHECKING:
+    from emu.kernel.process import UserThread
+
+
+@dataclass
+class ThreadImage:
+    name: str  # process/thread
+    priority: str | int
+    stack_size: int
+    heap: HeapConfig
+    shares: str | None  # the thread whose heap it uses, in place of its own
+    start: int | None  # cycles after its process starts; None until something spawns it
+    make_body: Callable[["UserThread"], Body]
+
+
+@dataclass
+class ProcessImage:
+    name: str
+    priority: str
+    start: int | None
+    flat: bool
+    preset: dict[int, int]  # a flat process's page table: frames by page
+    code_size: int
+    data_size: int
+    globals: dict[str, int]  # their first values, in the order that they lie in the data chunk
+    threads: list[ThreadImage] = field(default_factory=list)  # the first is the main thread

@@ -1,0 +1,1 @@
+"""Memory models, one to a file."""

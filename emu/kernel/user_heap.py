@@ -1,0 +1,101 @@
+# compiled
+"""A heap as the kernel holds it: in a chunk, with an access count and a lock."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, final
+
+from emu.base.clock import KERNEL
+from emu.base.codes import NO_MEMORY
+from emu.base.errors import GuestError
+from emu.base.units import format_size
+from emu.config.heap import HeapConfig
+from emu.heap.arena import Arena, round_up
+from emu.heap.heap import Heap
+from emu.kernel.chunk import Chunk
+from emu.kernel.queues import WaitQueue
+from emu.kernel.thread import Activity, Thread
+
+if TYPE_CHECKING:
+    from emu.kernel.kernel import Kernel
+
+
+@final
+class HeapLock(WaitQueue):
+    def __init__(self, description: str) -> None:
+        super().__init__(description)
+        self.holder: Thread | None = None
+
+    def describe(self) -> str:
+        held = f", held by {self.holder.name}" if self.holder is not None else ""
+        return self.description + held
+
+
+@final
+class UserHeap:
+    """It starts on a page boundary of its chunk, and keeps the chunk alive."""
+
+    def __init__(
+        self, kernel: "Kernel", name: str, chunk: Chunk, offset: int, config: HeapConfig
+    ) -> None:
+        self.kernel = kernel
+        self.chunk = chunk
+        self.offset = offset
+        self.config = config
+        self.access_count = 1
+        self.lock = HeapLock(f"the lock of heap {name}")
+        page_size = kernel.vm.page_size
+        limit = round_up(config.max, page_size)
+        arena = Arena(chunk.store.content, offset, chunk.base + offset, limit, page_size, self._fit)
+        arena.bytes_per_cycle = kernel.config.memory.copy_bytes_per_cycle
+        self.arena = arena
+        if not arena.resize(config.min):
+            raise GuestError(NO_MEMORY, f"no RAM for a heap of {format_size(config.min)}")
+        self.heap = Heap(name, arena, config, kernel.log)
+        arena.tracked = config.track_accesses
+        chunk.references += 1
+        kernel.heaps.opened(self.heap)
+
+    def locked(self, thread: Thread, operation: Callable[[], object]) -> Activity:
+        """Do an operation, and hold the lock until its cost has been paid."""
+        lock = self.lock
+        while lock.holder is not None:
+            self.kernel.log.emit("heap.contended", {"heap": self.heap.name})
+            self.kernel.charge_call()
+            self.kernel.scheduler.wait_in(thread, lock)
+            yield
+        lock.holder = thread
+        self.heap.serve(thread.backlog)
+        try:
+            result = operation()
+        except GuestError:
+            yield
+            self.unlock(thread)
+            raise
+        yield
+        self.unlock(thread)
+        return result
+
+    def unlock(self, thread: Thread) -> None:
+        """Release the lock if the thread has it. The next in line claims it when it runs."""
+        if self.lock.holder is thread:
+            self.lock.holder = None
+        waiter = self.lock.waiters.first()
+        if waiter is not None and self.lock.holder is None:
+            self.kernel.scheduler.wake(waiter)
+
+    def close(self) -> None:
+        self.access_count -= 1
+        if self.access_count == 0:
+            self.kernel.heaps.closed(self.heap)
+            self.chunk.decommit(self.offset, self.chunk.reserved)
+            self.chunk.close()
+
+    def _fit(self, size: int) -> bool:
+        kernel = self.kernel
+        kernel.scheduler.core.current.backlog.owe(KERNEL, kernel.config.kernel.call_cycles)
+        try:
+            self.chunk.commit(self.offset, self.offset + size)
+        except GuestError:
+            return False
+        self.chunk.decommit(self.offset + size, self.offset + int(self.arena.committed))
+        return True

@@ -1,0 +1,1 @@
+"""From a request to a result: the one place where config and scenario become a machine."""

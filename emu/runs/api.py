@@ -1,0 +1,70 @@
+"""`emu.run` and `emu.replay`."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from emu.runs.plan import each_case, prepare
+from emu.runs.request import Request, Workload, scenario_workload, trace_workload
+from emu.runs.result import CaseResults, Result, run_plans
+
+ConfigLayer = str | Path | Mapping[str, Any]
+ScenarioSource = str | Path | Mapping[str, Any]
+
+
+def run(
+    scenario: ScenarioSource,
+    config: ConfigLayer | Iterable[ConfigLayer] = (),
+    set: Mapping[str, object] | None = None,
+    params: Mapping[str, object] | None = None,
+    seed: int = 0,
+    *,
+    case: str | None = None,
+    plugins: Iterable[str | Path] = (),
+    out: str | Path | None = None,
+    log: str = "auto",
+) -> Any:
+    """Run a scenario: a bundled name, a path, or the scenario itself as a dict.
+
+    Gives a `Result`; or for a scenario with `cases`, unless `case` picks one, `CaseResults`.
+    A run folder is written only if `out` is given. Bad input raises `emu.InputError`.
+    """
+    paths = tuple(map(Path, plugins))
+    request = Request(
+        workload(scenario), layers(config), set or {}, params or {}, seed, paths, case
+    )
+    plans = [prepare(each) for each in each_case(request)]
+    results = run_plans(plans, Path(out) if out else None, log, store=out is not None)
+    return results[0] if plans[0].request.case == case else CaseResults(results)
+
+
+def replay(
+    trace: str | Path,
+    config: ConfigLayer | Iterable[ConfigLayer] = (),
+    set: Mapping[str, object] | None = None,
+    seed: int = 0,
+    *,
+    plugins: Iterable[str | Path] = (),
+    out: str | Path | None = None,
+    log: str = "auto",
+    **arguments: object,
+) -> Result:
+    """Replay a trace. Further keywords, such as `format` and `only`, go to the `replay` step."""
+    paths = tuple(map(Path, plugins))
+    source = trace_workload(trace, paths, **arguments)
+    plan = prepare(Request(source, layers(config), set or {}, {}, seed, paths))
+    return run_plans([plan], Path(out) if out else None, log, store=out is not None)[0]
+
+
+def workload(scenario: ScenarioSource) -> Workload:
+    if not isinstance(scenario, Mapping):
+        return scenario_workload(scenario)
+    data = yaml.dump(dict(scenario), Dumper=yaml.CSafeDumper, sort_keys=False, encoding="utf-8")
+    return Workload("scenario", "<scenario>", data, Path())
+
+
+def layers(config: ConfigLayer | Iterable[ConfigLayer] | None) -> tuple[Any, ...]:
+    listed = [config] if isinstance(config, str | Path | Mapping) else list(config or ())
+    return tuple(layer if isinstance(layer, Mapping) else str(layer) for layer in listed)

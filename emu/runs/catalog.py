@@ -1,0 +1,12 @@
+"""The events of a run as a whole."""
+
+from emu.base.catalog import Metric
+
+METRICS: dict[str, Metric] = {}
+
+EVENTS = {
+    "run.start": "The first event.",
+    "run.end": "The last: how the run ended, and `why`.",
+    "finding": "An observation about the guest, which the summary lists too.",
+    "log.capped": "Stands in for the first event of a `kind` that `--log auto` left out.",
+}

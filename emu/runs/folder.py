@@ -1,0 +1,209 @@
+"""A run folder: a run's results, and all that is needed to run it again.
+
+run.json       the request, with the path and hash of each trace and plug-in
+scenario.yaml  the scenario, byte for byte
+config.yaml    every config key, resolved
+events.jsonl   the event log
+summary.json   the summary
+host.json      wall time and the like: the only file that differs between reruns
+INCOMPLETE     present until all of the above have been written
+"""
+
+import hashlib
+import json
+import platform
+import re
+import time
+from concurrent.futures import ThreadPoolExecutor
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+import emu
+from emu.base.errors import InputError, Place
+from emu.base.host import is_compiled
+from emu.runs import event_file
+from emu.runs.machine import FORMAT, Machine
+from emu.runs.plan import Plan
+from emu.runs.request import Request, Workload
+from emu.scenario.expect import Summary
+
+LOGS = Path("logs")
+INCOMPLETE = "INCOMPLETE"
+
+
+def to_json(document: object) -> bytes:
+    """Not by orjson, which has no integers past 64 bits: a one-level table can be that large."""
+    return json.dumps(document, indent=2, ensure_ascii=False, default=str).encode() + b"\n"
+
+
+def claim(name: str, out: Path | None, inside: bool = False) -> Path:
+    """Make an empty folder that no other run has or will have.
+
+    It is `out` itself if that is new or empty, unless `inside`; otherwise `NAME-N` within it.
+    """
+    parent = out or LOGS
+    try:
+        parent.mkdir(parents=True, exist_ok=True)
+        if _holds_run(parent):
+            raise FileExistsError
+        if out is not None and not inside and not any(out.iterdir()):
+            (out / INCOMPLETE).touch(exist_ok=False)
+            return out
+        return _numbered(parent, re.sub(r"[^\w.+=-]+", "_", name)[:80].lstrip("."))
+    except FileExistsError:
+        message = "a run or a file is already here, and is never overwritten; choose another --out"
+        raise InputError(Place(str(parent)), message) from None
+
+
+def _numbered(parent: Path, name: str) -> Path:
+    taken = [path.name.removeprefix(name + "-") for path in parent.glob(f"{name}-*")]
+    numbers = count(1 + max((int(n) for n in taken if n.isdecimal()), default=0))
+    while True:
+        path = parent / f"{name}-{next(numbers)}"
+        try:
+            path.mkdir()
+        except FileExistsError:
+            continue
+        (path / INCOMPLETE).touch()
+        return path
+
+
+def _holds_run(path: Path) -> bool:
+    return (path / "run.json").exists() or (path / INCOMPLETE).exists()
+
+
+def file_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def record(plan: Plan, path: Path, log: str) -> Summary:
+    """Run a plan into a folder that `claim` gave."""
+    started = time.perf_counter()
+    request = plan.request
+    (path / "scenario.yaml").write_bytes(request.workload.data)
+    config = yaml.dump(plan.config.written(), Dumper=yaml.CSafeDumper, sort_keys=False)
+    (path / "config.yaml").write_text(config, "utf-8")
+    (path / "run.json").write_bytes(to_json(_manifest(plan, log, {})))
+    files = [*plan.traces, *request.plugins]
+    # Hashing releases the GIL, so a long trace is hashed on another core while it is replayed.
+    with (
+        ThreadPoolExecutor(1) as pool,
+        (path / "events.jsonl").open("wb", event_file.BUFFER_BYTES) as events,
+    ):
+        hashes = pool.map(file_hash, files)
+        summary = Machine(plan, [event_file.subscription(events, log)]).run()
+        manifest = _manifest(plan, log, dict(zip(files, hashes, strict=True)))
+    host = {
+        "wall_seconds": round(time.perf_counter() - started, 6),
+        "finished": time.strftime("%Y-%m-%dT%H:%M:%S%z"),
+        "python": platform.python_version(),
+        "compiled": is_compiled(),
+    }
+    for name, document in (("run", manifest), ("summary", summary), ("host", host)):
+        partial = path / f"{name}.json.part"
+        partial.write_bytes(to_json(document))
+        partial.replace(path / f"{name}.json")
+    (path / INCOMPLETE).unlink()
+    return summary
+
+
+def _manifest(plan: Plan, log: str, hashes: dict[Path, str]) -> dict[str, Any]:
+    request, workload = plan.request, plan.request.workload
+
+    def files(paths: Any) -> list[dict[str, str | None]]:
+        return [{"path": str(path.resolve()), "sha256": hashes.get(path)} for path in paths]
+
+    return {
+        "format": FORMAT,
+        "emu": emu.__version__,
+        "scenario": {
+            "name": workload.name,
+            "label": workload.label,
+            "folder": str(workload.folder.resolve()),
+        },
+        "case": request.case,
+        "configs": request.configs,
+        "set": request.settings,
+        "params": plan.params,
+        "seed": request.seed,
+        "log": log,
+        "traces": files(plan.traces),
+        "plugins": files(request.plugins),
+    }
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.manifest = self._json("run.json")
+        if self.manifest.get("format") != FORMAT:
+            message = f"this emu reads run folders of format {FORMAT} only; upgrade emu"
+            raise InputError(Place(str(path / "run.json")), message)
+
+    @classmethod
+    def find(cls, name: str | Path) -> "RunFolder":
+        """A run folder, by path or by its name in `logs`; or the latest in a folder of runs."""
+        path = LOGS if name == "latest" else Path(name)
+        if not path.exists() and (LOGS / path).is_dir():
+            path = LOGS / path
+        if path.is_file():
+            path = path.parent
+        if (path / "run.json").is_file():
+            return cls(path)
+        manifests = sorted(path.glob("*/run.json"), key=lambda m: (m.stat().st_mtime_ns, m))
+        if not manifests:
+            raise InputError(Place(str(path)), "no run is here; make one with `emu run`")
+        return cls(manifests[-1].parent)
+
+    @property
+    def complete(self) -> bool:
+        return not (self.path / INCOMPLETE).exists()
+
+    @property
+    def events_path(self) -> Path:
+        return self.path / "events.jsonl"
+
+    def summary(self) -> Summary:
+        if not self.complete:
+            raise InputError(Place(str(self.path)), "this run did not finish; run it again")
+        return self._json("summary.json")
+
+    def config(self) -> dict[str, Any]:
+        config: dict[str, Any] = yaml.load(self._read("config.yaml"), yaml.CSafeLoader)
+        return config
+
+    def request(self) -> Request:
+        manifest, about = self.manifest, self.manifest["scenario"]
+        data = self._read("scenario.yaml")
+        return Request(
+            Workload(about["name"], about["label"], data, Path(about["folder"])),
+            settings=manifest["set"],
+            params=manifest["params"],
+            seed=manifest["seed"],
+            plugins=tuple(Path(plugin["path"]) for plugin in manifest["plugins"]),
+            case=manifest["case"],
+            resolved=self.config(),
+        )
+
+    def changed_files(self) -> list[str]:
+        """The traces and plug-ins that are no longer as they were."""
+        return [
+            file["path"]
+            for file in self.manifest["traces"] + self.manifest["plugins"]
+            if not Path(file["path"]).is_file() or file_hash(Path(file["path"])) != file["sha256"]
+        ]
+
+    def _read(self, name: str) -> bytes:
+        return (self.path / name).read_bytes()
+
+    def _json(self, name: str) -> dict[str, Any]:
+        try:
+            document: dict[str, Any] = json.loads(self._read(name))
+        except json.JSONDecodeError as error:
+            place = Place(str(self.path / name), error.lineno, error.colno)
+            raise InputError(place, "this file is damaged; run the scenario again") from None
+        return document

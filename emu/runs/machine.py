@@ -1,0 +1,96 @@
+"""Run a plan, and sum up what happened."""
+
+from collections.abc import Sequence
+
+from emu.base import catalog
+from emu.base.clock import COUNTERS
+from emu.base.events import EventLog, Record, Subscription
+from emu.kernel.kernel import Kernel
+from emu.runs.plan import Plan
+from emu.runtime.shared import Session
+from emu.scenario.expect import EventMatcher, Summary
+
+FORMAT = 1
+
+
+class Machine:
+    """One run. Whatever needs to reach into the kernel does so before calling `run`."""
+
+    def __init__(self, plan: Plan, subscriptions: Sequence[Subscription] = ()) -> None:
+        self.plan = plan
+        self.subscriptions = subscriptions
+        self.matcher = EventMatcher(plan.expectations)
+        self.log = EventLog([*subscriptions, *self.matcher.subscriptions()], plan.config.cpu.cores)
+        self.kernel = Kernel(plan.config, self.log, plan.request.seed)
+
+    def run(self) -> Summary:
+        plan, kernel = self.plan, self.kernel
+        self.log.thread = None
+        self.log.emit("run.start", {"scenario": plan.name, "seed": plan.request.seed})
+        kernel.run(plan.images)
+        self.log.emit("run.end", {"end": kernel.end, "why": kernel.why})
+        summary: Summary = {
+            "format": FORMAT,
+            "ok": True,
+            "end": kernel.end,
+            "why": kernel.why,
+            "scenario": plan.name,
+            "case": plan.request.case,
+            "seed": plan.request.seed,
+            "metrics": dict.fromkeys(catalog.metrics(), 0) | kernel.metrics(),
+            "threads": self._threads(),
+            "output": kernel.attached(Session).output,
+            "findings": self.log.findings,
+            "problems": self._problems(),
+        }
+        summary["expectations"] = plan.expectations.judge(summary, self.matcher)
+        summary["log"] = {
+            "events": self.log.seq,
+            "capped": sorted(kind for each in self.subscriptions for kind in each.capped),
+        }
+        summary["ok"] = all(each["expected"] for each in summary["problems"]) and all(
+            each["ok"] for each in summary["expectations"]
+        )
+        return summary
+
+    def _threads(self) -> dict[str, Record]:
+        lifecycle = self.kernel.lifecycle
+        accounts = {thread.name: thread.account for thread in self.kernel.threads()}
+        threads: dict[str, Record] = {}
+        for image in (thread for process in self.plan.images for thread in process.threads):
+            ending, user = lifecycle.endings[image.name], lifecycle.threads.get(image.name)
+            threads[image.name] = {
+                "exit": (user.exit if user else ending.exit).record(),
+                "started": user is not None,
+                "metrics": dict(zip(COUNTERS, accounts.get(image.name, ()), strict=False)),
+            }
+        for thread in self.kernel.own_threads:
+            threads[thread.name] = {
+                "exit": {"type": "pending", "reason": 0, "category": ""},
+                "started": True,
+                "metrics": dict(zip(COUNTERS, thread.account, strict=True)),
+            }
+        return threads
+
+    def _problems(self) -> list[Record]:
+        """Each panic, deadlock or limit, and whether `expect` names it."""
+        kernel, expectations = self.kernel, self.plan.expectations
+        problems: list[Record] = []
+        for thread, line, exit in kernel.lifecycle.failures:
+            panicked = exit.type == "panic"
+            problems.append(
+                {
+                    "kind": "panic" if panicked else "not_started",
+                    "thread": thread,
+                    "line": line or None,
+                    "message": f"{exit.category} {exit.reason}: " * panicked + exit.cause,
+                    "expected": thread in expectations.named_exits,
+                }
+            )
+        if kernel.end != "completed":
+            expected = expectations.end == kernel.end or (
+                kernel.end == "deadlock" and "deadlock" in expectations.finding_kinds
+            )
+            problem = {"kind": kernel.end, "thread": None, "line": None, "message": kernel.why}
+            problems.append(problem | {"expected": expected})
+        return problems

@@ -1,0 +1,133 @@
+"""Check a request completely, and compile it. Nothing that is wrong with it is left for the run."""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+
+from emu.base import yaml_reader
+from emu.base.document import Map, Node, Text, as_list, as_map, as_text, check_keys, text, to_node
+from emu.base.errors import InputError, Place, unknown
+from emu.base.plugins import Plugins
+from emu.base.section import Context
+from emu.config.layers import Settings, layers_of, setting
+from emu.config.schema import Config
+from emu.kernel.images import ProcessImage
+from emu.runs.request import Request, Workload
+from emu.scenario.compiler import compile_processes
+from emu.scenario.expect import Expectations, overlay
+from emu.scenario.schema import Case, Identifier, Scenario
+from emu.scenario.unit import Program
+
+
+@dataclass(frozen=True)
+class Plan:
+    """It can be run any number of times."""
+
+    request: Request
+    description: str
+    config: Config
+    params: dict[str, str]
+    images: list[ProcessImage]
+    expectations: Expectations
+    traces: list[Path]
+
+    @property
+    def name(self) -> str:
+        return self.request.workload.name
+
+
+def each_case(request: Request) -> list[Request]:
+    """The request for each of the scenario's cases, unless it names one or there are none."""
+    cases = _cases(_document(request.workload))
+    if request.case is not None or not cases:
+        return [request]
+    return [replace(request, case=name) for name in cases]
+
+
+def prepare(request: Request) -> Plan:
+    document = _document(request.workload)
+    case = _chosen_case(document, request.case)
+    params = _params(document, case, request)
+    settings = _settings(document, case, request, params)
+    scenario = Scenario.read(document, settings.context)
+    program = Program(scenario, settings, request.workload.folder)
+    images = compile_processes(program, document)
+    expect = as_map(scenario.expect)
+    if case is not None:
+        expect = overlay(expect, as_map(case.expect))
+    return Plan(
+        request=request,
+        description=scenario.description,
+        config=settings.config,
+        params={str(name): str(value) for name, value in params.items()},
+        images=images,
+        expectations=Expectations(expect, settings.context.constants, program.threads),
+        traces=list(program.traces),
+    )
+
+
+@lru_cache(maxsize=4)
+def _document(workload: Workload) -> Map:
+    document = as_map(yaml_reader.load(workload.data, workload.label))
+    check_keys(document, Scenario.model_fields)
+    return document
+
+
+def _part(document: Map, key: str) -> Node:
+    return document.get(key, text("", document.place))
+
+
+def _cases(document: Map) -> dict[str, Case]:
+    cases: dict[str, Case] = {}
+    for node in as_list(_part(document, "cases")):
+        case = Case.read(node, Context())
+        if case.name in cases:
+            raise InputError(node.place, f"two cases are named '{case.name}'; rename one")
+        cases[case.name] = case
+    return cases
+
+
+def _chosen_case(document: Map, name: str | None) -> Case | None:
+    cases = _cases(document)
+    if name is not None and name not in cases:
+        raise InputError(Place("--case"), unknown("case", name, cases))
+    return None if name is None else cases[name]
+
+
+def _params(document: Map, case: Case | None, request: Request) -> dict[str, Text]:
+    params = {
+        Identifier().parse(name, Context().constants): as_text(value)
+        for name, value in as_map(_part(document, "params")).named()
+    }
+    changes = [] if case is None else [as_map(case.params)]
+    changes += [as_map(to_node({k: v}, Place(f"--param {k}"))) for k, v in request.params.items()]
+    for change in changes:
+        check_keys(change, params, "param")
+        params |= {str(name): as_text(value) for name, value in change.items()}
+    return params
+
+
+def _settings(
+    document: Map, case: Case | None, request: Request, params: dict[str, Text]
+) -> Settings:
+    if request.resolved is None:
+        layers = _layers(document, case, request, params)
+    else:
+        layers = [as_map(to_node(request.resolved, Place("the stored config")))]
+    overrides = [
+        setting(key, value, key.place) for key, value in (as_map(case.set).named() if case else [])
+    ]
+    overrides += [setting(k, v, Place(f"--set {k}")) for k, v in request.settings.items()]
+    return Settings(layers, overrides, params, Plugins(request.plugins))
+
+
+def _layers(
+    document: Map, case: Case | None, request: Request, params: dict[str, Text]
+) -> list[Map]:
+    layers = []
+    for node in [_part(document, "config"), *([] if case is None else [case.config])]:
+        named = params.get(node, node) if isinstance(node, Text) else node
+        layers += layers_of(named, request.workload.folder)
+    for config in request.configs:
+        layers += layers_of(to_node(config, Place("--config")), Path())
+    return layers

@@ -1,0 +1,77 @@
+"""Everything that decides a run's result, as plain data that can be stored or sent to a worker."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from emu.base import yaml_reader
+from emu.base.bundled import locate
+from emu.base.errors import InputError, Place
+from emu.base.plugins import Plugins
+from emu.traces.detect import detect_format
+
+_YAML_SUFFIXES = ("", ".yaml", ".yml", ".json")
+
+
+@dataclass(frozen=True)
+class Workload:
+    """A scenario's text."""
+
+    name: str
+    label: str  # what messages call the file
+    data: bytes
+    folder: Path  # that its paths are relative to
+
+
+@dataclass(frozen=True)
+class Request:
+    workload: Workload
+    configs: tuple[str | Mapping[str, Any], ...] = ()  # each a name, a path, or the keys
+    settings: Mapping[str, object] = field(default_factory=dict)  # by dotted key
+    params: Mapping[str, object] = field(default_factory=dict)
+    seed: int = 0
+    plugins: tuple[Path, ...] = ()
+    case: str | None = None
+    # The whole config, as an earlier run resolved it. It replaces every layer but `settings`.
+    resolved: Mapping[str, Any] | None = None
+
+
+def scenario_workload(name: str | Path) -> Workload:
+    path = locate("scenario", str(name), Place(str(name)))
+    return Workload(path.stem, str(path), yaml_reader.read_file(path), path.parent)
+
+
+def trace_workload(
+    trace: str | Path, plugins: tuple[Path, ...] = (), **arguments: object
+) -> Workload:
+    """The one-thread scenario that replays a trace. `arguments` are those of the `replay` step."""
+    path = Path(trace)
+    if not path.is_file():
+        raise InputError(Place(str(path)), "there is no such trace file")
+    given = {name: value for name, value in arguments.items() if value is not None}
+    if "format" not in given:
+        given["format"] = detect_format(str(path), Plugins(plugins))
+    step = json.dumps({"file": path.name, **given}, ensure_ascii=False)
+    scenario = (
+        "config: replay\n"
+        "processes:\n"
+        "  trace:\n"
+        "    layout: flat\n"
+        "    threads:\n"
+        "      main:\n"
+        "        steps:\n"
+        f"          - replay: {step}\n"
+    )
+    name = path.name.partition(".")[0] or "trace"
+    return Workload(name, f"replay of {path}", scenario.encode(), path.parent)
+
+
+def any_workload(name: str | Path, plugins: tuple[Path, ...] = (), **arguments: object) -> Workload:
+    """A scenario if it is bundled or named as YAML, and otherwise a trace."""
+    path = Path(name)
+    told = any(value is not None for value in arguments.values())
+    if told or path.suffix.lower() not in _YAML_SUFFIXES:
+        return trace_workload(path, plugins, **arguments)
+    return scenario_workload(name)

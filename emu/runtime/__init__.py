@@ -1,0 +1,1 @@
+"""The interpreter that runs a scenario's steps in a user thread."""

@@ -1,0 +1,100 @@
+# compiled
+"""What the interpreter runs: procedures of instructions, over expressions and values."""
+
+from typing import TYPE_CHECKING, Final, final
+
+from mypy_extensions import i64, mypyc_attr
+
+from emu.base.errors import script_fault
+
+if TYPE_CHECKING:
+    from emu.runtime.task import Task
+
+_ARGUMENT_LIMIT: Final = 1 << 60
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Value:
+    """Anything that a variable can hold other than a plain `int`: a handle, or a reference."""
+
+    def as_number(self) -> int:
+        """What arithmetic sees: an address, or a handle's number."""
+        raise NotImplementedError
+
+    def describe(self) -> str:
+        return "this value"
+
+    def get(self, task: "Task", field: str) -> object:
+        raise script_fault(f"{self.describe()} has no field '{field}'")
+
+    def put(self, task: "Task", field: str, value: object) -> None:
+        raise script_fault(f"{self.describe()} has no field '{field}' that can be set")
+
+    def element(self, task: "Task", index: int) -> object:
+        raise script_fault(f"{self.describe()} is not an array")
+
+    def put_element(self, task: "Task", index: int, value: object) -> None:
+        raise script_fault(f"{self.describe()} has no elements that can be set")
+
+
+def number_of(value: object) -> int:
+    if isinstance(value, int):
+        return value
+    assert isinstance(value, Value)
+    return value.as_number()
+
+
+class Expr:
+    """A subclass gives `value`; and `number` too where that saves boxing an integer."""
+
+    def value(self, task: "Task") -> object:
+        raise NotImplementedError
+
+    def number(self, task: "Task") -> int:
+        return number_of(self.value(task))
+
+    def assign(self, task: "Task", value: object) -> None:
+        raise NotImplementedError
+
+    def small(self, task: "Task") -> i64:
+        """The number, as a size, count or time."""
+        n = self.number(task)
+        if not -_ARGUMENT_LIMIT <= n <= _ARGUMENT_LIMIT:
+            raise script_fault(f"{n:#x} is too large for a size, count or time")
+        return n
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Instruction:
+    """A step, or a jump between steps.
+
+    `run` takes effect at once, and leaves its cost in the thread's backlog. To wait and then go
+    on, it hands an activity to `Task.begin`. It fails by raising GuestError or Panic.
+    """
+
+    def __init__(self) -> None:
+        self.name = ""
+        self.line: i64 = 0  # 0 for what the user did not write: it costs nothing, and is no step
+        self.result: Expr | None = None  # `as`
+        self.status: Expr | None = None
+
+    def run(self, task: "Task") -> None:
+        raise NotImplementedError
+
+    def keep(self, task: "Task", value: object) -> None:
+        """Store the step's result, if it was asked for."""
+        if self.result is not None:
+            self.result.assign(task, value)
+
+
+@final
+class Procedure:
+    """A thread's own steps are one too. Its arguments are its first variables."""
+
+    def __init__(self, name: str, arguments: list[str]) -> None:
+        self.name = name
+        self.arguments = arguments
+        self.code: list[Instruction] = []
+        self.variables: list[str] = []
+        self.initial: list[object] = []  # by variable
+        self.frame_bytes: i64 = 0

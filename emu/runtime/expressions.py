@@ -1,0 +1,145 @@
+# compiled
+"""The nodes that expressions are compiled to."""
+
+from collections.abc import Callable
+from typing import final
+
+from mypy_extensions import i64
+
+from emu.base.errors import Panic, cpu_fault, script_fault
+from emu.base.operators import apply
+from emu.runtime.code import Expr, Value, number_of
+from emu.runtime.task import Task
+from emu.vm.backlog import READ, WRITE
+
+
+@final
+class Constant(Expr):
+    def __init__(self, n: int) -> None:
+        self.n = n
+        self.boxed: object = n
+
+    def value(self, task: Task) -> object:
+        return self.boxed
+
+    def number(self, task: Task) -> int:
+        return self.n
+
+
+@final
+class Variable(Expr):
+    def __init__(self, slot: i64) -> None:
+        self.slot = slot
+
+    def value(self, task: Task) -> object:
+        return task.frame.slots[self.slot]
+
+    def number(self, task: Task) -> int:
+        return number_of(task.frame.slots[self.slot])
+
+    def assign(self, task: Task, value: object) -> None:
+        task.frame.slots[self.slot] = value
+
+
+@final
+class Global(Expr):
+    def __init__(self, index: i64) -> None:
+        self.index = index
+
+    def value(self, task: Task) -> object:
+        self._access(task, READ)
+        return task.globals.values[self.index]
+
+    def assign(self, task: Task, value: object) -> None:
+        self._access(task, WRITE)
+        task.globals.values[self.index] = value
+
+    def _access(self, task: Task, kind: i64) -> None:
+        shared = task.globals
+        if shared.address:
+            offset: int = self.index * shared.word_size
+            task.backlog.access(shared.address + offset, shared.word_size, kind)
+
+
+@final
+class Arithmetic(Expr):
+    def __init__(self, operator: i64, left: Expr, right: Expr) -> None:
+        self.operator = operator
+        self.left = left
+        self.right = right
+
+    def value(self, task: Task) -> object:
+        return self.number(task)
+
+    def number(self, task: Task) -> int:
+        a, b = self.left.number(task), self.right.number(task)
+        try:
+            return apply(self.operator, a, b)
+        except ZeroDivisionError as error:
+            raise cpu_fault(str(error)) from None
+        except ArithmeticError as error:
+            raise script_fault(str(error)) from None
+
+
+@final
+class Logical(Expr):
+    """`and` or `or`: the left value if that settles it, and else the right."""
+
+    def __init__(self, settled_if_true: bool, left: Expr, right: Expr) -> None:
+        self.settled_if_true = settled_if_true
+        self.left = left
+        self.right = right
+
+    def value(self, task: Task) -> object:
+        left = self.left.value(task)
+        return left if (number_of(left) != 0) == self.settled_if_true else self.right.value(task)
+
+
+@final
+class FieldOf(Expr):
+    def __init__(self, owner: Expr, name: str) -> None:
+        self.owner = owner
+        self.name = name
+
+    def value(self, task: Task) -> object:
+        return _owner(self.owner.value(task), self.name).get(task, self.name)
+
+    def assign(self, task: Task, value: object) -> None:
+        _owner(self.owner.value(task), self.name).put(task, self.name, value)
+
+
+@final
+class ElementOf(Expr):
+    def __init__(self, owner: Expr, index: Expr) -> None:
+        self.owner = owner
+        self.index = index
+
+    def value(self, task: Task) -> object:
+        return _owner(self.owner.value(task), "").element(task, self.index.number(task))
+
+    def assign(self, task: Task, value: object) -> None:
+        _owner(self.owner.value(task), "").put_element(task, self.index.number(task), value)
+
+
+def _owner(value: object, field: str) -> Value:
+    if isinstance(value, Value):
+        return value
+    raise _not_an_owner(number_of(value), f"field '{field}'" if field else "an element")
+
+
+def _not_an_owner(n: int, part: str) -> Panic:
+    if n == 0:
+        return cpu_fault(f"{part} of null was used")
+    return script_fault(f"{part} of the plain number {n:#x} was used; only references have those")
+
+
+@final
+class Computed(Expr):
+    """A built-in name or function."""
+
+    def __init__(self, function: Callable[..., object], arguments: list[Expr]) -> None:
+        self.function = function
+        self.arguments = arguments
+
+    def value(self, task: Task) -> object:
+        return self.function(task, *[argument.number(task) for argument in self.arguments])

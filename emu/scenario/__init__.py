@@ -1,0 +1,1 @@
+"""Scenario files: their schema, their steps, and what they expect."""

@@ -1,0 +1,138 @@
+"""Turn a checked scenario into the images that the kernel starts processes from."""
+
+from functools import partial
+
+from emu.base.document import Map, Text, as_map, as_text, check_keys, text
+from emu.base.errors import InputError
+from emu.base.scalars import Integer
+from emu.kernel.images import ProcessImage, ThreadImage
+from emu.runtime.code import Procedure
+from emu.runtime.task import Task
+from emu.scenario.schema import Identifier, ProcessSpec, ThreadSpec
+from emu.scenario.unit import Program, Unit
+
+
+def compile_processes(program: Program, document: Map) -> list[ProcessImage]:
+    nodes = as_map(document["processes"])
+    specs = program.scenario.processes
+    units = {
+        name: Unit(program, str(name), list(map(str, as_map(spec.globals))), spec.layout == "flat")
+        for name, spec in specs.items()
+    }
+    bodies = {name: _compile_threads(units[name], spec) for name, spec in specs.items()}
+    _check_uncalled(program, document, [name for unit in units.values() for name in unit.globals])
+    images = [
+        _process_image(units[name], spec, as_map(nodes[name]), bodies[name])
+        for name, spec in specs.items()
+    ]
+    if all(image.start is None for image in images):
+        raise InputError(nodes.place, "no process starts by itself; give one `start: 0`")
+    return images
+
+
+def _compile_threads(unit: Unit, spec: ProcessSpec) -> dict[str, Procedure]:
+    bodies = {
+        name: unit.declare(f"{unit.process}/{name}", [], thread.steps)
+        for name, thread in spec.threads.items()
+    }
+    unit.build()
+    return bodies
+
+
+def _check_uncalled(program: Program, document: Map, all_globals: list[str]) -> None:
+    unit = Unit(program, "", all_globals, flat=False)
+    spawned, traces = set(program.spawned), dict(program.traces)
+    for name in program.scenario.procedures:
+        if name not in program.compiled:
+            unit.procedure(text(name, document.place))
+    unit.build()
+    program.spawned, program.traces = spawned, traces
+
+
+def _process_image(
+    unit: Unit, spec: ProcessSpec, node: Map, bodies: dict[str, Procedure]
+) -> ProcessImage:
+    config = unit.config
+    if not unit.flat and config.mmu.address_bits < 32:
+        raise InputError(
+            node.place,
+            f"a Symbian process needs 32 address bits, and mmu.address_bits is "
+            f"{config.mmu.address_bits}; write `layout: flat` or choose another config",
+        )
+    values = {
+        Identifier().parse(name, unit.constants): unit.constants.number(as_text(value), "")
+        for name, value in as_map(spec.globals).named()
+    }
+    image = ProcessImage(
+        name=unit.process,
+        priority=spec.priority,
+        start=_start(unit, unit.process, spec, node),
+        flat=unit.flat,
+        preset=_preset(unit, as_map(spec.map)),
+        code_size=spec.code,
+        data_size=0 if unit.flat else max(spec.data, len(values) * config.mmu.word_size),
+        globals=values,
+    )
+    thread_nodes = as_map(node["threads"])
+    for name, thread in spec.threads.items():
+        image.threads += _thread_images(
+            unit, name, thread, as_map(thread_nodes[name]), bodies[name]
+        )
+        if not image.threads or image.threads[0].start != 0 or image.threads[0].shares:
+            raise InputError(
+                thread_nodes[name].place,
+                "the main thread starts with its process, and has a heap of its own; "
+                "put another thread first, or give `start` to the process",
+            )
+    return image
+
+
+def _thread_images(
+    unit: Unit, name: str, spec: ThreadSpec, node: Map, body: Procedure
+) -> list[ThreadImage]:
+    full_name = f"{unit.process}/{name}"
+    heap_keys = as_map(spec.heap)
+    shares = None
+    if "share" in heap_keys:
+        check_keys(heap_keys, ["share"], "key beside `share`")
+        shares = _shared_thread(unit, as_text(heap_keys["share"]), full_name)
+    heap = unit.config.heap if shares else unit.program.settings.heap(heap_keys)
+    return [
+        ThreadImage(
+            name=replica_name,
+            priority=spec.priority,
+            stack_size=spec.stack,
+            heap=heap,
+            shares=shares,
+            start=_start(unit, replica_name, spec, node),
+            make_body=partial(Task, procedure=body, replica=replica),
+        )
+        for replica, replica_name in enumerate(unit.program.threads[full_name])
+    ]
+
+
+def _shared_thread(unit: Unit, name: Text, sharer: str) -> str:
+    resolved = unit.resolve(name)
+    threads = unit.program.threads.get(resolved)
+    if resolved == sharer or not threads or not resolved.startswith(unit.process + "/"):
+        raise InputError(name.place, "name another thread of the same process")
+    return threads[0]
+
+
+def _start(unit: Unit, name: str, spec: ProcessSpec | ThreadSpec, node: Map) -> int | None:
+    if "start" not in node:
+        return None if name in unit.program.spawned else 0
+    return None if spec.start is None else unit.config.cycles(spec.start)
+
+
+def _preset(unit: Unit, table: Map) -> dict[int, int]:
+    mmu = unit.config.mmu
+    pages = Integer(0, (1 << mmu.address_bits - mmu.page_shift) - 1)
+    frames = Integer(0, unit.config.n_frames - 1)
+    preset: dict[int, int] = {}
+    for written, frame in table.named():
+        page = pages.parse(written, unit.constants)
+        if page in preset:
+            raise InputError(written.place, f"page {page} is mapped twice; remove one")
+        preset[page] = frames.parse(frame, unit.constants)
+    return preset

@@ -1,0 +1,128 @@
+"""The keys of a scenario file. Steps are read by the builder, and `expect` by its own module."""
+
+from typing import Annotated, Any
+
+from emu.base.constants import Constants
+from emu.base.document import Map, Node, Text, as_map, as_text
+from emu.base.errors import InputError
+from emu.base.scalars import Choice, Integer, OrWord, Scalar, Size, Time, Words
+from emu.base.section import ByName, ListOf, Section, Unread, key
+from emu.base.units import Duration
+from emu.kernel.priorities import ProcessPriority, ThreadPriority
+
+MAX_THREADS = 20_000
+
+Steps = Annotated[Any, Unread({"type": "array", "items": {"$ref": "#/$defs/Step"}})]
+Keys = Annotated[Any, Unread({"type": "object"})]
+Start = Annotated[Duration | None, OrWord("manual", Time())]
+
+
+class Identifier(Scalar[str]):
+    def parse(self, node: Node, constants: Constants) -> str:
+        name = as_text(node)
+        if not name.isidentifier():
+            raise InputError(name.place, f"'{name}' is not a name; use letters, digits and _")
+        return str(name)
+
+    def json_schema(self) -> dict[str, Any]:
+        return {"type": "string"}
+
+
+class ThreadSpec(Section):
+    priority: Annotated[Any, ThreadPriority()] = key(
+        "normal", "A Symbian name, such as `more` or `absolute_high`, or a level from 1 to 62."
+    )
+    stack: Annotated[int, Size(512, 1 << 28)] = key("8KiB", "Rounded up to pages.")
+    heap: Keys = key({}, "Keys of the `heap` config for its own heap, or `{share: THREAD}`.")
+    start: Start = key(
+        None, "A time after its process starts, or `manual`. By default 0, unless it is spawned."
+    )
+    count: Annotated[int | None, Integer(0, MAX_THREADS)] = key(
+        None, "Makes replicas `NAME.0`, `NAME.1`, ..., which `replica` tells apart."
+    )
+    steps: Steps = key([], "What it does.")
+
+
+class ProcessSpec(Section):
+    priority: Annotated[str, ProcessPriority()] = key(
+        "foreground", "`low`, `background`, `foreground`, `high`, or a system server's."
+    )
+    layout: Annotated[str, Choice("symbian", "flat")] = key(
+        "symbian", "In a `flat` process every address is memory, and there is no stack or heap."
+    )
+    code: Annotated[int, Size(0, 1 << 40)] = key(
+        0, "Size of its code chunk. With 0 it runs from ROM."
+    )
+    data: Annotated[int, Size(0, 1 << 40)] = key(0, "Size of its data chunk, at the least.")
+    globals: Keys = key({}, "Variables that all its threads see, with their first values.")
+    start: Start = key(None, "A time, or `manual`. By default 0, unless it is spawned.")
+    map: Keys = key({}, "A flat process's first page table, as `{PAGE: FRAME}`.")
+    threads: ByName[ThreadSpec] = key(..., "By name. The first is the main thread.")
+
+    def check(self, node: Map) -> None:
+        threads = as_map(node["threads"])
+        if not threads:
+            raise InputError(threads.place, "a process needs a thread; add `main: {steps: [...]}`")
+        _check_names(threads)
+        if self.layout != "flat":
+            _refuse(node, ["map"], "needs `layout: flat`")
+            return
+        _refuse(node, ["code", "data"], "has no effect in a flat process; remove it")
+        for thread in threads.values():
+            _refuse(as_map(thread), ["stack", "heap"], "has no effect in a flat process; remove it")
+
+
+class ProcedureSpec(Section):
+    args: ListOf[Annotated[str, Identifier()]] = key([], "The names of its arguments.")
+    steps: Steps = key([], "What it does.")
+
+    def check(self, node: Map) -> None:
+        if len(set(self.args)) != len(self.args):
+            raise InputError(node.where("args"), "two arguments have one name; rename one")
+
+
+class Case(Section):
+    name: Annotated[str, Words()] = key(..., "Its column's heading.")
+    config: Annotated[Any, Unread()] = key({}, "A config laid over the scenario's.")
+    set: Keys = key({}, "Config keys, as `--set` takes them.")
+    params: Keys = key({}, "Values for the scenario's params.")
+    expect: Keys = key({}, "Laid over the scenario's `expect`.")
+
+
+class Scenario(Section):
+    description: Annotated[str, Words()] = key("", "What the scenario shows.")
+    config: Annotated[Any, Unread()] = key({}, "Config keys, or a config's name or path.")
+    params: Keys = key({}, "Named values, which `--param` and `cases` can change.")
+    procedures: ByName[ProcedureSpec] = key({}, "By name.")
+    processes: ByName[ProcessSpec] = key(..., "By name.")
+    expect: Keys = key({}, "What must hold when the run ends.")
+    cases: ListOf[Case] = key([], "Variants, each run and shown beside the others.")
+
+    def check(self, node: Map) -> None:
+        processes = as_map(node["processes"])
+        _check_names(processes)
+        if not processes:
+            raise InputError(processes.place, "a scenario needs a process")
+        if "kernel" in processes:
+            raise InputError(
+                processes.where("kernel"), "the name 'kernel' is taken; choose another"
+            )
+        counts = [t.count or 1 for p in self.processes.values() for t in p.threads.values()]
+        if sum(counts) > MAX_THREADS:
+            raise InputError(processes.place, f"a scenario may have {MAX_THREADS:,} threads")
+
+
+def _check_names(named: Map) -> None:
+    for name, _ in named.named():
+        _check_name(name)
+
+
+def _check_name(name: Text) -> None:
+    if not name or "/" in name:
+        raise InputError(name.place, f"'{name}' cannot be a name; write one with no '/'")
+
+
+def _refuse(node: Map, keys: list[str], problem: str) -> None:
+    for name, _ in node.named():
+        if name in keys:
+            raise InputError(name.place, f"`{name}` {problem}")

@@ -1,0 +1,202 @@
+# compiled
+"""The base of every step, and the builder that turns a list of steps into instructions."""
+
+from typing import TYPE_CHECKING, Any, Final, final
+
+from mypy_extensions import mypyc_attr
+
+from emu.base.document import (
+    Map,
+    Node,
+    Text,
+    as_list,
+    as_text,
+    check_keys,
+    colon_hint,
+    mapping,
+    text,
+    to_node,
+)
+from emu.base.errors import InputError, Place, unknown
+from emu.base.scalars import Scalar
+from emu.runtime.code import Expr, Instruction, Procedure, number_of
+from emu.runtime.task import Task
+from emu.scenario.scope import Scope
+from emu.scenario.syntax import REQUIRED, Arg, Expression, Syntax
+from emu.scenario.vocabulary import vocabulary
+
+if TYPE_CHECKING:
+    from emu.scenario.unit import Unit
+
+FRAME_HEADER_BYTES: Final = 16
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Step(Instruction):
+    """A subclass declares a class-level `syntax`, and reads its arguments in `__init__`."""
+
+    def __init__(self, args: "Args") -> None:
+        super().__init__()
+
+    def emit(self, args: "Args") -> None:
+        """Add any instructions that follow this one, which is already in place."""
+        if args.has("as"):
+            self.result = args.target("as")
+
+
+@final
+class Args:
+    """One step's arguments, as written."""
+
+    def __init__(self, builder: "Builder", syntax: Syntax, given: Map, place: Place) -> None:
+        self.builder = builder
+        self.scope = builder.scope
+        self.unit = builder.unit
+        self.syntax = syntax
+        self.given = given
+        self.place = place
+
+    def has(self, name: str) -> bool:
+        return name in self.given
+
+    def node(self, name: str) -> Node:
+        if name in self.given:
+            return self.given[name]
+        return to_node(self._declared(name).default, self.place)
+
+    def text(self, name: str) -> Text:
+        """Text, or the text of the param that it names."""
+        return self.unit.constants.substitute(as_text(self.node(name)))
+
+    def expr(self, name: str) -> Expr:
+        kind = self._declared(name).type
+        dimension = kind.dimension if isinstance(kind, Expression) else ""
+        return self.scope.expression(as_text(self.node(name)), dimension)
+
+    def optional(self, name: str) -> Expr | None:
+        return self.expr(name) if name in self.given else None
+
+    def constant(self, name: str) -> Any:
+        kind = self._declared(name).type
+        assert isinstance(kind, Scalar)
+        return kind.parse(self.node(name), self.unit.constants)
+
+    def target(self, name: str) -> Expr:
+        return self.scope.target(as_text(self.given[name]))
+
+    def steps(self, name: str) -> None:
+        """Compile a list of steps here."""
+        if name in self.given:
+            self.builder.steps(self.given[name])
+
+    def one_of(self, *names: str) -> str:
+        """Which of these was given. Exactly one must be."""
+        given = [name for name in names if name in self.given]
+        if len(given) != 1:
+            message = f"`{self.syntax.name}` takes exactly one of {' and '.join(names)}"
+            raise InputError(self.given.where(*names), message)
+        return given[0]
+
+    def error(self, name: str, message: str) -> InputError:
+        return InputError(self.node(name).place, message)
+
+    def _declared(self, name: str) -> Arg:
+        for arg in self.syntax.args:
+            if arg.name == name:
+                return arg
+        raise KeyError(name)
+
+
+@final
+class End(Instruction):
+    """What follows a procedure's last step."""
+
+    def run(self, task: Task) -> None:
+        return_from(task, 0)
+
+
+def return_from(task: Task, value: object) -> None:
+    if task.frame.caller is None:
+        task.exit(number_of(value))
+    else:
+        task.finish(value)
+
+
+@final
+class Builder:
+    def __init__(self, unit: "Unit", procedure: Procedure) -> None:
+        self.unit = unit
+        self.procedure = procedure
+        self.code = procedure.code
+        self.scope = Scope(procedure, unit.globals, unit.constants, unit.fields)
+        self.kinds = vocabulary().steps
+
+    def build(self, steps: Node) -> None:
+        self.steps(steps)
+        self.code.append(End())
+        word_size = self.unit.config.mmu.word_size
+        self.procedure.frame_bytes = FRAME_HEADER_BYTES + word_size * len(self.scope.assigned)
+
+    def steps(self, node: Node) -> None:
+        for item in as_list(node):
+            self._step(item)
+
+    def _step(self, item: Node) -> None:
+        name, written = self._split(item)
+        kind = self.kinds[name]
+        syntax: Syntax = kind.syntax
+        if syntax.needs_heap and self.unit.flat:
+            raise InputError(
+                name.place, f"a flat process has no heap; `{name}` needs layout: symbian"
+            )
+        args = Args(self, syntax, _arguments(syntax, written, name.place), name.place)
+        step: Step = kind(args)
+        step.name = syntax.name
+        step.line = name.place.line
+        self.code.append(step)
+        step.emit(args)
+        if args.has("status") and not syntax.any_keys:
+            step.status = args.target("status")
+
+    def _split(self, item: Node) -> tuple[Text, Node]:
+        """A step's name, and what is written after it."""
+        if isinstance(item, Text):
+            pairs: list[tuple[Text, Node]] = [(item, text("", item.place))]
+        elif isinstance(item, Map) and item:
+            pairs = item.named()
+        else:
+            raise InputError(item.place, "expected a step, such as `- compute: 100`")
+        name = pairs[0][0]
+        if name not in self.kinds:
+            raise InputError(name.place, colon_hint(name) or unknown("step", name, self.kinds))
+        if len(pairs) > 1:
+            extra = pairs[1][0]
+            fix = f"move it inside: `{name}: {{..., {extra}: ...}}`"
+            if extra in self.kinds:
+                fix = "start it with `- `"
+            raise InputError(extra.place, f"'{extra}' stands beside the step `{name}`; {fix}")
+        return pairs[0]
+
+
+def _arguments(syntax: Syntax, written: Node, place: Place) -> Map:
+    if isinstance(written, Map):
+        given = written
+    elif isinstance(written, Text) and written == "" and not written.quoted:
+        given = mapping({}, place)
+    elif syntax.args:
+        given = mapping({syntax.args[0].name: written}, written.place)
+    else:
+        form = f"`{syntax.name}: {{NAME: VALUE}}`" if syntax.any_keys else "no argument"
+        raise InputError(written.place, f"`{syntax.name}` takes {form}")
+    if syntax.any_keys:
+        return given
+    if len(given) == 1 and given is written and next(iter(given.values())) == "":
+        message = "YAML reads this as a key with no value; give it one or, if it is text, quote it"
+        raise InputError(given.place, message)
+    allowed = [arg.name for arg in syntax.args]
+    allowed += ["as"] * bool(syntax.gives) + ["status"] * syntax.takes_status
+    check_keys(given, allowed, f"argument of `{syntax.name}`")
+    for arg in syntax.args:
+        if arg.default is REQUIRED and arg.name not in given:
+            raise InputError(place, f"`{syntax.name}` needs `{arg.name}`. {arg.description}")
+    return given

@@ -1,0 +1,1 @@
+"""The steps, one group to a file. Each `Step` subclass with a `syntax` is found by itself."""

@@ -1,0 +1,123 @@
+"""Many accesses in one step: generated ones, and traces. They carry no data."""
+
+from emu.base.document import Node, as_list
+from emu.base.errors import InputError, script_fault, unknown
+from emu.base.rng import Rng
+from emu.base.scalars import Choice, Flag, Integer, Real
+from emu.runtime.task import Task
+from emu.scenario.step import Args, Step
+from emu.scenario.syntax import BYTES, NUMBER, OTHER, Arg, Syntax
+from emu.traces.detect import detect_format
+from emu.traces.files import open_trace
+from emu.traces.patterns import Sequential, Touches, Uniform
+from emu.traces.reader import FORMATS, Replay
+from emu.vm.backlog import ALL_RIGHTS, FETCH, READ, WRITE
+
+_PATTERNS = {"sequential": Sequential, "uniform": Uniform}
+_KINDS = {"all": ALL_RIGHTS, "data": READ | WRITE, "fetches": FETCH}
+
+
+class Touch(Step):
+    syntax = Syntax(
+        "touch",
+        "Makes one-byte accesses at `at`, `at + stride`, ... in a pattern.",
+        (
+            Arg("at", BYTES, "The lowest address.", 0),
+            Arg("span", BYTES, "The length of the range. By default `count * stride`.", None),
+            Arg("count", NUMBER, "How many accesses. By default one for each position.", None),
+            Arg("pattern", Choice(*_PATTERNS), "How positions are picked.", "sequential"),
+            Arg("stride", BYTES, "The distance between positions.", "page_size"),
+            Arg("writes", Real(0, 1), "The share that are writes, such as 0.3 or 30%.", 0),
+        ),
+    )
+
+    def __init__(self, args: Args) -> None:
+        super().__init__(args)
+        if not (args.has("span") or args.has("count")):
+            raise InputError(args.place, "`touch` needs `span`, `count` or both")
+        self.at = args.expr("at")
+        self.span = args.optional("span")
+        self.count = args.optional("count")
+        self.stride = args.expr("stride")
+        self.pattern = _PATTERNS[args.constant("pattern")]
+        self.writes = args.constant("writes")
+
+    def run(self, task: Task) -> None:
+        start, stride = self.at.number(task), self.stride.small(task)
+        count = self.count.small(task) if self.count else None
+        span = self.span.small(task) if self.span else (count or 0) * stride
+        if stride <= 0 or span < 0 or (count or 0) < 0 or span > 1 << 60:
+            raise script_fault(f"`touch` was given stride {stride}, span {span} and count {count}")
+        n_positions = -(-span // stride)
+        if n_positions == 0:
+            return
+        for address in (start, start + (n_positions - 1) * stride):
+            if not 0 <= address < 1 << task.kernel.config.mmu.address_bits:
+                raise task.space.violation(address, 1, READ)
+        pattern = self.pattern(n_positions, Rng(task.rng.bits(), "touch"))
+        count = n_positions if count is None else count
+        task.backlog.stream(Touches(start, stride, count, self.writes, pattern))
+
+
+class ReplayStep(Step):
+    syntax = Syntax(
+        "replay",
+        "Makes the accesses of a trace, reading it as it goes.",
+        (
+            Arg("file", OTHER, "The trace, compressed or not, relative to the scenario.", None),
+            Arg("pages", OTHER, "A list of page numbers to read, in place of a file.", None),
+            Arg("format", OTHER, "By default, the only one that the content fits.", None),
+            Arg(
+                "only", Choice(*_KINDS), "Keeps just the `data` accesses, or the `fetches`.", "all"
+            ),
+            Arg("split", Flag(), "With false, sizes are ignored, so no access spans pages.", True),
+        ),
+    )
+
+    def __init__(self, args: Args) -> None:
+        super().__init__(args)
+        mmu = args.unit.config.mmu
+        self.addresses: list[int] | None = None
+        if args.one_of("file", "pages") == "pages":
+            for name in ("format", "only", "split"):
+                if args.has(name):
+                    raise args.error(name, f"`{name}` has no effect on a list of pages; remove it")
+            self.addresses = _page_addresses(args, args.node("pages"))
+            return
+        path = _trace_path(args)
+        kinds = _KINDS[args.constant("only")]
+        self.replay = Replay(path, mmu.address_bits, mmu.page_shift, kinds, args.constant("split"))
+        self.reader = _reader_class(args, path)
+
+    def run(self, task: Task) -> None:
+        if self.addresses is None:
+            task.backlog.stream(self.reader(self.replay))
+            return
+        for address in self.addresses:
+            task.backlog.access(address, 1, READ)
+
+
+def _page_addresses(args: Args, node: Node) -> list[int]:
+    mmu = args.unit.config.mmu
+    page = Integer(0, (1 << mmu.address_bits - mmu.page_shift) - 1)
+    return [page.parse(item, args.unit.constants) << mmu.page_shift for item in as_list(node)]
+
+
+def _trace_path(args: Args) -> str:
+    path = args.unit.program.folder / args.text("file")
+    if not path.is_file():
+        near = [each.name for each in path.parent.glob("*") if each.is_file()]
+        advice = f"paths are relative to the scenario, and there is no {path}"
+        raise args.error("file", unknown("trace file", path.name, near, advice))
+    open_trace(str(path)).close()
+    args.unit.program.traces[path] = None
+    return str(path)
+
+
+def _reader_class(args: Args, path: str) -> type:
+    plugins = args.unit.plugins
+    name = args.text("format") if args.has("format") else detect_format(path, plugins)
+    found: type | None = plugins.find(FORMATS, name.lower())
+    if found is None:
+        raise args.error("format", unknown("trace format", name, plugins.names(FORMATS)))
+    return found

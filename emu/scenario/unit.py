@@ -1,0 +1,82 @@
+"""What the steps of one process may name: its globals, procedures, threads and files."""
+
+from collections import deque
+from pathlib import Path
+
+from emu.base.document import Node, Text
+from emu.base.errors import InputError, unknown
+from emu.config.layers import Settings
+from emu.runtime.code import Procedure
+from emu.scenario.schema import Scenario
+from emu.scenario.step import Builder
+from emu.scenario.vocabulary import vocabulary
+
+
+class Program:
+    """What compiling a scenario finds out about it as a whole."""
+
+    def __init__(self, scenario: Scenario, settings: Settings, folder: Path) -> None:
+        self.scenario = scenario
+        self.settings = settings
+        self.folder = folder  # that its paths are relative to
+        self.traces: dict[Path, None] = {}
+        self.spawned: set[str] = set()  # threads and processes that a `spawn` names
+        self.compiled: set[str] = set()  # procedures that some process calls
+        # By process or process/thread: its threads' full names. A `count` makes several.
+        self.threads: dict[str, list[str]] = {}
+        for process_name, process in scenario.processes.items():
+            for thread_name, thread in process.threads.items():
+                name = f"{process_name}/{thread_name}"
+                replicas = [f"{name}.{i}" for i in range(thread.count or 0)]
+                self.threads[name] = replicas if thread.count is not None else [name]
+                self.threads |= {replica: [replica] for replica in replicas}
+
+
+class Unit:
+    """A procedure is compiled once for each process that calls it, since globals differ."""
+
+    def __init__(self, program: Program, process: str, globals: list[str], flat: bool) -> None:
+        self.program = program
+        self.process = process
+        self.globals = globals
+        self.flat = flat
+        self.config = program.settings.config
+        self.constants = program.settings.context.constants
+        self.plugins = program.settings.context.plugins
+        self.fields = list(vocabulary().fields)
+        self.procedures: dict[str, Procedure] = {}
+        self.unbuilt: deque[tuple[Procedure, Node]] = deque()
+
+    def procedure(self, name: Text) -> Procedure:
+        """Its code is filled in by the time `build` returns."""
+        specs = self.program.scenario.procedures
+        if name not in specs:
+            raise InputError(name.place, unknown("procedure", name, specs))
+        if name not in self.procedures:
+            self.program.compiled.add(name)
+            self.procedures[name] = self.declare(str(name), specs[name].args, specs[name].steps)
+        return self.procedures[name]
+
+    def declare(self, name: str, arguments: list[str], steps: Node) -> Procedure:
+        procedure = Procedure(name, arguments)
+        self.unbuilt.append((procedure, steps))
+        return procedure
+
+    def build(self) -> None:
+        while self.unbuilt:
+            procedure, steps = self.unbuilt.popleft()
+            Builder(self, procedure).build(steps)
+
+    def resolve(self, name: Text) -> str:
+        """The full name of a thread of this process, a process/thread, or a process."""
+        threads, processes = self.program.threads, self.program.scenario.processes
+        # A procedure that nothing calls is checked as part of no process, and may name any.
+        for process in [self.process] if self.process else processes:
+            if f"{process}/{name}" in threads:
+                return f"{process}/{name}"
+        if name in threads or name in processes:
+            return str(name)
+        own = [each.partition("/")[2] for each in threads if each.startswith(self.process + "/")]
+        raise InputError(
+            name.place, unknown("thread or process", name, [*own, *threads, *processes])
+        )

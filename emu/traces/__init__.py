@@ -1,0 +1,1 @@
+"""Streams of accesses: trace files, and generated patterns."""

@@ -1,0 +1,1 @@
+"""Trace formats, one to a file."""

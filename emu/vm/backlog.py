@@ -1,0 +1,144 @@
+# compiled
+"""The work that a thread still owes.
+
+A step takes effect at once, and leaves its cost here: cycles, then accesses. The thread pays them
+off before its next step, and may be preempted or wait for a page at any point along the way.
+"""
+
+from typing import Final, final
+
+from librt.vecs import extend, vec
+from mypy_extensions import i64, mypyc_attr, u64
+
+from emu.base.clock import N_PARTS, Clock
+from emu.base.host import poll
+from emu.vm.pages import Entry
+
+# The shape of an access, beside its address:
+#     | size in bytes | INCIDENTAL | FETCH | WRITE | READ |
+# The low three bits are also the rights that a page can grant.
+READ: Final = 1
+WRITE: Final = 2
+FETCH: Final = 4
+ALL_RIGHTS: Final = 7
+INCIDENTAL: Final = 8  # made for the thread, as by its allocator; dropped if the page has gone
+SIZE_SHIFT: Final = 4
+
+MAX_ACCESS_BYTES: Final = 1 << 24
+BATCH: Final = 4096
+
+
+def kind_name(kind: i64) -> str:
+    return "write" if kind & WRITE else "fetch" if kind & FETCH else "read"
+
+
+@final
+class Batch:
+    """Accesses in order. Those from `position` up to `count` are still to be made."""
+
+    def __init__(self) -> None:
+        self.addresses = vec[u64]([0] * 8)
+        self.shapes = vec[i64]([0] * 8)
+        self.position: i64 = 0
+        self.count: i64 = 0
+
+    def add(self, address: u64, size: i64, kind: i64) -> None:
+        i = self.count
+        if i == len(self.shapes):
+            self._grow()
+        self.addresses[i] = address
+        self.shapes[i] = size << SIZE_SHIFT | kind
+        self.count = i + 1
+
+    def clear(self) -> None:
+        self.position = 0
+        self.count = 0
+
+    def _grow(self) -> None:
+        self.addresses = extend(self.addresses, self.addresses[:])
+        self.shapes = extend(self.shapes, self.shapes[:])
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Source:
+    """A stream of accesses too long to hold at once: a trace, or a generated pattern."""
+
+    def fill(self, batch: Batch) -> bool:
+        """Add about BATCH more accesses. False when none will follow these."""
+        raise NotImplementedError
+
+    def close(self) -> None:
+        """Called once, whether or not the stream was read to its end."""
+
+
+@final
+class Progress:
+    """How far the current access has got, since it may stop midway to wait for a page."""
+
+    def __init__(self) -> None:
+        self.page: i64 = 0  # the next one to translate
+        self.awaited: Entry | None = None
+        # The rest is for its event.
+        self.started_at: i64 = 0
+        self.account_at_start: list[int] = []
+        self.first_frame: i64 = 0
+        self.miss_seq: i64 = 0
+        self.fault_seq: i64 = 0
+
+
+@final
+class Backlog:
+    def __init__(self) -> None:
+        self.pending = False  # anything at all is owed
+        self.cycles = vec[i64]([0] * N_PARTS)
+        self.total_cycles: i64 = 0
+        self.batch = Batch()
+        self.source: Source | None = None
+        self.progress = Progress()
+        self.stalled_until: i64 = 0  # when the page that the current access needs will be in
+
+    def owe(self, part: i64, cycles: i64) -> None:
+        """Add cycles that can be interrupted anywhere."""
+        self.cycles[part] += cycles
+        self.total_cycles += cycles
+        self.pending = True
+
+    def access(self, address: int, size: i64, kind: i64) -> None:
+        self.batch.add(address, size, kind)
+        self.pending = True
+
+    def stream(self, source: Source) -> None:
+        self.source = source
+        self.pending = True
+
+    def pay_cycles(self, clock: Clock) -> None:
+        part: i64 = 0
+        while self.total_cycles > 0 and clock.now < clock.horizon:
+            if self.cycles[part] > 0:
+                paid = clock.spend_some(part, self.cycles[part])
+                self.cycles[part] -= paid
+                self.total_cycles -= paid
+            part += 1
+
+    def refill(self) -> bool:
+        """With the batch used up, draw on the stream. False if no access is left."""
+        self.batch.clear()
+        while self.source is not None and self.batch.count == 0:
+            poll()
+            if not self.source.fill(self.batch):
+                self._close_source()
+        return self.batch.count > 0
+
+    def cancel(self) -> None:
+        self._close_source()
+        self.batch.clear()
+        self.cycles = vec[i64]([0] * N_PARTS)
+        self.total_cycles = 0
+        self.stalled_until = 0
+        self.progress = Progress()
+        self.pending = False
+
+    def _close_source(self) -> None:
+        if self.source is not None:
+            self.source.close()
+        self.source = None

@@ -1,0 +1,143 @@
+# compiled
+"""The bytes of a memory object. They take host memory only where something was written."""
+
+from typing import Final, final
+
+from librt.vecs import extend, vec
+from mypy_extensions import i64, u32
+
+from emu.base.intmap import ABSENT, IntMap
+
+_SHIFT: Final = 10
+_BLOCK: Final = 1024
+_WORDS: Final = 256
+
+
+@final
+class Content:
+    """Little-endian bytes, in blocks of 1 KiB.
+
+    `blocks` gives each block's start in `words`. A block that is one byte throughout has no words:
+    it is absent if the byte is `blank`, and holds `-2 - byte` otherwise.
+    """
+
+    def __init__(self, blank: i64) -> None:
+        self.blank = blank
+        self.blocks = IntMap()
+        self.words = vec[u32]()
+        self.unused: list[int] = []
+
+    def load(self, offset: int) -> i64:
+        """The 32-bit word at a multiple of 4."""
+        start = self.blocks.get(offset >> _SHIFT)
+        if start < 0:
+            return self._uniform_byte(start) * 0x01010101
+        within: i64 = offset & (_BLOCK - 1)
+        return i64(self.words[start + (within >> 2)])
+
+    def store(self, offset: int, word: i64) -> None:
+        """Set the 32-bit word at a multiple of 4, dropping any higher bits."""
+        start = self.blocks.get(offset >> _SHIFT)
+        if start < 0:
+            start = self._materialise(offset >> _SHIFT, self._uniform_byte(start))
+        within: i64 = offset & (_BLOCK - 1)
+        self.words[start + (within >> 2)] = u32(word & 0xFFFFFFFF)
+
+    def read(self, offset: int, size: int) -> int:
+        """The unsigned number in `size` bytes."""
+        if size == 4 and offset & 3 == 0:
+            return self.load(offset)
+        value = 0
+        for at in range(offset + size - 1, offset - 1, -1):
+            value = value << 8 | int(self._byte(at))
+        return value
+
+    def write(self, offset: int, size: int, value: int) -> None:
+        """Store `value` in two's complement, cut or extended to `size` bytes."""
+        if size == 4 and offset & 3 == 0:
+            self.store(offset, value & 0xFFFFFFFF)
+            return
+        end = offset + size
+        while offset < end and value != 0 and value != -1:
+            self._set_byte(offset, value & 0xFF)
+            value >>= 8
+            offset += 1
+        self.fill(offset, end - offset, value & 0xFF)
+
+    def fill(self, offset: int, size: int, byte: i64) -> None:
+        end = offset + size
+        first_block = (offset + _BLOCK - 1) >> _SHIFT
+        end_block = end >> _SHIFT
+        if first_block >= end_block:
+            self._fill_words(offset, end, byte)
+            return
+        self._fill_words(offset, first_block << _SHIFT, byte)
+        self._fill_words(end_block << _SHIFT, end, byte)
+        for block in self.blocks.keys_in(first_block, end_block):
+            if self.blocks.get(block) >= 0:
+                self.unused.append(self.blocks.get(block))
+            self.blocks.remove(block)
+        if byte != self.blank:
+            for block in range(first_block, end_block):
+                self.blocks.put(block, -2 - byte)
+
+    def copy(self, offset: int, source: "Content", source_offset: int, size: int) -> None:
+        """Copy upwards through memory, so an overlapping move must be to a lower offset."""
+        end = offset + size
+        while offset < end:
+            n = min(end - offset, _BLOCK - (source_offset & (_BLOCK - 1)))
+            start = source.blocks.get(source_offset >> _SHIFT)
+            if start < 0:
+                self.fill(offset, n, source._uniform_byte(start))
+            elif (offset | source_offset | n) & 3 == 0:
+                for i in range(0, n, 4):
+                    self.store(offset + i, source.load(source_offset + i))
+            else:
+                for i in range(n):
+                    self._set_byte(offset + i, source._byte(source_offset + i))
+            offset += n
+            source_offset += n
+
+    def _uniform_byte(self, start: i64) -> i64:
+        return self.blank if start == ABSENT else -2 - start
+
+    def _byte(self, offset: int) -> i64:
+        shift: i64 = 8 * (offset & 3)
+        return self.load(offset & ~3) >> shift & 0xFF
+
+    def _set_byte(self, offset: int, byte: i64) -> None:
+        shift: i64 = 8 * (offset & 3)
+        mask: i64 = 0xFF
+        if self._byte(offset) != byte:
+            self.store(offset & ~3, self.load(offset & ~3) & ~(mask << shift) | byte << shift)
+
+    def _fill_words(self, offset: int, end: int, byte: i64) -> None:
+        word = byte * 0x01010101
+        while offset < end:
+            start = self.blocks.get(offset >> _SHIFT)
+            stop = min(end, (offset | (_BLOCK - 1)) + 1)
+            if start < 0 and self._uniform_byte(start) == byte:
+                offset = stop
+            while offset < stop:
+                if offset & 3 == 0 and offset + 4 <= stop:
+                    self.store(offset, word)
+                    offset += 4
+                else:
+                    self._set_byte(offset, byte)
+                    offset += 1
+
+    def _materialise(self, block: i64, byte: i64) -> i64:
+        if self.unused:
+            start: i64 = self.unused.pop()
+        else:
+            start = len(self.words)
+            self.words = extend(self.words, _EMPTY_BLOCK)
+        words = self.words
+        word = u32(byte * 0x01010101)
+        for i in range(start, start + _WORDS):
+            words[i] = word
+        self.blocks.put(block, start)
+        return start
+
+
+_EMPTY_BLOCK: Final = vec[u32]([0] * _WORDS)

@@ -1,0 +1,1 @@
+"""Page replacement policies, one to a file."""

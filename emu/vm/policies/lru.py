@@ -1,0 +1,19 @@
+# compiled
+"""Least recently used. Uses are totally ordered, so there are no ties."""
+
+from typing import ClassVar, final
+
+from mypy_extensions import i64
+
+from emu.vm.policies._queue import QueuePolicy
+
+
+@final
+class Lru(QueuePolicy):
+    summary: ClassVar[str] = "Evicts the page that has gone longest without an access."
+
+    def touch(self, frame: i64) -> None:
+        self.queue.refresh(0, frame)
+
+    def reason(self, frame: i64) -> str:
+        return "least recently used"

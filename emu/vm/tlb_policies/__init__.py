@@ -1,0 +1,1 @@
+"""TLB replacement policies, one to a file."""

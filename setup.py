@@ -1,0 +1,66 @@
+"""Compile the hot modules with mypyc, where a C compiler works.
+
+A module is compiled when its first line is `# compiled`. EMU_COMPILE=0 skips the compiler, and
+EMU_OPT sets its optimisation level. Everything built stays under build/, so no extension module
+ever stands beside the source that it would shadow.
+"""
+
+import os
+import sys
+import sysconfig
+import tempfile
+from pathlib import Path
+
+from setuptools import Extension, setup
+from setuptools.command.build_ext import customize_compiler, new_compiler
+from setuptools.command.build_py import build_py
+from setuptools.errors import CCompilerError, ExecError, PlatformError
+
+
+def compiler_works() -> bool:
+    with tempfile.TemporaryDirectory() as folder:
+        probe = Path(folder, "probe.c")
+        probe.write_text("#include <Python.h>\n")
+        try:
+            compiler = new_compiler()
+            customize_compiler(compiler)
+            compiler.compile([str(probe)], folder, include_dirs=[sysconfig.get_path("include")])
+        except (CCompilerError, ExecError, PlatformError, OSError):
+            print("emu: no working C compiler, so installing uncompiled", file=sys.stderr)
+            return False
+    return True
+
+
+def extensions() -> list[Extension]:
+    editable = "editable_wheel" in sys.argv or "develop" in sys.argv
+    building = any(command.startswith(("bdist", "build", "install")) for command in sys.argv)
+    if editable or not building or os.environ.get("EMU_COMPILE") == "0" or not compiler_works():
+        return []
+    from mypyc.build import mypycify
+
+    hot = sorted(
+        path.as_posix()
+        for path in Path("emu").rglob("*.py")
+        if path.read_text("utf-8").startswith("# compiled\n")
+    )
+    return mypycify(
+        ["--config-file=", "--follow-imports=silent", "--cache-dir=build/mypy", *hot],
+        opt_level=os.environ.get("EMU_OPT", "2"),
+        debug_level="0",
+        group_name="emu.core",
+        target_dir="build/c",
+    )
+
+
+class BuildPy(build_py):
+    """Clear out what an earlier build left, except extensions that are still wanted."""
+
+    def run(self) -> None:
+        wanted = {Path(path) for path in self.get_finalized_command("build_ext").get_outputs()}
+        for path in Path(self.build_lib).rglob("*"):
+            if path.is_file() and path not in wanted:
+                path.unlink()
+        super().run()
+
+
+setup(ext_modules=extensions(), cmdclass={"build_py": BuildPy})
