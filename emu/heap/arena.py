@@ -4,7 +4,7 @@
 from collections.abc import Callable
 from typing import final
 
-from mypy_extensions import i64
+from mypy_extensions import i64, u64
 
 from emu.base.clock import HEAP
 from emu.base.errors import cpu_fault
@@ -32,6 +32,7 @@ class Arena:
         self.content = content
         self.content_offset = content_offset
         self.address = address  # the virtual address of offset 0
+        self.unboxed_address: u64 = address
         self.limit = limit
         self.page_size = page_size
         self.commit = commit
@@ -66,13 +67,15 @@ class Arena:
     def touch(self, offset: i64, kind: i64) -> None:
         """Make the access for a word that the allocator keeps on the host."""
         if self.tracked:
-            self.backlog.access(self.address + int(offset), 4, kind | INCIDENTAL)
+            self.backlog.batch.add(self.unboxed_address + u64(offset), 4, kind | INCIDENTAL)
+            self.backlog.pending = True
 
     def copy(self, target: i64, source: i64, size: i64) -> None:
         self._check(source, size)
         self._check(target, size)
         start = self.content_offset
-        self.content.copy(start + target, self.content, start + source, size)
+        if self.content.blocks.count > 0:  # or nothing has been written, as in most replays
+            self.content.copy(start + target, self.content, start + source, size)
         self._touch_pages(source, size, READ)
         self._charge_bulk(target, size)
 

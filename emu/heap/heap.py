@@ -7,37 +7,59 @@ from mypy_extensions import i64
 
 from emu.base.clock import HEAP
 from emu.base.codes import NO_MEMORY
-from emu.base.errors import GuestError, cpu_fault
+from emu.base.errors import GuestError, Panic, cpu_fault
 from emu.base.events import EventLog, Record
-from emu.base.intmap import ABSENT, IntMap
 from emu.config.heap import HeapConfig
-from emu.heap.allocator import FAILED, Allocator
+from emu.heap.allocator import FAILED, FREED_FILL, Allocator
 from emu.heap.arena import Arena
+from emu.heap.failures import Failures
+from emu.heap.findings import Leak, report_leaks
+from emu.heap.ledger import Ledger
+from emu.heap.marks import Marks
+from emu.heap.origin import Origin
+from emu.heap.provenance import Provenance
+from emu.heap.referee import create_allocator
+from emu.heap.shadow import Shadow
+from emu.heap.usage import Usage
 from emu.vm.backlog import Backlog
 
+NULL: Final = -2  # the cell that some allocators give for no bytes
 _FAR: Final = 1 << 40
 
 
 @final
 class Heap:
-    """Each operation is charged to the backlog last given to `serve`."""
+    """Each operation is charged to the backlog last given to `serve`.
+
+    `alloc`, `realloc` and `free` take any address from the guest. Beneath them `place`, `resize`
+    and `release` take only live cells, by offset, and keep no origins: they are for long streams.
+    An `origin` given with an address is that of the cell which the pointer was made for. It tells
+    a stale pointer from a good one after the address has been used again.
+    """
 
     def __init__(self, name: str, arena: Arena, config: HeapConfig, log: EventLog) -> None:
         self.name = name
         self.arena = arena
-        self.allocator: Allocator = config.allocator.create(arena, config)
+        self.config = config
+        self.allocator: Allocator = create_allocator(arena, config)
         self.log = log
         self.call_cycles: i64 = config.call_cycles
         self.search_cycles: i64 = config.search_cycles
-        self.requests = IntMap()  # by live cell: the bytes asked for
-        self.payload: i64 = 0
-        self.peak_payload: i64 = 0
-        self.peak_size = self.allocator.size()
+        self.fills = config.debug and not self.allocator.meets_misuse
+        self.requests = Shadow()  # by live cell: 1 more than the bytes asked for
+        self.usage = Usage(name, self.allocator, log)
+        self.provenance = Provenance(name, arena.address, log)
+        self.marks = Marks()
+        self.failures: Failures | None = None
+        self.ledger = Ledger()
         self.n_allocs: i64 = 0
         self.n_reallocs: i64 = 0
         self.n_frees: i64 = 0
         self.n_failures: i64 = 0
         self.n_steps: i64 = 0
+        self.requested_bytes: i64 = 0
+        self.leaked_cells = 0
+        self.leaked_bytes = 0
         self.allocated = log.channel("heap.alloc")
         self.reallocated = log.channel("heap.realloc")
         self.freed = log.channel("heap.free")
@@ -45,127 +67,299 @@ class Heap:
     def serve(self, backlog: Backlog) -> None:
         self.arena.backlog = backlog
 
-    def alloc(self, size: i64, zero: bool = False) -> int:
-        """The payload's address. Raises GuestError if there is no room."""
-        cell = self.allocator.alloc(size)
-        steps = self._charge()
-        if cell == FAILED:
-            raise self._failure(size)
-        if zero:
-            self.arena.fill(cell, size, 0)
-        self.n_allocs += 1
-        self._enter(cell, size)
-        if self.allocated.note():
-            self.allocated.write(self._describe(cell, size, steps))
-        return self.arena.address + int(cell)
+    # By address.
 
-    def realloc(self, address: int, size: i64, may_move: bool = True) -> int:
-        """On GuestError the cell is as it was."""
+    def alloc(self, size: i64, zero: bool = False, origin: Origin | None = None) -> int:
+        """The payload's address. Raises GuestError if there is no room."""
+        cell = self.place(size, origin is not None and origin.exempt)
+        if cell != NULL:
+            self.provenance.origins[cell] = origin or self.here()
+            if zero:
+                self.arena.fill(cell, size, 0)
+        return self._address(cell)
+
+    def realloc(
+        self, address: int, size: i64, may_move: bool = True, origin: Origin | None = None
+    ) -> int:
+        """The cell keeps its first origin. On GuestError it is as it was."""
         if address == 0:
             if not may_move:
-                raise self._failure(size)
-            return self.alloc(size)
+                raise self.refuse(size, "immovable")
+            return self.alloc(size, False, origin)
+        if size == 0 and self.allocator.null_for_zero:
+            self.free(address)
+            return 0
         old = self._cell_at(address)
-        cell = self.allocator.realloc(old, size, may_move)
-        steps = self._charge()
-        if cell == FAILED:
-            raise self._failure(size)
-        self.n_reallocs += 1
-        self._leave(old)
-        self._enter(cell, size)
-        if self.reallocated.note():
-            self.reallocated.write(self._describe(cell, size, steps) | {"from": hex(address)})
-        return self.arena.address + int(cell)
+        request = self._request(old)
+        if request < 0 and not self._passes_misuse("use_after_free", old):
+            return self.alloc(size, False, origin)
+        length = self.allocator.alloc_len(old)
+        cell = self.resize(old, size, may_move, origin is not None and origin.exempt)
+        if request < 0:
+            self.provenance.origins[cell] = origin or self.here()
+        elif cell != old:
+            self.provenance.move(old, length, request, cell, self.allocator.alloc_len(cell))
+        return self._address(cell)
 
-    def free(self, address: int) -> None:
+    def free(self, address: int, origin: Origin | None = None) -> None:
         if address == 0:
             return
         cell = self._cell_at(address)
-        self.allocator.free(cell)
+        request = self._request(cell)
+        if request >= 0:
+            self.provenance.is_stale("double_free", cell, origin)
+            length = self.allocator.alloc_len(cell)
+            self.release(cell)
+            self.provenance.bury(cell, length, request)
+        elif self._passes_misuse("double_free", cell, origin):
+            self.release(cell)
+        else:
+            self._charge()
+
+    def is_live(self, address: int) -> bool:
+        return self.holds(address) and self._request(self._cell_at(address)) >= 0
+
+    def holds(self, address: int) -> bool:
+        """Whether the address is in the range that this heap can grow over."""
+        return 0 <= address - self.arena.address < self.arena.limit
+
+    def origin_of(self, address: int) -> Origin | None:
+        return self.provenance.origins.get(address - self.arena.address)
+
+    def check_use(self, address: int, origin: Origin | None = None) -> None:
+        """Make the `use_after_free` finding if the address lies in a freed cell."""
+        if self.provenance.graves.used:
+            self.provenance.is_stale("use_after_free", address - self.arena.address, origin)
+
+    def alloc_len(self, address: int) -> i64:
+        cell = self._cell_at(address)
+        if self._request(cell) < 0 and not self._passes_misuse("use_after_free", cell):
+            return 0
+        return self.allocator.alloc_len(cell)
+
+    def here(self) -> Origin:
+        return Origin(self.log.thread or "", self.log.line, None)
+
+    # By cell.
+
+    def place(self, size: i64, exempt: bool = False) -> i64:
+        self._attempt(size, exempt)
+        cell: i64 = NULL
+        if size > 0 or not self.allocator.null_for_zero:
+            if self.usage.payload + size <= self.usage.peak_payload:
+                self.usage.before_change()
+            cell = self.allocator.alloc(size)
+        steps = self._charge()
+        if cell == FAILED:
+            raise self.refuse(size)
+        self.n_allocs += 1
+        if cell != NULL:
+            self._enter(cell, size)
+            if self.marks.level > 0:
+                self.marks.stamp(cell, self.marks.level)
+        if self.allocated.note():
+            self.allocated.write(self._describe(cell, size, steps))
+        self.usage.count_operation()
+        return cell
+
+    def resize(self, old: i64, size: i64, may_move: bool = True, exempt: bool = False) -> i64:
+        usable = self.allocator.alloc_len(old)
+        request, header = self._request(old), self.allocator.header_of(old)
+        if size > usable:
+            self._attempt(size, exempt)
+        if self.usage.payload + size - request <= self.usage.peak_payload:
+            self.usage.before_change()
+        cell = self.allocator.realloc(old, size, may_move)
+        steps = self._charge()
+        if cell == FAILED:
+            raise self.refuse(size, "" if may_move else "immovable")
+        self.n_reallocs += 1
+        if request >= 0:
+            self.requests.put(old, 0)
+            self.usage.remove(request, usable, header)
+        self._enter(cell, size)
+        if self.marks.used:
+            self.marks.stamp(cell, self.marks.remove(old))
+        if self.reallocated.note():
+            source = {"from": hex(self._address(old))}
+            self.reallocated.write(self._describe(cell, size, steps) | source)
+        self.usage.count_operation()
+        return cell
+
+    def release(self, cell: i64) -> None:
+        request = self._request(cell)
+        if request >= 0:
+            self.usage.before_change()
+            usable = self.allocator.alloc_len(cell)
+            header = self.allocator.header_of(cell)
+            if self.fills:
+                self.arena.fill(cell, usable, FREED_FILL)
+            self.allocator.free(cell)
+            self.requests.put(cell, 0)
+            self.usage.remove(request, usable, header)
+            if self.marks.used:
+                self.marks.remove(cell)
+        elif cell != NULL:
+            self.allocator.free(cell)
         steps = self._charge()
         self.n_frees += 1
-        size = self._leave(cell)
         if self.freed.note():
-            self.freed.write(
-                {"heap": self.name, "address": hex(address), "request": size, "steps": steps}
-            )
+            fields: Record = {"heap": self.name, "address": hex(self._address(cell))}
+            self.freed.write(fields | {"request": max(request, 0), "steps": steps})
+        self.usage.count_operation()
+
+    def refuse(self, size: i64, reason: str = "") -> GuestError:
+        """Count and log a failed request. By default the reason is `exhausted` or `fragmented`."""
+        self.n_failures += 1
+        lengths = self.room()
+        total, largest = sum(lengths), max(lengths, default=0)
+        reason = reason or ("fragmented" if total >= size else "exhausted")
+        fields: Record = {"heap": self.name, "request": size, "free": total, "largest": largest}
+        self.log.emit("heap.fail", fields | {"reason": reason})
+        cause = f"heap {self.name} has no room for {size:,} bytes"
+        if reason == "simulated":
+            cause = f"a simulated failure of a request for {size:,} bytes"
+        elif reason == "immovable":
+            cause += " without moving the cell"
+        else:
+            cause += f": it is {reason}, with {total:,} free, at most {largest:,} together, "
+            cause += "and cannot grow enough"
+        return GuestError(NO_MEMORY, cause)
+
+    # The whole heap.
 
     def compress(self) -> i64:
+        self.usage.before_change()
         released = self.allocator.compress()
         self._charge()
         self.log.emit("heap.compress", {"heap": self.name, "released": released})
         return released
 
-    def alloc_len(self, address: int) -> i64:
-        return self.allocator.alloc_len(self._cell_at(address))
-
     def base(self) -> int:
-        return self.arena.address + int(self.allocator.base)
+        return self._address(self.allocator.base)
 
-    def payload_lengths(self, free: bool) -> list[int]:
-        """What each free cell could hold, or each allocated one does."""
+    def charge_walk(self, n_cells: i64) -> None:
+        self.arena.backlog.owe(HEAP, self.call_cycles + n_cells * self.search_cycles)
+
+    def room(self) -> list[int]:
+        """What each free cell could hold."""
         header = int(self.allocator.header)
-        return [cell.length - header for cell in self.allocator.cells() if cell.free == free]
+        return [length - header for length in self.allocator.free_lengths()]
 
-    def _cell_at(self, address: int) -> i64:
-        offset = address - self.arena.address
-        if not -_FAR < offset < _FAR:
-            raise cpu_fault(f"{address:#x} is nowhere near heap {self.name}")
-        return offset
+    def mark(self) -> None:
+        self.marks.level += 1
+        self.log.emit("heap.mark", {"heap": self.name, "level": self.marks.level})
 
-    def _charge(self) -> i64:
-        """Charge for the call just made, and return how many cells it visited."""
-        steps = self.allocator.n_steps - self.n_steps
-        self.n_steps += steps
-        self.arena.backlog.owe(HEAP, self.call_cycles + steps * self.search_cycles)
-        return steps
+    def mark_end(self, expected: int = 0) -> None:
+        """Panic unless exactly that many live cells were allocated at this level; then leave it."""
+        level = self.marks.level
+        if level == 0:
+            return
+        cells = self.marks.current()
+        self.log.emit("heap.mark_end", {"heap": self.name, "level": level, "cells": len(cells)})
+        if len(cells) != expected:
+            cause = f"live cells since the heap's mark: {len(cells):,}, not {expected:,}"
+            address = self._address(min(cells)) if cells else 0xC  # as on Symbian: null's payload
+            origin = self.origin_of(address)
+            if origin is not None:
+                cause += f"; the lowest, at {address:#x}, was allocated at line {origin.line}"
+            raise Panic(f"ALLOC: {address:x}", 0, cause)
+        self.marks.level -= 1
 
-    def _enter(self, cell: i64, size: i64) -> None:
-        self.requests.put(cell, size)
-        self.payload += size
-        if self.payload > self.peak_payload:
-            self.peak_payload = self.payload
-        extent = self.allocator.size()
-        if extent > self.peak_size:
-            self.peak_size = extent
+    def check_count(self, expected: int, whole_heap: bool) -> None:
+        """Panic unless that many cells are live: at the current level, or in the whole heap."""
+        actual = int(self.usage.n_cells)
+        if not whole_heap:
+            marks = self.marks
+            actual = len(marks.current()) if marks.level > 0 else actual - len(marks.stamps)
+        if actual != expected:
+            where = "in the heap" if whole_heap else "since the heap's mark"
+            cause = f"live cells {where}: {actual:,}, not {expected:,}"
+            raise Panic("ALLOC COUNT", expected * 65536 + actual, cause)
 
-    def _leave(self, cell: i64) -> i64:
-        size = self.requests.get(cell)
-        if size == ABSENT:
-            return 0
-        self.requests.remove(cell)
-        self.payload -= size
-        return size
+    def die(self) -> None:
+        """Report what is still live as leaked."""
+        if self.usage.n_operations > 0:
+            self.usage.sample()
+        leaks: list[Leak] = []
+        for cell in self.requests.offsets() if self.usage.n_cells > 0 else []:
+            origin = self.provenance.origins.get(cell)
+            if origin is None or not origin.exempt:
+                size = int(self._request(cell))
+                leaks.append(Leak(self._address(cell), size, origin))
+                self.leaked_bytes += size
+        self.leaked_cells = len(leaks)
+        report_leaks(self.log, self.name, leaks)
 
-    def _describe(self, cell: i64, size: i64, steps: i64) -> Record:
-        return {
-            "heap": self.name,
-            "address": hex(self.arena.address + int(cell)),
-            "request": size,
-            "header": self.allocator.header,
-            "padding": self.allocator.alloc_len(cell) - size,
-            "steps": steps,
-        }
-
-    def _failure(self, size: i64) -> GuestError:
-        self.n_failures += 1
-        lengths = self.payload_lengths(True)
-        total, largest = sum(lengths), max(lengths, default=0)
-        fields: Record = {"heap": self.name, "request": size, "free": total, "largest": largest}
-        self.log.emit("heap.fail", fields)
-        return GuestError(
-            NO_MEMORY,
-            f"heap {self.name} has no room for {size:,} bytes: {total:,} are free, "
-            f"at most {largest:,} together, and it cannot grow enough",
-        )
-
-    def metrics(self) -> dict[str, int]:
+    def totals(self) -> dict[str, int]:
+        """The figures that can be summed over heaps."""
+        usage = self.usage
+        usage.measure_peak()
         return {
             "heap.allocs": self.n_allocs,
             "heap.reallocs": self.n_reallocs,
             "heap.frees": self.n_frees,
             "heap.failures": self.n_failures,
+            "heap.requested_bytes": self.requested_bytes,
             "heap.search_steps": self.n_steps,
-            "heap.peak_payload": self.peak_payload,
-            "heap.peak_size": self.peak_size,
+            "heap.peak_payload": usage.peak_payload,
+            "heap.peak_size": usage.peak_size,
+            "heap.leaked_cells": self.leaked_cells,
+            "heap.leaked_bytes": self.leaked_bytes,
+            "allocated": usage.allocated_at_peak,
+            "free": usage.free_at_peak,
+            "largest": usage.largest_at_peak,
+        }
+
+    def _address(self, cell: i64) -> int:
+        return 0 if cell == NULL else self.arena.address + int(cell)
+
+    def _cell_at(self, address: int) -> i64:
+        offset = address - self.arena.address
+        if not -_FAR < offset < _FAR or offset == NULL:
+            raise cpu_fault(f"{address:#x} is outside heap {self.name}")
+        return offset
+
+    def _request(self, cell: i64) -> i64:
+        """Negative if it is not a live cell."""
+        if cell < 0 or cell & 3:
+            return -1
+        return self.requests.get(cell) - 1
+
+    def _passes_misuse(self, kind: str, cell: i64, origin: Origin | None = None) -> bool:
+        """For what is not a live cell: whether to pass it to the allocator all the same."""
+        stale = self.provenance.is_stale(kind, cell, origin)
+        if not (stale or self.allocator.meets_misuse):
+            raise Panic("USER", 42, f"{self._address(cell):#x} is not a cell of heap {self.name}")
+        return self.allocator.meets_misuse
+
+    def _attempt(self, size: i64, exempt: bool) -> None:
+        fails = self.failures is not None and self.failures.fails()
+        if (not exempt and self.ledger.fails_attempt(self.log)) or fails:
+            self._charge()
+            raise self.refuse(size, "simulated")
+
+    def _charge(self) -> i64:
+        """Charge for the call just made, and return how many cells it visited."""
+        steps = self.allocator.n_steps - self.n_steps
+        self.n_steps += steps
+        self.charge_walk(steps)
+        return steps
+
+    def _enter(self, cell: i64, size: i64) -> None:
+        usable = self.allocator.alloc_len(cell)
+        self.requests.put(cell, size + 1)
+        self.requested_bytes += size
+        self.usage.add(size, usable, self.allocator.header_of(cell))
+        if self.provenance.graves.used:
+            self.provenance.graves.clear(cell, cell + usable)
+
+    def _describe(self, cell: i64, size: i64, steps: i64) -> Record:
+        return {
+            "heap": self.name,
+            "address": hex(self._address(cell)),
+            "request": size,
+            "header": 0 if cell == NULL else self.allocator.header_of(cell),
+            "padding": 0 if cell == NULL else self.allocator.alloc_len(cell) - size,
+            "steps": steps,
         }

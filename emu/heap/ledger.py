@@ -1,24 +1,105 @@
+# compiled
 """The accounts of every user heap that a run has had."""
 
 from collections import Counter
+from typing import TYPE_CHECKING, final
 
-from emu.heap.heap import Heap
+from mypy_extensions import i64
+
+from emu.base.events import EventLog, Record
+from emu.heap.origin import Origin
+from emu.vm.content import Content
+from emu.vm.space import AddressSpace
+
+if TYPE_CHECKING:
+    from emu.heap.heap import Heap
 
 
+@final
 class Ledger:
+    """It also counts attempts to allocate over all heaps, and makes number `fail_at` fail."""
+
     def __init__(self) -> None:
-        self.live: dict[Heap, None] = {}
-        self.totals: Counter[str] = Counter()
+        self.live: dict[Content, list[Heap]] = {}  # by the memory that they lie in
+        self.names: dict[str, Record] = {}  # in the order first opened
+        self.dead: dict[str, Counter[str]] = {}  # by name: totals
+        self.n_attempts: i64 = 0
+        self.fail_at: i64 = 0
+        self.failed_thread: str | None = None
+        self.failed_line: i64 = 0
 
-    def opened(self, heap: Heap) -> None:
-        self.live[heap] = None
+    def opened(self, heap: "Heap") -> None:
+        heap.ledger = self
+        self.live.setdefault(heap.arena.content, []).append(heap)
+        facts: Record = {"allocator": heap.config.allocator.name, "base": hex(heap.base())}
+        self.names[heap.name] = facts
+        heap.log.emit("heap.start", {"heap": heap.name, **facts, "size": heap.allocator.size()})
 
-    def closed(self, heap: Heap) -> None:
-        del self.live[heap]
-        self.totals.update(heap.metrics())
+    def closed(self, heap: "Heap") -> None:
+        neighbours = self.live[heap.arena.content]
+        neighbours.remove(heap)
+        if not neighbours:
+            del self.live[heap.arena.content]
+        heap.die()
+        self.dead.setdefault(heap.name, Counter()).update(heap.totals())
+
+    def fails_attempt(self, log: EventLog) -> bool:
+        self.n_attempts += 1
+        if self.n_attempts != self.fail_at:
+            return False
+        self.failed_thread = log.thread
+        self.failed_line = log.line
+        return True
+
+    def heap_at(self, space: AddressSpace, address: int) -> "Heap | None":
+        region = space.region_at(address >> space.page_shift)
+        heaps = None if region is None else self.live.get(region.store.content)
+        if heaps is not None:
+            for heap in heaps:
+                if heap.holds(address):
+                    return heap
+        return None
+
+    def check_use(self, space: AddressSpace, address: int, origin: Origin | None = None) -> None:
+        """Make the `use_after_free` finding if the address lies in a freed cell of any heap."""
+        heap = self.heap_at(space, address)
+        if heap is not None:
+            heap.check_use(address, origin)
 
     def metrics(self) -> dict[str, float]:
-        totals = self.totals.copy()
-        for heap in self.live:
-            totals.update(heap.metrics())
-        return dict(totals)
+        """A heap that was never used does not count against utilisation."""
+        each = list(self._totals().values())
+        summed: Counter[str] = Counter()
+        for totals in [totals for totals in each if totals["heap.allocs"]] or each:
+            summed.update(totals)
+        summed["heap.failures"] = sum([totals["heap.failures"] for totals in each])
+        summed["heap.search_steps"] = sum([totals["heap.search_steps"] for totals in each])
+        return _with_ratios(summed)
+
+    def per_heap(self) -> dict[str, Record]:
+        """Heaps of one name, as of a thread that ran twice, are summed."""
+        totals = self._totals()
+        return {
+            name: facts | {"metrics": _with_ratios(totals[name])}
+            for name, facts in self.names.items()
+        }
+
+    def _totals(self) -> dict[str, Counter[str]]:
+        totals = {name: Counter(self.dead.get(name)) for name in self.names}
+        for heaps in self.live.values():
+            for heap in heaps:
+                totals[heap.name].update(heap.totals())
+        return totals
+
+
+def _with_ratios(totals: Counter[str]) -> Record:
+    payload, allocated, free = totals["heap.peak_payload"], totals["allocated"], totals["free"]
+    metrics: Record = {name: n for name, n in totals.items() if name.startswith("heap.")}
+    metrics["heap.utilisation"] = _share(payload, totals["heap.peak_size"])
+    metrics["heap.internal_fragmentation"] = _share(allocated - payload, allocated)
+    metrics["heap.external_fragmentation"] = _share(free - totals["largest"], free)
+    return metrics
+
+
+def _share(part: int, whole: int) -> float:
+    return part / whole if whole else 0.0

@@ -14,8 +14,10 @@ from typing import ClassVar, Final, final
 from mypy_extensions import i64
 
 from emu.base.errors import Panic
+from emu.base.plugins import Option
+from emu.base.scalars import Flag
 from emu.config.heap import HeapConfig
-from emu.heap.allocator import FAILED, Allocator, Cell
+from emu.heap.allocator import FAILED, FREED_FILL, Allocator, Cell
 from emu.heap.arena import Arena, round_down, round_up
 
 OBJECT_BYTES: Final = 116
@@ -25,22 +27,28 @@ END: Final = 0
 MAX_REQUEST: Final = 0x3FFFFFFE
 
 NEW_FILL: Final = 0xA5
-FREED_FILL: Final = 0xDE
 
 
 @final
 class RHeap(Allocator):
     summary: ClassVar[str] = "Symbian's classic heap: first fit, address order, merging at once."
+    options: ClassVar[dict[str, Option]] = {
+        "fixed": Option(Flag(), False, "A fixed heap: exactly `heap.min` bytes, and never more.")
+    }
 
-    def __init__(self, arena: Arena, config: HeapConfig) -> None:
+    def __init__(self, arena: Arena, config: HeapConfig, fixed: bool = False) -> None:
         super().__init__(arena, config)
+        self.meets_misuse = True
+        self.holes.reported = True
+        self.fixed = fixed
         self.debug = config.debug
         self.align: i64 = config.align
         self.header = 12 if config.debug else 4
         self.min_cell = round_up(max(self.header, 8), self.align)
         self.grow_by = round_up(config.grow_by, max(arena.page_size, self.align))
         self.base = round_up(OBJECT_BYTES + self.header, self.align) - self.header
-        self.top = self.base + round_down(max(arena.committed - self.base, 0), self.align)
+        length: i64 = config.min if fixed else arena.committed
+        self.top = self.base + round_down(max(length - self.base, 0), self.align)
         self.floor = self.top
         self.before: i64 = HEAD  # the free cell before the one that a search last stopped at
         arena.store(HEAD, 0)
@@ -98,6 +106,16 @@ class RHeap(Allocator):
             start += length
         return found
 
+    def free_lengths(self) -> list[int]:
+        """It stops at a corrupt link, which is for the guest to run into."""
+        lengths: list[int] = []
+        before: i64 = HEAD
+        cell = self.arena.peek(before + NEXT)
+        while before < cell <= self.top - self.min_cell and cell & 3 == 0:
+            lengths.append(self.arena.peek(cell))
+            before, cell = cell, self.arena.peek(cell + NEXT)
+        return lengths
+
     def _cell_length(self, size: i64) -> i64:
         if size < 0 or size > MAX_REQUEST:
             raise Panic("USER", 47, f"a cell of {size} bytes was requested")
@@ -152,11 +170,18 @@ class RHeap(Allocator):
         self.arena.store(cell, length)
         self.arena.store(cell + NEXT, following)
         self.arena.store(before + NEXT, cell)
+        self.holes.add(length)
+
+    def _set_length(self, free_cell: i64, length: i64) -> None:
+        self.holes.remove(self.arena.peek(free_cell))
+        self.holes.add(length)
+        self.arena.store(free_cell, length)
 
     def _take(self, cell: i64, need: i64) -> i64:
         """Cut `need` bytes from the low end of the free cell after `before`. Returns the cut."""
         length = self.arena.load(cell)
         following = self.arena.load(cell + NEXT)
+        self.holes.remove(length)
         if length - need < self.min_cell:
             self.arena.store(self.before + NEXT, following)
             return length
@@ -173,12 +198,12 @@ class RHeap(Allocator):
         has_tail = self._is_tail(last)
         short = need - (self.top - last if has_tail else 0)
         extra = (short + self.grow_by - 1) // self.grow_by * self.grow_by
-        if not self.arena.resize(self.arena.committed + extra):
+        if self.fixed or not self.arena.resize(self.arena.committed + extra):
             return END
         tail = last if has_tail else self.top
         self.top += extra
         if has_tail:
-            self.arena.store(tail, self.top - tail)
+            self._set_length(tail, self.top - tail)
             return self._free_cell_from(tail)
         self._link(last, tail, extra, END)
         return tail
@@ -220,11 +245,12 @@ class RHeap(Allocator):
         if self.debug:
             arena.fill(start + self.header, length - self.header, FREED_FILL)
         if above == start + length:
+            self.holes.remove(arena.peek(above))
             length += arena.load(above)
             above = arena.load(above + NEXT)
         if below_end == start and below != HEAD:
             start, length = below, start + length - below
-            arena.store(start, length)
+            self._set_length(start, length)
             arena.store(start + NEXT, above)
         else:
             self._link(below, start, length, above)
@@ -242,8 +268,9 @@ class RHeap(Allocator):
         if cut == length:
             self._free_cell_from(tail)
             self.arena.store(self.before + NEXT, END)
+            self.holes.remove(length)
         else:
-            self.arena.store(tail, length - cut)
+            self._set_length(tail, length - cut)
         self.top -= cut
         self.arena.resize(self.arena.committed - cut)
         return cut

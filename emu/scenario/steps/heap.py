@@ -120,16 +120,10 @@ BUILTINS: Final = [
     Builtin("alloc_len", "A cell's usable length.", lambda t, p: _heap(t).alloc_len(p), ("cell",)),
     Builtin("heap.base", "Where the current heap's cells start.", lambda t: _heap(t).base()),
     Builtin("heap.size", "Its extent from there.", lambda t: _heap(t).allocator.size()),
-    Builtin("heap.count", "Its allocated cells.", lambda t: len(_heap(t).payload_lengths(False))),
+    Builtin("heap.count", "Its allocated cells.", lambda t: _heap(t).usage.n_cells),
+    Builtin("heap.allocated", "Their usable bytes.", lambda t: _heap(t).usage.usable),
+    Builtin("heap.available", "What its free cells hold.", lambda t: sum(_heap(t).room())),
     Builtin(
-        "heap.allocated", "Their usable bytes.", lambda t: sum(_heap(t).payload_lengths(False))
-    ),
-    Builtin(
-        "heap.available", "What its free cells hold.", lambda t: sum(_heap(t).payload_lengths(True))
-    ),
-    Builtin(
-        "heap.biggest",
-        "What the largest of those holds.",
-        lambda t: max(_heap(t).payload_lengths(True), default=0),
+        "heap.biggest", "What the largest of those holds.", lambda t: max([0, *_heap(t).room()])
     ),
 ]

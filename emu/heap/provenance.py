@@ -1,0 +1,56 @@
+# compiled
+"""Where a heap's cells came from, and which of its bytes belong to freed ones."""
+
+from typing import Final, final
+
+from emu.base.events import EventLog
+from emu.heap.findings import Freed, report_stale
+from emu.heap.origin import Origin
+from emu.heap.spans import Spans
+
+_MOST_FINDINGS: Final = 200
+
+
+@final
+class Provenance:
+    def __init__(self, heap: str, address: int, log: EventLog) -> None:
+        self.heap = heap
+        self.address = address  # of offset 0
+        self.log = log
+        self.origins: dict[int, Origin] = {}  # by live cell
+        self.graves = Spans()  # of Freed, until the bytes are allocated again
+        self.reported: set[tuple[str, int, int, int]] = set()
+
+    def bury(self, cell: int, length: int, request: int) -> None:
+        origin = self.origins.pop(cell, None)
+        freed = self._grave(cell, length, request, origin, False)
+        if origin is not None:
+            origin.fate = freed
+
+    def move(self, old: int, length: int, request: int, new: int, new_length: int) -> None:
+        origin = self.origins.pop(old, None)
+        self._grave(old, length, request, origin, True)
+        self.graves.clear(new, new + new_length)  # it may have slid down over itself
+        if origin is not None:
+            self.origins[new] = origin
+
+    def is_stale(self, kind: str, offset: int, origin: Origin | None) -> bool:
+        """If so it makes the finding, once for each set of lines, however often a loop repeats."""
+        freed = None if origin is None else origin.fate
+        if freed is None:
+            freed = self.graves.find(offset, offset + 1)
+        if not isinstance(freed, Freed):
+            return False
+        allocated_line = 0 if freed.origin is None else int(freed.origin.line)
+        key = (kind, allocated_line, freed.line, int(self.log.line))
+        if key not in self.reported and len(self.reported) < _MOST_FINDINGS:
+            self.reported.add(key)
+            report_stale(self.log, kind, self.heap, freed, self.address + offset)
+        return True
+
+    def _grave(
+        self, cell: int, length: int, request: int, origin: Origin | None, moved: bool
+    ) -> Freed:
+        freed = Freed(self.address + cell, request, origin, self.log.thread, self.log.line, moved)
+        self.graves.put(cell, cell + max(length, 1), freed)
+        return freed

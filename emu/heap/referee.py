@@ -1,0 +1,123 @@
+"""Check a user's own allocator as it runs, and blame its file for what it gets wrong."""
+
+import inspect
+import traceback
+from collections.abc import Callable
+from typing import Any
+
+from emu.base.errors import InputError, Panic, Place
+from emu.config.heap import ALLOCATORS, HeapConfig
+from emu.heap.allocator import FAILED, Allocator, Cell
+from emu.heap.arena import Arena
+from emu.heap.spans import Spans
+
+
+def create_allocator(arena: Arena, config: HeapConfig) -> Allocator:
+    built_in = config.allocator.kind.__module__.startswith(ALLOCATORS.package)
+    return config.allocator.create(arena, config) if built_in else Referee(arena, config)
+
+
+class Referee(Allocator):
+    def __init__(self, arena: Arena, config: HeapConfig) -> None:
+        super().__init__(arena, config)
+        self.chosen = config.allocator
+        self.align = config.align
+        self.live = Spans()
+        self.lengths: dict[int, int] = {}  # by live cell
+        self.player: Allocator = self._guarded(self.chosen.create, arena, config)
+        self.base = self.player.base
+        self.header = self.player.header
+        self.holes = self.player.holes
+        self.null_for_zero = self.player.null_for_zero
+
+    def alloc(self, size: int) -> int:
+        return self._admit("alloc", self._call("alloc", size), size)
+
+    def realloc(self, cell: int, size: int, may_move: bool) -> int:
+        resized = self._call("realloc", cell, size, may_move)
+        if resized != FAILED:
+            self._forget(cell)
+            if resized != cell and not may_move:
+                raise self._foul("realloc", "moved a cell although may_move was false")
+        return self._admit("realloc", resized, size)
+
+    def free(self, cell: int) -> None:
+        self._call("free", cell)
+        self._forget(cell)
+
+    def alloc_len(self, cell: int) -> int:
+        return self.lengths[cell]
+
+    def header_of(self, cell: int) -> int:
+        return self._number("header_of", cell)
+
+    def size(self) -> int:
+        return self._number("size")
+
+    def compress(self) -> int:
+        return self._number("compress")
+
+    def cells(self) -> list[Cell]:
+        return list(self._guarded(lambda: [Cell(*cell) for cell in self._call("cells")]))
+
+    def free_lengths(self) -> list[int]:
+        return list(self._call("free_lengths"))
+
+    def check(self) -> None:
+        self._call("check")
+
+    def _admit(self, method: str, cell: object, size: int) -> int:
+        if cell == FAILED:
+            return FAILED
+        if not isinstance(cell, int):
+            raise self._foul(method, f"returned {cell!r}, which is neither an offset nor FAILED")
+        gave = f"gave offset {cell} for {size} bytes"
+        if cell % self.align:
+            raise self._foul(method, f"{gave}, which is not a multiple of heap.align")
+        top = min(self.base + self.size(), self.arena.committed)
+        if cell < self.base or cell + size > top:
+            raise self._foul(method, f"{gave}, but its committed heap is {self.base} to {top}")
+        other = self.live.find(cell, cell + max(size, 1))
+        length = self._number("alloc_len", cell) if other is None else size
+        if length < size:
+            raise self._foul(method, f"{gave}, but its alloc_len is only {length}")
+        other = self.live.find(cell, cell + max(length, 1))
+        if other is not None:
+            raise self._foul(method, f"{gave}, which overlaps the live cell at {other}")
+        self.live.put(cell, cell + max(length, 1), cell)
+        self.lengths[cell] = length
+        return cell
+
+    def _forget(self, cell: int) -> None:
+        self.live.clear(cell, cell + max(self.lengths.pop(cell), 1))
+
+    def _number(self, method: str, *arguments: object) -> int:
+        n = self._call(method, *arguments)
+        if not isinstance(n, int):
+            raise self._foul(method, f"returned {n!r}, not a number of bytes")
+        return n
+
+    def _call(self, method: str, *arguments: object) -> Any:
+        result = self._guarded(getattr(self.player, method), *arguments)
+        self.n_steps = self.player.n_steps
+        return result
+
+    def _guarded(self, function: Callable[..., Any], *arguments: object) -> Any:
+        try:
+            return function(*arguments)
+        except (Panic, InputError):
+            raise
+        except Exception as error:
+            file = inspect.getfile(self.chosen.kind)
+            frames = traceback.extract_tb(error.__traceback__)
+            line = next((f.lineno for f in reversed(frames) if f.filename == file), None)
+            problem = f"failed: {type(error).__name__}: {error}"
+            if isinstance(error, NotImplementedError):
+                problem = "must define alloc, free, alloc_len, size and cells"
+            message = f"allocator '{self.chosen.name}' {problem}"
+            raise InputError(Place(file, line or 1, 1), message) from error
+
+    def _foul(self, method: str, problem: str) -> InputError:
+        code = getattr(getattr(self.chosen.kind, method), "__code__", None)
+        place = Place(inspect.getfile(self.chosen.kind), code.co_firstlineno if code else 1, 1)
+        return InputError(place, f"`{method}` of allocator '{self.chosen.name}' {problem}")
