@@ -84,7 +84,7 @@ def _write_blocks(source: Source, file: IO[bytes]) -> None:
             batch.clear()
             more = source.fill(batch)
             if batch.count:
-                file.write(batch.count.to_bytes(8, sys.byteorder))
+                file.write(int(batch.count).to_bytes(8, sys.byteorder))
                 file.write(memoryview(batch.addresses)[: batch.count])
                 file.write(memoryview(batch.shapes)[: batch.count])
 
