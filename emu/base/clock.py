@@ -69,6 +69,12 @@ class Clock:
         self.account[part] += cycles
         self.now += cycles
 
+    def take_fault(self, cycles: i64) -> None:
+        account = self.account
+        account[FAULTS] += 1
+        account[FAULT] += cycles
+        self.now += cycles
+
     def spend_some(self, part: i64, cycles: i64) -> i64:
         """Spend as many as fit before the horizon, and return how many that was."""
         room = self.horizon - self.now

@@ -32,7 +32,9 @@ class IntMap:
         return i
 
     def get(self, key: i64) -> i64:
-        i = self._cell(key)
+        i = ((key * _GOLDEN) >> self.shift) & self.mask  # speed: `_cell`, written out
+        while self.cells[i] != key and self.cells[i] != ABSENT:
+            i = (i + 2) & self.mask
         return self.cells[i + 1]
 
     def put(self, key: i64, value: i64) -> None:

@@ -52,6 +52,9 @@ class MmuConfig(Section):
         "none", "Index bits of each lower level, with the rest on top. `none` splits evenly."
     )
     walk_cycles: Annotated[int, Cycles()] = key(30, "For each table entry that a walk reads.")
+    walk_cache: Annotated[int | None, OrWord("none", Integer(1, 1 << 16))] = key(
+        "none", "How many upper table entries each core keeps, so that a walk can skip them."
+    )
     asids: Annotated[int, Integer(0, 1 << 16)] = key(
         256, "Address-space tags. With 0, each change of address space flushes the TLBs."
     )
@@ -96,6 +99,11 @@ class MmuConfig(Section):
                 node.where("page_size", "address_bits", "levels", "table_bits"),
                 f"{space} leave {total} bits of page number, too few for {self.levels} levels"
                 f"{below}; lower levels{fix}",
+            )
+        if self.walk_cache is not None and self.levels == 1:
+            raise InputError(
+                node.where("walk_cache", "levels"),
+                "mmu.walk_cache has no effect on a table of one level; set it to none",
             )
         if self.asids == 1:
             raise InputError(node.where("asids"), "the kernel takes one ASID; write 0, 2 or more")

@@ -20,7 +20,13 @@ class Paging(Section):
     frames: Annotated[int | None, OrWord("all", Integer(1))] = key(
         "all", "A cap on resident pageable pages."
     )
+    swap: Annotated[int | None, OrWord("unlimited", Size(0))] = key(
+        "unlimited", "Room for written pages that have no frame."
+    )
     fault_cycles: Annotated[int, Cycles()] = key(1000, "The handler's cost for each fault.")
+    soft_fault_cycles: Annotated[int, Cycles()] = key(
+        300, "Its cost for a resident page that the policy has hidden, as `live_list` does."
+    )
     read_time: Annotated[Duration, Time(0, 1 << 40)] = key("200us", "Latency of reading a page.")
     write_time: Annotated[Duration, Time(0, 1 << 40)] = key("500us", "Latency of writing one.")
     bandwidth: Annotated[int, Size(1)] = key(
@@ -28,9 +34,12 @@ class Paging(Section):
     )
 
     def check(self, node: Map) -> None:
-        if self.policy.kind is None and self.frames is not None:
-            raise InputError(
-                node.where("frames", "policy"),
-                "paging.frames has no effect under policy none; "
-                "choose a paging.policy such as lru, or set frames to all",
-            )
+        if self.policy.kind is not None:
+            return
+        for name, default in (("frames", "all"), ("swap", "unlimited")):
+            if getattr(self, name) is not None:
+                raise InputError(
+                    node.where(name, "policy"),
+                    f"paging.{name} has no effect under policy none; "
+                    f"choose a paging.policy such as lru, or set {name} to {default}",
+                )

@@ -6,6 +6,7 @@ from typing import final
 from mypy_extensions import i64, u64
 
 from emu.base.rng import Rng
+from emu.traces.zipf import ZipfSampler
 from emu.vm.backlog import BATCH, READ, WRITE, Batch, Source
 
 
@@ -36,6 +37,56 @@ class Sequential(Pattern):
 class Uniform(Pattern):
     def pick(self) -> i64:
         return self.rng.below(self.n_positions)
+
+
+@final
+class Zipf(Pattern):
+    """The lowest position is the most popular."""
+
+    def __init__(self, n_positions: i64, rng: Rng, skew: float) -> None:
+        super().__init__(n_positions, rng)
+        self.sampler = ZipfSampler(n_positions, skew)
+
+    def pick(self) -> i64:
+        return self.sampler.draw(self.rng) - 1
+
+
+@final
+class HotCold(Pattern):
+    """The hot positions are the lowest."""
+
+    def __init__(self, n_positions: i64, rng: Rng, hot_span: float, hot_share: float) -> None:
+        super().__init__(n_positions, rng)
+        self.n_hot = _share_of(n_positions, hot_span)
+        self.hot_share = hot_share
+
+    def pick(self) -> i64:
+        if self.n_hot == self.n_positions or self.rng.fraction() < self.hot_share:
+            return self.rng.below(self.n_hot)
+        return self.n_hot + self.rng.below(self.n_positions - self.n_hot)
+
+
+@final
+class Phases(Pattern):
+    """Uniform within a window, which moves to a random place at the start of each phase."""
+
+    def __init__(self, n_positions: i64, rng: Rng, phase_span: float, phase_count: i64) -> None:
+        super().__init__(n_positions, rng)
+        self.width = _share_of(n_positions, phase_span)
+        self.phase_count = phase_count
+        self.start: i64 = 0
+        self.n_left: i64 = 0
+
+    def pick(self) -> i64:
+        if self.n_left == 0:
+            self.n_left = self.phase_count
+            self.start = self.rng.below(self.n_positions - self.width + 1)
+        self.n_left -= 1
+        return self.start + self.rng.below(self.width)
+
+
+def _share_of(n_positions: int, share: float) -> i64:
+    return min(max(round(n_positions * share), 1), n_positions)
 
 
 @final

@@ -12,7 +12,6 @@ from mypy_extensions import i64, mypyc_attr, u64
 
 from emu.base.clock import N_PARTS, Clock
 from emu.base.host import poll
-from emu.vm.pages import Entry
 
 # The shape of an access, beside its address:
 #     | size in bytes | INCIDENTAL | FETCH | WRITE | READ |
@@ -50,6 +49,11 @@ class Batch:
         self.shapes[i] = size << SIZE_SHIFT | kind
         self.count = i + 1
 
+    def make_room(self, count: i64) -> None:
+        """Let a source write up to `count` accesses straight into the vectors."""
+        while len(self.shapes) < count:
+            self._grow()
+
     def clear(self) -> None:
         self.position = 0
         self.count = 0
@@ -76,14 +80,17 @@ class Progress:
     """How far the current access has got, since it may stop midway to wait for a page."""
 
     def __init__(self) -> None:
-        self.page: i64 = 0  # the next one to translate
-        self.awaited: Entry | None = None
+        self.page: i64 = 0  # the latest to miss
+        self.waiting = False  # for that page
         # The rest is for its event.
         self.started_at: i64 = 0
         self.account_at_start: list[int] = []
         self.first_frame: i64 = 0
         self.miss_seq: i64 = 0
         self.fault_seq: i64 = 0
+
+    def cause(self) -> i64:
+        return self.fault_seq or self.miss_seq
 
 
 @final

@@ -8,13 +8,18 @@ from mypy_extensions import i64
 from emu.base.codes import NO_MEMORY
 from emu.base.errors import GuestError
 from emu.base.events import EventLog
+from emu.base.intmap import ABSENT
+from emu.base.rng import Rng
 from emu.base.units import counted
 from emu.config.schema import Config
 from emu.vm.backlog import ALL_RIGHTS
+from emu.vm.entries import FLAGS, FRAME, LINE, NO_FRAME, NULL, ON_DISK, PAGEABLE
 from emu.vm.frames import Frames
+from emu.vm.guard import create_policy
+from emu.vm.mapping import attach, detach
 from emu.vm.page_table import PageTable, Usage
 from emu.vm.pager import Pager
-from emu.vm.pages import NO_FRAME, Entry
+from emu.vm.policy import Residents
 from emu.vm.space import AddressSpace
 from emu.vm.store import Region, Store
 from emu.vm.tlb_system import TlbSystem
@@ -36,19 +41,20 @@ class VirtualMemory:
         self.usage = Usage()
         self.frames = Frames(config.n_frames, self.page_size, self.usage)
         self.tlbs = TlbSystem(config.mmu, config.cpu.cores, log, seed)
-        self.pager = Pager(config, self.frames, self.tlbs, log, seed)
-        self.demand_paged = self.pager.policy is not None
+        self.entries = self.tlbs.entries
+        self.pager = Pager(config, self.entries, self.frames, self.tlbs, log)
+        self.demand_paged = config.paging.policy.kind is not None
+        if self.demand_paged:
+            residents = Residents(self.pager, Rng(seed, "pager"))
+            self.pager.adopt(create_policy(config.paging.policy, residents))
         self.spaces: dict[int, AddressSpace] = {}
-        self.n_spaces_made = 0
-        self.entries: list[Entry] = []
-        self.unused_indexes: list[int] = []
         self.presets = Store(0, True)  # by physical frame number
 
     def create_space(self, name: str) -> AddressSpace:
         table = PageTable(self.config.index_bits, self.config.word_size, self.usage)
-        space = AddressSpace(self.n_spaces_made, name, self.page_shift, table)
+        space = AddressSpace(len(self.entries.space_names), name, self.page_shift, table)
         self.spaces[space.index] = space
-        self.n_spaces_made += 1
+        self.entries.space_names.append(name)
         return space
 
     def destroy_space(self, space: AddressSpace) -> None:
@@ -72,21 +78,22 @@ class VirtualMemory:
         space.background.space_index = space.index
         store.regions.append(space.background)
         for number, frame in preset.items():
-            page = self.presets.page(frame)
-            if page.frame == NO_FRAME:
-                self._claim_preset(frame)
-                self.pager.admit(page, 0)
+            self._load_preset(frame)
             self.map(
                 space, Region("a preset page", self.presets, number, number + 1, ALL_RIGHTS, frame)
             )
             self.enter(space, number)
 
-    def _claim_preset(self, frame: int) -> None:
-        if not self.pager.has_room():
-            raise GuestError(NO_MEMORY, f"no frame is free for the preset frame {frame}")
-        self.presets.committed.add(frame, frame + 1)
+    def _load_preset(self, number: int) -> None:
+        self.presets.committed.add(number, number + 1)
+        page, pager = self._page(self.presets, number), self.pager
+        if self.entries.cells[page + FRAME] != NO_FRAME:
+            return
+        full = pager.n_resident == pager.capacity or self.frames.n_free == 0
+        if full and (self.presets.pages.count > pager.capacity or not pager.reclaim()):
+            raise GuestError(NO_MEMORY, f"no frame is free for the preset frame {number}")
         self.frames.reserve(1)
-        self.frames.add_numbered(frame)
+        pager.admit(page, self.frames.take_numbered(number), 0)
 
     def map(self, space: AddressSpace, region: Region) -> None:
         region.space_index = space.index
@@ -102,36 +109,57 @@ class VirtualMemory:
 
     def protect(self, region: Region, rights: i64) -> None:
         region.rights = rights
-        entries = self._entries_in(region, region.first, region.end)
-        self._drop_from_tlbs(region, entries, "page.protect")
-        for entry in entries:
-            entry.rights = rights
+        if region.is_global:  # other regions may be using its entries
+            self._remove_entries(region, region.first, region.end)
+        numbers = self._numbers_in(region, region.first, region.end)
+        self._drop_from_tlbs(region, numbers, "page.protect")
+        table, cells = self.spaces[region.space_index].table, self.entries.cells
+        for number in numbers:
+            entry = table.entries.get(number)
+            cells[entry + LINE] = 0
+            cells[entry + FLAGS] = cells[entry + FLAGS] & ~ALL_RIGHTS | rights
 
     def commit(self, store: Store, first: int, end: int) -> int:
-        """Commit the pages that are not yet, and return how many. On NoMemory nothing changes."""
+        """Commit the pages that are not yet, and return how many. On NoMemory nothing changes.
+
+        The range grows to whole large pages.
+        """
+        if first < end:
+            first, end = first & -(1 << store.order), -(-end & -(1 << store.order))
         runs = store.committed.outside(first, end)
         n_pages = sum(stop - start for start, stop in runs)
         if not store.pageable:
-            if n_pages > self.frames.n_free:
-                free = counted(self.frames.n_free, "frame")
-                raise GuestError(NO_MEMORY, f"{counted(n_pages, 'page')} needed, {free} free")
-            self.frames.reserve(n_pages)
+            self._reserve(n_pages)
         store.committed.add(first, end)
         for region in store.regions:
             self._populate(region, runs, 1)
         return n_pages
 
+    def _reserve(self, n_pages: int) -> None:
+        frames = self.frames
+        while frames.n_free < n_pages <= frames.n_free + self.pager.n_resident:
+            if not self.pager.reclaim():
+                break
+        if n_pages > frames.n_free:
+            free = counted(frames.n_free, "frame")
+            raise GuestError(NO_MEMORY, f"{counted(n_pages, 'page')} needed, {free} free")
+        frames.reserve(n_pages)
+
     def decommit(self, store: Store, first: int, end: int) -> int:
-        """Free the committed pages and lose their bytes. Returns how many there were."""
+        """Free the committed pages and lose their bytes. Returns how many there were.
+
+        The range shrinks to whole large pages.
+        """
+        first, end = -(-first & -(1 << store.order)), end & -(1 << store.order)
+        if first >= end:
+            return 0
         runs = store.committed.inside(first, end)
         n_pages = sum(stop - start for start, stop in runs)
         for region in store.regions:
             self._remove_entries(region, first - region.to_store, end - region.to_store)
             self._populate(region, runs, -1)
-        few = end - first < len(store.pages)
-        for index in range(first, end) if few else sorted(store.pages):
-            if first <= index < end:
-                self._free_page(store, index)
+        for index in store.pages.keys_in(first, end):
+            self._free_page(store, index)
         if not store.pageable:
             self.frames.reserve(-n_pages)
         store.committed.remove(first, end)
@@ -139,76 +167,73 @@ class VirtualMemory:
         store.content.fill(first << self.page_shift, n_bytes, store.content.blank)
         return n_pages
 
-    def enter(self, space: AddressSpace, number: i64) -> Entry | None:
-        """Make the entry for a page on its first touch. None if no committed page is there."""
+    def enter(self, space: AddressSpace, number: i64) -> i64:
+        """Put a page's entry in the table on its first touch. NULL if none is committed there."""
         region = space.committed_region(number)
         if region is None:
-            return None
-        page = region.store.page(int(number) + region.to_store)
-        index = self.unused_indexes.pop() if self.unused_indexes else len(self.entries)
-        entry = Entry(index, space.name, number, page, region.rights)
-        if index == len(self.entries):
-            self.entries.append(entry)
-        self.entries[index] = entry
-        self.tlbs.enrol(entry)
-        space.table.entries.put(number, index)
-        if page.pageable:
-            space.table.populate(number, number + 1, 1)
-        elif page.frame == NO_FRAME:
-            self.frames.assign(page)
-        return entry
+            return NULL
+        page = self._page(region.store, region.page_index(number))
+        return attach(self.entries, space.table, region, number, page)
 
-    def _free_page(self, store: Store, index: int) -> None:
-        page = store.pages.pop(index, None)
-        if page is None or page.frame == NO_FRAME:
-            return
-        if page.pageable:
-            self.pager.release(page)
-            self.frames.reserve(-1)
+    def _page(self, store: Store, index: i64) -> i64:
+        page = store.pages.get(index)
+        if page != ABSENT:
+            return page
+        page = self.entries.add_page(PAGEABLE * store.pageable | ON_DISK * store.on_disk)
+        store.pages.put(index, page)
+        if not store.pageable:
+            frame = self.frames.take(store.order)
+            self.frames.pages[frame] = page
+            self.entries.cells[page + FRAME] = frame
+        return page
+
+    def _free_page(self, store: Store, index: i64) -> None:
+        page = store.pages.get(index)
+        store.pages.remove(index)
+        if store.pageable:
+            self.pager.discard(page)
         else:
-            self.frames.vacate(page)
+            self.frames.vacate(self.entries.cells[page + FRAME], store.order)
+        self.entries.free(page)
 
     def _populate(self, region: Region, store_runs: list[tuple[int, int]], change: int) -> None:
         if not region.store.pageable:
             table = self.spaces[region.space_index].table
             for first, end in store_runs:
                 low = max(first - region.to_store, region.first)
-                table.populate(low, min(end - region.to_store, region.end), change)
+                high = min(end - region.to_store, region.end)
+                table.populate(low, high, change, region.store.order)
 
-    def _entries_in(self, region: Region, first: int, end: int) -> list[Entry]:
+    def _numbers_in(self, region: Region, first: int, end: int) -> list[int]:
+        """The region's pages, in a range, that have entries."""
         space = self.spaces[region.space_index]
         numbers = space.table.entries.keys_in(max(first, region.first), min(end, region.end))
         if region is space.background and space.regions:
-            numbers = [number for number in numbers if space.region_at(number) is region]
-        return [self.entries[space.table.entries.get(number)] for number in numbers]
+            return [number for number in numbers if space.region_at(number) is region]
+        return numbers
 
-    def _drop_from_tlbs(self, region: Region, entries: list[Entry], event: str) -> None:
-        if not entries:
+    def _drop_from_tlbs(self, region: Region, numbers: list[int], event: str) -> None:
+        if not numbers:
             return
+        space, order = self.spaces[region.space_index], region.store.order
         fields = {
-            "process": entries[0].owner,
+            "process": space.name,
             "region": region.name,
-            "address": hex(int(entries[0].number) << self.page_shift),
-            "end": hex(int(entries[-1].number + 1) << self.page_shift),
-            "entries": len(entries),
+            "address": hex(numbers[0] >> order << order + self.page_shift),
+            "end": hex((numbers[-1] >> order) + 1 << order + self.page_shift),
+            "entries": len({number >> order for number in numbers}) if order else len(numbers),
         }
         seq = self.log.emit(event, fields)
-        for entry in entries:
-            self.tlbs.drop(entry, seq)
+        for number in numbers:
+            self.tlbs.drop(space.table.entries.get(number), seq)
         self.tlbs.shoot_down(seq)
 
     def _remove_entries(self, region: Region, first: int, end: int) -> None:
         table = self.spaces[region.space_index].table
-        entries = self._entries_in(region, first, end)
-        self._drop_from_tlbs(region, entries, "page.unmap")
-        for entry in entries:
-            table.entries.remove(entry.number)
-            if entry.page.pageable:
-                table.populate(entry.number, entry.number + 1, -1)
-            entry.page.forget(entry)
-            entry.valid = False
-            entry.rights = 0
-            self.unused_indexes.append(entry.index)
+        numbers = self._numbers_in(region, first, end)
+        self._drop_from_tlbs(region, numbers, "page.unmap")
+        for number in numbers:
+            detach(self.entries, table, region, number)
 
     def metrics(self) -> dict[str, int]:
         found: dict[str, int] = {
@@ -217,9 +242,14 @@ class VirtualMemory:
             "paging.evictions": self.pager.n_evictions,
             "paging.writebacks": self.pager.n_writebacks,
             "paging.page_ins": self.pager.n_page_ins,
+            "paging.soft_faults": self.pager.n_soft_faults,
+            "paging.swap_bytes": int(self.pager.swap.peak_held) * self.page_size,
+            "walk.cache_hits": 0,
             "tlb.shootdowns": self.tlbs.n_shootdowns,
         }
         for core in self.tlbs.cores:
+            if core.walk_cache is not None:
+                found["walk.cache_hits"] += int(core.walk_cache.n_hits)
             for tlb in core.all:
                 name = tlb.name + ".flushes"
                 found[name] = found.get(name, 0) + tlb.n_flushes

@@ -5,50 +5,51 @@ from typing import Final, final
 
 from mypy_extensions import i64, u64
 
-from emu.base.clock import (
-    ACCESSES,
-    FAULT,
-    IO_WAIT,
-    MEMORY,
-    PARTS,
-    SWITCH,
-    TLB,
-    WALK,
-    WALK_READS,
-    Clock,
-)
+from emu.base.clock import ACCESSES, IO_WAIT, MEMORY, SWITCH, TLB, WALK, WALK_READS, Clock
 from emu.base.errors import Panic
-from emu.base.events import Record
 from emu.config.schema import Config
-from emu.vm.backlog import ALL_RIGHTS, FETCH, INCIDENTAL, SIZE_SHIFT, Backlog, Batch, kind_name
+from emu.vm.access_event import describe_access, start_access
+from emu.vm.backlog import ALL_RIGHTS, FETCH, INCIDENTAL, SIZE_SHIFT, Backlog, Batch
+from emu.vm.entries import FLAGS, FRAME_SHIFT, LINE, NO_FRAME, READS_SHIFT, WATCHED
 from emu.vm.frames import DIRTY, REFERENCED
+from emu.vm.hit_run import KIND_BITS, HitRun
 from emu.vm.memory import VirtualMemory
-from emu.vm.pages import NO_FRAME, Entry
 from emu.vm.space import AddressSpace
-from emu.vm.tlb import FRAME_SHIFT, WATCHED, Tlb
+from emu.vm.tlb import Tlb
 
-_ACCESS_PARTS: Final = [TLB, WALK, FAULT, MEMORY]
+_STREAK: Final = 16  # after this many hits in a row, more are likely
 
 
 @final
 class Mmu:
     def __init__(self, config: Config, vm: VirtualMemory, clock: Clock) -> None:
-        self.vm = vm
-        self.log = vm.log
-        self.clock = clock
-        self.frames = vm.frames
-        self.pager = vm.pager
-        self.tlbs = vm.tlbs.cores[clock.core]
+        tlbs, policy = vm.tlbs.cores[clock.core], vm.pager.policy
+        self.vm: Final = vm
+        self.log: Final = vm.log
+        self.clock: Final = clock
+        self.entries: Final = vm.entries
+        self.frames: Final = vm.frames
+        self.pager: Final = vm.pager
+        self.tlbs: Final = tlbs
         self.page_shift: i64 = vm.page_shift
         self.access_cycles: i64 = config.memory.access_cycles
         self.walk_cycles: i64 = config.mmu.walk_cycles
         self.flush_cycles: i64 = config.mmu.flush_cycles
-        self.accessed = vm.log.channel("access")
+        self.accessed: Final = vm.log.channel("access")
         self.contended = False  # another thread could use the core while this one waits
+        self.hit_run: Final = HitRun(vm.entries, vm.page_shift, tlbs.data.place, tlbs.fetch.place)
+        self.streak: i64 = 0
+        self.every_hit_matters = (
+            (policy is not None and policy.wants_touches and policy.counts_touches)
+            or tlbs.data.policy.wants_hits
+            or tlbs.fetch.policy.wants_hits
+        )
 
     def flush(self, reason: str) -> None:
         for tlb in self.tlbs.all:
             tlb.flush(self.log, reason)
+        if self.tlbs.walk_cache is not None:
+            self.tlbs.walk_cache.flush()
         self.clock.spend(SWITCH, self.flush_cycles)
 
     def run(self, backlog: Backlog, space: AddressSpace) -> None:
@@ -56,51 +57,82 @@ class Mmu:
         clock = self.clock
         batch = backlog.batch
         while clock.now < clock.horizon:
-            if backlog.progress.awaited is not None:
-                self._wait_for_page(backlog, space)
+            if backlog.stalled_until > clock.now:
+                clock.spend_some(IO_WAIT, backlog.stalled_until - clock.now)
             elif batch.position < batch.count or backlog.refill():
-                if not self.accessed.wanted:
-                    self._run_hits(batch, space)
-                if batch.position < batch.count and clock.now < clock.horizon:
-                    self._begin(backlog, space)
+                try:
+                    self._run_batch(backlog, space)
+                except Panic:
+                    self._fail(backlog)
+                    raise
             else:
                 backlog.pending = False
                 return
 
-    def _run_hits(self, batch: Batch, space: AddressSpace) -> None:
-        """Speed: take the accesses that stay in one page and hit, and charge for them together."""
-        data, fetch = self.tlbs.data, self.tlbs.fetch
-        entries = space.table.entries
-        addresses, shapes = batch.addresses, batch.shapes
-        shift = u64(self.page_shift)
-        page_size: i64 = 1 << self.page_shift
-        offset_mask = u64(page_size - 1)
-        room = self.clock.horizon - self.clock.now
-        access_cycles = self.access_cycles
-        n_fetches: i64 = 0
-        i, count = batch.position, batch.count
-        while i < count and room > 0:
-            address, shape = addresses[i], shapes[i]
-            tlb = fetch if shape & FETCH else data
-            slot = tlb.find(entries.get(i64(address >> shift)))
-            if slot < 0 or i64(address & offset_mask) + (shape >> SIZE_SHIFT) > page_size:
-                break
-            line = tlb.lines[slot]
-            if line & shape & ALL_RIGHTS == 0:
-                break
-            tlb.hit(slot)
-            self._use(line, shape)
-            room -= tlb.hit_cycles + access_cycles
-            n_fetches += (shape & FETCH) >> 2
-            i += 1
-        n = i - batch.position
-        if n > 0:
-            batch.position = i
-            self._count_lookups(fetch, n_fetches, True)
-            self._count_lookups(data, n - n_fetches, True)
-            self.clock.spend(MEMORY, n * access_cycles)
-            self.clock.account[ACCESSES] += n
-            self.log.seq += n
+    def _run_batch(self, backlog: Backlog, space: AddressSpace) -> None:
+        """Translate each page of each access, lowest first, until one must be waited for.
+
+        Speed: this is the inner loop, so the steps of a hit are written out in it.
+        """
+        clock, batch, progress = self.clock, backlog.batch, backlog.progress
+        account = clock.account
+        table = space.table.entries
+        shift = self.page_shift
+        offset_mask = u64((1 << shift) - 1)
+        while batch.position < batch.count and clock.now < clock.horizon:
+            address, shape = batch.addresses[batch.position], batch.shapes[batch.position]
+            number = i64(address >> u64(shift))
+            last = number + ((i64(address & offset_mask) + (shape >> SIZE_SHIFT) - 1) >> shift)
+            tlb = self.tlbs.fetch if shape & FETCH else self.tlbs.data
+            if progress.waiting:
+                number = self._retry(backlog, space, tlb)
+            elif self.streak >= _STREAK and self._run_hits(batch, space):
+                continue
+            elif shape & INCIDENTAL and self._has_gone(space, number, last, shape):
+                batch.position += 1
+                continue
+            else:
+                progress.miss_seq = progress.fault_seq = 0
+                progress.first_frame = NO_FRAME
+                if self.accessed.wanted:
+                    start_access(progress, clock)
+            while number <= last:
+                entry = table.get(number)
+                depth: i64 = 0
+                if entry < 0:
+                    depth = space.table.depth(number)
+                    entry = self.vm.enter(space, number)
+                account[tlb.counter] += 1
+                account[TLB] += tlb.hit_cycles
+                clock.now += tlb.hit_cycles
+                slot = self.entries.cells[entry + tlb.place]
+                if slot >= 0:
+                    account[tlb.counter + 1] += 1
+                    self.streak += 1
+                    tlb.hit(slot)
+                    line = self.entries.cells[entry + LINE]
+                    if line & shape & ALL_RIGHTS == 0:
+                        raise self._violation(backlog, space)
+                    self._use(line, shape)
+                else:
+                    account[tlb.counter + 2] += 1
+                    self.streak = 0
+                    progress.page = number
+                    line = self._miss(backlog, space, tlb, entry, depth, shape)
+                    if progress.waiting:
+                        return
+                if progress.first_frame == NO_FRAME:
+                    progress.first_frame = line >> FRAME_SHIFT
+                account[MEMORY] += self.access_cycles
+                clock.now += self.access_cycles
+                number += 1
+            account[ACCESSES] += 1
+            if self.accessed.note():
+                self.accessed.write(describe_access(self.vm, backlog, False), progress.cause())
+            batch.position += 1
+            self.pager.n_accesses += 1
+            if self.pager.n_accesses == self.pager.next_tick:
+                self.pager.tick()
 
     def _use(self, line: i64, kind: i64) -> None:
         self.frames.bits[line >> FRAME_SHIFT] |= REFERENCED | kind & DIRTY
@@ -109,174 +141,139 @@ class Mmu:
             assert policy is not None
             policy.touch(line >> FRAME_SHIFT)
 
-    def _count_lookups(self, tlb: Tlb, n: i64, hit: bool) -> None:
-        clock = self.clock
-        clock.account[tlb.counter] += n
-        clock.account[tlb.counter + (1 if hit else 2)] += n
-        clock.spend(TLB, n * tlb.hit_cycles)
+    def _miss(
+        self, backlog: Backlog, space: AddressSpace, first: Tlb, entry: i64, depth: i64, kind: i64
+    ) -> i64:
+        """Go on from a first-level miss. Returns the entry's line, unless the thread must wait.
 
-    def _begin(self, backlog: Backlog, space: AddressSpace) -> None:
-        batch, progress = backlog.batch, backlog.progress
-        address, shape = batch.addresses[batch.position], batch.shapes[batch.position]
-        if shape & INCIDENTAL and not space.allows(address, shape >> SIZE_SHIFT, shape):
-            batch.position += 1
-            return
-        progress.page = i64(address >> u64(self.page_shift))
-        progress.first_frame = NO_FRAME
-        progress.miss_seq = 0
-        progress.fault_seq = 0
-        if self.accessed.wanted:
-            progress.started_at = self.clock.now
-            progress.account_at_start = [self.clock.account[part] for part in _ACCESS_PARTS]
-        self._continue(backlog, space)
-
-    def _continue(self, backlog: Backlog, space: AddressSpace) -> None:
-        """Translate the access's remaining pages, lowest first, unless one must be waited for."""
-        batch, progress = backlog.batch, backlog.progress
-        address, shape = batch.addresses[batch.position], batch.shapes[batch.position]
-        last = self._last_page(address, shape)
-        while progress.page <= last:
-            try:
-                self._translate(backlog, space, shape)
-            except Panic:
-                self._finish(backlog, True)
-                raise
-            if progress.awaited is not None:
-                return
-        self._finish(backlog, False)
-
-    def _last_page(self, address: u64, shape: i64) -> i64:
-        offset = i64(address & u64((1 << self.page_shift) - 1))
-        further = (offset + (shape >> SIZE_SHIFT) - 1) >> self.page_shift
-        return i64(address >> u64(self.page_shift)) + further
-
-    def _translate(self, backlog: Backlog, space: AddressSpace, kind: i64) -> None:
-        progress = backlog.progress
-        number = progress.page
-        index = space.table.entries.get(number)
-        first = self.tlbs.fetch if kind & FETCH else self.tlbs.data
-        line = self._look_up(first, index, number)
-        if line < 0:
-            progress.miss_seq = self.log.seq
-            second = self.tlbs.second
-            if second is not None:
-                line = self._look_up(second, index, number)
-            if line < 0:
-                self._walk(backlog, space, index, kind)
-                return
-            first.fill(index, number, line, progress.miss_seq)
-        if line & kind & ALL_RIGHTS == 0:
-            raise self._violation(backlog, space)
-        self._use(line, kind)
-        self._reach_memory(backlog, line >> FRAME_SHIFT)
-
-    def _look_up(self, tlb: Tlb, index: i64, number: i64) -> i64:
-        """The line that the TLB holds for an entry; negative on a miss."""
-        slot = tlb.find(index)
-        self._count_lookups(tlb, 1, slot >= 0)
-        if slot >= 0:
-            tlb.hit(slot)
-            return tlb.lines[slot]
-        if tlb.missed.note():
-            tlb.describe_miss(index, number, self.page_shift)
-        return -1
-
-    def _walk(self, backlog: Backlog, space: AddressSpace, index: i64, kind: i64) -> None:
+        `depth` is where a walk would have stopped, if the entry has only just been made.
+        """
         clock, progress = self.clock, backlog.progress
-        n_reads = space.table.levels if index >= 0 else space.table.depth(progress.page)
-        clock.account[WALK_READS] += n_reads
-        clock.spend(WALK, n_reads * self.walk_cycles)
-        entry = self.vm.entries[index] if index >= 0 else self.vm.enter(space, progress.page)
-        if entry is None or entry.rights & kind == 0:
-            raise self._violation(backlog, space)
-        page = entry.page
-        if page.frame != NO_FRAME and page.ready_at <= clock.now:
-            self._use(self._install(backlog, entry, kind), kind)
-            self._reach_memory(backlog, page.frame)
-            return
-        progress.fault_seq = self.pager.fault(entry, kind)
-        progress.awaited = entry
-        backlog.stalled_until = page.ready_at
-        if self.contended and page.ready_at > clock.now:
-            clock.stop_by(clock.now)
-
-    def _wait_for_page(self, backlog: Backlog, space: AddressSpace) -> None:
-        """Idle until the page is in, then retry. The retry is not counted, and cannot fault."""
-        clock, progress = self.clock, backlog.progress
-        if backlog.stalled_until > clock.now:
-            clock.spend_some(IO_WAIT, backlog.stalled_until - clock.now)
-            return
-        entry = progress.awaited
-        assert entry is not None
-        progress.awaited = None
-        page = entry.page
-        if entry.rights != 0 and page.frame != NO_FRAME and page.ready_at <= clock.now:
-            self._install(backlog, entry, backlog.batch.shapes[backlog.batch.position])
-        self._reach_memory(backlog, page.frame)
-        self._continue(backlog, space)
-
-    def _install(self, backlog: Backlog, entry: Entry, kind: i64) -> i64:
-        """Validate the entry and cache it, and return its line."""
-        entry.valid = True
-        line = entry.page.frame << FRAME_SHIFT | entry.rights
-        policy = self.pager.policy
-        if policy is not None and policy.wants_touches and entry.page.pageable:
-            line |= WATCHED
-        seq = backlog.progress.miss_seq
-        first = self.tlbs.fetch if kind & FETCH else self.tlbs.data
+        if first.missed.note():
+            first.describe_miss(entry, progress.page, self.page_shift)
+        progress.miss_seq = self.log.seq
+        line, flags = self.entries.cells[entry + LINE], self.entries.cells[entry + FLAGS]
         second = self.tlbs.second
-        # Another thread may have cached it while this one waited.
-        if first.find(entry.index) < 0:
-            first.fill(entry.index, entry.number, line, seq)
-        if second is not None and second.find(entry.index) < 0:
-            second.fill(entry.index, entry.number, line, seq)
+        if second is not None and self._hits_second(second, entry, progress.page):
+            second = None
+        else:
+            if line == 0:
+                line = self.pager.validate(entry, clock.now)
+            n_reads = flags >> READS_SHIFT & 0xF
+            if line == 0 and depth > 0:
+                n_reads = depth
+            if self.tlbs.walk_cache is not None:
+                n_reads = self.tlbs.walk_cache.shorten(space.table, progress.page, n_reads)
+            account = clock.account
+            account[WALK_READS] += n_reads
+            account[WALK] += n_reads * self.walk_cycles
+            clock.now += n_reads * self.walk_cycles
+        if flags & kind & ALL_RIGHTS == 0:
+            raise self._violation(backlog, space)
+        if line != 0:
+            self._use(line, kind)
+        else:
+            line = self._fault(backlog, entry, kind)
+        if line != 0:
+            first.fill(entry, progress.miss_seq)
+            if second is not None:
+                second.fill(entry, progress.miss_seq)
         return line
 
-    def _reach_memory(self, backlog: Backlog, frame: i64) -> None:
+    def _hits_second(self, second: Tlb, entry: i64, number: i64) -> bool:
+        slot = self.entries.cells[entry + second.place]
+        self._count_lookups(second, 1, slot >= 0)
+        if slot >= 0:
+            second.hit(slot)
+        elif second.missed.note():
+            second.describe_miss(entry, number, self.page_shift)
+        return slot >= 0
+
+    def _fault(self, backlog: Backlog, entry: i64, kind: i64) -> i64:
+        """Returns the entry's line, or 0 if something else may run before the retry."""
+        clock = self.clock
+        ready_at = self.pager.fault(entry, kind, clock)
+        backlog.progress.fault_seq = self.pager.fault_seq
+        if ready_at > clock.now:
+            if self.contended:
+                clock.stop_by(clock.now)
+            clock.spend_some(IO_WAIT, ready_at - clock.now)
+        if clock.now < clock.horizon:
+            return self.pager.validate(entry, clock.now)
+        backlog.stalled_until = ready_at
+        backlog.progress.waiting = True
+        return 0
+
+    def _retry(self, backlog: Backlog, space: AddressSpace, first: Tlb) -> i64:
+        """Finish with the page that was waited for, and return the number of the next.
+
+        The retry is not counted, and cannot fault, even if the page has gone again meanwhile.
+        """
         progress = backlog.progress
-        if progress.first_frame == NO_FRAME:
-            progress.first_frame = frame
-        progress.page += 1
+        progress.waiting = False
+        entry = space.table.entries.get(progress.page)
+        line: i64 = 0
+        if entry >= 0:
+            line = self.pager.validate(entry, self.clock.now)
+        if line != 0:
+            for tlb in (first, self.tlbs.second):
+                if tlb is not None and self.entries.cells[entry + tlb.place] < 0:
+                    tlb.fill(entry, progress.miss_seq)
+            if progress.first_frame == NO_FRAME:
+                progress.first_frame = line >> FRAME_SHIFT
         self.clock.spend(MEMORY, self.access_cycles)
+        return progress.page + 1
+
+    def _run_hits(self, batch: Batch, space: AddressSpace) -> bool:
+        """Take the hits that come next all together. False if there were none."""
+        self.streak = 0
+        limit = batch.count - batch.position
+        if limit < _STREAK or self.accessed.wanted or self.every_hit_matters:
+            return False
+        data, fetch, run = self.tlbs.data, self.tlbs.fetch, self.hit_run
+        dearest = max(data.hit_cycles, fetch.hit_cycles) + self.access_cycles + 1
+        limit = min(limit, (self.clock.horizon - self.clock.now) // dearest)
+        limit = min(limit, self.pager.next_tick - self.pager.n_accesses - 1)
+        n = run.scan(batch, space.table.entries, limit)
+        for i in range(run.n_uses):
+            entry, kind = run.uses[i] >> KIND_BITS, run.uses[i] & ALL_RIGHTS
+            tlb = fetch if kind & FETCH else data
+            tlb.hit(self.entries.cells[entry + tlb.place])
+            self._use(self.entries.cells[entry + LINE], kind)
+        self._count_lookups(fetch, run.n_fetches, True)
+        self._count_lookups(data, n - run.n_fetches, True)
+        self.clock.spend(MEMORY, n * self.access_cycles)
+        self.clock.account[ACCESSES] += n
+        self.pager.n_accesses += n
+        self.log.seq += n
+        batch.position += n
+        if n < 2 * run.n_uses:
+            self.streak = -16 * run.n_uses  # there were too few repeats for this to pay
+        elif batch.position == batch.count:
+            self.streak = _STREAK
+        return n > 0
+
+    def _count_lookups(self, tlb: Tlb, n: i64, hit: bool) -> None:
+        account = self.clock.account
+        account[tlb.counter] += n
+        account[tlb.counter + 2 - i64(hit)] += n
+        account[TLB] += n * tlb.hit_cycles
+        self.clock.now += n * tlb.hit_cycles
+
+    def _has_gone(self, space: AddressSpace, first: i64, last: i64, kind: i64) -> bool:
+        entry = space.table.entries.get(first)
+        if first == last and entry >= 0:
+            return self.entries.cells[entry + FLAGS] & kind & ALL_RIGHTS == 0
+        return not space.allows_pages(first, last, kind)
 
     def _violation(self, backlog: Backlog, space: AddressSpace) -> Panic:
         batch = backlog.batch
         shape = batch.shapes[batch.position]
-        self._reach_memory(backlog, NO_FRAME)
+        self.clock.spend(MEMORY, self.access_cycles)
         return space.violation(batch.addresses[batch.position], shape >> SIZE_SHIFT, shape)
 
-    def _finish(self, backlog: Backlog, failed: bool) -> None:
+    def _fail(self, backlog: Backlog) -> None:
         self.clock.account[ACCESSES] += 1
         if self.accessed.note():
-            self._describe(backlog, failed)
+            self.accessed.write(describe_access(self.vm, backlog, True), backlog.progress.cause())
         backlog.batch.position += 1
-
-    def _describe(self, backlog: Backlog, failed: bool) -> None:
-        batch, progress = backlog.batch, backlog.progress
-        address: int = batch.addresses[batch.position]
-        shape = batch.shapes[batch.position]
-        latency = self.clock.now - progress.started_at
-        fields: Record = {
-            "address": hex(address),
-            "size": shape >> SIZE_SHIFT,
-            "access": kind_name(shape),
-        }
-        if failed:
-            fields["failed"] = True
-        elif progress.first_frame != NO_FRAME:
-            base = int(self.frames.numbers[progress.first_frame]) << self.vm.page_shift
-            fields["physical"] = hex(base + address % self.vm.page_size)
-        parts: dict[str, int] = {}
-        waited = latency
-        for i, part in enumerate(_ACCESS_PARTS):
-            cycles = self.clock.account[part] - progress.account_at_start[i]
-            waited -= cycles
-            if cycles:
-                parts[PARTS[part]] = cycles
-        if waited:
-            parts["io_wait"] = waited
-        fields["cycles"] = latency
-        fields["parts"] = parts
-        if progress.miss_seq:
-            fields["miss"] = progress.miss_seq
-        self.accessed.write(fields, progress.fault_seq or progress.miss_seq)

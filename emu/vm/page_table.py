@@ -3,6 +3,7 @@
 
 from typing import final
 
+from librt.vecs import vec
 from mypy_extensions import i64
 
 from emu.base.intmap import ABSENT, IntMap
@@ -17,6 +18,7 @@ class Usage:
         self.table_bytes = 0
         self.peak_bytes = 0
         self.peak_table_bytes = 0
+        self.n_tables_made: i64 = 0
 
     def add(self, n_bytes: int) -> None:
         self.bytes += n_bytes
@@ -38,11 +40,12 @@ class PageTable:
 
     def __init__(self, index_bits: list[int], entry_bytes: int, usage: Usage) -> None:
         self.levels: i64 = len(index_bits)
-        self.shifts = [sum(index_bits[level:]) for level in range(len(index_bits))]
+        self.shifts = vec[i64]([sum(index_bits[level:]) for level in range(len(index_bits))])
         self.table_sizes = [entry_bytes << bits for bits in index_bits]
         self.usage = usage
         self.in_use = [IntMap() for _ in index_bits]  # by table: how many of its entries are
-        self.entries = IntMap()  # by page number: `Entry.index`
+        self.serials = [IntMap() for _ in index_bits]  # by table: a number that is its alone
+        self.entries = IntMap()  # by page number: the entry's record
         self._count(0, 0, 1)  # holds the root for as long as the address space lives
 
     def depth(self, page: i64) -> i64:
@@ -52,9 +55,19 @@ class PageTable:
             level -= 1
         return level + 1
 
-    def populate(self, first: int, end: int, change: int) -> None:
+    def serial(self, level: i64, page: i64) -> i64:
+        return self.serials[level].get(page >> self.shifts[level])
+
+    def leaf_level(self, order: i64) -> i64:
+        """The level that maps pages of 2 ** order small ones: each takes the place of a table."""
+        level = self.levels - 1
+        while level > 0 and self.shifts[level] <= order:
+            level -= 1
+        return level
+
+    def populate(self, first: i64, end: i64, change: i64, order: i64 = 0) -> None:
         """Start (`change` 1) or stop (-1) using the entries for pages `first` up to `end`."""
-        leaf = self.levels - 1
+        leaf = self.leaf_level(order)
         shift = self.shifts[leaf]
         while first < end:
             stop = min(end, ((first >> shift) + 1) << shift)
@@ -64,13 +77,17 @@ class PageTable:
     def release(self) -> None:
         self._count(0, 0, -1)
 
-    def _count(self, level: i64, page: int, change: i64) -> None:
+    def _count(self, level: i64, page: i64, change: i64) -> None:
         tables = self.in_use[level]
         table = page >> self.shifts[level]
         before = tables.get(table)
         after = change if before == ABSENT else before + change
+        if before == ABSENT:
+            self.usage.n_tables_made += 1
+            self.serials[level].put(table, self.usage.n_tables_made)
         if after == 0:
             tables.remove(table)
+            self.serials[level].remove(table)
         else:
             tables.put(table, after)
         if before == ABSENT or after == 0:

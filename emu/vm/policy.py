@@ -7,17 +7,36 @@ from mypy_extensions import i64, mypyc_attr
 
 from emu.base.plugins import Option
 from emu.base.rng import Rng
-from emu.vm.frames import DIRTY, REFERENCED, Frames
+from emu.vm.entries import EVICTED_BY, FLAGS, PAGEABLE
+from emu.vm.frames import DIRTY, REFERENCED
+from emu.vm.pager import Pager
 
 
 @final
 class Residents:
-    """What a policy may know about the frames that it manages."""
+    """What a policy may know about the frames that it manages, and do to them."""
 
-    def __init__(self, frames: Frames, capacity: i64, rng: Rng) -> None:
-        self.frames = frames
-        self.capacity = capacity  # the most pageable pages that can be resident
+    def __init__(self, pager: Pager, rng: Rng) -> None:
+        self.pager = pager
+        self.frames = pager.frames
+        self.capacity = pager.capacity  # the most pageable pages that can be resident
         self.rng = rng
+
+    def now(self) -> i64:
+        """How many accesses the machine has made."""
+        return self.pager.n_accesses
+
+    def holds(self, frame: i64) -> bool:
+        if not 0 <= frame < len(self.frames.pages):
+            return False
+        return self.pager.entries.cells[self.page(frame) + FLAGS] & PAGEABLE != 0
+
+    def page(self, frame: i64) -> i64:
+        """A number that the frame's page keeps across evictions, until it is freed."""
+        return self.frames.pages[frame]
+
+    def was_evicted(self, frame: i64) -> bool:
+        return self.pager.entries.cells[self.page(frame) + EVICTED_BY] != 0
 
     def referenced(self, frame: i64) -> bool:
         return self.frames.bits[frame] & REFERENCED != 0
@@ -25,8 +44,20 @@ class Residents:
     def dirty(self, frame: i64) -> bool:
         return self.frames.bits[frame] & DIRTY != 0
 
-    def clear_referenced(self, frame: i64) -> None:
-        self.frames.bits[frame] &= ~REFERENCED
+    def clear_referenced(self, frame: i64) -> bool:
+        """Says whether the bit was set."""
+        bits = self.frames.bits[frame]
+        self.frames.bits[frame] = bits & ~REFERENCED
+        return bits & REFERENCED != 0
+
+    def write_back(self, frame: i64) -> None:
+        """Start writing the page to swap if it is dirty. It stays resident, and is then clean."""
+        if self.dirty(frame):
+            self.pager.write_back(frame, self.pager.fault_seq)
+
+    def hide(self, frame: i64) -> None:
+        """Unmap the page and leave it resident. Its next access is a soft fault, and a `touch`."""
+        self.pager.hide(frame)
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
@@ -39,15 +70,25 @@ class Policy:
     def __init__(self, residents: Residents) -> None:
         self.residents = residents
         self.wants_touches = True  # a policy that needs only the referenced bit clears this
+        self.counts_touches = True  # one that needs only the order of last use clears this
+        self.interval: i64 = 0  # accesses between calls to `tick`, or 0 for none
 
     def insert(self, frame: i64) -> None:
         """A fault has put a page in `frame`, and set its referenced bit."""
 
     def touch(self, frame: i64) -> None:
-        """An access that did not fault has used `frame`."""
+        """An access has used the page that was already in `frame`."""
 
     def remove(self, frame: i64) -> None:
         """The page has left `frame`: evicted, or freed by its owner."""
+
+    def replace(self, frame: i64) -> None:
+        """A fault has evicted the page in `frame`, and put its own there."""
+        self.remove(frame)
+        self.insert(frame)
+
+    def tick(self) -> None:
+        """Another `interval` accesses have been made."""
 
     def victim(self) -> i64:
         """Name the frame to evict. There is at least one."""

@@ -59,8 +59,10 @@ class AddressSpace:
         return region if region.store.committed.covers(index, index + 1) else None
 
     def allows(self, address: int, size: int, kind: i64) -> bool:
-        page = address >> self.page_shift
         last = (address + size - 1) >> self.page_shift
+        return self.allows_pages(address >> self.page_shift, last, kind)
+
+    def allows_pages(self, page: int, last: int, kind: i64) -> bool:
         while page <= last:
             region = self.committed_region(page)
             if region is None or region.rights & kind == 0:

@@ -17,11 +17,14 @@ class Swap:
     """
 
     def __init__(self, config: Config) -> None:
-        paging = config.paging
-        transfer = min(-(-config.mmu.page_size * config.cpu.clock // paging.bandwidth), 1 << 44)
+        paging, page_size = config.paging, config.mmu.page_size
+        transfer = min(-(-page_size * config.cpu.clock // paging.bandwidth), 1 << 44)
         self.read_cycles: i64 = config.cycles(paging.read_time) + transfer
         self.write_cycles: i64 = config.cycles(paging.write_time) + transfer
         self.busy_until: i64 = 0
+        self.capacity: i64 = 1 << 60 if paging.swap is None else paging.swap // page_size
+        self.n_held: i64 = 0  # pages that were written, and have no frame
+        self.peak_held: i64 = 0
 
     def transfer(self, now: i64, cycles: i64) -> i64:
         """Queue a transfer, and return when it ends."""

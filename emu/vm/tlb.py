@@ -1,104 +1,130 @@
 # compiled
 """A set-associative TLB, in which a lookup takes the same time however many ways there are."""
 
-from typing import Final, final
+from typing import final
 
-from librt.vecs import append, vec
+from librt.vecs import vec
 from mypy_extensions import i64
 
 from emu.base.events import EventLog
-from emu.base.rings import Rings
 from emu.base.rng import Rng
 from emu.config.mmu import TlbConfig
+from emu.vm.entries import FLAGS, GLOBAL, NO_SLOT, NULL, NUMBER, Entries
 from emu.vm.tlb_policy import TlbPolicy
-
-# A slot's line, the copy that it holds of a page-table entry:
-#     | frame | WATCHED | FETCH | WRITE | READ |
-WATCHED: Final = 8  # the replacement policy wants to hear of each access
-FRAME_SHIFT: Final = 4
-
-EMPTY: Final = -1
+from emu.vm.wheels import Wheels
 
 
 @final
 class Tlb:
-    """An entry belongs to one address space, so finding it by `Entry.index` implies its ASID."""
+    """An entry's record says which slot holds it, so a lookup searches nothing.
 
-    def __init__(self, name: str, config: TlbConfig, counter: i64, log: EventLog, rng: Rng) -> None:
+    An entry is reached only through the page tables that own it, which implies its ASID.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        config: TlbConfig,
+        counter: i64,
+        entries: Entries,
+        place: i64,
+        log: EventLog,
+        rng: Rng,
+    ) -> None:
         self.name = name
         self.counter = counter  # of its lookups in an account; hits and misses follow
+        self.entries = entries
+        self.place = place  # its field in each entry
         self.hit_cycles: i64 = config.hit_cycles
-        self.n_ways: i64 = config.ways or config.entries
-        self.n_sets: i64 = config.entries // self.n_ways
-        self.policy: TlbPolicy = config.policy.create(self.n_sets, self.n_ways, rng)
+        n_ways = config.ways or config.entries
+        n_sets = config.entries // n_ways
+        self.n_ways: i64 = n_ways
+        self.n_sets: i64 = n_sets
+        self.policy: TlbPolicy = config.policy.create(n_sets, n_ways, rng)
         self.missed = log.channel(name + ".miss")
         self.n_flushes = 0
-        # By entry: its slot, or else -1 less the number of the event that last took it out.
-        self.places = vec[i64]()
-        # By slot.
-        self.holders = vec[i64]([EMPTY] * config.entries)
-        self.lines = vec[i64]([0] * config.entries)
-        self.sets = vec[i64]([slot // self.n_ways for slot in range(config.entries)])
-        # Queue s holds the free slots of set s, and the last queue all the slots in use.
-        self.slots = Rings(self.n_sets + 1)
-        for slot in range(config.entries):
-            self.slots.push(self.sets[slot], slot)
-
-    def enrol(self, entry: i64) -> None:
-        """Make ready for a new entry with this index."""
-        if entry == len(self.places):
-            self.places = append(self.places, EMPTY)
-        self.places[entry] = EMPTY
-
-    def find(self, entry: i64) -> i64:
-        """The entry's slot; negative if it has none, or if `entry` is."""
-        return self.places[entry] if entry >= 0 else EMPTY
+        self.holders = vec[i64]([NULL] * config.entries)
+        self.sets = vec[i64]([slot // n_ways for slot in range(config.entries)])
+        self.order = _in_order(n_sets, n_ways)  # a set's free slots are its oldest
+        self.sets_in_use: dict[int, None] = {}
 
     def hit(self, slot: i64) -> None:
-        self.policy.hit(self.sets[slot], slot)
+        if self.policy.hits_renew:
+            self.order.refresh(self.sets[slot], slot)
+        elif self.policy.wants_hits:
+            self.policy.hit(self.sets[slot], slot)
 
-    def fill(self, entry: i64, page: i64, line: i64, seq: i64) -> None:
+    def fill(self, entry: i64, seq: i64) -> None:
         """Cache an entry that it does not hold, because of the miss numbered `seq`."""
-        set_index = self.set_of(page)
-        slot = self.slots.oldest(set_index)
-        if slot >= 0:
-            self.slots.refresh(self.n_sets, slot)
-        else:
-            slot = self.policy.victim(set_index)
-            self.places[self.holders[slot]] = EMPTY - seq
+        cells = self.entries.cells
+        set_index = self.set_of(cells[entry + NUMBER])
+        slot = self.order.hands[set_index]
+        if self.holders[slot] == NULL and self.holders[self.order.before[slot]] == NULL:
+            self.sets_in_use[set_index] = None
+        self.order.hands[set_index] = self.order.after[slot]
+        if not self.policy.takes_oldest:
+            slot = self._ask_policy(set_index, slot)
+        if self.holders[slot] != NULL:
+            cells[self.holders[slot] + self.place] = NO_SLOT - seq
         self.holders[slot] = entry
-        self.lines[slot] = line
-        self.places[entry] = slot
+        cells[entry + self.place] = slot
+
+    def _ask_policy(self, set_index: i64, oldest: i64) -> i64:
+        slot = oldest if self.holders[oldest] == NULL else self.policy.victim(set_index)
+        if not 0 <= slot - set_index * self.n_ways < self.n_ways:
+            raise ValueError(f"the {self.name} policy chose slot {slot}, outside set {set_index}")
         self.policy.filled(set_index, slot)
+        return slot
 
     def set_of(self, page: i64) -> i64:
         mask = self.n_sets - 1
         return page & mask if self.n_sets & mask == 0 else page % self.n_sets
 
-    def drop(self, entry: i64, seq: i64) -> bool:
-        """Invalidate one entry because of event `seq`. False if it was not here."""
-        slot = self.places[entry]
-        if slot < 0:
-            return False
-        self.places[entry] = EMPTY - seq
-        self.holders[slot] = EMPTY
-        self.slots.refresh(self.sets[slot], slot)
-        return True
+    def empty(self, slot: i64, seq: i64) -> None:
+        """Invalidate a slot in use, because of event `seq`."""
+        self.entries.cells[self.holders[slot] + self.place] = NO_SLOT - seq
+        self.holders[slot] = NULL
+        self.order.expire(self.sets[slot], slot)
 
     def flush(self, log: EventLog, reason: str) -> None:
+        """Global entries stay."""
         self.n_flushes += 1
         seq = log.emit(self.name + ".flush", {"reason": reason})
-        while (slot := self.slots.oldest(self.n_sets)) >= 0:
-            self.drop(self.holders[slot], seq)
+        for set_index in list(self.sets_in_use):
+            if not self._flush_set(set_index, seq):
+                del self.sets_in_use[set_index]
+
+    def _flush_set(self, set_index: i64, seq: i64) -> bool:
+        """Says whether any entry is left."""
+        any_left = False
+        slot = self.order.before[self.order.hands[set_index]]
+        for _ in range(self.n_ways):
+            entry, older = self.holders[slot], self.order.before[slot]
+            if entry == NULL:
+                break
+            if self.entries.cells[entry + FLAGS] & GLOBAL:
+                any_left = True
+            else:
+                self.empty(slot, seq)
+            slot = older
+        return any_left
 
     def describe_miss(self, entry: i64, page: i64, page_shift: i64) -> None:
         """Write the miss just noted. Its cause is whatever took the entry out."""
+        own_number = page >> self.entries.order(entry)
         self.missed.write(
             {
                 "address": hex(int(page) << int(page_shift)),
                 "page": hex(page),
-                "set": self.set_of(page),
-                "tag": hex(page // self.n_sets),
+                "set": self.set_of(own_number),
+                "tag": hex(own_number // self.n_sets),
             },
-            EMPTY - self.find(entry),
+            NO_SLOT - self.entries.cells[entry + self.place],
         )
+
+
+def _in_order(n_sets: i64, n_ways: i64) -> Wheels:
+    order = Wheels(n_sets)
+    for slot in range(n_sets * n_ways):
+        order.add(slot // n_ways, slot)
+    return order

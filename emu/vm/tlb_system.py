@@ -1,70 +1,76 @@
 # compiled
 """The TLBs of every core, and keeping them in step with the page tables."""
 
-from typing import final
+from typing import Final, final
 
+from librt.vecs import vec
 from mypy_extensions import i64
 
 from emu.base.clock import ITLB_LOOKUPS, KERNEL, L2_LOOKUPS, TLB_LOOKUPS
 from emu.base.events import EventLog
 from emu.base.rng import Rng
-from emu.config.mmu import MmuConfig, TlbConfig
-from emu.vm.pages import Entry
+from emu.config.mmu import MmuConfig
+from emu.vm.entries import PLACES, Entries
 from emu.vm.tlb import Tlb
+from emu.vm.walk_cache import WalkCache
+
+_COUNTERS: Final = {"tlb": TLB_LOOKUPS, "itlb": ITLB_LOOKUPS, "l2_tlb": L2_LOOKUPS}
 
 
 @final
 class CoreTlbs:
     """Without an instruction TLB, `fetch` is `data`."""
 
-    def __init__(self, config: MmuConfig, core: int, log: EventLog, seed: int) -> None:
-        self.all: list[Tlb] = []
-        data = _make("tlb", config.tlb, TLB_LOOKUPS, core, log, seed)
-        self.data = data
-        self.fetch = data
-        self.second: Tlb | None = None
-        self.all.append(data)
-        if config.itlb is not None:
-            self.fetch = _make("itlb", config.itlb, ITLB_LOOKUPS, core, log, seed)
-            self.all.append(self.fetch)
-        if config.l2_tlb is not None:
-            self.second = _make("l2_tlb", config.l2_tlb, L2_LOOKUPS, core, log, seed)
-            self.all.append(self.second)
-        self.must_shoot = False
-
-
-def _make(name: str, config: TlbConfig, counter: i64, core: int, log: EventLog, seed: int) -> Tlb:
-    return Tlb(name, config, counter, log, Rng(seed, f"{name}/{core}"))
+    def __init__(self, named: dict[str, Tlb], walk_cache_entries: int) -> None:
+        self.all = list(named.values())
+        self.data = named["tlb"]
+        self.fetch = named.get("itlb", named["tlb"])
+        self.second = named.get("l2_tlb")
+        self.walk_cache = WalkCache(walk_cache_entries) if walk_cache_entries else None
 
 
 @final
 class TlbSystem:
     def __init__(self, config: MmuConfig, n_cores: int, log: EventLog, seed: int) -> None:
-        self.cores = [CoreTlbs(config, core, log, seed) for core in range(n_cores)]
+        shapes = {name: shape for name in _COUNTERS if (shape := getattr(config, name))}
+        entries = Entries(n_cores * len(shapes))
+        tlbs: list[Tlb] = []
+        cores: list[CoreTlbs] = []
+        for core in range(n_cores):
+            named: dict[str, Tlb] = {}
+            for name, shape in shapes.items():
+                rng, place = Rng(seed, f"{name}/{core}"), PLACES + len(tlbs)
+                named[name] = Tlb(name, shape, _COUNTERS[name], entries, place, log, rng)
+                tlbs.append(named[name])
+            cores.append(CoreTlbs(named, config.walk_cache or 0))
+        self.entries = entries
+        self.cores = cores
+        self.all = tlbs
+        self.core_of = vec[i64]([i // len(shapes) for i in range(len(tlbs))])
         self.log = log
         self.shootdown_cycles: i64 = config.shootdown_cycles
         self.n_shootdowns = 0
+        self.must_shoot = False
+        self.targets: set[int] = set()
 
-    def enrol(self, entry: Entry) -> None:
-        for core in self.cores:
-            for tlb in core.all:
-                tlb.enrol(entry.index)
-
-    def drop(self, entry: Entry, seq: i64) -> None:
+    def drop(self, entry: i64, seq: i64) -> None:
         """Take an entry out of every TLB because of event `seq`. Call `shoot_down` after."""
-        for core in self.cores:
-            for tlb in core.all:
-                if tlb.drop(entry.index, seq):
-                    core.must_shoot = True
+        for i in range(len(self.core_of)):
+            slot = self.entries.cells[entry + PLACES + i]
+            if slot >= 0:
+                self._empty(i, slot, seq)
+
+    def _empty(self, i: i64, slot: i64, seq: i64) -> None:
+        self.all[i].empty(slot, seq)
+        if self.core_of[i] != self.log.clock.core:
+            self.must_shoot = True
+            self.targets.add(self.core_of[i])
 
     def shoot_down(self, seq: i64) -> None:
         """Pay for interrupting each other core that held an entry just dropped."""
-        if len(self.cores) == 1:
-            return
-        clock = self.log.clock
-        for index, core in enumerate(self.cores):
-            if core.must_shoot and index != clock.core:
-                self.n_shootdowns += 1
-                self.log.emit("tlb.shootdown", {"target": index}, seq)
-                clock.spend(KERNEL, self.shootdown_cycles)
-            core.must_shoot = False
+        for target in sorted(self.targets):
+            self.n_shootdowns += 1
+            self.log.emit("tlb.shootdown", {"target": target}, seq)
+            self.log.clock.spend(KERNEL, self.shootdown_cycles)
+        self.targets.clear()
+        self.must_shoot = False

@@ -8,12 +8,19 @@ from emu.runtime.task import Task
 from emu.scenario.step import Args, Step
 from emu.scenario.syntax import BYTES, NUMBER, OTHER, Arg, Syntax
 from emu.traces.detect import detect_format
-from emu.traces.files import open_trace
-from emu.traces.patterns import Sequential, Touches, Uniform
-from emu.traces.reader import FORMATS, Replay
+from emu.traces.files import read_start
+from emu.traces.patterns import HotCold, Phases, Sequential, Touches, Uniform, Zipf
+from emu.traces.reader import FORMATS, Replay, Tally
 from emu.vm.backlog import ALL_RIGHTS, FETCH, READ, WRITE
 
-_PATTERNS = {"sequential": Sequential, "uniform": Uniform}
+# Each pattern's class, and the arguments that are its alone.
+_PATTERNS: dict[str, tuple[type, tuple[str, ...]]] = {
+    "sequential": (Sequential, ()),
+    "uniform": (Uniform, ()),
+    "zipf": (Zipf, ("skew",)),
+    "hot_cold": (HotCold, ("hot_span", "hot_share")),
+    "phases": (Phases, ("phase_span", "phase_count")),
+}
 _KINDS = {"all": ALL_RIGHTS, "data": READ | WRITE, "fetches": FETCH}
 
 
@@ -28,6 +35,11 @@ class Touch(Step):
             Arg("pattern", Choice(*_PATTERNS), "How positions are picked.", "sequential"),
             Arg("stride", BYTES, "The distance between positions.", "page_size"),
             Arg("writes", Real(0, 1), "The share that are writes, such as 0.3 or 30%.", 0),
+            Arg("skew", Real(0, 10), "For `zipf`: position k, from 1, has weight 1/k**skew.", 1),
+            Arg("hot_span", Real(0, 1), "For `hot_cold`: the share of the range that is hot.", 0.2),
+            Arg("hot_share", Real(0, 1), "For `hot_cold`: the share of accesses to that.", 0.8),
+            Arg("phase_span", Real(0, 1), "For `phases`: the share of the range in each.", 0.1),
+            Arg("phase_count", Integer(1), "For `phases`: the accesses in each.", 1000),
         ),
     )
 
@@ -39,7 +51,12 @@ class Touch(Step):
         self.span = args.optional("span")
         self.count = args.optional("count")
         self.stride = args.expr("stride")
-        self.pattern = _PATTERNS[args.constant("pattern")]
+        self.pattern, own = _PATTERNS[args.constant("pattern")]
+        self.options = [args.constant(name) for name in own]
+        for pattern, (_, names) in _PATTERNS.items():
+            for name in names:
+                if args.has(name) and name not in own:
+                    raise args.error(name, f"`{name}` has no effect without `pattern: {pattern}`")
         self.writes = args.constant("writes")
 
     def run(self, task: Task) -> None:
@@ -54,7 +71,7 @@ class Touch(Step):
         for address in (start, start + (n_positions - 1) * stride):
             if not 0 <= address < 1 << task.kernel.config.mmu.address_bits:
                 raise task.space.violation(address, 1, READ)
-        pattern = self.pattern(n_positions, Rng(task.rng.bits(), "touch"))
+        pattern = self.pattern(n_positions, Rng(task.rng.bits(), "touch"), *self.options)
         count = n_positions if count is None else count
         task.backlog.stream(Touches(start, stride, count, self.writes, pattern))
 
@@ -71,6 +88,7 @@ class ReplayStep(Step):
                 "only", Choice(*_KINDS), "Keeps just the `data` accesses, or the `fetches`.", "all"
             ),
             Arg("split", Flag(), "With false, sizes are ignored, so no access spans pages.", True),
+            Arg("skip_bad", Flag(), "Leaves out bad lines, and counts them.", False),
         ),
     )
 
@@ -79,19 +97,22 @@ class ReplayStep(Step):
         mmu = args.unit.config.mmu
         self.addresses: list[int] | None = None
         if args.one_of("file", "pages") == "pages":
-            for name in ("format", "only", "split"):
+            for name in ("format", "only", "split", "skip_bad"):
                 if args.has(name):
                     raise args.error(name, f"`{name}` has no effect on a list of pages; remove it")
             self.addresses = _page_addresses(args, args.node("pages"))
             return
         path = _trace_path(args)
         kinds = _KINDS[args.constant("only")]
-        self.replay = Replay(path, mmu.address_bits, mmu.page_shift, kinds, args.constant("split"))
+        split, skip_bad = args.constant("split"), args.constant("skip_bad")
+        self.replay = Replay(path, mmu.address_bits, mmu.page_shift, kinds, split, skip_bad)
         self.reader = _reader_class(args, path)
 
     def run(self, task: Task) -> None:
         if self.addresses is None:
-            task.backlog.stream(self.reader(self.replay))
+            reader = self.reader(self.replay)
+            reader.tally = task.kernel.attached(Tally)
+            task.backlog.stream(reader)
             return
         for address in self.addresses:
             task.backlog.access(address, 1, READ)
@@ -109,7 +130,7 @@ def _trace_path(args: Args) -> str:
         near = [each.name for each in path.parent.glob("*") if each.is_file()]
         advice = f"paths are relative to the scenario, and there is no {path}"
         raise args.error("file", unknown("trace file", path.name, near, advice))
-    open_trace(str(path)).close()
+    read_start(str(path), 1)
     args.unit.program.traces[path] = None
     return str(path)
 

@@ -4,12 +4,28 @@
 import re
 from typing import ClassVar, Final, final
 
+from librt.strings import read_u32_le
+from librt.vecs import vec
 from mypy_extensions import i64
 
-from emu.traces.reader import NEWLINE, TextReader, skip_blanks
-from emu.vm.backlog import FETCH, READ, WRITE, Batch
+from emu.traces.digits import SAFE_HEX_DIGITS, scan_hex
+from emu.traces.text import COMMA, HEX, NEWLINE, SPACE, TextReader, skip_blanks
+from emu.vm.backlog import BATCH, FETCH, READ, SIZE_SHIFT, WRITE, Batch
 
-_RECORD: Final = re.compile(rb"^[ \t]*[ILSM][ \t]+(0x)?[0-9a-f]+[ \t]*,[ \t]*\d", re.I | re.M)
+_RECORD: Final = rb"(?im)^[ \t]*[ILSM][ \t]+" + HEX + rb"[ \t]*,[ \t]*\d"
+_KINDS: Final = {ord("i"): FETCH, ord("l"): READ, ord("s"): WRITE, ord("m"): WRITE}
+
+
+def _usual_starts() -> vec[i64]:
+    """By the sum of a line's first two bytes: its first three, above the kind of access."""
+    starts = vec[i64]([-1] * 256)
+    for start in (b"I  ", b" L ", b" S ", b" M "):
+        kind = _KINDS[start.strip().lower()[0]]
+        starts[start[0] + start[1]] = int.from_bytes(start, "little") << 8 | kind
+    return starts
+
+
+_STARTS: Final = _usual_starts()
 
 
 @final
@@ -18,25 +34,45 @@ class Lackey(TextReader):
 
     @staticmethod
     def recognises(sample: bytes) -> bool:
-        return _RECORD.search(sample) is not None
+        return re.search(_RECORD, sample) is not None
+
+    def parse_regular(self, data: bytes, i: i64, batch: Batch) -> i64:
+        addresses = batch.addresses
+        shapes = batch.shapes
+        starts = _STARTS
+        n = batch.count
+        highest = self.top - 8
+        while n < BATCH:
+            head = i64(read_u32_le(data, i))
+            start = starts[(head + (head >> 8)) & 0xFF]
+            if start >> 8 != head & 0xFFFFFF:
+                break
+            address, end = scan_hex(data, i + 3)
+            tail = i64(read_u32_le(data, end))
+            size = (tail >> 8 & 0xFF) - 48
+            if tail & 0xFF00FF != NEWLINE << 16 | COMMA or not 1 <= size <= 9:
+                break
+            if address > highest or not 0 < end - i - 3 <= SAFE_HEX_DIGITS:
+                break
+            addresses[n] = address
+            shapes[n] = size << SIZE_SHIFT | start & 0xFF
+            n += 1
+            i = end + 3
+        self.line += n - batch.count
+        batch.count = n
+        return i
 
     def parse(self, data: bytes, i: i64, batch: Batch) -> i64:
-        i = skip_blanks(data, i)
-        letter = data[i] | 32
-        kind = FETCH if letter == 105 else READ if letter == 108 else WRITE  # i, l; else s or m
-        if (kind == WRITE and letter != 115 and letter != 109) or data[i + 1] > 32:
-            return self._other_line(data, i)
-        start = skip_blanks(data, i + 1)
+        if data[i] == 83 and data[i + 1] == 66 and data[i + 2] == SPACE:  # SB: a superblock
+            return self.skip_line(data, i)
+        kind: i64 = _KINDS.get(data[i] | 32, 0)
+        if kind == 0 or (data[i + 1] > SPACE and data[i + 1] != COMMA):
+            raise self.bad(data, i, "expected a lackey record such as ' L 0010ab50,8'")
+        start = self.gap(data, i + 1, "an address")
         i = skip_blanks(data, self.hex(data, start))
         address = self.value
-        if data[i] != 44:
+        if data[i] != COMMA:
             raise self.bad(data, i, "expected a comma and a size")
         i = self.decimal(data, skip_blanks(data, i + 1))
         self.emit(batch, start, address, self.value, kind)
         return self.end_line(data, i)
-
-    def _other_line(self, data: bytes, i: i64) -> i64:
-        """A blank line, one of valgrind's messages, or the start of a superblock."""
-        if data[i] != NEWLINE and data[i : i + 2].upper() not in (b"==", b"--", b"**", b"SB"):
-            raise self.bad(data, i, "expected a lackey record such as ' L 0010ab50,8'")
-        return self.skip_line(data, i)

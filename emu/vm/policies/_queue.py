@@ -1,24 +1,28 @@
 # compiled
-"""The base of policies that keep their frames in one queue."""
+"""The base of policies that keep their frames on one wheel."""
 
 from mypy_extensions import i64
 
-from emu.base.rings import Rings
 from emu.vm.policy import Policy, Residents
+from emu.vm.wheels import Wheels
 
 
 class QueuePolicy(Policy):
-    """A new frame joins at the newest end, and the oldest is the victim."""
+    """A new frame joins as the newest, and the oldest, under the hand, is the victim."""
 
     def __init__(self, residents: Residents) -> None:
         super().__init__(residents)
-        self.queue = Rings()
+        self.wants_touches = False
+        self.queue = Wheels()
 
     def insert(self, frame: i64) -> None:
-        self.queue.push(0, frame)
+        self.queue.add(0, frame)
 
     def remove(self, frame: i64) -> None:
-        self.queue.remove(frame)
+        self.queue.remove(0, frame)
+
+    def replace(self, frame: i64) -> None:
+        self.queue.refresh(0, frame)
 
     def victim(self) -> i64:
-        return self.queue.oldest(0)
+        return self.queue.hands[0]

@@ -5,7 +5,6 @@ from typing import ClassVar
 
 from mypy_extensions import i64
 
-from emu.base.rings import Rings
 from emu.base.rng import Rng
 from emu.vm.tlb_policy import TlbPolicy
 
@@ -15,10 +14,5 @@ class FifoTlb(TlbPolicy):
 
     def __init__(self, n_sets: i64, n_ways: i64, rng: Rng) -> None:
         super().__init__(n_sets, n_ways, rng)
-        self.order = Rings(n_sets)
-
-    def filled(self, set_index: i64, slot: i64) -> None:
-        self.order.push(set_index, slot)
-
-    def victim(self, set_index: i64) -> i64:
-        return self.order.oldest(set_index)
+        self.takes_oldest = True
+        self.wants_hits = False

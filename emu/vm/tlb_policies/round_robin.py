@@ -16,6 +16,7 @@ class RoundRobinTlb(TlbPolicy):
 
     def __init__(self, n_sets: i64, n_ways: i64, rng: Rng) -> None:
         super().__init__(n_sets, n_ways, rng)
+        self.wants_hits = False
         self.next_way = vec[i64]([0] * n_sets)
 
     def victim(self, set_index: i64) -> i64:
