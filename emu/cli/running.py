@@ -5,14 +5,23 @@ from pathlib import Path
 import typer
 
 from emu.cli.terminal import print_json, printable
+from emu.cli.trace_progress import trace_progress
+from emu.runs.folder import RunFolder, record
 from emu.runs.plan import each_case, prepare
 from emu.runs.request import Request
-from emu.runs.result import CaseResults, run_plans
+from emu.runs.result import CaseResults, Result, run_plans
 
 
-def run_and_show(request: Request, out: Path | None, log: str, as_json: bool) -> None:
+def run_and_show(
+    request: Request, out: Path | None, log: str, as_json: bool, claimed: Path | None = None
+) -> None:
+    """`claimed` is the run's folder, if that had to be made first."""
     plans = [prepare(each) for each in each_case(request)]
-    results = run_plans(plans, out, log, store=True)
+    with trace_progress():
+        if claimed is None:
+            results = run_plans(plans, out, log, store=True)
+        else:
+            results = [Result(record(plans[0], claimed, log.lower()), RunFolder(claimed))]
     single = plans[0].request.case == request.case
     if as_json:
         print_json((results[0] if single else CaseResults(results)).summary)

@@ -1,6 +1,10 @@
 """Everything that decides a run's result, as plain data that can be stored or sent to a worker."""
 
+import atexit
 import json
+import shutil
+import sys
+import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -43,13 +47,39 @@ def scenario_workload(name: str | Path) -> Workload:
     return Workload(path.stem, str(path), yaml_reader.read_file(path), path.parent)
 
 
+def is_stream(trace: str | Path) -> bool:
+    """Whether it can be read only once: standard input, or a pipe."""
+    return trace == "-" or Path(trace).is_fifo()
+
+
+def spool(stream: str | Path, folder: Path) -> Path:
+    """Copy a stream into a file in `folder`."""
+    path = folder / "stdin.trace"
+    with path.open("wb") as file:
+        if stream == "-":
+            shutil.copyfileobj(sys.stdin.buffer, file)
+        else:
+            with open(stream, "rb") as pipe:
+                shutil.copyfileobj(pipe, file)
+    return path
+
+
+def trace_file(trace: str | Path) -> Path:
+    """A stream is spooled to a file that lasts as long as this process."""
+    if is_stream(trace):
+        scratch = tempfile.mkdtemp(prefix="emu-")
+        atexit.register(shutil.rmtree, scratch, ignore_errors=True)
+        return spool(trace, Path(scratch))
+    if not Path(trace).is_file():
+        raise InputError(Place(str(trace)), "there is no such trace file")
+    return Path(trace)
+
+
 def trace_workload(
     trace: str | Path, plugins: tuple[Path, ...] = (), **arguments: object
 ) -> Workload:
     """The one-thread scenario that replays a trace. `arguments` are those of the `replay` step."""
-    path = Path(trace)
-    if not path.is_file():
-        raise InputError(Place(str(path)), "there is no such trace file")
+    path = trace_file(trace)
     given = {name: value for name, value in arguments.items() if value is not None}
     if "format" not in given:
         given["format"] = detect_format(str(path), Plugins(plugins))
@@ -72,6 +102,6 @@ def any_workload(name: str | Path, plugins: tuple[Path, ...] = (), **arguments: 
     """A scenario if it is bundled or named as YAML, and otherwise a trace."""
     path = Path(name)
     told = any(value is not None for value in arguments.values())
-    if told or path.suffix.lower() not in _YAML_SUFFIXES:
-        return trace_workload(path, plugins, **arguments)
+    if told or name == "-" or path.suffix.lower() not in _YAML_SUFFIXES:
+        return trace_workload(name, plugins, **arguments)
     return scenario_workload(name)

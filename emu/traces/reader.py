@@ -7,9 +7,10 @@ from mypy_extensions import i64, mypyc_attr, u64
 
 from emu.base.plugins import Family
 from emu.traces.files import TraceFile
-from emu.vm.backlog import ALL_RIGHTS, SIZE_SHIFT, Batch, Source
+from emu.vm.backlog import ALL_RIGHTS, FETCH, READ, SIZE_SHIFT, WRITE, Batch, Source
 
 FORMATS: Final = Family("trace format", "emu.traces.formats", "emu.traces.reader:Reader")
+KINDS: Final = {"all": ALL_RIGHTS, "data": READ | WRITE, "fetches": FETCH}
 
 
 @final
@@ -48,6 +49,7 @@ class Tally:
 @mypyc_attr(allow_interpreted_subclasses=True)
 class Reader(Source):
     summary: ClassVar[str] = ""
+    needs_page_size: ClassVar[bool] = True  # if not, a sweep of page sizes parses the trace once
 
     def __init__(self, replay: Replay) -> None:
         self.replay = replay

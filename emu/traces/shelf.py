@@ -62,8 +62,10 @@ class SharedShelf(Shelf):
             try:
                 with TemporaryDirectory(dir=self.folder) as scratch:
                     with Path(scratch, "part").open("wb") as file:
-                        _write_blocks(reader(replay), file)
-                    Path(scratch, "part").replace(parsed)
+                        _write_blocks(whole := reader(replay), file)
+                    # A run counts what its reader leaves out, so then each needs its own.
+                    left_out = any(whole.tally.metrics().values())
+                    Path(scratch, "part").replace(given_up if left_out else parsed)
             except (InputError, OSError):
                 with suppress(OSError):
                     given_up.touch()
@@ -74,7 +76,7 @@ class SharedShelf(Shelf):
 def _key(reader: Any, replay: Replay) -> str:
     page_shift = replay.page_shift if getattr(reader, "needs_page_size", True) else None
     how = (reader.__module__, replay.path, replay.address_bits, replay.kinds, replay.split)
-    return hashlib.sha256(repr((*how, page_shift)).encode()).hexdigest()
+    return hashlib.sha256(repr((*how, replay.skip_bad, page_shift)).encode()).hexdigest()
 
 
 def _write_blocks(source: Source, file: IO[bytes]) -> None:

@@ -1,21 +1,19 @@
 """`emu replay`."""
 
-from typing import Annotated
-
-from typer import Argument, Option
-
+from emu.base.errors import InputError
 from emu.cli import options as o
+from emu.cli import trace_options as t
 from emu.cli.running import run_and_show
-from emu.runs.request import trace_workload
+from emu.runs.folder import claim
+from emu.runs.request import is_stream, spool, trace_workload
 
 
 def command(
-    trace: Annotated[str, Argument(help="A trace file, compressed or not.")],
+    trace: t.Trace,
     format: o.TraceFormat = None,
-    only: Annotated[str | None, Option(metavar="data|fetches", help="Keep just these.")] = None,
-    split: Annotated[
-        bool | None, Option(help="Whether an access may span pages, or sizes are ignored.")
-    ] = None,
+    only: t.Only = None,
+    split: t.Split = None,
+    skip_bad: t.SkipBad = False,
     configs: o.Configs = None,
     settings: o.Settings = None,
     params: o.Params = None,
@@ -26,5 +24,14 @@ def command(
     as_json: o.Json = False,
 ) -> None:
     """Replay a trace in one thread, on the `replay` config."""
-    workload = trace_workload(trace, tuple(plugins or ()), format=format, only=only, split=split)
-    run_and_show(o.request(workload, configs, settings, params, seed, plugins), out, log, as_json)
+    folder = claim("stdin", out) if is_stream(trace) else None
+    path = trace if folder is None else spool(trace, folder)
+    arguments = {"format": format, "only": only, "split": split, "skip_bad": skip_bad or None}
+    try:
+        workload = trace_workload(path, tuple(plugins or ()), **arguments)
+        request = o.request(workload, configs, settings, params, seed, plugins)
+        run_and_show(request, out, log, as_json, folder)
+    except InputError as error:
+        if folder is None:
+            raise
+        raise InputError(error.place, f"{error.message} (the input is kept in {path})") from None

@@ -10,8 +10,8 @@ from emu.scenario.syntax import BYTES, NUMBER, OTHER, Arg, Syntax
 from emu.traces.detect import detect_format
 from emu.traces.files import read_start
 from emu.traces.patterns import HotCold, Phases, Sequential, Touches, Uniform, Zipf
-from emu.traces.reader import FORMATS, Replay, Tally
-from emu.vm.backlog import ALL_RIGHTS, FETCH, READ, WRITE
+from emu.traces.reader import FORMATS, KINDS, Replay, Tally
+from emu.vm.backlog import READ
 
 # Each pattern's class, and the arguments that are its alone.
 _PATTERNS: dict[str, tuple[type, tuple[str, ...]]] = {
@@ -21,7 +21,6 @@ _PATTERNS: dict[str, tuple[type, tuple[str, ...]]] = {
     "hot_cold": (HotCold, ("hot_span", "hot_share")),
     "phases": (Phases, ("phase_span", "phase_count")),
 }
-_KINDS = {"all": ALL_RIGHTS, "data": READ | WRITE, "fetches": FETCH}
 
 
 class Touch(Step):
@@ -84,9 +83,7 @@ class ReplayStep(Step):
             Arg("file", OTHER, "The trace, compressed or not, relative to the scenario.", None),
             Arg("pages", OTHER, "A list of page numbers to read, in place of a file.", None),
             Arg("format", OTHER, "By default, the only one that the content fits.", None),
-            Arg(
-                "only", Choice(*_KINDS), "Keeps just the `data` accesses, or the `fetches`.", "all"
-            ),
+            Arg("only", Choice(*KINDS), "Keeps just the `data` accesses, or the `fetches`.", "all"),
             Arg("split", Flag(), "With false, sizes are ignored, so no access spans pages.", True),
             Arg("skip_bad", Flag(), "Leaves out bad lines, and counts them.", False),
         ),
@@ -103,7 +100,7 @@ class ReplayStep(Step):
             self.addresses = _page_addresses(args, args.node("pages"))
             return
         path = _trace_path(args)
-        kinds = _KINDS[args.constant("only")]
+        kinds = KINDS[args.constant("only")]
         split, skip_bad = args.constant("split"), args.constant("skip_bad")
         self.replay = Replay(path, mmu.address_bits, mmu.page_shift, kinds, split, skip_bad)
         self.reader = _reader_class(args, path)

@@ -10,6 +10,7 @@ from emu.traces.formats._numbers import NumberList, is_list
 @final
 class Addresses(NumberList):
     summary: ClassVar[str] = "Byte addresses, written as for `pages`. Each is a read."
+    needs_page_size: ClassVar[bool] = False
 
     @staticmethod
     def recognises(sample: bytes) -> bool:

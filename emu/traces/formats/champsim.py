@@ -25,6 +25,7 @@ def has_records(sample: bytes, length: int) -> bool:
 
 class ChampSim(Reader):
     summary: ClassVar[str] = "ChampSim's 64-byte records. Each access is of one byte."
+    needs_page_size: ClassVar[bool] = False
 
     def __init__(self, replay: Replay) -> None:
         super().__init__(replay)

@@ -19,6 +19,7 @@ _EXTENDED: Final = rb"[rwimcv](?:[ \t]+%s[ \t]+|, *%s, *)%s(?:[ \t,].*)?" % (HEX
 @final
 class Din(TextReader):
     summary: ClassVar[str] = "Dinero, classic or extended. A classic record is an aligned word."
+    needs_page_size: ClassVar[bool] = False
 
     @staticmethod
     def recognises(sample: bytes) -> bool:

@@ -31,6 +31,7 @@ _STARTS: Final = _usual_starts()
 @final
 class Lackey(TextReader):
     summary: ClassVar[str] = "Valgrind lackey. A modify (M) is one access, which writes."
+    needs_page_size: ClassVar[bool] = False
 
     @staticmethod
     def recognises(sample: bytes) -> bool:

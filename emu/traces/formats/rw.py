@@ -19,6 +19,7 @@ _WRITE_TAIL: Final = NEWLINE << 16 | 87 << 8 | SPACE
 @final
 class Rw(TextReader):
     summary: ClassVar[str] = "A hex address and R or W (or L or S), in either order."
+    needs_page_size: ClassVar[bool] = False
 
     @staticmethod
     def recognises(sample: bytes) -> bool:

@@ -1,0 +1,47 @@
+"""Give the `opt` policy its future, from a rehearsal of the run."""
+
+from typing import Any
+
+from emu.base.document import as_map
+from emu.base.errors import InputError, Place
+from emu.base.events import EventLog
+from emu.config.layers import Settings
+from emu.config.schema import Config
+from emu.kernel.images import ProcessImage
+from emu.kernel.kernel import Kernel
+
+
+def check_foreseeable(settings: Settings, images: list[ProcessImage]) -> None:
+    """Refuse what is known to depend on timing. The policy itself notices anything else."""
+    if not _needs_future(settings.config):
+        return
+    threads = [thread.name for image in images for thread in image.threads]
+    if len(threads) > 1:
+        why = f"the order of the accesses of {threads[0]} and {threads[1]} depends on timing"
+        fix = "use one thread"
+    elif settings.config.limits.time is not None:
+        why, fix = "which accesses come before limits.time depends on timing", "set that to none"
+    else:
+        return
+    raise InputError(
+        as_map(as_map(settings.node["paging"])["policy"])["name"].place,
+        f"policy opt must know the future, but {why}, which the policy itself changes; "
+        f"{fix}, or choose another paging.policy, such as lru",
+    )
+
+
+def foresee(kernel: Kernel, images: list[ProcessImage], scenario: Place) -> None:
+    config = kernel.config
+    if not _needs_future(config):
+        return
+    roomy = config.model_copy(update={"paging": config.paging.model_copy(update={"swap": None})})
+    rehearsal = Kernel(roomy, EventLog([], config.cpu.cores), kernel.seed)
+    rehearsed: Any = rehearsal.vm.pager.policy
+    rehearsed.start_rehearsal()
+    rehearsal.run(images)
+    policy: Any = kernel.vm.pager.policy
+    policy.learn_from(rehearsed, scenario)
+
+
+def _needs_future(config: Config) -> bool:
+    return hasattr(config.paging.policy.kind, "start_rehearsal")
