@@ -75,7 +75,7 @@ def curve(
     workload = trace_workload(path, paths, **arguments)
     mmu = prepare(Request(workload, layers(config), set or {}, plugins=paths)).config.mmu
     reader = known.find(FORMATS, format.lower())
-    if reader is None:
+    if reader.allocates:
         raise InputError(Place(path), f"a {format} trace has no memory accesses to draw a curve of")
     kinds = KINDS[(only or "all").lower()]
     replay = Replay(path, mmu.address_bits, mmu.page_shift, kinds, split is not False, skip_bad)

@@ -49,6 +49,7 @@ class Tally:
 @mypyc_attr(allow_interpreted_subclasses=True)
 class Reader(Source):
     summary: ClassVar[str] = ""
+    allocates: ClassVar[bool] = False  # it gives heap operations, and not accesses
     needs_page_size: ClassVar[bool] = True  # if not, a sweep of page sizes parses the trace once
 
     def __init__(self, replay: Replay) -> None:
