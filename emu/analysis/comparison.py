@@ -1,44 +1,98 @@
 """Runs side by side."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from emu.analysis import divergence, remarks
+from emu.base.clock import PARTS
 from emu.base.errors import InputError, Place
+from emu.base.events import Record
 from emu.config.schema import flatten
-from emu.runs import api
-from emu.runs.folder import RunFolder
+from emu.runs import api, event_file, frames
 from emu.runs.plan import Plan, each_case, prepare
 from emu.runs.request import Request, any_workload
 from emu.runs.result import Result, run_plans
 
+if TYPE_CHECKING:
+    import polars
+
 
 class Comparison:
-    """`config` has only the keys that differ, and `metrics` all of them: a value for each run."""
+    """Each table has a value for each run. The first run is the one that others are set against.
+
+    `config` and `params` have only what differs, and `metrics` everything.
+    """
 
     def __init__(self, results: dict[str, Result]) -> None:
         self.results = results
         self.runs = list(results)
-        configs = _columns([flatten(result.config) for result in results.values()])
-        self.config = {key: row for key, row in configs.items() if row.count(row[0]) < len(row)}
-        self.metrics = _columns([result.metrics for result in results.values()])
+        runs = list(results.values())
+        self.config = differing(_columns([flatten(run.config) for run in runs]))
+        self.params = differing(_columns([run.params for run in runs]))
+        self.metrics = _columns([run.metrics for run in runs])
         # Changing the config changes results on purpose, so failed expectations do not count.
-        self.ok = all(
-            problem["expected"]
-            for result in results.values()
-            for problem in result.summary["problems"]
-        )
+        self.ok = all(problem["expected"] for run in runs for problem in run.summary["problems"])
+
+    def __repr__(self) -> str:
+        cycles = zip(self.runs, self.metrics["cycles.total"], strict=True)
+        return "<" + ", ".join(f"{name}: {n:,} cycles" for name, n in cycles) + ">"
+
+    def deltas(self, metric: str) -> list[float | None]:
+        row = self.metrics[metric]
+        return [None if None in (row[0], n) else n - row[0] for n in row]
+
+    def ratios(self, metric: str) -> list[float | None]:
+        row = self.metrics[metric]
+        return [n / row[0] if row[0] and n is not None else None for n in row]
+
+    @property
+    def cycle_parts(self) -> dict[str, list[float | None]]:
+        """The difference by part. They add up to the difference in cycles times cores."""
+        return differing({part: self.deltas(f"cycles.{part}") for part in PARTS})
+
+    @property
+    def ties(self) -> list[str]:
+        """Why runs with other settings took the same cycles."""
+        return remarks.on_ties(self.results, self.config)
+
+    @property
+    def warnings(self) -> list[str]:
+        """How the runs' work differs, so that the settings alone do not explain their results."""
+        return remarks.on_workloads(self.results, self.params)
+
+    def first_difference(self, kinds: str | None = None) -> dict[str, Record | None]:
+        """For each later run, the first event at which it parts from the first run, if it does."""
+        globs = None if kinds is None else event_file.globs(kinds, "--event")
+        first, *others = (result.history for result in self.results.values())
+        found = [divergence.first_difference(first, other, globs) for other in others]
+        return dict(zip(self.runs[1:], found, strict=True))
+
+    def metrics_frame(self) -> "polars.DataFrame":
+        """A row for each metric, and a column for each run."""
+        return frames.of_metrics({name: run.metrics for name, run in self.results.items()})
 
     def document(self) -> dict[str, Any]:
-        expectations = [result.summary["expectations"] for result in self.results.values()]
+        changed = differing(self.metrics)
         return {
             "runs": self.runs,
             "ok": self.ok,
             "config": self.config,
+            "params": self.params,
             "metrics": self.metrics,
-            "expectations": expectations,
+            "deltas": {name: self.deltas(name) for name in changed},
+            "ratios": {name: self.ratios(name) for name in changed},
+            "cycle_parts": self.cycle_parts,
+            "ties": self.ties,
+            "warnings": self.warnings,
+            "expectations": [run.summary["expectations"] for run in self.results.values()],
         }
+
+
+def differing(table: Mapping[str, list[Any]]) -> dict[str, list[Any]]:
+    return {key: row for key, row in table.items() if row.count(row[0]) < len(row)}
 
 
 def _columns(tables: list[Mapping[str, Any]]) -> dict[str, list[Any]]:
@@ -55,22 +109,35 @@ def named(results: Iterable[tuple[str, Result]]) -> dict[str, Result]:
 
 
 def stored(name: str | Path) -> tuple[str, Result]:
-    folder = RunFolder.find(name)
-    return folder.path.resolve().name, Result(folder.summary(), folder)
+    result = api.load(name)
+    return Path(result.folder or name).resolve().name, result
 
 
 def columns(request: Request) -> list[tuple[str, Plan]]:
     """A column for each of the request's configs, and each of its scenario's cases."""
     found = []
     for number, config in enumerate(request.configs or [None], 1):
-        one = request if config is None else replace(request, configs=(config,))
-        title = Path(config).stem if isinstance(config, str) else f"config {number}" * bool(config)
+        title, one = _column(request, config, number)
         for case in each_case(one):
             found.append((" ".join(filter(None, (title, case.case))) or "default", prepare(case)))
     if len(found) < 2:
         message = "nothing to compare; give two or more of -c, or two or more run folders"
         raise InputError(Place(request.workload.label), message)
     return found
+
+
+def _column(request: Request, config: Any, number: int) -> tuple[str, Request]:
+    """`config` is a name, a path, the keys, or settings as `KEY=VALUE,KEY=VALUE`."""
+    if config is None:
+        return "", request
+    if not isinstance(config, str):
+        return f"config {number}", replace(request, configs=(config,))
+    if "=" not in config or Path(config).exists():
+        return Path(config).stem, replace(request, configs=(config,))
+    pairs = [item.partition("=") for item in re.split(r",(?=\s*[\w.]+\s*=)", config)]
+    own = {key.strip(): value.strip() for key, _, value in pairs}
+    shared = {key: value for key, value in request.settings.items() if key not in own}
+    return ",".join(own.values()), replace(request, configs=(), settings=own | shared)
 
 
 def compare(
@@ -82,7 +149,9 @@ def compare(
     plugins: Iterable[str | Path] = (),
 ) -> Comparison:
     """Compare results or run folders; or one scenario or trace, with a column for each `config`."""
-    if len(subjects) != 1:
+    if not subjects:
+        raise InputError(Place("emu.compare"), "give two or more runs, or a scenario and configs")
+    if len(subjects) > 1:
         pairs = [
             (each.summary["scenario"], each) if isinstance(each, Result) else stored(each)
             for each in subjects

@@ -20,15 +20,29 @@ AUTO_CAP: Final = 10_000
 NO_CAP: Final = 1 << 62
 
 
+class Enough(Exception):
+    """A sink that is looking through a finished run raises this when it needs no more."""
+
+
 @final
 class Subscription:
-    """A sink, the kinds that it wants (as globs), and how many of each at most."""
+    """A sink, the kinds that it wants (as globs), and how many of each at most.
+
+    A sink that is searching may raise `first_seq`, `first_cycle` and `least_cycles` as it goes,
+    so that no record is built for what it would pass over.
+    """
 
     def __init__(self, sink: Sink, globs: list[str], cap: int = NO_CAP) -> None:
         self.sink = sink
         self.globs = globs
-        self.cap = cap
+        self.cap: i64 = cap
         self.capped: list[str] = []
+        self.first_seq: i64 = 0
+        self.first_cycle: i64 = 0
+        self.least_cycles: i64 = 0  # a hint only, which `note_lasting` takes
+
+    def has_reached(self, seq: i64, cycle: i64) -> bool:
+        return seq >= self.first_seq and cycle >= self.first_cycle
 
     def wants(self, kind: str) -> bool:
         return any(fnmatchcase(kind, glob) for glob in self.globs)
@@ -43,12 +57,23 @@ class Channel:
         self.kind = kind
         self.subscriptions = [each for each in log.subscriptions if each.wants(kind)]
         self.wanted = len(self.subscriptions) > 0
-        self.n_written = 0
+        self.n_written: i64 = 0
 
     def note(self) -> bool:
         """Give the next event its number, `log.seq`, and say whether it must be written."""
         self.log.seq += 1
-        return self.wanted
+        return self.wanted and self._awaited(NO_CAP)
+
+    def note_lasting(self, cycles: i64) -> bool:
+        """`note`, for an event that took so many cycles."""
+        self.log.seq += 1
+        return self.wanted and self._awaited(cycles)
+
+    def _awaited(self, cycles: i64) -> bool:
+        for each in self.subscriptions:
+            if cycles >= each.least_cycles and each.has_reached(self.log.seq, self.log.clock.now):
+                return True
+        return False
 
     def write(self, fields: Record, cause: i64 = 0) -> None:
         """Write the event just noted. `cause` is the number of the event that led to it."""
@@ -58,10 +83,10 @@ class Channel:
         record.update(fields)
         self.n_written += 1
         for subscription in self.subscriptions:
-            if self.n_written <= subscription.cap:
-                subscription.sink(record)
-            else:
+            if self.n_written > subscription.cap:
                 self._cap(subscription)
+            elif subscription.has_reached(self.log.seq, self.log.clock.now):
+                subscription.sink(record)
 
     def _cap(self, subscription: Subscription) -> None:
         """The notice takes the place, and the number, of the first event left out."""

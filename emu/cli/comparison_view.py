@@ -1,62 +1,243 @@
-"""Several runs side by side."""
+"""Several runs side by side: in columns with every difference, or if they are many, in rows."""
+
+from collections.abc import Iterator
+from typing import Any
 
 from rich.table import Table
 from rich.text import Text
 
-from emu.analysis.comparison import Comparison
+from emu.analysis.comparison import Comparison, differing
 from emu.base import catalog
-from emu.base.units import format_size
+from emu.base.clock import PARTS
+from emu.base.events import Record
+from emu.base.units import counted, format_size
+from emu.cli.event_view import EventLines
 from emu.cli.summary_view import trouble
-from emu.cli.terminal import console, printable
+from emu.cli.terminal import console, printable, styled
+from emu.config.schema import Config
+from emu.runs.result import Result
 
+_MOST_COLUMNS = 3
+_MOST_METRICS_IN_A_ROW = 3
+_MOST_OUTPUT = 12
+_MOST_TROUBLE = 2
 _ALWAYS = ("cycles.total", "memory.peak_bytes")
+_CYCLE_PARTS = [f"cycles.{part}" for part in PARTS]
+# Those that tell runs apart best, when only a few fit.
+_TELLING = (
+    "paging.faults",
+    "gc.pause_max",
+    "heap.utilisation",
+    "tlb.misses",
+    "heap.search_steps",
+    "gc.collections",
+    "sched.switches",
+)
+_SIZE_KEYS = ("page_size", "ram", "min", "max", "grow_by", "heap_max", "bandwidth")
 
 
-def show_comparison(comparison: Comparison) -> None:
-    table = Table(box=None, pad_edge=False, header_style="bold")
-    table.add_column("", overflow="fold")
+def show_comparison(comparison: Comparison, cases: bool = True) -> None:
+    """With `cases` the runs are a scenario's own, and each has a verdict."""
+    results = comparison.results
+    in_rows = cases or len(results) > _MOST_COLUMNS
+    terminal = console()
+    terminal.print(_rows(comparison, cases) if in_rows else _columns(comparison))
+    remarks = [*_by_part(comparison)] if in_rows and not cases else []
+    if cases:
+        remarks += _outputs(results)
+    else:
+        remarks += [styled(sentence + ".") for sentence in comparison.ties]
+        remarks += [styled(("warning: ", "bold yellow"), each) for each in comparison.warnings]
+    remarks += _troubles(results)
+    if remarks:
+        terminal.print(Text("\n").join([Text(), *remarks]), soft_wrap=True)
+
+
+def _columns(comparison: Comparison) -> Table:
+    table = _table()
     for number, name in enumerate(comparison.runs):
-        table.add_column(Text(printable(name)), justify="right", overflow="fold")
-        if number:
-            table.add_column("", style="dim")
+        table.add_column(styled(name), justify="right", overflow="fold")
+        for heading in ("change", "ratio") if number else ():
+            table.add_column(styled((heading, "not bold dim")), justify="right", overflow="fold")
 
-    def add(title: str, cells: list[str], changes: list[str] | None = None) -> None:
-        pairs = zip(cells[1:], changes or [""] * len(cells), strict=False)
-        row = [title, cells[0], *(text for pair in pairs for text in pair)]
-        table.add_row(*(Text(printable(text)) for text in row))
+    def add_plain(title: str, cells: list[str]) -> None:
+        later = [text for cell in cells[1:] for text in (cell, "", "")]
+        table.add_row(*map(styled, (title, cells[0], *later)))
+
+    def add_metric(name: str, title: str, style: str = "") -> None:
+        cells = [styled((title, style))]
+        for number, value in enumerate(comparison.metrics[name]):
+            cells.append(styled(metric_text(name, value)))
+            cells += _change(comparison, name, number) if number else ()
+        table.add_row(*cells)
 
     results = comparison.results.values()
-    add("end", [result.end for result in results])
+    add_plain("end", [result.end for result in results])
     if any(result.summary["expectations"] for result in results):
-        verdicts = [result.summary["expectations"] for result in results]
-        add("expectations", [f"{sum(v['ok'] for v in each)} of {len(each)}" for each in verdicts])
-    table.add_row()
-    for key, values in comparison.config.items():
-        add(key, ["-" if value is None else _setting(value) for value in values])
-    if comparison.config:
+        add_plain("expectations held", [_held(result) for result in results])
+    if settings := _settings(comparison):
         table.add_row()
-    differing = [name for name, row in comparison.metrics.items() if len(set(row)) > 1]
-    for name in dict.fromkeys([*_ALWAYS, *differing]):
-        row = comparison.metrics[name]
-        add(name, [_metric(name, n) for n in row], [_change(row[0], n) for n in row[1:]])
-    terminal = console()
-    terminal.print(table)
-    for name, result in comparison.results.items():
-        for line in trouble(result):
-            terminal.print(Text.assemble((printable(name) + ": ", "bold"), line), soft_wrap=True)
+    for key, cells in settings.items():
+        add_plain(key, cells)
+    table.add_row()
+    add_metric("cycles.total", "cycles.total", "bold")
+    for part in sorted(comparison.cycle_parts, key=lambda part: -_widest(comparison, part)):
+        add_metric(f"cycles.{part}", f"  {part}")
+    add_metric("memory.peak_bytes", "memory.peak_bytes", "bold")
+    if others := [n for n in differing(comparison.metrics) if n not in (*_ALWAYS, *_CYCLE_PARTS)]:
+        table.add_row()
+    for name in others:
+        add_metric(name, name)
+    return table
 
 
-def _setting(value: object) -> str:
-    return f"{value:,}" if type(value) is int else str(value)
+def _rows(comparison: Comparison, cases: bool) -> Table:
+    results = comparison.results
+    table = _table()
+    changed = differing(comparison.metrics)
+    expected = [each["what"] for run in results.values() for each in run.summary["expectations"]]
+    wanted = dict.fromkeys([*(expected if cases else ()), *_TELLING])
+    extra = [name for name in wanted if name in changed and name not in _ALWAYS]
+    extra = extra[:_MOST_METRICS_IN_A_ROW]
+    # A column that only repeats each row's name says nothing.
+    settings = {} if cases else _settings(comparison)
+    settings = {key: row for key, row in settings.items() if row != comparison.runs}
+    settings = settings if len(settings) <= _MOST_METRICS_IN_A_ROW else {}
+    for heading in ("", *settings, "cycles", "ratio", "memory", *extra):
+        table.add_column(heading.replace(".", "\n", 1), justify="right", overflow="fold")
+    for number, (name, result) in enumerate(results.items()):
+        verdict = ("ok", "green") if result.ok else ("FAILED", "bold red")
+        cycles, memory, *rest = (metric_text(n, result.metrics.get(n)) for n in (*_ALWAYS, *extra))
+        table.add_row(
+            styled(name),
+            styled(verdict if cases else result.end),
+            *(styled(row[number]) for row in settings.values()),
+            cycles,
+            _change(comparison, "cycles.total", number)[1],
+            memory,
+            *rest,
+        )
+    return table
 
 
-def _metric(name: str, value: float | None) -> str:
+def _table() -> Table:
+    table = Table(box=None, pad_edge=False, header_style="bold")
+    table.add_column("", overflow="fold")
+    return table
+
+
+def _held(result: Result) -> str:
+    verdicts = result.summary["expectations"]
+    return f"{sum(each['ok'] for each in verdicts)} of {len(verdicts)}"
+
+
+def _settings(comparison: Comparison) -> dict[str, list[str]]:
+    seeds = differing({"seed": [run.summary["seed"] for run in comparison.results.values()]})
+    params = {f"params.{name}": row for name, row in comparison.params.items()}
+    sections = list(Config.model_fields)
+    keys = sorted(comparison.config, key=lambda key: _position(sections, key))
+    rows = {key: comparison.config[key] for key in keys} | params | seeds
+    # An optional section that some runs lack is told by its keys.
+    rows = {key: row for key, row in rows.items() if set(map(str, row)) != {"none", "None"}}
+    return {key: [_setting(key, value) for value in row] for key, row in rows.items()}
+
+
+def _position(sections: list[str], key: str) -> int:
+    section = key.partition(".")[0]
+    return sections.index(section) if section in sections else len(sections)
+
+
+def _setting(key: str, value: Any) -> str:
+    if type(value) is not int:
+        return "-" if value is None else str(value).lower() if type(value) is bool else str(value)
+    if key == "cpu.clock" and value % 10**6 == 0:
+        return f"{value // 10**6:,} MHz"
+    exact = key.rpartition(".")[2] in _SIZE_KEYS and "." not in format_size(value)
+    return format_size(value) if exact and value % 1024 == 0 else f"{value:,}"
+
+
+def metric_text(name: str, value: float | None) -> str:
     if value is None:
         return "-"
-    if name in catalog.metrics() and catalog.metrics()[name].unit == "bytes":
+    unit = catalog.metrics().get(name, catalog.Metric("", "")).unit
+    if unit == "bytes":
         return format_size(int(value))
-    return f"{value:,}" if isinstance(value, int) else f"{value:,.3f}"
+    if unit == "ratio":
+        return f"{value:.1%}"
+    return f"{value:,.0f}" if value == int(value) else f"{value:,.3f}"
 
 
-def _change(first: float | None, other: float | None) -> str:
-    return f"{other / first - 1:+.1%}" if first and other is not None and other != first else ""
+def _change(comparison: Comparison, name: str, number: int) -> tuple[Text, Text]:
+    """The delta and the ratio. More cycles or bytes is worse; other metrics are left uncoloured."""
+    delta, ratio = comparison.deltas(name)[number], comparison.ratios(name)[number]
+    if not delta:
+        return Text(), Text("=" if number and delta == 0 else "", "dim")
+    cost = name in (*_ALWAYS, *_CYCLE_PARTS)
+    style = ("red" if delta > 0 else "green") if cost else ""
+    digits = 3 if ratio is not None and abs(ratio - 1) < 0.1 else 2
+    times = "" if ratio is None else f"{ratio:,.{digits}f}x"
+    return Text("+" * (delta > 0) + metric_text(name, delta), style), Text(times, style)
+
+
+def _widest(comparison: Comparison, part: str) -> float:
+    return max(abs(delta or 0) for delta in comparison.deltas(f"cycles.{part}"))
+
+
+def _by_part(comparison: Comparison) -> Iterator[Text]:
+    width = max(map(len, comparison.runs))
+    if parts := comparison.cycle_parts:
+        yield styled((f"Cycles beside {comparison.runs[0]}, by part", "bold"))
+    for number, name in enumerate(comparison.runs):
+        deltas = sorted(
+            ((row[number] or 0, p) for p, row in parts.items()), key=lambda d: -abs(d[0])
+        )
+        if listed := ", ".join(f"{part} {delta:+,}" for delta, part in deltas if delta):
+            yield styled(f"  {name:<{width}}  {listed}")
+
+
+def _outputs(results: dict[str, Result]) -> Iterator[Text]:
+    """What the cases printed, if that is short: once, if they all printed the same."""
+    outputs = {name: result.output for name, result in results.items()}
+    first = next(iter(outputs.values()))
+    if all(output == first for output in outputs.values()):
+        outputs = {"": first}
+    if sum(map(len, outputs.values())) <= _MOST_OUTPUT:
+        width = max(map(len, outputs))
+        for name, output in outputs.items():
+            yield from (styled((f"{name:<{width}} | ", "dim"), line) for line in output)
+
+
+def _troubles(results: dict[str, Result]) -> Iterator[Text]:
+    """Each trouble once, with the runs that had it."""
+    by_text: dict[str, tuple[Text, list[str]]] = {}
+    for name, result in results.items():
+        lines = list(trouble(result))
+        if result.ok and len(lines) > _MOST_TROUBLE + 1:
+            more = f"... and more: emu explain {result.folder} --findings"
+            lines[_MOST_TROUBLE:] = [styled((more, "dim"))]
+        for line in lines:
+            by_text.setdefault(line.plain, (line, []))[1].append(name)
+    for line, names in by_text.values():
+        who = "all" if len(set(names)) == len(results) else ", ".join(dict.fromkeys(names))
+        yield styled((who + ": ", "bold")) + line
+
+
+def show_divergence(comparison: Comparison, found: dict[str, Record | None]) -> None:
+    first, lines = comparison.runs[0], EventLines(False)
+    for name, parting in found.items():
+        if parting is None:
+            print("\n" + printable(f"{first} and {name} never part: their events are the same"))
+            continue
+        same, fields = counted(parting["same_before"], "event"), ", ".join(parting["fields"])
+        print("\n" + printable(f"{first} and {name} part after {same}, in: {fields}"))
+        for run, event in zip((first, name), parting["events"], strict=True):
+            shown = lines.line(event).rstrip() if event else " (no more events)"
+            print(f"  {printable(run):<{max(len(first), len(name))}}{shown}")
+
+
+def show_tripped(tripped: list[Record]) -> None:
+    for each in tripped:
+        value, first, limit = (f"{each[key]:,}" for key in ("value", "first", "limit"))
+        facts = f"{each['run']} has {value}, the first run {first}, and the limit is {limit}"
+        failed = styled(("FAILED", "bold red"), f"  {each['condition']}: {facts}")
+        console().print(failed, soft_wrap=True)

@@ -1,77 +1,33 @@
-"""The entry point, and the one place where exceptions become exit codes."""
+"""The entry point: set up the process, and then hand over to the commands."""
 
-import importlib
-import os
+import gc
 import signal
 import sys
-import traceback
-from typing import Annotated
 
-import typer
-
-import emu
-from emu.base.errors import InputError
-from emu.base.host import is_compiled
-from emu.base.plugins import modules_in
-from emu.cli.terminal import printable
-
-BAD_INPUT = 2
-BUG = 70
-INTERRUPTED = 130
-
-_COMMANDS = "emu.cli.commands"
-
-
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        print(f"emu {emu.__version__} ({'compiled' if is_compiled() else 'uncompiled'})")
-        raise typer.Exit
-
-
-def _root(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version and build.")
-    ] = False,
-) -> None:
-    """A deterministic emulator of a Symbian-like kernel, its MMU, paging and heaps.
-
-    Start with: emu run tour
-    """
-
-
-def build_app(arguments: list[str]) -> typer.Typer:
-    """Only the command that is asked for is imported."""
-    app = typer.Typer(
-        add_completion=False,
-        no_args_is_help=True,
-        pretty_exceptions_enable=False,
-        rich_markup_mode=None,
-        context_settings={"help_option_names": ["-h", "--help"]},
-    )
-    app.callback()(_root)
-    names = modules_in(_COMMANDS)
-    for name in arguments[:1] if arguments and arguments[0] in names else names:
-        app.command(name)(importlib.import_module(f"{_COMMANDS}.{name}").command)
-    return app
+# Speed: the default of 700 would have the collector walk the many objects that imports make.
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000
 
 
 def main(arguments: list[str] | None = None) -> None:
-    arguments = sys.argv[1:] if arguments is None else arguments
+    """Given `arguments`, it is a guest in another program's process, and leaves that as it is."""
+    own_process = arguments is None
+    if own_process:
+        _set_up_process()
+    try:
+        from emu.cli.app import invoke
+
+        invoke(sys.argv[1:] if arguments is None else arguments)
+    except KeyboardInterrupt:  # while modules were loading
+        sys.exit(130)
+    finally:
+        if own_process:
+            gc.freeze()  # spares the collection at exit
+
+
+def _set_up_process() -> None:
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     if hasattr(signal, "SIGPIPE"):
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # end quietly in a closed pipe
-    try:
-        build_app(arguments)(arguments, prog_name="emu")
-    except InputError as error:
-        _fail(BAD_INPUT, str(error))
-    except OSError as error:
-        _fail(BAD_INPUT, f"{os.fspath(error.filename or 'emu')}: {error.strerror or error}")
-    except KeyboardInterrupt:
-        _fail(INTERRUPTED, "interrupted")
-    except Exception:
-        traceback.print_exc()
-        _fail(BUG, "This is a bug in emu or in a plug-in. Please report it with its input.")
-
-
-def _fail(code: int, message: str) -> None:
-    print(printable(message), file=sys.stderr)
-    sys.exit(code)
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="replace")

@@ -1,17 +1,26 @@
 """Writing to the terminal. Users' text is never taken for markup or control codes."""
 
+import os
 import sys
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from rich.console import Console
+    from rich.text import Text
 
 _CONTROLS = [*range(0x20), *range(0x7F, 0xA0), *range(0x202A, 0x202F), *range(0x2066, 0x206A)]
 _ESCAPES = {code: chr(code).encode("unicode_escape").decode() for code in _CONTROLS}
 
 
 def printable(text: object) -> str:
-    return str(text).translate(_ESCAPES)
+    plain = str(text)
+    return plain if plain.isprintable() else plain.translate(_ESCAPES)
+
+
+def wants_colour() -> bool:
+    """On a terminal; NO_COLOR and FORCE_COLOR overrule that, as they do for rich."""
+    on_terminal = sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+    return not os.environ.get("NO_COLOR") and (on_terminal or bool(os.environ.get("FORCE_COLOR")))
 
 
 def console() -> "Console":
@@ -19,6 +28,14 @@ def console() -> "Console":
 
     width = None if sys.stdout.isatty() else 240
     return Console(markup=False, emoji=False, highlight=False, width=width)
+
+
+def styled(*pieces: str | tuple[str, str]) -> "Text":
+    """Pieces of text, each alone or with its style, made printable."""
+    from rich.text import Text
+
+    pairs = [(each, "") if isinstance(each, str) else each for each in pieces]
+    return Text.assemble(*((printable(text), style) for text, style in pairs))
 
 
 def note(message: str) -> None:

@@ -1,4 +1,4 @@
-"""`emu.run` and `emu.replay`."""
+"""`emu.run`, `emu.replay` and `emu.load`."""
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -6,6 +6,7 @@ from typing import Any
 
 import yaml
 
+from emu.runs.folder import RunFolder
 from emu.runs.plan import each_case, prepare
 from emu.runs.request import Request, Workload, scenario_workload, trace_workload
 from emu.runs.result import CaseResults, Result, run_plans
@@ -56,6 +57,12 @@ def replay(
     source = trace_workload(trace, paths, **arguments)
     plan = prepare(Request(source, layers(config), set or {}, {}, seed, paths))
     return run_plans([plan], Path(out) if out else None, log, store=out is not None)[0]
+
+
+def load(folder: str | Path = "latest") -> Result:
+    """Open a run folder."""
+    found = RunFolder.find(folder)
+    return Result(found.summary(), found)
 
 
 def workload(scenario: ScenarioSource) -> Workload:

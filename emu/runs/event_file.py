@@ -1,56 +1,72 @@
-"""Write events as JSON Lines, through structlog, and read them back."""
+# compiled
+"""Choose kinds of event, and read them from a stored log."""
 
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import IO
+from typing import Final
 
 import orjson
-import structlog
 
-from emu.base import catalog
+from emu.base import catalog, host
 from emu.base.errors import InputError, Place, unknown
-from emu.base.events import AUTO_CAP, NO_CAP, Record, Subscription
+from emu.base.events import Record, Subscription
 
-BUFFER_BYTES = 1 << 20
-
-
-class _EventLogger(structlog.BoundLoggerBase):
-    """Speed: events carry their own context, and the file is not flushed for each."""
-
-    def event(self, record: Record) -> None:
-        for processor in self._processors:
-            record = processor(self._logger, "event", record)  # type: ignore[assignment]
-        self._logger.write(record)
-
-
-def subscription(file: IO[bytes], selection: str) -> Subscription:
-    """`selection` is as `--log` takes it."""
-    logger = structlog.wrap_logger(file, [_render], _EventLogger).bind()
-    return Subscription(logger.event, globs(selection), AUTO_CAP if selection == "auto" else NO_CAP)
-
-
-def _render(logger: object, method: str, record: structlog.typing.EventDict) -> bytes:
-    return orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE)
+BUFFER_BYTES: Final = 1 << 20
 
 
 def globs(selection: str, option: str = "--log") -> list[str]:
-    words = {"auto": ["*"], "all": ["*"], "off": []}
-    if selection in words:
-        return words[selection]
-    chosen = [glob.strip().lower() for glob in selection.split(",")]
-    for glob in chosen:
-        if not any(fnmatchcase(kind, glob) for kind in catalog.events()):
+    """Read `GLOB,GLOB`. A family's name, such as `tlb`, stands for `tlb.*`."""
+    words: dict[str, list[str]] = {"auto": ["*"], "all": ["*"], "off": []}
+    if selection.lower() in words:
+        return words[selection.lower()]
+    chosen = []
+    for written in selection.split(","):
+        glob = written.strip().lower()
+        found = [each for each in (glob, glob + ".*") if kinds_in([each])]
+        if not found:
             raise InputError(Place(option), unknown("event", glob, [*catalog.events(), *words]))
+        chosen.append(found[0])
     return chosen
 
 
-def read_events(path: Path) -> Iterator[Record]:
-    """A last line without its newline was cut off with the run, and is left out."""
+def kinds_in(patterns: list[str]) -> set[str]:
+    return {kind for kind in catalog.events() if any(fnmatchcase(kind, p) for p in patterns)}
+
+
+def read_events(path: Path, subscription: Subscription) -> Iterator[Record]:
+    """The events that a subscription wants, and a `log.capped` for each such kind that was.
+
+    A last line without its newline was cut off with the run, and is left out.
+    """
+    wanted: dict[bytes, bool] = {b"log.capped": True}
+    number = 0
     with path.open("rb", buffering=BUFFER_BYTES) as file:
-        for number, line in enumerate(file, 1):
+        for line in file:
+            number += 1
+            if number % 4096 == 0:
+                host.poll()
             try:
-                if line.endswith(b"\n"):
-                    yield orjson.loads(line)
-            except orjson.JSONDecodeError:
+                record = _read(line, subscription, wanted) if line.endswith(b"\n") else None
+            except (ValueError, LookupError):
                 raise InputError(Place(str(path), number, 1), "this is not an event") from None
+            if record is not None:
+                yield record
+
+
+def _read(line: bytes, subscription: Subscription, wanted: dict[bytes, bool]) -> Record | None:
+    # Speed: every line starts `{"seq":12,"cycle":340,"event":"tlb.miss"`, so few need parsing.
+    head = line.split(b'"', 8)
+    kind = head[7]
+    if kind not in wanted:
+        wanted[kind] = subscription.wants(kind.decode())
+    if not wanted[kind]:
+        return None
+    capped = kind == b"log.capped"
+    skipping = subscription.first_seq > 0 or subscription.first_cycle > 0
+    if skipping and not capped:
+        seq, cycle = int(head[2][1:-1]), int(head[4][1:-1])
+        if not subscription.has_reached(seq, cycle):
+            return None
+    record: Record = orjson.loads(line)
+    return None if capped and not subscription.wants(record["kind"]) else record

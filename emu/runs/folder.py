@@ -14,6 +14,7 @@ import json
 import platform
 import re
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 from pathlib import Path
@@ -24,7 +25,7 @@ import yaml
 import emu
 from emu.base.errors import InputError, Place
 from emu.base.host import is_compiled
-from emu.runs import event_file
+from emu.runs import event_file, event_writer
 from emu.runs.machine import FORMAT, Machine
 from emu.runs.plan import Plan
 from emu.runs.request import Request, Workload
@@ -36,7 +37,8 @@ INCOMPLETE = "INCOMPLETE"
 
 def to_json(document: object) -> bytes:
     """Not by orjson, which has no integers past 64 bits: a one-level table can be that large."""
-    return json.dumps(document, indent=2, ensure_ascii=False, default=str).encode() + b"\n"
+    text = json.dumps(document, indent=2, ensure_ascii=False, default=str)
+    return text.encode(errors="backslashreplace") + b"\n"
 
 
 def claim(name: str, out: Path | None, inside: bool = False) -> Path:
@@ -81,13 +83,21 @@ def file_hash(path: Path) -> str:
 
 
 def record(plan: Plan, path: Path, log: str) -> Summary:
-    """Run a plan into a folder that `claim` gave."""
+    """Run a plan into a folder that `claim` gave. If anything stops it, the mark stays."""
+    try:
+        return _record(plan, path, log)
+    except (OSError, KeyboardInterrupt) as error:
+        error.add_note(f"{path} is marked incomplete")
+        raise
+
+
+def _record(plan: Plan, path: Path, log: str) -> Summary:
     started = time.perf_counter()
     request = plan.request
     (path / "scenario.yaml").write_bytes(request.workload.data)
     config = yaml.dump(plan.config.written(), Dumper=yaml.CSafeDumper, sort_keys=False)
     (path / "config.yaml").write_text(config, "utf-8")
-    (path / "run.json").write_bytes(to_json(_manifest(plan, log, {})))
+    _write_whole(path / "run.json", _manifest(plan, log, {}))
     files = [*plan.traces, *request.plugins]
     # Hashing releases the GIL, so a long trace is hashed on another core while it is replayed.
     with (
@@ -95,7 +105,7 @@ def record(plan: Plan, path: Path, log: str) -> Summary:
         (path / "events.jsonl").open("wb", event_file.BUFFER_BYTES) as events,
     ):
         hashes = pool.map(file_hash, files)
-        summary = Machine(plan, [event_file.subscription(events, log)]).run()
+        summary = Machine(plan, [event_writer.subscription(events, log)]).run()
         manifest = _manifest(plan, log, dict(zip(files, hashes, strict=True)))
     host = {
         "wall_seconds": round(time.perf_counter() - started, 6),
@@ -104,11 +114,16 @@ def record(plan: Plan, path: Path, log: str) -> Summary:
         "compiled": is_compiled(),
     }
     for name, document in (("run", manifest), ("summary", summary), ("host", host)):
-        partial = path / f"{name}.json.part"
-        partial.write_bytes(to_json(document))
-        partial.replace(path / f"{name}.json")
+        _write_whole(path / f"{name}.json", document)
     (path / INCOMPLETE).unlink()
     return summary
+
+
+def _write_whole(path: Path, document: object) -> None:
+    """The file is never seen half written."""
+    partial = path.with_suffix(".part")
+    partial.write_bytes(to_json(document))
+    partial.replace(path)
 
 
 def _manifest(plan: Plan, log: str, hashes: dict[Path, str]) -> dict[str, Any]:
@@ -139,7 +154,7 @@ def _manifest(plan: Plan, log: str, hashes: dict[Path, str]) -> dict[str, Any]:
 class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.manifest = self._json("run.json")
+        self.manifest = self._document("run.json")
         if self.manifest.get("format") != FORMAT:
             message = f"this emu reads run folders of format {FORMAT} only; upgrade emu"
             raise InputError(Place(str(path / "run.json")), message)
@@ -154,10 +169,13 @@ class RunFolder:
             path = path.parent
         if (path / "run.json").is_file():
             return cls(path)
-        manifests = sorted(path.glob("*/run.json"), key=lambda m: (m.stat().st_mtime_ns, m))
+        if (path / INCOMPLETE).exists():
+            raise InputError(Place(str(path)), "this run was stopped before it began; run it again")
+        manifests = list(path.glob("*/run.json"))
         if not manifests:
             raise InputError(Place(str(path)), "no run is here; make one with `emu run`")
-        return cls(manifests[-1].parent)
+        # File times are coarse. Of two that tie, `tour-10` is later than `tour-9`.
+        return cls(max(manifests, key=lambda m: (m.stat().st_mtime_ns, len(str(m)), m)).parent)
 
     @property
     def complete(self) -> bool:
@@ -170,17 +188,20 @@ class RunFolder:
     def summary(self) -> Summary:
         if not self.complete:
             raise InputError(Place(str(self.path)), "this run did not finish; run it again")
-        return self._json("summary.json")
+        return self._document("summary.json")
 
     def config(self) -> dict[str, Any]:
-        config: dict[str, Any] = yaml.load(self._read("config.yaml"), yaml.CSafeLoader)
-        return config
+        return self._document("config.yaml", lambda data: yaml.load(data, yaml.CSafeLoader))
+
+    def workload(self) -> Workload:
+        about = self.manifest["scenario"]
+        data = (self.path / "scenario.yaml").read_bytes()
+        return Workload(about["name"], about["label"], data, Path(about["folder"]))
 
     def request(self) -> Request:
-        manifest, about = self.manifest, self.manifest["scenario"]
-        data = self._read("scenario.yaml")
+        manifest = self.manifest
         return Request(
-            Workload(about["name"], about["label"], data, Path(about["folder"])),
+            self.workload(),
             settings=manifest["set"],
             params=manifest["params"],
             seed=manifest["seed"],
@@ -197,13 +218,12 @@ class RunFolder:
             if not Path(file["path"]).is_file() or file_hash(Path(file["path"])) != file["sha256"]
         ]
 
-    def _read(self, name: str) -> bytes:
-        return (self.path / name).read_bytes()
-
-    def _json(self, name: str) -> dict[str, Any]:
+    def _document(self, name: str, parse: Callable[[bytes], Any] = json.loads) -> dict[str, Any]:
         try:
-            document: dict[str, Any] = json.loads(self._read(name))
-        except json.JSONDecodeError as error:
-            place = Place(str(self.path / name), error.lineno, error.colno)
-            raise InputError(place, "this file is damaged; run the scenario again") from None
+            document = parse((self.path / name).read_bytes())
+        except (ValueError, yaml.YAMLError):
+            document = None
+        if not isinstance(document, dict):
+            message = "this file is damaged; run the scenario again"
+            raise InputError(Place(str(self.path / name)), message)
         return document

@@ -1,24 +1,30 @@
 """A finished run, as the Python API gives it."""
 
 from collections.abc import Iterator
-from fnmatch import fnmatchcase
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
+from tempfile import TemporaryFile
+from typing import TYPE_CHECKING, Any
 
-from emu.base.errors import InputError, Place
-from emu.base.events import Record
-from emu.runs import event_file
+import orjson
+
+from emu.base.events import Record, Sink, Subscription
+from emu.runs import event_file, event_writer, frames
 from emu.runs.folder import RunFolder, claim, record
+from emu.runs.history import CannotRerun as CannotRerun
+from emu.runs.history import History
 from emu.runs.machine import FORMAT, Machine
-from emu.runs.plan import Plan, prepare
+from emu.runs.plan import Plan
 from emu.scenario.expect import Summary
+
+if TYPE_CHECKING:
+    import polars
 
 
 class Result:
     def __init__(self, summary: Summary, source: Plan | RunFolder) -> None:
         self.summary = summary
         self.source = source
+        self.history = History(source, summary)
         self.ok: bool = summary["ok"]
         self.end: str = summary["end"]
         self.metrics: dict[str, float] = summary["metrics"]
@@ -33,43 +39,41 @@ class Result:
 
     @property
     def config(self) -> dict[str, Any]:
+        return self.history.config
+
+    @property
+    def params(self) -> dict[str, str]:
         source = self.source
-        return source.config.written() if isinstance(source, Plan) else source.config()
+        return source.params if isinstance(source, Plan) else dict(source.manifest["params"])
+
+    def visit(self, kinds: str, sink: Sink) -> None:
+        """Call `sink` with every event of these kinds (`GLOB,GLOB`), or until it raises `Enough`.
+
+        Events that were not stored come from running again. If that would not reproduce the run,
+        CannotRerun is raised before the first call.
+        """
+        globs = event_file.globs(kinds, "kinds")
+        self.history.insist_on(globs)
+        self.history.feed(Subscription(sink, globs))
 
     def events(self, kinds: str = "*") -> Iterator[Record]:
-        """Every event of these kinds (`GLOB,GLOB`), running again for any that were not stored."""
-        globs = event_file.globs(kinds, "kinds")
-        if isinstance(self.source, RunFolder) and self._stored_in_full(self.source, globs):
-            for event in event_file.read_events(self.source.events_path):
-                if any(fnmatchcase(event["event"], glob) for glob in globs):
-                    yield event
-            return
-        with TemporaryDirectory(prefix="emu-") as scratch:
-            path = Path(scratch, "events.jsonl")
-            with path.open("wb", event_file.BUFFER_BYTES) as file:
-                summary = Machine(self._plan(), [event_file.subscription(file, kinds)]).run()
-            if summary["metrics"] != self.metrics:
-                raise CannotRerun(self._place(), "running it again gives other metrics")
-            yield from event_file.read_events(path)
+        """What `visit` gives, as an iterator. They wait on disk, so any number fit."""
+        with TemporaryFile(prefix="emu-") as file:
+            self.visit(kinds, lambda event: file.write(event_writer.json_line(event)))
+            file.seek(0)
+            yield from map(orjson.loads, file)
 
-    def _stored_in_full(self, folder: RunFolder, globs: list[str]) -> bool:
-        capped = self.summary["log"]["capped"]
-        whole = folder.manifest["log"] in ("auto", "all")
-        return whole and not any(fnmatchcase(kind, glob) for kind in capped for glob in globs)
+    def events_frame(self, kinds: str = "*") -> "polars.DataFrame":
+        """A row for each event. Addresses are unsigned integers, and `parts.NAME` are columns."""
+        return frames.of_events(self.events(kinds))
 
-    def _plan(self) -> Plan:
-        if isinstance(self.source, Plan):
-            return self.source
-        if changed := self.source.changed_files():
-            raise CannotRerun(self._place(), f"{changed[0]} has changed or gone since the run")
-        return prepare(self.source.request())
+    def metrics_frame(self) -> "polars.DataFrame":
+        """A row for each metric, with its unit and meaning."""
+        return frames.of_metrics({"value": self.metrics})
 
-    def _place(self) -> Place:
-        return Place(str(self.folder or self.summary["scenario"]))
-
-
-class CannotRerun(InputError):
-    """Running again would not reproduce the stored run."""
+    def threads_frame(self) -> "polars.DataFrame":
+        """A row for each thread: how it ended, and its own metrics."""
+        return frames.of_threads(self.threads)
 
 
 class CaseResults:
@@ -84,9 +88,22 @@ class CaseResults:
             "cases": [{"name": name, **result.summary} for name, result in self.cases.items()],
         }
 
+    def __repr__(self) -> str:
+        return (
+            f"<{len(self.cases)} cases, {'ok' if self.ok else 'FAILED'}: {', '.join(self.cases)}>"
+        )
+
+    def __getitem__(self, name: str) -> Result:
+        return self.cases[name]
+
+    def metrics_frame(self) -> "polars.DataFrame":
+        """A row for each metric, and a column for each case."""
+        return frames.of_metrics({name: result.metrics for name, result in self.cases.items()})
+
 
 def run_plans(plans: list[Plan], out: Path | None, log: str, store: bool) -> list[Result]:
     """With `store`, each gets a run folder: `out` for a single plan, and inside it for several."""
+    log = log.lower()
     event_file.globs(log)
     results = []
     for plan in plans:

@@ -1,14 +1,17 @@
 """`emu compare`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from emu.analysis.comparison import Comparison, columns, named, stored
+from emu.analysis.gate import Gate
 from emu.base.errors import InputError, Place
+from emu.base.events import Record
 from emu.cli import options as o
-from emu.cli.comparison_view import show_comparison
 from emu.cli.terminal import print_json, printable
+from emu.runs import event_file
 from emu.runs.request import any_workload
 from emu.runs.result import run_plans
 
@@ -17,7 +20,34 @@ def command(
     subjects: Annotated[
         list[str], typer.Argument(metavar="RUN RUN... | SCENARIO | TRACE", show_default=False)
     ],
-    configs: o.Configs = None,
+    configs: Annotated[
+        list[str] | None,
+        typer.Option(
+            "-c",
+            "--config",
+            metavar="NAME|FILE|KEY=VALUE",
+            help="One column: a config, or settings such as paging.policy=lru,paging.frames=8.",
+        ),
+    ] = None,
+    fail_if: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="CONDITION",
+            help="Exit 1 if it is true of a run after the first, such as 'cycles.total > +5%'.",
+        ),
+    ] = None,
+    diverge: Annotated[
+        bool, typer.Option("--diverge", help="Show the first event at which the runs part.")
+    ] = False,
+    events: Annotated[
+        list[str] | None,
+        typer.Option(
+            "-e",
+            "--event",
+            metavar="GLOB",
+            help="As --diverge, among these kinds only, and whatever their times.",
+        ),
+    ] = None,
     settings: o.Settings = None,
     params: o.Params = None,
     case: o.CaseName = None,
@@ -29,21 +59,38 @@ def command(
     as_json: o.Json = False,
 ) -> None:
     """Show run folders side by side; or run a scenario or trace with each -c as a column."""
+    gates = [Gate(condition) for condition in fail_if or ()]
+    kinds = ",".join(events) if events else None
+    event_file.globs(kinds or "*", "--event")
     if len(subjects) > 1:
         if configs or settings or params:
             message = "stored runs cannot be changed; give one scenario with -c, -s or -p"
             raise InputError(Place("emu compare"), message)
         comparison = Comparison(named(map(stored, subjects)))
     else:
+        if subjects[0] == "latest" or Path(subjects[0]).is_dir():
+            raise InputError(Place(subjects[0]), "give another run folder to compare it with")
         workload = any_workload(subjects[0], tuple(plugins or ()), format=format)
         plans = columns(o.request(workload, configs, settings, params, seed, plugins, case))
         results = run_plans([plan for _, plan in plans], out, log, store=True)
         comparison = Comparison(named(zip([name for name, _ in plans], results, strict=True)))
+    tripped = [each for gate in gates for each in gate.trips(comparison)]
+    parting = comparison.first_difference(kinds) if diverge or kinds else {}
+    ok = comparison.ok and not tripped
     if as_json:
-        print_json(comparison.document())
+        extras = {"ok": ok, "tripped": tripped} | ({"divergence": parting} if parting else {})
+        print_json(comparison.document() | extras)
     else:
-        show_comparison(comparison)
-        folders = ", ".join(str(result.folder) for result in comparison.results.values())
-        print(f"\nRuns: {printable(folders)}")
-    if not comparison.ok:
+        _show(comparison, parting, tripped)
+    if not ok:
         raise typer.Exit(1)
+
+
+def _show(comparison: Comparison, parting: dict[str, Record | None], tripped: list[Record]) -> None:
+    from emu.cli import comparison_view as view
+
+    view.show_comparison(comparison, cases=False)
+    view.show_divergence(comparison, parting)
+    folders = ", ".join(str(result.folder) for result in comparison.results.values())
+    print(f"\nRuns: {printable(folders)}", flush=True)
+    view.show_tripped(tripped)

@@ -1,74 +1,86 @@
 """`emu log`."""
 
 import sys
-from collections.abc import Iterator
-from fnmatch import fnmatchcase
 from typing import Annotated
 
-import orjson
-from typer import Argument, Option
+from typer import Option
 
-from emu.base.constants import Constants
-from emu.base.document import text
-from emu.base.errors import Place
-from emu.base.events import Record
-from emu.base.scalars import MAX_COUNT, Cycles
-from emu.cli.terminal import note, printable
+from emu.analysis.query import Query, names_thread
+from emu.base.errors import InputError, Place, unknown
+from emu.base.scalars import MAX_COUNT, Cycles, Integer
+from emu.cli.event_view import EventLines
+from emu.cli.reading import ADDRESS, Run, number, number_range, open_run
+from emu.cli.terminal import wants_colour
 from emu.runs import event_file
-from emu.runs.folder import RunFolder
-from emu.runs.result import CannotRerun, Result
+from emu.runs.event_writer import json_line
+from emu.runs.history import History
 
-_HEADER = ("seq", "cycle", "event", "thread", "line")
+_TIME = Cycles(0, MAX_COUNT)
+Many = list[str] | None
 
 
 def command(
-    run: Annotated[str, Argument(help="A run folder, or `latest`.")] = "latest",
+    run: Run = "latest",
     events: Annotated[
-        list[str] | None, Option("--event", metavar="GLOB", help="Only events of this kind.")
+        Many, Option("-e", "--event", metavar="GLOB", help="Kinds, such as page.fault or 'tlb.*'.")
     ] = None,
-    thread: Annotated[str, Option(metavar="GLOB", help="Only this thread's events.")] = "*",
-    start: Annotated[str, Option("--from", metavar="T", help="Cycles, or a time.")] = "0",
-    end: Annotated[str | None, Option("--to", metavar="T", help="Included.")] = None,
+    threads: Annotated[
+        Many, Option("-t", "--thread", metavar="GLOB", help="Threads, or whole processes.")
+    ] = None,
+    start: Annotated[
+        str | None, Option("--from", metavar="T", help="From this cycle, or a time such as 2ms.")
+    ] = None,
+    end: Annotated[
+        str | None, Option("--to", metavar="T", help="Up to this one, included.")
+    ] = None,
+    addresses: Annotated[
+        Many, Option("--address", metavar="A[..B]", help="About this address, its page or cell.")
+    ] = None,
+    lines: Annotated[
+        Many, Option("--line", metavar="N[..M]", help="From these lines of the scenario.")
+    ] = None,
+    seq: Annotated[str | None, Option(metavar="N[..M]", help="With these numbers.")] = None,
+    limit: Annotated[
+        int | None, Option("-n", "--limit", min=1, metavar="N", help="Stop after so many.")
+    ] = None,
+    stored: Annotated[
+        bool, Option("--stored", help="Never run again for events that were not stored.")
+    ] = False,
     as_json: Annotated[bool, Option("--json", help="Print JSON Lines.")] = False,
 ) -> None:
-    """Print a run's events, one to a line."""
-    folder = RunFolder.find(run)
-    constants = Constants(hz=folder.config()["cpu"]["clock"])
-    first = Cycles(0, MAX_COUNT).convert(text(start, Place("--from")), constants)
-    last = Cycles(0, MAX_COUNT).convert(text(end or str(MAX_COUNT), Place("--to")), constants)
-    for event in _events(folder, ",".join(events or ["*"])):
-        name = event["thread"] or ""
-        named = fnmatchcase(name, thread) or fnmatchcase(name.partition("/")[2], thread)
-        if named and first <= event["cycle"] <= last:
-            sys.stdout.write((orjson.dumps(event).decode() if as_json else _line(event)) + "\n")
+    """Print a run's events, one to a line.
 
-
-def _events(folder: RunFolder, kinds: str) -> Iterator[Record]:
-    globs = event_file.globs(kinds, "--event")
-    if folder.complete:
-        try:
-            yield from Result(folder.summary(), folder).events(kinds)
-            return
-        except CannotRerun as error:
-            note(f"{error}; showing only the stored events")
+    An event must pass every filter. A filter that is given twice lets either through.
+    """
+    history = open_run(run)
+    config = history.config
+    hz = config["cpu"]["clock"]
+    query = Query(config["mmu"]["page_size"], config["cpu"]["cores"])
+    query.kinds = event_file.globs(",".join(events or ["*"]), "--event")
+    query.threads = _checked(threads or [], history)
+    query.addresses = [number_range("--address", each, ADDRESS) for each in addresses or ()]
+    query.lines = [number_range("--line", each, Integer(1)) for each in lines or ()]
+    if start is not None:
+        query.first_cycle = number("--from", start, _TIME, hz)
+    if end is not None:
+        query.last_cycle = number("--to", end, _TIME, hz)
+    if seq is not None:
+        query.seqs = number_range("--seq", seq, Integer(1))
+    query.limit = limit or query.limit
+    if as_json:
+        write_bytes = sys.stdout.buffer.write
+        subscription = query.subscription(lambda event: write_bytes(json_line(event)))
     else:
-        note(f"{folder.path}: this run did not finish; showing only the stored events")
-    for event in event_file.read_events(folder.events_path):
-        if any(fnmatchcase(event["event"], glob) for glob in globs):
-            yield event
+        write, line = sys.stdout.write, EventLines(wants_colour()).line
+        subscription = query.subscription(lambda event: write(line(event)))
+    history.feed(subscription, stored)
+    sys.stdout.flush()
 
 
-def _line(event: Record) -> str:
-    where = (event["thread"] or "") + (f":{event['line']}" if event["line"] else "")
-    fields = " ".join(
-        f"{key}={_field(value)}" for key, value in event.items() if key not in _HEADER
-    )
-    return printable(
-        f"{event['seq']:>7} {event['cycle']:>12,}  {where:<22} {event['event']:<15} {fields}"
-    )
-
-
-def _field(value: object) -> str:
-    if isinstance(value, dict):
-        return "+".join(f"{key}:{inner}" for key, inner in value.items())
-    return repr(value) if isinstance(value, str) and " " in value else str(value)
+def _checked(globs: list[str], history: History) -> list[str]:
+    """A name that matches no thread is a slip, and not a question whose answer is nothing."""
+    names = history.summary["threads"] if history.summary else {}
+    for glob in globs:
+        if names and not any(names_thread(glob, name) for name in names):
+            raise InputError(Place("--thread"), unknown("thread", glob, names))
+    return globs

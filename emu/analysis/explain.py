@@ -1,0 +1,98 @@
+"""Why an access took as long as it did, and why any other event happened."""
+
+from pathlib import Path
+
+from emu.analysis import search, stories
+from emu.analysis.translation import TLBS, Geometry
+from emu.base.errors import InputError, Place
+from emu.base.events import Record
+from emu.runs import api
+from emu.runs.history import History
+from emu.runs.result import Result
+
+_MISSES = [f"{tlb}.miss" for tlb in TLBS]
+_FAULTS = ("page.fault", "page.soft_fault")
+# From a fault or miss: what took the page or entry away, and what needed its place.
+_CAUSES_BACK = 2
+_LONGEST_CHAIN = 5
+_EFFECTS_WITHIN = 200  # events after their cause
+
+
+def explain(
+    run: Result | History | str | Path,
+    slowest: int | None = None,
+    seq: int | None = None,
+    address: int | None = None,
+    findings: bool = False,
+) -> Record:
+    """What `emu explain --json` prints. Asked nothing, it takes the findings and slowest access."""
+    if isinstance(run, str | Path):
+        run = api.load(run)
+    history = run.history if isinstance(run, Result) else run
+    if slowest is None and seq is None and address is None and not findings:
+        slowest, findings = 1, True
+    document: Record = {}
+    if findings:
+        document["findings"] = stories.of_findings(history)
+    if address is not None:
+        document |= stories.of_address(history, address)
+    if slowest is not None:
+        document["accesses"] = accesses(history, search.slowest_accesses(history, slowest))
+    if seq is not None:
+        event, effects = _numbered(history, seq)
+        if event["event"] == "access":
+            document["accesses"] = document.get("accesses", []) + accesses(history, [event])
+        else:
+            known = {seq: event}
+            search.add_causes(history, known, _LONGEST_CHAIN)
+            causes = search.chain(event, known, _LONGEST_CHAIN)
+            document |= {"seq": seq, "event": event, "causes": causes, "effects": effects}
+    return document | {"notes": history.notes}
+
+
+def _numbered(history: History, seq: int) -> tuple[Record, list[Record]]:
+    if history.summary and not 1 <= seq <= history.summary["log"]["events"]:
+        n_events = history.summary["log"]["events"]
+        raise InputError(Place("--seq"), f"this run's events are numbered 1 to {n_events}")
+    found = search.numbered(history, range(seq, seq + _EFFECTS_WITHIN))
+    if seq not in found:
+        raise InputError(Place("--seq"), f"event {seq} was not stored, and cannot be made again")
+    return found[seq], [e for e in found.values() if seq in (e.get("cause"), e.get("miss"))]
+
+
+def accesses(history: History, chosen: list[Record]) -> list[Record]:
+    geometry = Geometry(history.config["mmu"])
+    meanwhile = search.during(history, chosen, [*_MISSES, "tlb.shootdown", "page.*"])
+    own = {each["seq"]: _own(each, meanwhile[each["seq"]], geometry) for each in chosen}
+    known = {event["seq"]: event for events in own.values() for event in events}
+    search.add_causes(history, known, _CAUSES_BACK)
+    return [_access(each, own[each["seq"]], known, geometry) for each in chosen]
+
+
+def _own(access: Record, meanwhile: list[Record], geometry: Geometry) -> list[Record]:
+    """The access's misses and faults, and what those faults did."""
+    pages = geometry.pages_of(access)
+    own: search.Known = {}
+    for event in meanwhile:
+        if event["event"] in (*_MISSES, *_FAULTS):
+            if "cause" in access and int(event["page"], 16) in pages:
+                own[event["seq"]] = event
+        elif event.get("cause") in own:
+            own[event["seq"]] = event
+    return list(own.values())
+
+
+def _access(access: Record, own: list[Record], known: search.Known, geometry: Geometry) -> Record:
+    causes = search.chain(access, known, 1 + _CAUSES_BACK)
+    for event in own:
+        causes += [event, *search.chain(event, known, _CAUSES_BACK)]
+    return {
+        "seq": access["seq"],
+        "cycles": access["cycles"],
+        "parts": access["parts"],
+        "causes": list({event["seq"]: event for event in causes}.values()),
+        "event": access,
+        "own_events": [event["seq"] for event in own],
+        "fields": geometry.fields(int(access["address"], 16)),
+        "pages": geometry.translations(access, own),
+    }

@@ -1,0 +1,44 @@
+"""`emu explain`."""
+
+from typing import Annotated
+
+from typer import Option
+
+from emu.analysis.explain import explain
+from emu.cli import options as o
+from emu.cli.reading import ADDRESS, Run, number, open_run
+from emu.cli.terminal import print_json
+
+MOST_ACCESSES = 10_000
+
+
+def command(
+    run: Run = "latest",
+    slowest: Annotated[
+        int | None,
+        Option(min=1, max=MOST_ACCESSES, metavar="N", help="The N slowest accesses of the run."),
+    ] = None,
+    seq: Annotated[
+        int | None, Option(metavar="N", help="The access or other event with this number.")
+    ] = None,
+    address: Annotated[
+        str | None, Option(metavar="A", help="The history of this address, its page and its cell.")
+    ] = None,
+    findings: Annotated[
+        bool, Option("--findings", help="The story of each finding and panic.")
+    ] = False,
+    as_json: o.Json = False,
+) -> None:
+    """Say why: where an access's cycles went, and the chain of causes.
+
+    With no option, it explains the findings and the slowest access.
+    """
+    history = open_run(run)
+    where = None if address is None else number("--address", address, ADDRESS)
+    document = explain(history, slowest, seq, where, findings)
+    if as_json:
+        print_json(document)
+    else:
+        from emu.cli.explain_view import show_explanation
+
+        show_explanation(document, history)

@@ -1,0 +1,234 @@
+"""What `explain` found, laid out for reading."""
+
+from collections.abc import Iterator
+
+from rich.text import Text
+
+from emu.base import catalog
+from emu.base.clock import PARTS
+from emu.base.events import Record
+from emu.base.units import counted, format_time
+from emu.cli.event_view import fields
+from emu.cli.narration import narrate
+from emu.cli.terminal import console, styled
+from emu.runs.history import History
+
+_MOST_FINDINGS = 20
+_SHOWN_AT_EACH_END = 20
+_LONGEST_SOURCE = 90
+_ORDER = ["tlb", "walk", "fault", "io_wait", "memory"]
+_PART_OF = {"page.writeback": "io_wait", "page.in": "io_wait"}  # the rest belong to the fault
+_LINE_ROLES = {"lost": "last reference lost"}
+_ENTRIES = {
+    "unknown": "",
+    "valid": " is valid",
+    "invalid": " is invalid, so the walk stops",
+    "refused": " does not allow it",
+    "not read": " is not read",
+    "cached": " is in the walk cache",
+}
+
+
+def show_explanation(document: Record, history: History) -> None:
+    view = _View(history)
+    blocks: list[Iterator[Text]] = []
+    if "findings" in document and (document["findings"] or "accesses" not in document):
+        blocks += view.findings(document["findings"])
+    if "histories" in document:
+        blocks += view.address(document)
+    if "accesses" in document:
+        blocks += [view.access(each) for each in document["accesses"]] or [
+            _say("No access was found.")
+        ]
+    if "event" in document:
+        blocks.append(view.event(document))
+    console().print(Text("\n\n").join(Text("\n").join(block) for block in blocks), soft_wrap=True)
+
+
+def _say(sentence: str) -> Iterator[Text]:
+    yield styled(sentence)
+
+
+def _who(record: Record) -> str:
+    line = f"line {record['line']}" if record.get("line") else ""
+    return ", ".join(filter(None, (record.get("thread"), line)))
+
+
+class _View:
+    def __init__(self, history: History) -> None:
+        self.config = history.config
+        self.source = history.source_lines()
+
+    def quoted(self, number: int | None) -> str:
+        if not number or number > len(self.source):
+            return ""
+        text = self.source[number - 1].strip()
+        return text if len(text) <= _LONGEST_SOURCE else text[: _LONGEST_SOURCE - 3] + "..."
+
+    def heading(self, event: Record, title: str) -> Iterator[Text]:
+        yield styled((f"#{event['seq']}  ", "dim"), (title, "bold"))
+        who = f" in {_who(event)}" if event["thread"] else ""
+        source = self.quoted(event["line"])
+        yield styled(f"  at cycle {event['cycle']:,}{who}", (source and f":  {source}", "cyan"))
+
+    def causes(self, causes: list[Record], indent: int) -> Iterator[Text]:
+        for cause in causes:
+            yield styled(" " * indent, ("because ", "yellow"), narrate(cause))
+            source = self.quoted(cause["line"])
+            where = f"{cause['event']} #{cause['seq']} at cycle {cause['cycle']:,} in {_who(cause)}"
+            yield styled((" " * (indent + 8) + where, "dim"), (source and f":  {source}", "cyan"))
+
+    def event(self, document: Record) -> Iterator[Text]:
+        event = document["event"]
+        yield from self.heading(event, f"{event['event']}: {narrate(event)}")
+        if narrate(event) != fields(event):
+            yield styled("  " + fields(event))
+        yield styled(("  " + catalog.events().get(event["event"], ""), "dim"))
+        yield from self.causes(document["causes"], 2)
+        for effect in document["effects"]:
+            number = f"  ({effect['event']} #{effect['seq']})"
+            yield styled(("  leads to ", "yellow"), narrate(effect), (number, "dim"))
+
+    def access(self, told: Record) -> Iterator[Text]:
+        event, parts = told["event"], told["parts"]
+        time = format_time(told["cycles"], self.config["cpu"]["clock"])
+        took = f"took {counted(told['cycles'], 'cycle')} ({time})"
+        yield from self.heading(event, f"{narrate(event)} {took}")
+        yield Text()
+        yield from _address_fields(told["fields"])
+        yield Text()
+        width = len(f"{told['cycles']:,}")
+        indent = 13 + width
+        for part in dict.fromkeys([*_ORDER, *PARTS]):
+            lines = list(self.part(part, told, indent)) or [Text(" " * indent)] * (part in parts)
+            if lines:
+                figure = styled((f"  {part:<9}", "bold"), f"{parts.get(part, 0):>{width},}  ")
+                yield from (figure + lines[0][indent:], *lines[1:])
+        yield styled((f"  {'total':<9}{told['cycles']:>{width},}", "bold"))
+
+    def part(self, part: str, told: Record, indent: int) -> Iterator[Text]:
+        known = {event["seq"]: event for event in told["causes"]}
+        margin = " " * indent
+        own = [known[seq] for seq in told["own_events"] if not known[seq]["event"].endswith("miss")]
+        for page in told["pages"]:
+            if part == "tlb":
+                yield from self.lookups(page, known, indent)
+            elif part == "walk":
+                for level in page["walk"]:
+                    entry = f"level {level['level']}: entry {level['index']}"
+                    yield styled(margin, entry, _ENTRIES[level["entry"]])
+        for event in own:
+            if _PART_OF.get(event["event"], "fault") == part:
+                label = "victim: " * (event["event"] == "page.evict")
+                yield styled(margin, label, narrate(event), (f"  #{event['seq']}", "dim"))
+                if event["event"].endswith("fault"):
+                    yield from self.causes(_two_back(event, known), indent + 2)
+        if part == "io_wait" and part in told["parts"]:
+            yield from _rest_of_wait(told["event"], own, margin)
+        if part == "memory":
+            event = told["event"]
+            reached = f"physical address {event['physical']}" if "physical" in event else ""
+            yield styled(
+                margin, "refused, so the thread panics" if event.get("failed") else reached
+            )
+
+    def lookups(self, page: Record, known: dict[int, Record], indent: int) -> Iterator[Text]:
+        for lookup in page["lookups"]:
+            verdict = ("hit", "green") if lookup["hit"] else ("miss", "yellow")
+            place = f"set {lookup['set']} of {lookup['sets']}, tag {lookup['tag']}"
+            yield styled(
+                " " * indent, verdict, f" in {lookup['tlb']}: page {page['page']}, {place}"
+            )
+            if lookup["hit"]:
+                continue
+            miss = known[lookup["miss"]]
+            if "cause" not in miss:
+                yield styled(" " * (indent + 2), ("because ", "yellow"), "it has never been there")
+            elif miss["cause"] != known.get(page["fault"], {}).get("cause"):  # told with the fault
+                yield from self.causes(_two_back(miss, known)[:1], indent + 2)
+
+    def timeline(self, events: list[Record]) -> Iterator[Text]:
+        cycles = max((len(f"{event['cycle']:,}") for event in events), default=0)
+        seqs = max((len(str(event["seq"])) for event in events), default=0)
+        kinds = max((len(event["event"]) for event in events), default=0)
+        for event in events:
+            when = f"  #{event['seq']:<{seqs}} {event['cycle']:>{cycles},}  "
+            kind = f"{event['event']:<{kinds}}  "
+            who = f"  ({_who(event)})" if event["thread"] else ""
+            yield styled((when, "dim"), (kind, "magenta"), narrate(event), (who, "dim"))
+
+    def address(self, document: Record) -> list[Iterator[Text]]:
+        title = f"{document['address']} (page {document['page']})"
+
+        def block(each: Record) -> Iterator[Text]:
+            yield styled((f"{title} in {each['process']}", "bold"))
+            events, end = each["events"], _SHOWN_AT_EACH_END
+            hidden = each["omitted"] + len(events) - 2 * end
+            lines = list(self.timeline(events if hidden < 5 else events[:end] + events[-end:]))
+            if hidden >= 5:
+                more = f"  ... {hidden:,} more: emu log --address {document['address']}"
+                lines.insert(end, styled((more, "dim")))
+            yield from lines
+
+        nothing = _say(f"No event of this run is about {title}.")
+        return [block(each) for each in document["histories"]] or [nothing]
+
+    def findings(self, stories: list[Record]) -> list[Iterator[Text]]:
+        blocks = [self.finding(story) for story in stories[:_MOST_FINDINGS]]
+        if len(stories) > _MOST_FINDINGS:
+            blocks.append(_say(f"... and {len(stories) - _MOST_FINDINGS:,} more, with --json"))
+        return blocks or [_say("This run has no findings.")]
+
+    def finding(self, story: Record) -> Iterator[Text]:
+        times = f" ({story['occurrences']:,} times)" if story.get("occurrences", 1) > 1 else ""
+        where = f" in {_who(story)}" if _who(story) else ""
+        yield styled((story["kind"], "bold red"), (where + times, "bold"))
+        yield styled("  " + story["message"])
+        rows = _roles(story)
+        width = max((len(role) for role, _ in rows), default=0)
+        digits = max((len(str(number)) for _, number in rows), default=0)
+        for role, number in rows:
+            where = f"  {role:<{width}}  line {number:<{digits}}  "
+            yield styled(where, (self.quoted(number), "cyan"))
+        yield from self.timeline(story.get("events", []))
+
+
+def _roles(story: Record) -> list[tuple[str, int]]:
+    """The scenario lines that a finding names, and the part that each played."""
+    rows = [(step["what"], step["line"]) for step in story.get("steps", ())]
+    for key, number in story.items():
+        role = key.removesuffix("_line")
+        if role != key and number and not story.get("steps"):
+            rows.append((_LINE_ROLES.get(role, role.replace("_", " ")), number))
+        if key == "allocated_line":
+            calls = story.get("call_chain") or ()
+            rows += [(f"  in {call['procedure']}, from", call["line"]) for call in calls]
+    if story.get("line") and all(story["line"] != number for _, number in rows):
+        rows.append(("at" if not rows else "found at", story["line"]))
+    return [(role, number) for role, number in rows if number]
+
+
+def _two_back(event: Record, known: dict[int, Record]) -> list[Record]:
+    first = known.get(event.get("cause", 0))
+    return [each for each in (first, first and known.get(first.get("cause", 0))) if each]
+
+
+def _rest_of_wait(access: Record, own: list[Record], margin: str) -> Iterator[Text]:
+    """The time from the end of its transfers to the end of the access is not the swap device's."""
+    done = max((event["done"] for event in own if "done" in event), default=None)
+    resumed = access["cycle"] - access["parts"].get("memory", 0)
+    if done is None:
+        yield styled(margin, "a transfer that was already under way")
+    elif resumed > done:
+        yield styled(margin, f"then {counted(resumed - done, 'cycle')} until it ran again")
+
+
+def _address_fields(found: list[Record]) -> Iterator[Text]:
+    columns = []
+    for each in found:
+        bits = format(int(each["value"], 16), f"0{each['high_bit'] - each['low_bit'] + 1}b")
+        span = f"bits {each['high_bit']}-{each['low_bit']}"
+        columns.append((each["name"], span, bits, each["value"]))
+    for row, style in enumerate(("bold", "dim", "", "")):
+        cells = [column[row].ljust(max(map(len, column))) for column in columns]
+        yield styled((("  " + "  ".join(cells)).rstrip(), style))

@@ -1,0 +1,86 @@
+"""An event in words. A kind that has none here is shown by its fields."""
+
+from collections.abc import Callable
+
+from emu.base.events import Record
+from emu.base.units import counted, format_size
+from emu.cli.event_view import fields
+
+_SOURCES = {
+    "fill": "is touched for the first time, so it is filled and not read",
+    "disk": "is on disk",
+    "in_transit": "is already on its way in",
+}
+_TLBS = {"tlb": "the TLB", "itlb": "the fetch TLB", "l2_tlb": "the second-level TLB"}
+
+
+def _page(e: Record) -> str:
+    return f"page {e['page']}" + (f" of {e['process']}" if e.get("process") else "")
+
+
+def _tlb(e: Record) -> str:
+    return _TLBS[e["event"].partition(".")[0]]
+
+
+def _miss(e: Record) -> str:
+    return f"{_page(e)} misses in {_tlb(e)}, and takes an entry of set {e['set']}"
+
+
+def _flush(e: Record) -> str:
+    return f"{_tlb(e)} is flushed: {e['reason']}"
+
+
+def _evict(e: Record) -> str:
+    state = "dirty" if e["dirty"] else "clean"
+    return f"{_page(e)} ({state}) is evicted from frame {e['frame']}: {e['reason']}"
+
+
+def _chunk(verb: str) -> Callable[[Record], str]:
+    return lambda e: f"chunk {e['chunk']} {verb} {format_size(e['size'])} at {e['address']}"
+
+
+def _use(e: Record) -> str:
+    facts = {"writes": "writing", "at_address": "at this address", "tlb_misses": "missing the TLB"}
+    details = "".join(f", {e[key]:,} {words}" for key, words in facts.items() if e[key])
+    return f"{e['accesses']:,} access{'es' * (e['accesses'] != 1)} to the page{details}"
+
+
+_SENTENCES: dict[str, Callable[[Record], str]] = {
+    "access": lambda e: f"{e['access']} of {counted(e['size'], 'byte')} at {e['address']}",
+    "use": _use,
+    **{f"{name}.miss": _miss for name in _TLBS},
+    **{f"{name}.flush": _flush for name in _TLBS},
+    "tlb.shootdown": lambda e: f"core {e['target']} is interrupted to drop TLB entries",
+    "page.fault": lambda e: f"{_page(e)} faults: it {_SOURCES[e['source']]}",
+    "page.soft_fault": lambda e: f"{_page(e)} was hidden but resident, and is mapped again",
+    "page.hide": lambda e: f"{_page(e)} is unmapped, so that the policy hears of its next access",
+    "page.evict": _evict,
+    "page.writeback": lambda e: f"{_page(e)} is written to swap, until cycle {e['done']:,}",
+    "page.in": lambda e: f"{_page(e)} is read into frame {e['frame']}, until cycle {e['done']:,}",
+    "page.unmap": lambda e: f"{e['address']} up to {e['end']} of {e['region']} is unmapped",
+    "page.protect": lambda e: f"{e['address']} up to {e['end']} of {e['region']} gets new rights",
+    "chunk.create": _chunk("reserves"),
+    "chunk.commit": _chunk("commits"),
+    "chunk.decommit": _chunk("gives back"),
+    "chunk.destroy": _chunk("is destroyed, releasing"),
+    "heap.alloc": lambda e: f"{counted(e['request'], 'byte')} allocated at {e['address']}",
+    "heap.realloc": lambda e: (
+        f"the cell at {e['from']} is resized to {counted(e['request'], 'byte')}"
+        + (f", and moves to {e['address']}" if e["address"] != e["from"] else "")
+    ),
+    "heap.free": lambda e: f"the cell at {e['address']} is freed",
+    "heap.fail": lambda e: (
+        f"a request for {counted(e['request'], 'byte')} fails ({e['reason']}), "
+        f"with {e['free']:,} free and at most {e['largest']:,} together"
+    ),
+    "thread.exit": lambda e: f"the thread ends: {e['type']}, {e['category']} {e['reason']}",
+    "finding": lambda e: f"{e['kind']}: {e['message']}",
+    "print": lambda e: str(e["text"]),
+}
+
+
+def narrate(event: Record) -> str:
+    try:
+        return _SENTENCES[event["event"]](event)
+    except KeyError:  # another kind, or one that lacks a field, as a page in no address space does
+        return fields(event)
