@@ -49,6 +49,12 @@ class Arena:
         self.committed = size
         return True
 
+    def reach(self, size: i64, step: i64) -> bool:
+        """Have at least `size` bytes committed: `step` more than now, if it must grow and can."""
+        if size <= self.committed:
+            return True
+        return self.resize(max(size, self.committed + step)) or self.resize(size)
+
     def peek(self, offset: i64) -> i64:
         """The 32-bit word at a multiple of 4, with no access: for inspecting the heap."""
         self._check(offset, 4)

@@ -41,6 +41,4 @@ EVENTS = {
     "header, and `state`.",
     "heap.mark": "A mark opened a `level`.",
     "heap.mark_end": "A `level` was checked, and had these `cells` live.",
-    "heap.trace": "An allocation trace ended. It had `unknown_frees` of blocks from before the "
-    "recording, which were skipped.",
 }

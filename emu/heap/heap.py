@@ -163,8 +163,10 @@ class Heap:
         return cell
 
     def resize(self, old: i64, size: i64, may_move: bool = True, exempt: bool = False) -> i64:
-        usable = self.allocator.alloc_len(old)
-        request, header = self._request(old), self.allocator.header_of(old)
+        request = self._request(old)
+        if request < 0 and not self.allocator.meets_misuse:
+            return self.place(size, exempt)
+        usable, header = self.allocator.alloc_len(old), self.allocator.header_of(old)
         if size > usable:
             self._attempt(size, exempt)
         if self.usage.payload + size - request <= self.usage.peak_payload:
@@ -199,7 +201,7 @@ class Heap:
             self.usage.remove(request, usable, header)
             if self.marks.used:
                 self.marks.remove(cell)
-        elif cell != NULL:
+        elif self.allocator.meets_misuse:
             self.allocator.free(cell)
         steps = self._charge()
         self.n_frees += 1
