@@ -90,7 +90,9 @@ class Exercise:
 
 
 @pytest.mark.parametrize(
-    ("seed", "design"), enumerate(designs()), ids=lambda d: "-".join(map(str, d.values())) if isinstance(d, dict) else ""
+    ("seed", "design"),
+    list(enumerate(designs())),
+    ids=["-".join(map(str, design.values())) for design in designs()],
 )
 def test_contract(seed, design):
     for align in (8, (4, 16, 64)[seed % 3]):

@@ -38,11 +38,11 @@ class FitIndex:
 
     def remove(self, block: i64, following: i64) -> None:
         bucket = block >> _SHIFT
-        if self.firsts[bucket] == block:
-            self.firsts[bucket] = 0
-            if following >> _SHIFT == bucket and following != block:
-                self.firsts[bucket] = following
         self._count(bucket, -1)
+        if self.counts[self.n_buckets + bucket] == 0:
+            self.firsts[bucket] = 0
+        elif self.firsts[bucket] == block:
+            self.firsts[bucket] = following
 
     def freed(self, block: i64, length: i64) -> None:
         bounds = self.bounds

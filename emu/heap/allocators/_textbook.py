@@ -20,7 +20,9 @@ OPTIONS: Final = {
         "Whether free blocks merge at once, or only when a search has failed.",
     ),
     "realloc": Option(
-        Choice("move", "in_place"), "move", "Whether a resized cell always moves, or only if it must."
+        Choice("move", "in_place"),
+        "move",
+        "Whether a resized cell always moves, or only if it must.",
     ),
 }
 

@@ -19,7 +19,9 @@ class Explicit(Textbook):
     summary: ClassVar[str] = "The textbook's doubly linked list of free blocks."
     options: ClassVar[dict[str, Option]] = OPTIONS | {
         "order": Option(
-            Choice("lifo", "address"), "lifo", "Whether a freed block goes first, or by its address."
+            Choice("lifo", "address"),
+            "lifo",
+            "Whether a freed block goes first, or by its address.",
         )
     }
 

@@ -170,9 +170,9 @@ class Hybrid(Classed):
             block = self._find(need + alignment + self.min_block)
         start = self.top - self._tail_length() if block == FAILED else block
         lead = self._lead(start, alignment)
-        if block == FAILED and start + lead + need > self.top:
-            if self._extend(start + lead + need - self.top) == FAILED:
-                return FAILED
+        lacking = start + lead + need - self.top
+        if lacking > 0 and self._extend(lacking) == FAILED:
+            return FAILED
         self._place(start, lead + need)
         if lead > 0:
             self._divide(start, self.words.peek(start - 4), lead)
