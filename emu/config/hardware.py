@@ -1,14 +1,34 @@
 """The `cpu`, `memory` and `limits` sections."""
 
+import re
 from typing import Annotated
 
-from emu.base.scalars import Cycles, Integer, OrWord, Size, Time
+from emu.base.constants import Constants
+from emu.base.document import Text
+from emu.base.errors import InputError
+from emu.base.scalars import Cycles, Integer, OrWord, Scalar, Size, Time
 from emu.base.section import Section, key
 from emu.base.units import FREQUENCY, Duration
 
 
 class Frequency(Integer):
     dimension = FREQUENCY
+
+
+class Power(Scalar[float]):
+    """In milliwatts, unless it is written with `W` or `uW`."""
+
+    def convert(self, text: Text, constants: Constants) -> float:
+        match = re.fullmatch(r"(\d{1,9}(?:\.\d+)?) *([mu]?w)?", text.lower())
+        if match is None:
+            raise InputError(text.place, f"expected a power such as 250mW or 1.5W, not '{text}'")
+        return float(match[1] + {"w": "e3", "uw": "e-3"}.get(match[2], ""))
+
+    def written(self, value: float) -> object:
+        return f"{value:.9f}".rstrip("0").rstrip(".") + "mW"
+
+    def json_schema(self) -> dict[str, object]:
+        return {"type": ["number", "string"]}
 
 
 class Cpu(Section):
@@ -21,6 +41,10 @@ class Cpu(Section):
     )
     step_cycles: Annotated[int, Cycles()] = key(
         1, "The cost of any step, so that a spin loop takes time and is preempted."
+    )
+    active_power: Annotated[float, Power()] = key("250mW", "What each core draws while it works.")
+    idle_power: Annotated[float, Power()] = key(
+        "5mW", "What it draws while it idles, or waits for swap."
     )
 
 

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from emu.base.plugins import Chosen, Family
-from emu.base.scalars import Cycles, Size, Time
+from emu.base.scalars import Cycles, Flag, OrWord, Size, Time
 from emu.base.section import Section, key
 from emu.base.units import Duration
 from emu.config.plugin_key import PluginKey
@@ -19,6 +19,18 @@ class KernelConfig(Section):
         "20ms", "How long a thread runs before another of its priority gets a turn."
     )
     tick: Annotated[Duration, Time(1)] = key("15625us", "The system tick, which `after` waits for.")
+    high_res_tick: Annotated[Duration, Time(1)] = key(
+        "1ms", "The nanokernel's tick, which `after` waits for with `high_res`."
+    )
+    jitter: Annotated[int, Cycles()] = key(
+        0, "The mean cycles between seeded extra preemptions, which vary the schedule. 0 is off."
+    )
+    inheritance: Annotated[bool, Flag()] = key(
+        True, "Whether a mutex's holder inherits its waiters' priority, as it does on Symbian."
+    )
+    max_stack: Annotated[int | None, OrWord("model", Size(512, 1 << 28))] = key(
+        "model", "The largest stack. The model's own is 80 KiB, or 1 MiB if it is `flexible`."
+    )
     switch_cycles: Annotated[int, Cycles()] = key(200, "For each switch between threads.")
     call_cycles: Annotated[int, Cycles()] = key(50, "For each call into the kernel.")
     request_cycles: Annotated[int, Cycles()] = key(

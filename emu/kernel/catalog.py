@@ -11,6 +11,10 @@ METRICS = {
     "sched.switches": Metric("count", "Changes of thread on a core.", "sched.switch"),
     "kernel.requests": Metric("count", "Jobs done by the kernel server.", "kernel.request"),
     "kernel.heap_bytes": Metric("bytes", "The kernel heap's greatest size."),
+    "cache.flushes": Metric("count", "Data-cache flushes by the moving model.", "cache.flush"),
+    "energy.microjoules": Metric(
+        "microjoules", "`cpu.idle_power` while idle or waiting for I/O, else `cpu.active_power`."
+    ),
 }
 
 EVENTS = {
@@ -18,8 +22,24 @@ EVENTS = {
     "kernel.request": "The kernel server took up a request.",
     "process.create": "A process got its address space.",
     "process.exit": "A process's last thread was reaped, and its memory freed.",
-    "thread.create": "The thread `name` became ready for the first time.",
+    "thread.create": "The thread `name` was made.",
     "thread.exit": "A thread ended, with its exit `type`, `reason` and `category`.",
+    "thread.priority": "The thread `name` changed level, perhaps to one that it `inherited`.",
+    "thread.suspend": "The thread `name` was suspended; `count` resumes will free it.",
+    "thread.resume": "The thread `name` was resumed; `count` more resumes will free it.",
+    "thread.rendezvous": "A thread completed the rendezvous requests made of it.",
+    "cache.flush": "The moving model flushed the data cache, and `moved` directory entries.",
+    "semaphore.wait": "A thread asked for a token, and found `count`. With 0 it blocks.",
+    "semaphore.signal": "Tokens were added, making `count` before any waiter took one.",
+    "mutex.lock": "A thread got a mutex, and now has it `depth` times over.",
+    "mutex.unlock": "A thread unlocked a mutex. At `depth` 0 it is free.",
+    "mutex.contended": "A thread found that `holder` had a mutex, and waited.",
+    "request.complete": "An asynchronous request made by the thread `for` got its `status`.",
+    "message.send": "A message joined a server's queue.",
+    "message.copy": "Bytes were copied between a server and its client. The cause is the send.",
+    "message.complete": "A message was answered with `code`. The cause is the send.",
+    "chunk.reserve": "A chunk's reservation was enlarged to `size`.",
+    "chunk.map": "A `process` opened its first handle to a chunk, and sees it at `address`.",
     "chunk.create": "A range of addresses was reserved.",
     "chunk.commit": "Pages of a chunk were committed.",
     "chunk.decommit": "Pages of a chunk were given back.",

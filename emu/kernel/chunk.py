@@ -1,48 +1,85 @@
 """A chunk: a reserved range of addresses, some pages of which are committed."""
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from emu.base.clock import KERNEL
+from emu.base.codes import NO_MEMORY, OVERFLOW
+from emu.base.errors import GuestError
+from emu.base.units import format_size
+from emu.kernel.addresses import AddressMap
 from emu.kernel.model import Zone
+from emu.kernel.objects import KernelObject
 from emu.vm.backlog import FETCH, READ, WRITE
-from emu.vm.space import AddressSpace
 from emu.vm.store import Region, Store
 
 if TYPE_CHECKING:
-    from emu.kernel.kernel import Kernel
+    from emu.kernel.process import Process
 
 NEW_BYTE = 0x03
 DATA_RIGHTS = READ | WRITE
 CODE_RIGHTS = READ | FETCH
 
 
-class Chunk:
-    """Offsets and sizes are in bytes. Only the kernel server may make or close one."""
+@dataclass
+class Mapping:
+    """A chunk as one process sees it."""
+
+    region: Region
+    n_handles: int = 0
+
+
+class Chunk(KernelObject):
+    """Offsets and sizes are in bytes. It starts mapped in the process that makes it.
+
+    It reserves addresses for its whole maximum, or else just for `reserve`. It never moves.
+    A `counted` chunk is one of the few that the moving model allows a process.
+    """
 
     def __init__(
-        self, kernel: "Kernel", name: str, space: AddressSpace, zone: Zone, size: int, rights: int
+        self,
+        process: "Process",
+        name: str,
+        zone: Zone,
+        max_size: int,
+        rights: int = DATA_RIGHTS,
+        *,
+        reserve: int | None = None,
+        fill: int = NEW_BYTE,
+        counted: bool = True,
     ) -> None:
-        self.kernel = kernel
-        self.name = name
+        kernel = process.kernel
+        super().__init__(kernel, "chunk", name)
         self.page_shift = kernel.vm.page_shift
-        n_pages = kernel.model.reservation(self._pages(size))
-        first = kernel.model.place(space, zone, n_pages)
-        self.cell = kernel.heap.alloc("chunk")
-        self.store = Store(NEW_BYTE, kernel.vm.demand_paged, on_disk=rights == CODE_RIGHTS)
-        self.region = Region(f"chunk {name}", self.store, first, first + n_pages, rights)
-        self.base: int = first << self.page_shift
-        self.reserved = n_pages << self.page_shift
-        self.references = 1
-        kernel.vm.map(space, self.region)
+        self.zone = zone
+        self.zone_pages = kernel.model.pages(zone)
+        self.counted = counted
+        unit = self.zone_pages.step << self.page_shift
+        self.max = max_size + -max_size % unit
+        self.reserved = self.max
+        if reserve is not None:
+            self.reserved = min(max(self.pages(reserve), 1) << self.page_shift, self.max)
+        self.store = Store(fill, kernel.vm.demand_paged, on_disk=rights == CODE_RIGHTS)
+        self.mappings: dict[Process, Mapping] = {}
+        self.first: int | None = None  # its page in the process that made it
+        try:
+            self.first = self.map(process, rights).region.first
+        except GuestError:
+            kernel.heap.free(self.cell)
+            raise
+        self.base: int = self.first << self.page_shift
         self._log("chunk.create", 0, self.reserved)
 
     @property
     def size(self) -> int:
         return self.store.committed.size << self.page_shift
 
+    def pages(self, size: int) -> int:
+        return -(-size >> self.page_shift)
+
     def commit(self, start: int, end: int) -> None:
         """Commit each page that the range touches. On NoMemory the chunk is unchanged."""
-        n_pages = self.kernel.vm.commit(self.store, start >> self.page_shift, self._pages(end))
+        n_pages = self.kernel.vm.commit(self.store, start >> self.page_shift, self.pages(end))
         if n_pages:
             self._log("chunk.commit", start, n_pages << self.page_shift)
         if not self.store.pageable:
@@ -50,20 +87,61 @@ class Chunk:
             self.kernel.scheduler.core.current.backlog.owe(KERNEL, filling)
 
     def decommit(self, start: int, end: int) -> None:
-        n_pages = self.kernel.vm.decommit(self.store, start >> self.page_shift, self._pages(end))
+        n_pages = self.kernel.vm.decommit(self.store, start >> self.page_shift, self.pages(end))
         if n_pages:
             self._log("chunk.decommit", start, n_pages << self.page_shift)
 
-    def close(self) -> None:
-        self.references -= 1
-        if self.references == 0:
-            self.decommit(0, self.reserved)
-            self.kernel.vm.unmap(self.region)
-            self.kernel.heap.free(self.cell)
-            self._log("chunk.destroy", 0, self.reserved)
+    def enlarge(self, size: int) -> None:
+        """Reserve up to `size` in each process that maps it. On NoMemory nothing changes."""
+        old, new = self.pages(self.reserved), self.pages(size)
+        if new <= old:
+            return
+        places = [(self._addresses(p), each.region) for p, each in self.mappings.items()]
+        for addresses, region in places:
+            end = region.first + new
+            if end > self.zone_pages.stop or not addresses.is_free(region.end, end):
+                raise GuestError(NO_MEMORY, f"the addresses above chunk {self.name} are taken")
+        for addresses, region in places:
+            region.end = region.first + new
+            addresses.reserved.add(region.first, region.end)
+        self.reserved = new << self.page_shift
+        self._log("chunk.reserve", 0, self.reserved)
 
-    def _pages(self, size: int) -> int:
-        return -(-size >> self.page_shift)
+    def map(self, process: "Process", rights: int) -> Mapping:
+        limit = self.kernel.model.max_chunks
+        if self.counted and process.n_chunks == limit:
+            raise GuestError(OVERFLOW, f"this memory model allows a process {limit} chunks")
+        n_pages = self.pages(self.reserved)
+        first = self.first if self.zone.common else None
+        if first is None:
+            first = self._addresses(process).claim(self.zone_pages, n_pages, self.pages(self.max))
+        if first is None:
+            room = f"no free range of {format_size(self.reserved)}"
+            raise GuestError(NO_MEMORY, f"the {self.zone.title} addresses have {room}")
+        region = Region(f"chunk {self.name}", self.store, first, first + n_pages, rights)
+        self.kernel.vm.map(process.space, region)
+        process.n_chunks += self.counted
+        mapping = self.mappings[process] = Mapping(region)
+        return mapping
+
+    def unmap(self, process: "Process") -> None:
+        region = self.mappings.pop(process).region
+        self.kernel.vm.unmap(region)
+        process.n_chunks -= self.counted
+        if not self.zone.common:
+            process.addresses.release(region.first, region.end)
+
+    def destroy(self) -> None:
+        self.decommit(0, self.reserved)
+        for process in list(self.mappings):
+            self.unmap(process)
+        if self.zone.common:
+            first = self.base >> self.page_shift
+            self.kernel.addresses.release(first, first + self.pages(self.reserved))
+        self._log("chunk.destroy", 0, self.reserved)
+
+    def _addresses(self, process: "Process") -> AddressMap:
+        return self.kernel.addresses if self.zone.common else process.addresses
 
     def _log(self, kind: str, offset: int, size: int) -> None:
         fields = {"chunk": self.name, "address": hex(self.base + offset), "size": size}

@@ -1,15 +1,24 @@
 """How a thread or process ended, and waiting for that."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+from emu.base.codes import GENERAL
 from emu.base.errors import GuestError, Panic
+from emu.kernel.objects import KernelObject
 from emu.kernel.queues import WaitQueue
+from emu.kernel.requests import Request
+
+if TYPE_CHECKING:
+    from emu.kernel.kernel import Kernel
+    from emu.kernel.process import Process, UserThread
+
+EXIT_TYPES = ("kill", "terminate", "panic", "pending")  # in the order of Symbian's numbers
 
 
 class Exit(NamedTuple):
     """Symbian's exit record. `cause` is set only on the thread in which something went wrong."""
 
-    type: str  # kill, terminate, panic or pending
+    type: str
     reason: int
     category: str
     cause: str = ""
@@ -31,6 +40,10 @@ def killed(reason: int) -> Exit:
     return Exit("kill", word(reason), "Kill")
 
 
+def terminated(reason: int) -> Exit:
+    return Exit("terminate", word(reason), "Terminate")
+
+
 def panicked(panic: Panic) -> Exit:
     return Exit("panic", word(panic.reason), panic.category[:16], panic.cause)
 
@@ -44,8 +57,47 @@ class Ending(WaitQueue):
 
     def __init__(self, name: str) -> None:
         super().__init__(f"{name} to end")
+        self.name = name
         self.begun = False
         self.exit = PENDING
+        self.logons: list[Request] = []
+        self.meetings: list[Request] = []  # requests for a rendezvous
 
     def describe(self) -> str:
         return self.description + ("" if self.begun else ", and it has not been started")
+
+    def logon(self, user: "UserThread", rendezvous: bool) -> Request:
+        """A request that completes with the exit reason, or else at a rendezvous."""
+        request = Request(
+            user, f"a rendezvous with {self.name}" if rendezvous else self.description
+        )
+
+        def cancel() -> None:
+            if not request.pending:
+                raise GuestError(GENERAL, "the logon is not outstanding")
+            request.complete(0)
+
+        request.cancel = cancel
+        if self.exit is PENDING:
+            (self.meetings if rendezvous else self.logons).append(request)
+        else:
+            request.complete(self.exit.reason)
+        return request
+
+    def meet(self, reason: int) -> None:
+        """Complete the rendezvous requests that are outstanding now. Nothing is remembered."""
+        for request in self.meetings:
+            request.complete(reason)
+        self.meetings.clear()
+
+
+class Life(KernelObject):
+    """What a handle to a thread or process holds. It keeps the exit record after the end."""
+
+    def __init__(self, kernel: "Kernel", kind: str, name: str) -> None:
+        super().__init__(kernel, kind, name)
+        self.ending = Ending(name)
+
+    def field(self, process: "Process", name: str) -> int | None:
+        exit = self.ending.exit
+        return {"exit_type": EXIT_TYPES.index(exit.type), "exit_reason": exit.reason}.get(name)

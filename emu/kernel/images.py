@@ -20,6 +20,7 @@ class ThreadImage:
     shares: str | None  # the thread whose heap it uses, in place of its own
     start: int | None  # cycles after its process starts; None until something spawns it
     make_body: Callable[["UserThread"], Body]
+    critical: str = "ordinary"  # or process_critical, or process_permanent
 
 
 @dataclass
@@ -32,4 +33,6 @@ class ProcessImage:
     code_size: int
     data_size: int
     globals: dict[str, int]  # their first values, in the order that they lie in the data chunk
+    semaphores: dict[str, int]  # the scenario's own, with their first counts
+    mutexes: list[str]
     threads: list[ThreadImage] = field(default_factory=list)  # the first is the main thread

@@ -1,20 +1,24 @@
 """The kernel's parts, put together, and the verdict on how a run ended."""
 
-from emu.base.clock import COUNTERS, END_OF_TIME, KERNEL
+from emu.base.clock import COUNTERS, END_OF_TIME
 from emu.base.events import EventLog
 from emu.base.units import format_time
 from emu.config.schema import Config
 from emu.heap.ledger import Ledger
+from emu.kernel.addresses import AddressMap
 from emu.kernel.attachments import Attachments
 from emu.kernel.exits import PENDING
 from emu.kernel.images import ProcessImage
 from emu.kernel.kernel_heap import KernelHeap
 from emu.kernel.lifecycle import Lifecycle
 from emu.kernel.model import MemoryModel
+from emu.kernel.objects import KernelObject, Names
 from emu.kernel.scheduler import Scheduler
 from emu.kernel.server import KernelServer
 from emu.kernel.thread import Thread
 from emu.vm.memory import VirtualMemory
+
+MAX_WAITS_NAMED = 32
 
 
 class Kernel(Attachments):
@@ -27,8 +31,12 @@ class Kernel(Attachments):
         self.seed = seed
         self.vm = VirtualMemory(config, log, seed)
         self.model: MemoryModel = config.kernel.memory_model.create(config)
-        self.scheduler = Scheduler(config, self.vm, self.model)
+        self.scheduler = Scheduler(config, self.vm, self.model, seed)
         self.heap = KernelHeap(config.kernel.heap_max)
+        self.names = Names()
+        self.declared: dict[str, KernelObject] = {}  # the scenario's semaphores and mutexes
+        self.n_handles = 0  # ever opened
+        self.addresses = AddressMap()  # of the zones that are common to all processes
         self.heaps = Ledger()
         self.server = KernelServer(config.kernel, self.scheduler)
         self.own_threads = [self.server.thread, *(core.null for core in self.scheduler.cores)]
@@ -38,7 +46,7 @@ class Kernel(Attachments):
         self.total_cycles = 0
 
     def charge_call(self) -> None:
-        self.scheduler.core.clock.spend(KERNEL, self.config.kernel.call_cycles)
+        self.scheduler.charge_call()
 
     def run(self, images: list[ProcessImage]) -> None:
         limit = self.config.limits.time
@@ -50,6 +58,9 @@ class Kernel(Attachments):
         self.log.thread, self.log.line = None, 0
         if self.end == "completed":
             self._look_for_deadlock()
+        if self.end == "completed":
+            for declared in self.declared.values():
+                declared.close()
 
     def stop_at_limit(self, what: str) -> None:
         thread = self.scheduler.core.current
@@ -71,19 +82,30 @@ class Kernel(Attachments):
             "sched.switches": int(self.scheduler.n_switches),
             "kernel.requests": self.server.n_requests,
             "kernel.heap_bytes": self.heap.peak_bytes,
+            "cache.flushes": self.model.n_cache_flushes,
         }
+        found["energy.microjoules"] = self._energy(found["cycles.idle"] + found["cycles.io_wait"])
         for attachment in self.attachments.values():
             if hasattr(attachment, "metrics"):
                 found |= attachment.metrics()
         return found
 
+    def _energy(self, idle_cycles: float) -> float:
+        cpu = self.config.cpu
+        active_cycles = self.total_cycles * cpu.cores - idle_cycles
+        millijoules = (active_cycles * cpu.active_power + idle_cycles * cpu.idle_power) / cpu.clock
+        return round(1000 * millijoules, 6)
+
     def _look_for_deadlock(self) -> None:
         stuck = [user.thread for user in self.lifecycle.threads.values() if user.exit is PENDING]
         if stuck:
             waits = [f"{t.name} (line {t.line}) waits for {_awaited(t)}" for t in stuck]
+            if len(waits) > MAX_WAITS_NAMED:
+                waits[MAX_WAITS_NAMED:] = [f"and {len(waits) - MAX_WAITS_NAMED:,} more"]
             self.end, self.why = "deadlock", "; ".join(waits)
             self.log.finding("deadlock", self.why, {"thread": stuck[0].name, "line": stuck[0].line})
 
 
 def _awaited(thread: Thread) -> str:
-    return "another thread to resume it" if thread.wait is None else thread.wait.describe()
+    waits = [] if thread.wait is None else [thread.wait.describe()]
+    return " and for ".join(waits + ["another thread to resume it"] * (thread.suspensions > 0))

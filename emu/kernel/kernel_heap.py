@@ -12,7 +12,17 @@ from emu.heap.arena import Arena
 from emu.vm.content import Content
 
 _PAGE = 4096
-CELL_BYTES = {"process": 512, "thread": 1024, "chunk": 128}
+CELL_BYTES = {
+    "process": 512,
+    "thread": 1024,
+    "chunk": 128,
+    "server": 96,
+    "session": 64,
+    "mutex": 64,
+    "semaphore": 48,
+    "timer": 48,
+    "handle": 12,
+}
 
 
 class KernelHeap:
@@ -25,8 +35,8 @@ class KernelHeap:
         self.n_cells = 0
         self.peak_bytes = 0
 
-    def alloc(self, kind: str) -> int:
-        cell = self.allocator.alloc(CELL_BYTES[kind])
+    def alloc(self, kind: str, extra_bytes: int = 0) -> int:
+        cell = self.allocator.alloc(CELL_BYTES[kind] + extra_bytes)
         if cell == FAILED:
             limit = format_size(self.arena.limit)
             raise GuestError(NO_MEMORY, f"the kernel heap of {limit} has no room for a {kind}")

@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING
 from emu.base.codes import ALREADY_EXISTS, DIED, NO_MEMORY
 from emu.base.errors import GuestError
 from emu.kernel import priorities
-from emu.kernel.exits import PENDING, Ending, Exit, never_started
+from emu.kernel.exits import PENDING, Ending, Exit, Life, never_started
 from emu.kernel.images import ProcessImage, ThreadImage
+from emu.kernel.locks import priority_due, release_all
 from emu.kernel.process import Process, UserThread
+from emu.kernel.sync import Mutex, Semaphore
 from emu.kernel.thread import Activity, Routine, Thread
 from emu.kernel.user_heap import UserHeap
 
@@ -21,6 +23,7 @@ class Lifecycle:
         self.kernel = kernel
         self.scheduler = kernel.scheduler
         self.images: dict[str, ProcessImage] = {}
+        self.thread_images: dict[str, ThreadImage] = {}
         self.processes: dict[str, Process] = {}  # those not yet reaped
         self.threads: dict[str, UserThread] = {}  # the latest of each name
         self.endings: dict[str, Ending] = {}  # of threads and processes
@@ -29,6 +32,7 @@ class Lifecycle:
     def boot(self, images: list[ProcessImage]) -> None:
         for image in images:
             self.images[image.name] = image
+            self.thread_images |= {thread.name: thread for thread in image.threads}
             for name in (image.name, *(thread.name for thread in image.threads)):
                 self.endings[name] = Ending(name)
             self.kernel.vm.frames.preset.update(image.preset.values())
@@ -36,47 +40,76 @@ class Lifecycle:
             if image.start is not None:
                 self._start_later(image.start, None, image.threads[0], image)
 
-    def create_process(self, image: ProcessImage) -> Process:
-        """A job for the kernel server."""
+    def create_process(self, image: ProcessImage, suspended: bool = False) -> Process:
+        """A job for the kernel server. The threads that start with the process are made too."""
         if image.name in self.processes:
             raise GuestError(ALREADY_EXISTS, f"process {image.name} is already running")
+        self._declare(image)
         process = Process(self.kernel, image)
         self.kernel.log.emit("process.create", {"process": image.name})
         try:
-            self.create_thread(process, image.threads[0])
+            self.create_thread(process, image.threads[0], suspended=True)
         except GuestError:
             process.resources.close()
             raise
         self.processes[image.name] = process
-        self._begin(image.name)
+        self._begin(image.name, process.life)
         # A thread that shares a heap is made after the one that owns it.
         for thread in sorted(image.threads[1:], key=lambda thread: thread.shares is not None):
-            if thread.start is not None:
-                self._start_later(thread.start, process, thread, image)
+            if thread.start == 0:
+                self._start(process, thread, image, suspended=True)
+        if not suspended:
+            self.resume_process(process)
         return process
 
+    def resume_process(self, process: Process) -> None:
+        """Let a new process run. Its threads' `start` times count from now."""
+        if process.resumed:
+            return
+        process.resumed = True
+        for thread in process.image.threads:
+            if thread.name in process.threads:
+                self.scheduler.resume(process.threads[thread.name].thread)
+            elif thread.start:
+                self._start_later(thread.start, process, thread, process.image)
+
     def create_thread(
-        self, process: Process, image: ThreadImage, heap: UserHeap | None = None
+        self,
+        process: Process,
+        image: ThreadImage,
+        heap: UserHeap | None = None,
+        suspended: bool = False,
     ) -> UserThread:
         """A job for the kernel server. With `heap`, the thread shares that."""
         if process.exit is not PENDING:
             raise GuestError(DIED, f"process {process.name} has ended")
         if image.name in process.threads:
             raise GuestError(ALREADY_EXISTS, f"thread {image.name} is already running")
+        earlier = self.threads.get(image.name)
+        if earlier and earlier.process is process and earlier.life.references:
+            raise GuestError(ALREADY_EXISTS, f"a handle to the last {image.name} is still open")
         user = UserThread(process, image, heap)
         thread = user.thread
-        if image.name in self.threads:
-            thread.account = self.threads[image.name].thread.account
+        if earlier:
+            thread.account = earlier.thread.account
         self.threads[image.name] = process.threads[image.name] = user
-        self._begin(image.name)
-        thread.body = image.make_body(user)
+        self._begin(image.name, user.life)
+        error = user.heap_error
+        thread.body = Routine(self._give_up(user, error)) if error else image.make_body(user)
         self.kernel.log.emit("thread.create", {"name": image.name, "priority": thread.priority})
+        thread.suspensions = int(suspended)
         self.scheduler.admit(thread)
         self.scheduler.wake(thread)
         return user
 
+    def kill(self, target: UserThread | Process, exit: Exit) -> None:
+        if isinstance(target, Process):
+            self.end_process(target, exit, on_purpose=True)
+        else:
+            self.end_thread(target, exit)
+
     def end_thread(self, user: UserThread, exit: Exit) -> None:
-        """The first exit record stays. The main thread takes its process with it."""
+        """The first exit record stays. A critical thread may take its process with it."""
         if user.exit is not PENDING:
             return
         user.exit = exit
@@ -92,11 +125,14 @@ class Lifecycle:
         self.scheduler.wake(thread)
         while thread.suspensions:
             self.scheduler.resume(thread)
-        self.scheduler.set_priority(thread, priorities.DYING)
-        if user.image is user.process.image.threads[0]:
-            self.end_process(user.process, exit)
+        thread.own_priority = priorities.DYING
+        self.scheduler.set_priority(thread, priority_due(thread))
+        critical = user.image.critical
+        if critical == "process_permanent" or (critical != "ordinary" and exit.type != "kill"):
+            self.end_process(user.process, exit._replace(cause=""))
 
-    def end_process(self, process: Process, exit: Exit) -> None:
+    def end_process(self, process: Process, exit: Exit, on_purpose: bool = False) -> None:
+        """Its living threads take its exit record; the first of them reports any cause."""
         if process.exit is not PENDING:
             return
         process.exit = exit._replace(cause="")
@@ -104,14 +140,15 @@ class Lifecycle:
             self.scheduler.cancel(timer)
         for user in process.threads.values():
             if user.exit is PENDING:
-                message = f"{user.name} had not finished when its process ended"
-                details = {"thread": user.name, "line": user.thread.line or None}
-                self.kernel.log.finding("killed_at_exit", message, details)
-                self.end_thread(user, process.exit)
+                if not on_purpose:
+                    message = f"{user.name} had not finished when its process ended"
+                    details = {"thread": user.name, "line": user.thread.line or None}
+                    self.kernel.log.finding("killed_at_exit", message, details)
+                self.end_thread(user, exit)
+                exit = process.exit
 
-    def join(self, thread: Thread, name: str) -> Activity:
+    def join(self, thread: Thread, ending: Ending) -> Activity:
         """Wait for a thread or process to end, and give its exit reason."""
-        ending = self.endings[name]
         if ending.exit is PENDING:
             self.scheduler.wait_in(thread, ending)
             yield
@@ -132,27 +169,52 @@ class Lifecycle:
         if process:
             process.pending_starts.append(timer)
 
-    def _start(self, process: Process | None, thread: ThreadImage, image: ProcessImage) -> None:
+    def _start(
+        self,
+        process: Process | None,
+        thread: ThreadImage,
+        image: ProcessImage,
+        suspended: bool = False,
+    ) -> None:
         try:
             if process:
-                self.create_thread(process, thread)
+                self.create_thread(process, thread, suspended=suspended)
             else:
                 self.create_process(image)
         except GuestError as error:
             if error.code in (DIED, ALREADY_EXISTS):
                 return
-            exit = never_started(error)
-            if error.code == NO_MEMORY:
-                self.kernel.log.finding("out_of_memory", error.cause, {"thread": thread.name})
+            exit = self._note_failure(thread.name, error)
             self.failures.append((thread.name, 0, exit))
             for name in [thread.name] if process else [thread.name, image.name]:
-                self._begin(name)
+                self._begin(name, None)
                 self._announce(name, exit)
+
+    def _declare(self, image: ProcessImage) -> None:
+        """Make the scenario's semaphores and mutexes, which the kernel holds until the end."""
+        kernel, declared = self.kernel, self.kernel.declared
+        for name in (*image.semaphores, *image.mutexes):
+            if name not in declared:
+                count = image.semaphores.get(name)
+                made = Mutex(kernel, name) if count is None else Semaphore(kernel, name, count)
+                declared[name] = made
+                kernel.names.publish(made)
+
+    def _give_up(self, user: UserThread, error: GuestError) -> Activity:
+        """All that a thread does if its heap could not be made or opened."""
+        self.end_thread(user, self._note_failure(user.name, error))
+        yield
+
+    def _note_failure(self, thread: str, error: GuestError) -> Exit:
+        if error.code == NO_MEMORY:
+            self.kernel.log.finding("out_of_memory", error.cause, {"thread": thread})
+        return never_started(error)
 
     def _die(self, user: UserThread) -> Activity:
         self.kernel.charge_call()
         for action in reversed(user.on_exit):
             action()
+        release_all(user.thread)
         cause = {"message": user.exit.cause} if user.exit.cause else {}
         self.kernel.log.emit("thread.exit", user.exit.record() | cause)
         self._announce(user.name, user.exit)
@@ -165,18 +227,24 @@ class Lifecycle:
         user.resources.close()
         del process.threads[user.name]
         if not process.threads:
+            self.end_process(process, user.exit)
             process.resources.close()
             del self.processes[process.name]
             self.kernel.log.emit("process.exit", {"process": process.name} | process.exit.record())
             self._announce(process.name, process.exit)
 
-    def _begin(self, name: str) -> None:
+    def _begin(self, name: str, life: Life | None) -> None:
         if self.endings[name].begun:
             self.endings[name] = Ending(name)
         self.endings[name].begun = True
+        if life is not None:
+            life.ending = self.endings[name]
 
     def _announce(self, name: str, exit: Exit) -> None:
         ending = self.endings[name]
         ending.exit = exit
         for waiter in ending.waiters.threads():
             self.scheduler.wake(waiter)
+        for request in ending.logons:
+            request.complete(exit.reason)
+        ending.meet(exit.reason)

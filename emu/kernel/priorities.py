@@ -7,6 +7,7 @@ from emu.base.scalars import Integer, Scalar
 
 SERVER = 63
 DYING = 16
+SETTABLE = ("low", "background", "foreground", "high")  # for a process that is running
 
 _RELATIVE = ("much_less", "less", "normal", "more", "much_more", "real_time")
 _SYSTEM_SERVER = (15, 16, 21, 24, 25, 28)

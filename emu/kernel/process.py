@@ -4,15 +4,20 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
-from emu.base.codes import NO_MEMORY, NOT_FOUND
+from emu.base.codes import ARGUMENT, NO_MEMORY, TOO_BIG
 from emu.base.errors import GuestError
+from emu.base.units import format_size
+from emu.config.heap import HeapConfig
 from emu.heap.arena import round_up
 from emu.kernel import priorities
+from emu.kernel.addresses import AddressMap
 from emu.kernel.attachments import Attachments
 from emu.kernel.chunk import CODE_RIGHTS, DATA_RIGHTS, Chunk
-from emu.kernel.exits import PENDING
+from emu.kernel.exits import PENDING, Life
 from emu.kernel.images import ProcessImage, ThreadImage
+from emu.kernel.locks import set_own_priority
 from emu.kernel.model import Zone
+from emu.kernel.objects import Handles
 from emu.kernel.thread import Thread, Timer
 from emu.kernel.user_heap import UserHeap
 
@@ -20,6 +25,7 @@ if TYPE_CHECKING:
     from emu.kernel.kernel import Kernel
 
 GUARD_BYTES = 8192
+MIN_STACK = 512
 STACK_BYTE = 0x29
 
 
@@ -35,27 +41,57 @@ class Process(Attachments):
         self.threads: dict[str, UserThread] = {}  # those not yet reaped
         self.pending_starts: list[Timer] = []
         self.exit = PENDING
+        self.addresses = AddressMap()
+        self.n_chunks = 0
+        self.n_heaps_made = 0
+        self.resumed = False  # its first threads have been let run
+        self.handles = Handles(self)
+        self.heaps: dict[UserHeap, None] = {}  # those that are open
+        self.first_heaps: dict[str, UserHeap] = {}  # by thread: the one that it started with
+        self.early_heaps: dict[str, UserHeap] = {}  # by thread: made by a sharer that came first
         asids = kernel.config.mmu.asids
         if kernel.model.uses_asids and len(kernel.vm.spaces) >= asids - 1:
             raise GuestError(NO_MEMORY, f"all {asids} ASIDs are in use")
         with ExitStack() as undo:
-            undo.callback(kernel.heap.free, kernel.heap.alloc("process"))
+            self.life = Life(kernel, "process", self.name)
+            undo.callback(self.life.close)
             self.space = kernel.vm.create_space(self.name)
             undo.callback(kernel.vm.destroy_space, self.space)
             if image.flat:
                 kernel.vm.make_flat(self.space, image.preset)
-            self.code = self._chunk(undo, "code", kernel.model.code, image.code_size, CODE_RIGHTS)
             self.data = self._chunk(undo, "data", kernel.model.data, image.data_size, DATA_RIGHTS)
+            self.code = self._chunk(undo, "code", kernel.model.code, image.code_size, CODE_RIGHTS)
             if self.data is not None:
                 self.data.store.content.fill(0, image.data_size, 0)
+            undo.callback(self._close_heaps)
+            undo.callback(self.handles.close_all)
             self.resources = undo.pop_all()
+
+    def create_heap(self, config: HeapConfig) -> UserHeap:
+        """A job for the kernel server: a heap in a chunk of its own."""
+        self.n_heaps_made += 1
+        name = f"{self.name}/heap{self.n_heaps_made}"
+        chunk = Chunk(self, name, self.kernel.model.data, config.max)
+        try:
+            return UserHeap(self, name, chunk, 0, config)
+        finally:
+            chunk.close()
+
+    def set_priority(self, priority: str) -> None:
+        self.priority = priority
+        for user in self.threads.values():
+            user.set_priority(user.priority)
+
+    def _close_heaps(self) -> None:
+        for heap in list(self.heaps):
+            heap.destroy()
 
     def _chunk(
         self, undo: ExitStack, role: str, zone: Zone, size: int, rights: int
     ) -> Chunk | None:
         if size == 0:
             return None
-        chunk = Chunk(self.kernel, f"{self.name}/{role}", self.space, zone, size, rights)
+        chunk = Chunk(self, f"{self.name}/{role}", zone, size, rights, counted=role == "data")
         undo.callback(chunk.close)
         chunk.commit(0, size)
         return chunk
@@ -73,32 +109,56 @@ class UserThread(Attachments):
         self.process = process
         self.image = image
         self.name = image.name
+        self.priority = image.priority  # a level, or a name that follows the process's priority
         level = priorities.level(process.priority, image.priority)
         self.thread = Thread(image.name, level, process.space)
         self.exit = PENDING
         self.on_exit: list[Callable[[], object]] = []  # called in the dying thread, last first
+        self.handles = Handles(process)
+        self.n_signals = 0  # its request semaphore
         self.heap: UserHeap | None = None  # the one that it started with
+        self.heap_error: GuestError | None = None  # why it has none, and so will never run
         self.stack_base = self.stack_top = 0
         with ExitStack() as undo:
-            undo.callback(self.kernel.heap.free, self.kernel.heap.alloc("thread"))
+            self.life = Life(self.kernel, "thread", self.name)
+            undo.callback(self.life.close)
             if not process.image.flat:
+                self._check_stack()
                 self._give_memory(undo, heap or self._shared_heap())
+            undo.callback(self.handles.close_all)
             self.resources = undo.pop_all()
 
+    @property
+    def is_main(self) -> bool:
+        return self.name == self.process.image.threads[0].name
+
+    def set_priority(self, priority: str | int) -> None:
+        if self.exit is PENDING:
+            self.priority = priority
+            level = priorities.level(self.process.priority, priority)
+            set_own_priority(self.kernel.scheduler, self.thread, level)
+
+    def _check_stack(self) -> None:
+        size = self.image.stack_size
+        limit = self.kernel.config.kernel.max_stack or self.kernel.model.max_stack
+        if size < MIN_STACK:
+            raise GuestError(ARGUMENT, f"a stack needs {MIN_STACK} bytes, not {size}")
+        if size > limit:
+            over = f"is over the limit of {format_size(limit)} (kernel.max_stack)"
+            raise GuestError(TOO_BIG, f"a stack of {size:,} bytes {over}")
+
     def _shared_heap(self) -> UserHeap | None:
-        if self.image.shares is None:
-            return None
-        for other in self.process.threads.values():
-            if other.heap and self.image.shares in (other.name, other.heap.heap.name):
-                return other.heap
-        raise GuestError(NOT_FOUND, f"{self.image.shares} has no heap to share at this time")
+        process, owner = self.process, self.image.shares
+        heap = process.first_heaps.get(owner) if owner else process.early_heaps.pop(self.name, None)
+        return heap if heap is not None and heap.access_count else None
 
     def _give_memory(self, undo: ExitStack, shared: UserHeap | None) -> None:
-        kernel, page_size = self.kernel, self.kernel.vm.page_size
+        model, page_size = self.kernel.model, self.kernel.vm.page_size
         guard = round_up(GUARD_BYTES, page_size)
         stack_end = guard + round_up(self.image.stack_size, page_size)
         size = stack_end + (0 if shared else self.image.heap.max)
-        chunk = Chunk(kernel, self.name, self.process.space, kernel.model.data, size, DATA_RIGHTS)
+        zone = model.data if self.is_main else model.threads
+        chunk = Chunk(self.process, self.name, zone, size, counted=shared is None)
         undo.callback(chunk.close)
         chunk.commit(guard, stack_end)
         undo.callback(chunk.decommit, guard, stack_end)
@@ -106,8 +166,18 @@ class UserThread(Attachments):
             stack_end - self.image.stack_size, self.image.stack_size, STACK_BYTE
         )
         self.stack_base, self.stack_top = chunk.base + guard, chunk.base + stack_end
-        if shared:
-            shared.access_count += 1
-        heap = self.heap = shared or UserHeap(kernel, self.name, chunk, stack_end, self.image.heap)
-        undo.callback(heap.close)
-        self.on_exit.append(lambda: heap.unlock(self.thread))
+        try:
+            self.heap = shared.open() if shared else self._make_heap(chunk, stack_end)
+        except GuestError as error:
+            self.heap_error = error
+            return
+        self.process.first_heaps[self.name] = self.heap
+        undo.callback(self.heap.close)
+
+    def _make_heap(self, chunk: Chunk, offset: int) -> UserHeap:
+        """A sharer that finds no heap makes it, and the owner joins it if it starts later."""
+        process, owner = self.process, self.image.shares
+        heap = UserHeap(process, owner or self.name, chunk, offset, self.image.heap)
+        if owner:
+            process.first_heaps[owner] = process.early_heaps[owner] = heap
+        return heap

@@ -6,6 +6,7 @@ from typing import Final, final
 
 from mypy_extensions import i64, mypyc_attr
 
+from emu.base.rng import Rng
 from emu.kernel.thread import Thread, Wait
 
 N_LEVELS: Final = 64
@@ -35,6 +36,19 @@ class ThreadQueue:
     def first(self) -> Thread | None:
         level = self.levels[self.top] if self.top != NOBODY else None
         return None if level is None else level[0]
+
+    def first_awake(self) -> Thread | None:
+        """The first that is not suspended."""
+        first = self.first()
+        if first is None or first.suspensions == 0:
+            return first
+        return next((thread for thread in self.threads() if thread.suspensions == 0), None)
+
+    def any_of_the_best(self, rng: Rng, but: Thread) -> Thread:
+        """One of the top level at random. `but` is at its tail if it is there, and not alone."""
+        level = self.levels[self.top]
+        assert level is not None
+        return level[rng.below(len(level) - (1 if level[-1] is but else 0))]
 
     def remove(self, thread: Thread, priority: i64) -> None:
         level = self.levels[priority]

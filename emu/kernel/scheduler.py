@@ -14,8 +14,9 @@ from typing import Any, Final, final
 import simpy
 from mypy_extensions import i64
 
-from emu.base.clock import END_OF_TIME, IDLE, IO_WAIT, SWITCH, Clock
+from emu.base.clock import END_OF_TIME, IDLE, IO_WAIT, KERNEL, SWITCH, Clock
 from emu.base.errors import Panic
+from emu.base.rng import Rng
 from emu.config.schema import Config
 from emu.kernel.model import MemoryModel
 from emu.kernel.queues import NOBODY, ThreadQueue, WaitQueue
@@ -43,14 +44,19 @@ _LEFT_BECAUSE: Final = ("blocked", "preempted", "preempted", "yielded", "suspend
 
 @final
 class Scheduler:
-    def __init__(self, config: Config, vm: VirtualMemory, model: MemoryModel) -> None:
+    def __init__(self, config: Config, vm: VirtualMemory, model: MemoryModel, seed: int) -> None:
         self.env: Any = simpy.Environment()
         self.log = vm.log
         self.swap = vm.pager.swap
         self.model = model
         self.timeslice: i64 = config.cycles(config.kernel.timeslice)
         self.switch_cycles: i64 = config.kernel.switch_cycles
-        self.quantum: i64 = config.cpu.quantum if config.cpu.cores > 1 else 0
+        # Jitter would change little if cores could run further ahead than it holds them up.
+        quantum = min(config.cpu.quantum, config.kernel.jitter or config.cpu.quantum)
+        self.quantum: i64 = quantum if config.cpu.cores > 1 else 0
+        self.call_cycles: i64 = config.kernel.call_cycles
+        self.jitter: i64 = config.kernel.jitter
+        self.rng = Rng(seed, "jitter")
         self.runs_ahead = True  # tests clear it, to yield to SimPy at every boundary
         self.ready = ThreadQueue()
         self.next_event_at: i64 = END_OF_TIME
@@ -58,6 +64,7 @@ class Scheduler:
         self.n_waking: i64 = 0  # idle cores that have been interrupted, and have yet to choose
         self.n_switches: i64 = 0
         self.switched = vm.log.channel("sched.switch")
+        self.reprioritised = vm.log.channel("thread.priority")
         self.stopped = False
         self.cores = [_new_core(config, vm, index) for index in range(config.cpu.cores)]
         self.core = self.cores[0]  # the one that is acting now
@@ -72,6 +79,9 @@ class Scheduler:
 
     def now(self) -> i64:
         return self.core.clock.now
+
+    def charge_call(self) -> None:
+        self.core.clock.spend(KERNEL, self.call_cycles)
 
     def admit(self, thread: Thread) -> None:
         """Start the SimPy process of a new thread, which is blocked until it is woken."""
@@ -92,6 +102,10 @@ class Scheduler:
 
     def sleep_until(self, thread: Thread, time: i64, wait: Wait = _TIME) -> None:
         self.block(thread, wait)
+        self.set_alarm(thread, time)
+
+    def set_alarm(self, thread: Thread, time: i64) -> None:
+        """End a blocked thread's wait at this time, if nothing has before."""
         thread.alarm = self.at(time, partial(self.wake, thread))
 
     def wake(self, thread: Thread) -> None:
@@ -133,12 +147,17 @@ class Scheduler:
         if READY <= thread.state <= YIELDING:
             thread.state = SUSPENDED
             self._reconsider()
+        wait = thread.wait or thread.offered
+        if wait is not None:
+            wait.recheck()
 
     def resume(self, thread: Thread) -> None:
         if thread.suspensions > 0:
             thread.suspensions -= 1
             if thread.state == SUSPENDED:
                 self._make_ready(thread)
+            elif thread.wait is not None:
+                thread.wait.recheck()
 
     def retire(self, thread: Thread) -> None:
         """The running thread has done its last work."""
@@ -209,6 +228,8 @@ class Scheduler:
         if thread.state != RUNNING and thread.state != YIELDING:
             return False
         to_tail = thread.state == YIELDING or thread.slice_left <= 0
+        if self.jitter > 0 and self._jitter_strikes(core, best == thread.priority):
+            to_tail = True
         if best < thread.priority or (best == thread.priority and not to_tail):
             thread.state = RUNNING
             return True
@@ -217,12 +238,31 @@ class Scheduler:
         self.ready.add(thread, not to_tail)
         return False
 
+    def _jitter_strikes(self, core: Core, has_peer: bool) -> bool:
+        """Preempt a thread for a peer; or with none, hold it up while other cores get ahead."""
+        clock = core.clock
+        if not has_peer and all(other.idle or other is core for other in self.cores):
+            core.jitter_at = END_OF_TIME
+            return False
+        if clock.now >= core.jitter_at:
+            if has_peer:
+                return True
+            clock.spend(KERNEL, self._jitter_interval())
+            core.jitter_at = END_OF_TIME
+        if core.jitter_at == END_OF_TIME:
+            core.jitter_at = clock.now + self._jitter_interval()
+        return False
+
+    def _jitter_interval(self) -> i64:
+        return 1 + self.rng.below(2 * self.jitter - 1)
+
     def _run_ahead(self, core: Core, thread: Thread) -> None:
         clock, backlog = core.clock, thread.backlog
         start = clock.now
         clock.horizon = self.next_event_at + self.quantum if self.runs_ahead else start + 1
         if self.ready.top == thread.priority:
             clock.stop_by(start + max(thread.slice_left, 1))
+        clock.stop_by(core.jitter_at)
         core.mmu.contended = self.ready.top != NOBODY
         while clock.now < clock.horizon:
             if not backlog.pending:
@@ -259,6 +299,8 @@ class Scheduler:
             return
         because = _LEFT_BECAUSE[old.state]
         if new is not core.null:
+            if self.jitter > 0:
+                new = self.ready.any_of_the_best(self.rng, old)
             self.ready.remove(new, new.priority)
         if old is not core.null and (old.state == RUNNING or old.state == YIELDING):
             old.state = READY
@@ -267,6 +309,7 @@ class Scheduler:
         old.left_core_at = core.clock.now
         self._idle_until(core, new.left_core_at)  # another core may have run it past this one
         core.current = new
+        core.jitter_at = END_OF_TIME
         core.clock.account = new.account
         new.core = core
         new.state = RUNNING
@@ -277,7 +320,7 @@ class Scheduler:
         core.clock.spend(SWITCH, self.switch_cycles)
         if new.space is not None and new.space is not core.space:
             if core.space is not None:
-                self.model.change_space(core.mmu)
+                self.model.change_space(core.mmu, core.space, new.space)
             core.space = new.space
         self._schedule_turn(core)
 

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable
 
 from emu.base.clock import KERNEL
-from emu.base.errors import GuestError
+from emu.base.errors import GuestError, Panic
 from emu.config.kernel import KernelConfig
 from emu.kernel import priorities
 from emu.kernel.scheduler import Scheduler
@@ -19,7 +19,7 @@ class _Request(Wait):
         self.client = client
         self.withdrawn = False
         self.result: object = None
-        self.error: GuestError | None = None
+        self.error: GuestError | Panic | None = None
 
     def withdraw(self, thread: Thread) -> None:
         self.withdrawn = True
@@ -40,9 +40,9 @@ class KernelServer:
         self._queue(_Request(name, job, None))
 
     def request(self, client: Thread, name: str, job: Callable[[], object]) -> Activity:
-        """Have a job done for the running thread, and give its result or raise its GuestError."""
+        """Have a job done for the running thread, and give its result or raise its failure."""
         request = _Request(name, job, client)
-        self.scheduler.core.clock.spend(KERNEL, self.config.call_cycles)
+        self.scheduler.charge_call()
         self.scheduler.block(client, request)
         self._queue(request)
         yield
@@ -72,7 +72,7 @@ class KernelServer:
         self.thread.backlog.owe(KERNEL, self.config.request_cycles)
         try:
             request.result = request.job()
-        except GuestError as error:
+        except (GuestError, Panic) as error:
             if client is None:
                 raise
             request.error = error

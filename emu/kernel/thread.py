@@ -7,7 +7,7 @@ from typing import Any, Final, final
 from librt.vecs import vec
 from mypy_extensions import i64, mypyc_attr
 
-from emu.base.clock import Clock, new_account
+from emu.base.clock import END_OF_TIME, Clock, new_account
 from emu.base.errors import InvariantError, Panic
 from emu.vm.backlog import Backlog
 from emu.vm.mmu import Mmu
@@ -67,6 +67,9 @@ class Wait:
     def reorder(self, thread: "Thread", old_priority: i64) -> None:
         """A waiting thread's priority has changed."""
 
+    def recheck(self) -> None:
+        """A thread that waits for this, or was woken to claim it, was suspended or resumed."""
+
 
 @final
 class Timer:
@@ -81,6 +84,7 @@ class Thread:
     def __init__(self, name: str, priority: i64, space: AddressSpace | None = None) -> None:
         self.name = name
         self.priority = priority
+        self.own_priority = priority  # without any that it inherits
         self.space = space  # None for the kernel's threads, which run in any
         self.body = Body()
         self.backlog = Backlog()
@@ -93,6 +97,9 @@ class Thread:
         self.core: Core | None = None
         self.wait: Wait | None = None
         self.alarm: Timer | None = None  # ends the wait
+        self.wake_code: i64 = 0  # how the wait ended, where it can end in several ways
+        self.locks: list[Wait] = []  # those that it holds
+        self.offered: Wait | None = None  # a lock that it has been woken to claim
         self.turn: Any = None  # the SimPy event that its process is waiting on
 
 
@@ -104,4 +111,5 @@ class Core:
         self.null = null
         self.current = null
         self.space: AddressSpace | None = None
+        self.jitter_at: i64 = END_OF_TIME
         self.idle = True  # its null thread is waiting for an interrupt

@@ -5,29 +5,19 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, final
 
 from emu.base.clock import KERNEL
-from emu.base.codes import NO_MEMORY
-from emu.base.errors import GuestError
+from emu.base.codes import GENERAL, NO_MEMORY
+from emu.base.errors import GuestError, cpu_fault
 from emu.base.units import format_size
 from emu.config.heap import HeapConfig
 from emu.heap.arena import Arena, round_up
 from emu.heap.heap import Heap
 from emu.kernel.chunk import Chunk
-from emu.kernel.queues import WaitQueue
+from emu.kernel.locks import Lock
 from emu.kernel.thread import Activity, Thread
 
 if TYPE_CHECKING:
     from emu.kernel.kernel import Kernel
-
-
-@final
-class HeapLock(WaitQueue):
-    def __init__(self, description: str) -> None:
-        super().__init__(description)
-        self.holder: Thread | None = None
-
-    def describe(self) -> str:
-        held = f", held by {self.holder.name}" if self.holder is not None else ""
-        return self.description + held
+    from emu.kernel.process import Process
 
 
 @final
@@ -35,14 +25,16 @@ class UserHeap:
     """It starts on a page boundary of its chunk, and keeps the chunk alive."""
 
     def __init__(
-        self, kernel: "Kernel", name: str, chunk: Chunk, offset: int, config: HeapConfig
+        self, process: "Process", name: str, chunk: Chunk, offset: int, config: HeapConfig
     ) -> None:
+        kernel: Kernel = process.kernel
         self.kernel = kernel
+        self.process = process
         self.chunk = chunk
         self.offset = offset
         self.config = config
         self.access_count = 1
-        self.lock = HeapLock(f"the lock of heap {name}")
+        self.lock = Lock(f"the lock of heap {name}", kernel.scheduler)
         page_size = kernel.vm.page_size
         limit = round_up(config.max, page_size)
         arena = Arena(chunk.store.content, offset, chunk.base + offset, limit, page_size, self._fit)
@@ -53,17 +45,18 @@ class UserHeap:
         self.heap = Heap(name, arena, config, kernel.log)
         arena.tracked = config.track_accesses
         chunk.references += 1
+        process.heaps[self] = None
         kernel.heaps.opened(self.heap)
 
     def locked(self, thread: Thread, operation: Callable[[], object]) -> Activity:
         """Do an operation, and hold the lock until its cost has been paid."""
         lock = self.lock
-        while lock.holder is not None:
+        while not lock.claim(thread):
             self.kernel.log.emit("heap.contended", {"heap": self.heap.name})
             self.kernel.charge_call()
-            self.kernel.scheduler.wait_in(thread, lock)
             yield
-        lock.holder = thread
+        if self.access_count == 0:
+            raise cpu_fault(f"heap {self.heap.name} has been closed")
         self.heap.serve(thread.backlog)
         try:
             result = operation()
@@ -78,17 +71,29 @@ class UserHeap:
     def unlock(self, thread: Thread) -> None:
         """Release the lock if the thread has it. The next in line claims it when it runs."""
         if self.lock.holder is thread:
-            self.lock.holder = None
-        waiter = self.lock.waiters.first()
-        if waiter is not None and self.lock.holder is None:
-            self.kernel.scheduler.wake(waiter)
+            self.lock.release()
+
+    def open(self) -> "UserHeap":
+        if self.access_count == 0:
+            raise GuestError(GENERAL, f"heap {self.heap.name} has been closed")
+        self.access_count += 1
+        return self
 
     def close(self) -> None:
-        self.access_count -= 1
-        if self.access_count == 0:
-            self.kernel.heaps.closed(self.heap)
-            self.chunk.decommit(self.offset, self.chunk.reserved)
-            self.chunk.close()
+        """A job for the kernel server, like `destroy`."""
+        if self.access_count == 1:
+            self.destroy()
+        elif self.access_count > 1:
+            self.access_count -= 1
+
+    def destroy(self) -> None:
+        self.access_count = 0
+        del self.process.heaps[self]
+        self.kernel.heaps.closed(self.heap)
+        self.chunk.decommit(self.offset, self.chunk.reserved)
+        self.chunk.close()
+        self.arena.committed = 0
+        self.arena.limit = 0
 
     def _fit(self, size: int) -> bool:
         kernel = self.kernel

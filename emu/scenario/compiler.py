@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from emu.base.document import Map, Text, as_map, as_text, check_keys, text
+from emu.base.document import Map, as_map, as_text, text
 from emu.base.errors import InputError
 from emu.base.scalars import Integer
 from emu.kernel.images import ProcessImage, ThreadImage
@@ -52,7 +52,7 @@ def _check_uncalled(program: Program, document: Map, all_globals: list[str]) -> 
 def _process_image(
     unit: Unit, spec: ProcessSpec, node: Map, bodies: dict[str, Procedure]
 ) -> ProcessImage:
-    config = unit.config
+    config, scenario = unit.config, unit.program.scenario
     if not unit.flat and config.mmu.address_bits < 32:
         raise InputError(
             node.place,
@@ -72,6 +72,8 @@ def _process_image(
         code_size=spec.code,
         data_size=0 if unit.flat else max(spec.data, len(values) * config.mmu.word_size),
         globals=values,
+        semaphores={str(name): count for name, count in scenario.semaphores.items()},
+        mutexes=scenario.mutexes,
     )
     thread_nodes = as_map(node["threads"])
     for name, thread in spec.threads.items():
@@ -91,12 +93,9 @@ def _thread_images(
     unit: Unit, name: str, spec: ThreadSpec, node: Map, body: Procedure
 ) -> list[ThreadImage]:
     full_name = f"{unit.process}/{name}"
-    heap_keys = as_map(spec.heap)
-    shares = None
-    if "share" in heap_keys:
-        check_keys(heap_keys, ["share"], "key beside `share`")
-        shares = _shared_thread(unit, as_text(heap_keys["share"]), full_name)
-    heap = unit.config.heap if shares else unit.program.settings.heap(heap_keys)
+    threads = unit.program.scenario.processes[unit.process].threads
+    heap, shares = unit.heap_of(full_name, as_map(spec.heap))
+    main = unit.program.threads[f"{unit.process}/{next(iter(threads))}"][:1]
     return [
         ThreadImage(
             name=replica_name,
@@ -106,17 +105,10 @@ def _thread_images(
             shares=shares,
             start=_start(unit, replica_name, spec, node),
             make_body=partial(Task, procedure=body, replica=replica),
+            critical=spec.critical or ("process_permanent" if replica_name in main else "ordinary"),
         )
         for replica, replica_name in enumerate(unit.program.threads[full_name])
     ]
-
-
-def _shared_thread(unit: Unit, name: Text, sharer: str) -> str:
-    resolved = unit.resolve(name)
-    threads = unit.program.threads.get(resolved)
-    if resolved == sharer or not threads or not resolved.startswith(unit.process + "/"):
-        raise InputError(name.place, "name another thread of the same process")
-    return threads[0]
 
 
 def _start(unit: Unit, name: str, spec: ProcessSpec | ThreadSpec, node: Map) -> int | None:

@@ -32,13 +32,22 @@ class ThreadSpec(Section):
     priority: Annotated[Any, ThreadPriority()] = key(
         "normal", "A Symbian name, such as `more` or `absolute_high`, or a level from 1 to 62."
     )
-    stack: Annotated[int, Size(512, 1 << 28)] = key("8KiB", "Rounded up to pages.")
+    stack: Annotated[int, Size(0, 1 << 28)] = key(
+        "8KiB", "From 512 bytes to `kernel.max_stack`, rounded up to pages."
+    )
     heap: Keys = key({}, "Keys of the `heap` config for its own heap, or `{share: THREAD}`.")
     start: Start = key(
         None, "A time after its process starts, or `manual`. By default 0, unless it is spawned."
     )
     count: Annotated[int | None, Integer(0, MAX_THREADS)] = key(
         None, "Makes replicas `NAME.0`, `NAME.1`, ..., which `replica` tells apart."
+    )
+    critical: Annotated[str | None, Choice("ordinary", "process_critical", "process_permanent")] = (
+        key(
+            None,
+            "Whether its process ends with it: never, unless the exit type is `kill`, or always. "
+            "By default the main thread is `process_permanent`, and the others `ordinary`.",
+        )
     )
     steps: Steps = key([], "What it does.")
 
@@ -93,6 +102,10 @@ class Scenario(Section):
     description: Annotated[str, Words()] = key("", "What the scenario shows.")
     config: Annotated[Any, Unread()] = key({}, "Config keys, or a config's name or path.")
     params: Keys = key({}, "Named values, which `--param` and `cases` can change.")
+    semaphores: ByName[Annotated[int, Integer()]] = key(
+        {}, "Semaphores that every thread can use, with their first counts."
+    )
+    mutexes: ListOf[Annotated[str, Words()]] = key([], "Mutexes that every thread can use.")
     procedures: ByName[ProcedureSpec] = key({}, "By name.")
     processes: ByName[ProcessSpec] = key(..., "By name.")
     expect: Keys = key({}, "What must hold when the run ends.")
@@ -107,6 +120,9 @@ class Scenario(Section):
             raise InputError(
                 processes.where("kernel"), "the name 'kernel' is taken; choose another"
             )
+        if len({*self.mutexes, *self.semaphores}) < len(self.mutexes) + len(self.semaphores):
+            message = "two mutexes or semaphores have one name; rename one"
+            raise InputError(node.where("mutexes"), message)
         counts = [t.count or 1 for p in self.processes.values() for t in p.threads.values()]
         if sum(counts) > MAX_THREADS:
             raise InputError(processes.place, f"a scenario may have {MAX_THREADS:,} threads")

@@ -3,11 +3,12 @@
 from collections import deque
 from pathlib import Path
 
-from emu.base.document import Node, Text
+from emu.base.document import Map, Node, Text, as_map, as_text, check_keys
 from emu.base.errors import InputError, unknown
+from emu.config.heap import HeapConfig
 from emu.config.layers import Settings
 from emu.runtime.code import Procedure
-from emu.scenario.schema import Scenario
+from emu.scenario.schema import Scenario, ThreadSpec
 from emu.scenario.step import Builder
 from emu.scenario.vocabulary import vocabulary
 
@@ -24,12 +25,14 @@ class Program:
         self.compiled: set[str] = set()  # procedures that some process calls
         # By process or process/thread: its threads' full names. A `count` makes several.
         self.threads: dict[str, list[str]] = {}
+        self.specs: dict[str, ThreadSpec] = {}  # by the same names
         for process_name, process in scenario.processes.items():
             for thread_name, thread in process.threads.items():
                 name = f"{process_name}/{thread_name}"
                 replicas = [f"{name}.{i}" for i in range(thread.count or 0)]
                 self.threads[name] = replicas if thread.count is not None else [name]
                 self.threads |= {replica: [replica] for replica in replicas}
+                self.specs |= dict.fromkeys([name, *replicas], thread)
 
 
 class Unit:
@@ -66,6 +69,27 @@ class Unit:
         while self.unbuilt:
             procedure, steps = self.unbuilt.popleft()
             Builder(self, procedure).build(steps)
+
+    def heap_of(self, thread: str, keys: Map) -> tuple[HeapConfig, str | None]:
+        """The heap that `keys` give a thread, and its owner if that is another."""
+        chain = [thread]
+        while "share" in keys:
+            check_keys(keys, ["share"], "key beside `share`")
+            name = as_text(keys["share"])
+            owner = self.resolve(name)
+            replicas = self.program.threads.get(owner)
+            if not replicas or owner.partition("/")[0] != thread.partition("/")[0]:
+                raise InputError(name.place, "name another thread of the same process")
+            if replicas[0] in chain:
+                raise InputError(name.place, "no thread owns this heap; give one a heap of its own")
+            chain.append(replicas[0])
+            keys = as_map(self.program.specs[owner].heap)
+        return self.program.settings.heap(keys), chain[-1] if len(chain) > 1 else None
+
+    def names_thread(self, name: str) -> bool:
+        """Whether it is a process, or a thread of this one."""
+        program = self.program
+        return name in program.scenario.processes or f"{self.process}/{name}" in program.threads
 
     def resolve(self, name: Text) -> str:
         """The full name of a thread of this process, a process/thread, or a process."""

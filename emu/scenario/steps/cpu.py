@@ -5,10 +5,9 @@ from typing import ClassVar, Final, final
 
 from mypy_extensions import i64
 
-from emu.base.clock import COMPUTE, KERNEL
+from emu.base.clock import COMPUTE
 from emu.base.errors import Panic, script_fault
-from emu.kernel import priorities
-from emu.runtime.code import Expr
+from emu.base.scalars import Flag
 from emu.runtime.task import Task
 from emu.scenario.step import Args, Step
 from emu.scenario.syntax import CYCLES, Arg, Builtin, Syntax
@@ -43,20 +42,37 @@ class Sleep(Step):
     def __init__(self, args: Args) -> None:
         super().__init__(args)
         self.time = args.expr("time")
-        self.call_cycles: i64 = args.unit.config.kernel.call_cycles
-        self.tick: i64 = 1
+        self.ticks: Ticks | None = None
 
     def run(self, task: Task) -> None:
         cycles = self.time.small(task)
         if cycles < 0:
             raise Panic("USER", 86, f"`{self.name}` was given {cycles} cycles")
-        scheduler = task.scheduler
-        scheduler.core.clock.spend(KERNEL, self.call_cycles)
-        if cycles == 0:
+        scheduler, ticks = task.scheduler, self.ticks
+        scheduler.charge_call()
+        if cycles == 0 and (ticks is None or not ticks.high_res):
             scheduler.rotate(task.thread)
+        elif ticks is None:
+            scheduler.sleep_until(task.thread, scheduler.now() + cycles)
         else:
-            ticks = (scheduler.now() + cycles + self.tick - 1) // self.tick
-            scheduler.sleep_until(task.thread, ticks * self.tick)
+            scheduler.sleep_until(task.thread, ticks.due(scheduler.now(), cycles))
+
+
+@final
+class Ticks:
+    """Symbian's rounding of a wait, for a step that has the argument `high_res`."""
+
+    def __init__(self, args: Args) -> None:
+        config = args.unit.config
+        self.high_res: bool = args.constant("high_res")
+        period = config.kernel.high_res_tick if self.high_res else config.kernel.tick
+        self.period: i64 = config.cycles(period)
+
+    def due(self, now: i64, cycles: i64) -> i64:
+        period = self.period
+        if self.high_res:
+            return (now // period + (cycles + period - 1) // period + 1) * period
+        return (now + max(cycles, 1) + period - 1) // period * period
 
 
 @final
@@ -64,13 +80,20 @@ class After(Sleep):
     syntax: ClassVar[Syntax] = Syntax(
         "after",
         "Symbian's User::After: blocks until the first system tick at least this far off.",
-        Sleep.syntax.args,
+        (
+            Sleep.syntax.args[0],
+            Arg(
+                "high_res",
+                Flag(),
+                "User::AfterHighRes: rounds up to `kernel.high_res_tick`, and waits for one more.",
+                False,
+            ),
+        ),
     )
 
     def __init__(self, args: Args) -> None:
         super().__init__(args)
-        config = args.unit.config
-        self.tick = config.cycles(config.kernel.tick)
+        self.ticks = Ticks(args)
 
 
 @final
@@ -79,36 +102,9 @@ class Yield(Step):
         "yield", "Goes behind the other ready threads of its priority."
     )
 
-    def __init__(self, args: Args) -> None:
-        super().__init__(args)
-        self.call_cycles: i64 = args.unit.config.kernel.call_cycles
-
     def run(self, task: Task) -> None:
-        task.scheduler.core.clock.spend(KERNEL, self.call_cycles)
+        task.scheduler.charge_call()
         task.scheduler.rotate(task.thread)
-
-
-@final
-class Priority(Step):
-    syntax: ClassVar[Syntax] = Syntax(
-        "priority",
-        "Changes the thread's own priority.",
-        (Arg("priority", priorities.ThreadPriority(), "A Symbian name, or a level from 1 to 62."),),
-    )
-
-    def __init__(self, args: Args) -> None:
-        super().__init__(args)
-        computed = args.scope.knows(args.text("priority"))
-        self.level: Expr | None = args.expr("priority") if computed else None
-        self.fixed: str | int = 0 if computed else args.constant("priority")
-
-    def run(self, task: Task) -> None:
-        wanted = self.fixed if self.level is None else self.level.number(task)
-        level = priorities.level(task.user.process.priority, wanted)
-        if not 0 < level < priorities.SERVER:
-            raise Panic("KERN-EXEC", 14, f"{level} is not a priority from 1 to 62")
-        task.kernel.charge_call()
-        task.scheduler.set_priority(task.thread, level)
 
 
 BUILTINS: Final = [Builtin("now", "The time, in cycles.", lambda task: task.scheduler.now())]

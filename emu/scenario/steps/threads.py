@@ -1,13 +1,41 @@
-"""Starting threads and processes, waiting for them, and ending."""
+"""Starting threads and processes, waiting for them, controlling them, and ending."""
 
+import re
+from dataclasses import replace
 from functools import partial
+from typing import Any
 
-from emu.base.errors import Panic
-from emu.base.scalars import Choice, Words
+from emu.base.codes import NOT_FOUND
+from emu.base.document import Map, as_text
+from emu.base.errors import GuestError, InputError, Panic
+from emu.base.scalars import Choice, Flag, Words
+from emu.kernel import exits, priorities
+from emu.kernel.exits import PENDING, Ending, Life
+from emu.kernel.images import ThreadImage
+from emu.kernel.objects import object_at
+from emu.kernel.process import Process, UserThread
 from emu.kernel.thread import Activity
+from emu.kernel.user_heap import UserHeap
+from emu.runtime.code import Expr
 from emu.runtime.task import Task
+from emu.scenario.handles import Handle, ask_server
 from emu.scenario.step import Args, Step
-from emu.scenario.syntax import NUMBER, OTHER, Arg, Syntax
+from emu.scenario.steps.heap_sharing import heap_at
+from emu.scenario.steps.requests import GIVES_REQUEST, RequestValue
+from emu.scenario.syntax import NUMBER, OTHER, Arg, Builtin, Syntax
+
+_TARGET = (
+    Arg("thread", OTHER, "`THREAD`, `PROCESS/THREAD`, `PROCESS`, or a handle from `spawn`.", None),
+    Arg("process", OTHER, "A process's name, even if a thread has that name too.", None),
+)
+_SIBLING = Arg("thread", OTHER, "Its name or handle. By default, this thread.", None)
+_REASON = Arg("reason", NUMBER, "For the exit record.", 0)
+
+
+def _named(args: Args, key: str) -> str:
+    written = args.text(key)
+    is_process = key == "process" and written in args.unit.program.scenario.processes
+    return str(written) if is_process else args.unit.resolve(written)
 
 
 class Spawn(Step):
@@ -15,60 +43,132 @@ class Spawn(Step):
         "spawn",
         "Has the kernel server start a thread of this process, or another process.",
         (
+            Arg("thread", OTHER, "Its name; all its replicas start. A process's will do.", None),
+            Arg("process", OTHER, "A process's name.", None),
             Arg(
-                "thread",
+                "heap",
                 OTHER,
-                "A thread's name; all its replicas start. A process's will do.",
+                "`parent` for this thread's current heap, one from `heap.create`, `own`, "
+                "or what the thread's `heap` key takes. By default as that key says.",
                 None,
             ),
-            Arg("process", OTHER, "A process's name.", None),
-            Arg("heap", Choice("own", "parent"), "Whose heap a thread uses.", "own"),
+            Arg("suspended", Flag(), "Whether it waits for a `resume` before it runs.", False),
         ),
+        gives="A handle, with `exit_type` and `exit_reason`. Close it before a second `spawn`.",
     )
 
     def __init__(self, args: Args) -> None:
         super().__init__(args)
         unit, key = args.unit, args.one_of("thread", "process")
-        written = args.text(key)
-        is_process = key == "process" and written in unit.program.scenario.processes
-        self.target = str(written) if is_process else unit.resolve(written)
+        self.target = _named(args, key)
         self.threads = unit.program.threads.get(self.target)
-        if self.threads is None and args.has("heap"):
-            raise args.error("heap", "a process cannot share a heap; remove `heap`")
         if self.threads and unit.process and not self.target.startswith(unit.process + "/"):
             raise args.error(key, f"{self.target} is in another process; spawn that process")
-        self.shares_heap = args.constant("heap") == "parent"
-        unit.program.spawned.update(self.threads or [self.target])
+        self.suspended = args.constant("suspended")
+        self.shares_current = False
+        self.heap: Expr | None = None
+        self.heap_keys: dict[str, Any] = {}  # in place of its image's
+        if args.has("heap"):
+            self._read_heap(args)
+        if args.has("as") and len(self.threads or ()) > 1:
+            raise args.error("as", f"a handle is to one thread; spawn {self.target}.0 and so on")
+        unit.program.spawned.update([self.target] if self.threads is None else self.threads)
+
+    def _read_heap(self, args: Args) -> None:
+        node = args.node("heap")
+        if self.threads is None or args.unit.flat:
+            raise args.error("heap", "only a thread of a Symbian process is given a heap")
+        if isinstance(node, Map):
+            heap, shares = args.unit.heap_of(self.target, node)
+            self.heap_keys = {"heap": heap, "shares": shares}
+        elif args.scope.knows(as_text(node)) or not as_text(node).isidentifier():
+            self.heap = args.expr("heap")
+        elif Choice("own", "parent").parse(node, args.unit.constants) == "own":
+            self.heap_keys = {"shares": None}
+        else:
+            self.shares_current = True
 
     def run(self, task: Task) -> None:
         task.begin(self._spawn(task))
 
     def _spawn(self, task: Task) -> Activity:
-        lifecycle, server = task.kernel.lifecycle, task.kernel.server
         if self.threads is None:
-            job = partial(lifecycle.create_process, lifecycle.images[self.target])
-            yield from server.request(task.thread, "process.create", job)
-            return
-        process = task.user.process
-        heap = task.current_heap() if self.shares_heap else None
-        images = {image.name: image for image in process.image.threads}
+            return (yield from ask_server(task, "process.create", partial(self._process, task)))
+        heap = heap_at(task, self.heap).heap if self.heap else None
+        heap = task.current_heap() if self.shares_current else heap
+        handle = None
         for name in self.threads:
-            create = partial(lifecycle.create_thread, process, images[name], heap)
-            yield from server.request(task.thread, "thread.create", create)
+            image = replace(task.kernel.lifecycle.thread_images[name], **self.heap_keys)
+            job = partial(self._thread, task, image, heap)
+            handle = yield from ask_server(task, "thread.create", job)
+        return handle
+
+    def _process(self, task: Task) -> Handle | None:
+        lifecycle = task.kernel.lifecycle
+        process = lifecycle.create_process(lifecycle.images[self.target], self.suspended)
+        return self._handle(task, process)
+
+    def _thread(self, task: Task, image: ThreadImage, heap: UserHeap | None) -> Handle | None:
+        user = task.kernel.lifecycle.create_thread(task.user.process, image, heap, self.suspended)
+        return self._handle(task, user)
+
+    def _handle(self, task: Task, made: Process | UserThread) -> Handle | None:
+        """If there is no room for the handle, what was made ends before it has run."""
+        try:
+            return Handle(task.user.process.handles.open(made.life)) if self.result else None
+        except GuestError as error:
+            task.kernel.lifecycle.kill(made, exits.killed(error.code))
+            raise
 
 
-class Join(Step):
+class _OnThreads(Step):
+    """A step about a thread, all its replicas, or a process."""
+
+    def __init__(self, args: Args, optional: bool = False) -> None:
+        super().__init__(args)
+        self.names: list[str] = []
+        self.handle: Expr | None = None
+        if optional and not args.has("thread"):
+            return
+        key = args.one_of("thread", "process")
+        written = args.text(key)
+        if args.scope.knows(written) and not args.unit.names_thread(written):
+            self.handle = args.expr(key)
+        else:
+            target = _named(args, key)
+            self.names = args.unit.program.threads.get(target, [target])
+
+    def endings(self, task: Task) -> list[Ending]:
+        if self.handle is None:
+            return [task.kernel.lifecycle.endings[name] for name in self.names]
+        life = object_at(task.user, self.handle.number(task))
+        if not isinstance(life, Life):
+            raise Panic("KERN-EXEC", 0, f"the handle is to a {life.kind}, not a thread or process")
+        return [life.ending]
+
+    def living(self, task: Task) -> list[UserThread | Process]:
+        """Those that have not ended. A thread must be of this process."""
+        lifecycle, own = task.kernel.lifecycle, task.user.process
+        found: list[UserThread | Process] = []
+        for ending in self.endings(task):
+            name = ending.name
+            if name not in lifecycle.images and not name.startswith(own.name + "/"):
+                raise Panic("KERN-EXEC", 46, f"{name} is a thread of another process")
+            if not ending.begun:
+                raise GuestError(NOT_FOUND, f"{name} has not been started; `spawn` it first")
+            target = own.threads.get(name) or lifecycle.processes.get(name)
+            if target and target.life.ending is ending and target.exit is PENDING:
+                found.append(target)
+        return found
+
+
+class Join(_OnThreads):
     syntax = Syntax(
         "join",
         "Waits for a thread, all its replicas, or a process to end, even one not yet started.",
-        (Arg("thread", OTHER, "`THREAD`, `PROCESS/THREAD` or `PROCESS`."),),
+        _TARGET,
         gives="The exit reason; of replicas, the last one's.",
     )
-
-    def __init__(self, args: Args) -> None:
-        super().__init__(args)
-        target = args.unit.resolve(args.text("thread"))
-        self.names = args.unit.program.threads.get(target, [target])
 
     def run(self, task: Task) -> None:
         task.kernel.charge_call()
@@ -76,16 +176,176 @@ class Join(Step):
 
     def _join(self, task: Task) -> Activity:
         reason = 0
-        for name in self.names:
-            reason = yield from task.kernel.lifecycle.join(task.thread, name)
+        for ending in self.endings(task):
+            reason = yield from task.kernel.lifecycle.join(task.thread, ending)
         return reason
+
+
+class Logon(_OnThreads):
+    syntax = Syntax(
+        "logon",
+        "Asks to be told when a thread or process ends. The status will be its exit reason.",
+        (*_TARGET, Arg("rendezvous", Flag(), "Whether its `rendezvous` step tells too.", False)),
+        gives=GIVES_REQUEST,
+    )
+
+    def __init__(self, args: Args) -> None:
+        super().__init__(args)
+        if self.handle is None and len(self.names) != 1:
+            raise InputError(args.place, "a logon is to one thread; name a replica, as `NAME.0`")
+        self.rendezvous = args.constant("rendezvous")
+
+    def run(self, task: Task) -> None:
+        task.kernel.charge_call()
+        self.keep(task, RequestValue(self.endings(task)[0].logon(task.user, self.rendezvous)))
+
+
+class Rendezvous(Step):
+    syntax = Syntax(
+        "rendezvous",
+        "Completes the rendezvous requests now outstanding on this thread; "
+        "in a main thread, those on its process too.",
+        (Arg("reason", NUMBER, "Their status.", 0),),
+    )
+
+    def __init__(self, args: Args) -> None:
+        super().__init__(args)
+        self.reason = args.expr("reason")
+
+    def run(self, task: Task) -> None:
+        reason, user = exits.word(self.reason.number(task)), task.user
+        task.kernel.charge_call()
+        task.log.emit("thread.rendezvous", {"reason": reason})
+        user.life.ending.meet(reason)
+        if user.is_main:
+            user.process.life.ending.meet(reason)
+
+
+class _OnSiblings(_OnThreads):
+    def __init__(self, args: Args) -> None:
+        self.itself = not args.has("thread")
+        super().__init__(args, optional=True)
+
+    def run(self, task: Task) -> None:
+        task.kernel.charge_call()
+        for target in [task.user] if self.itself else self.living(task):
+            if isinstance(target, Process):
+                raise Panic("KERN-EXEC", 46, f"`{self.name}` is for threads, not for a process")
+            self.act(task, target)
+
+    def act(self, task: Task, user: UserThread) -> None:
+        raise NotImplementedError
+
+
+class Suspend(_OnSiblings):
+    syntax = Syntax(
+        "suspend",
+        "Stops a thread of this process until as many `resume` steps have undone it.",
+        (_SIBLING,),
+    )
+
+    def act(self, task: Task, user: UserThread) -> None:
+        task.log.emit("thread.suspend", {"name": user.name, "count": user.thread.suspensions + 1})
+        task.scheduler.suspend(user.thread)
+
+
+class Resume(_OnThreads):
+    syntax = Syntax(
+        "resume",
+        "Undoes one `suspend`, or starts what was spawned `suspended`. A surplus one is ignored.",
+        _TARGET,
+    )
+
+    def run(self, task: Task) -> None:
+        task.kernel.charge_call()
+        for target in self.living(task):
+            if isinstance(target, Process):
+                task.kernel.lifecycle.resume_process(target)
+            else:
+                count = max(target.thread.suspensions - 1, 0)
+                task.log.emit("thread.resume", {"name": target.name, "count": count})
+                task.scheduler.resume(target.thread)
+
+
+class Priority(_OnSiblings):
+    syntax = Syntax(
+        "priority",
+        "Changes the priority of a thread of this process, which goes to the tail of its level.",
+        (
+            Arg("priority", priorities.ThreadPriority(), "A Symbian name, or a level to 62."),
+            _SIBLING,
+        ),
+    )
+
+    def __init__(self, args: Args) -> None:
+        super().__init__(args)
+        words = re.findall(r"[^\W\d]\w*", as_text(args.node("priority")))
+        known = [*args.scope.builtins, "thread"]
+        computed = any(args.scope.knows(word) or word in known for word in words)
+        self.level = args.expr("priority") if computed else None
+        self.fixed: str | int = 0 if computed else args.constant("priority")
+
+    def act(self, task: Task, user: UserThread) -> None:
+        wanted = self.fixed if self.level is None else self.level.number(task)
+        if isinstance(wanted, int) and not 0 < wanted < priorities.SERVER:
+            raise Panic("KERN-EXEC", 14, f"{wanted} is not a priority from 1 to 62")
+        user.set_priority(wanted)
+
+
+class ProcessPriority(Step):
+    syntax = Syntax(
+        "process.priority",
+        "Changes this process's priority, and so that of each thread whose own is relative.",
+        (Arg("priority", priorities.ProcessPriority(), "From `low` to `high`."),),
+    )
+
+    def __init__(self, args: Args) -> None:
+        super().__init__(args)
+        self.priority = args.constant("priority")
+
+    def run(self, task: Task) -> None:
+        if self.priority not in priorities.SETTABLE:
+            raise Panic("KERN-EXEC", 14, f"a running process cannot become {self.priority}")
+        task.kernel.charge_call()
+        task.user.process.set_priority(self.priority)
+
+
+class Kill(_OnThreads):
+    syntax = Syntax(
+        "kill",
+        "Ends a thread of this process, or any process. One that has ended keeps its record.",
+        (
+            *_TARGET,
+            _REASON,
+            Arg("type", Choice("kill", "terminate", "panic"), "The exit type.", "kill"),
+            Arg("category", Words(), "A panic's, cut to 16 characters.", None),
+        ),
+    )
+
+    def __init__(self, args: Args) -> None:
+        super().__init__(args)
+        self.reason = args.expr("reason")
+        self.category = args.constant("category") if args.has("category") else None
+        self.type = "panic" if self.category and not args.has("type") else args.constant("type")
+        if (self.type == "panic") != (self.category is not None):
+            raise InputError(args.place, "`type: panic` needs a `category`, and no other type does")
+
+    def run(self, task: Task) -> None:
+        reason = self.reason.number(task)
+        if self.category is not None:
+            exit = exits.panicked(Panic(self.category, reason, f"{task.user.name} panicked it"))
+        else:
+            exit = exits.killed(reason) if self.type == "kill" else exits.terminated(reason)
+        task.kernel.charge_call()
+        for target in self.living(task):
+            task.kernel.lifecycle.kill(target, exit)
 
 
 class Exit(Step):
     syntax = Syntax(
         "exit",
         "Ends the thread. The main thread takes its process with it.",
-        (Arg("reason", NUMBER, "For the exit record.", 0),),
+        (_REASON,),
         takes_status=False,
     )
 
@@ -101,10 +361,7 @@ class PanicStep(Step):
     syntax = Syntax(
         "panic",
         "Panics the thread.",
-        (
-            Arg("category", Words(), "Cut to 16 characters."),
-            Arg("reason", NUMBER, "For the exit record.", 0),
-        ),
+        (Arg("category", Words(), "Cut to 16 characters."), _REASON),
         takes_status=False,
     )
 
@@ -115,3 +372,13 @@ class PanicStep(Step):
 
     def run(self, task: Task) -> None:
         raise Panic(self.category, self.reason.number(task), "the thread panicked itself")
+
+
+FIELDS = {
+    "exit_type": "Of a thread or process: 0 kill, 1 terminate, 2 panic, or 3 while it lives.",
+    "exit_reason": "The reason in its exit record.",
+}
+
+BUILTINS = [
+    Builtin("thread.priority", "Its level now, inherited or not.", lambda t: t.thread.priority)
+]

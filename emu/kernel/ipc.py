@@ -1,0 +1,227 @@
+"""Servers, sessions and messages, and copying data between a server and its client."""
+
+from collections import deque
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from emu.base import codes
+from emu.base.clock import KERNEL
+from emu.base.errors import GuestError, Panic
+from emu.kernel.exits import PENDING
+from emu.kernel.objects import KernelObject, object_at
+from emu.kernel.requests import Request
+from emu.kernel.user_chunk import UserChunk
+from emu.vm.backlog import READ, WRITE
+from emu.vm.space import AddressSpace
+
+if TYPE_CHECKING:
+    from emu.kernel.kernel import Kernel
+    from emu.kernel.process import UserThread
+
+N_ARGUMENTS = 4
+CONNECT = -1
+DISCONNECT = -2
+MAX_OUTSTANDING = 512
+MAX_DESCRIPTOR = (1 << 28) - 1
+SLOT_BYTES = 64
+
+
+@dataclass
+class Descriptor:
+    """A buffer in the client's address space."""
+
+    address: int
+    length: int
+    max_length: int
+    writable: bool
+
+
+class Server(KernelObject):
+    """One queue, first come first served. It ends with the handle that its thread owns."""
+
+    def __init__(self, kernel: "Kernel", name: str, sharable: bool, notify: bool) -> None:
+        super().__init__(kernel, "server", name)
+        self.sharable = sharable
+        self.notify = notify  # it gets a message for each connection and disconnection
+        self.queue: deque[Message] = deque()
+        self.unanswered: dict[Message, None] = {}
+        self.receiver: Request | None = None
+
+    def receive(self, user: "UserThread", synchronous: bool) -> Request:
+        """The request's payload will be the message."""
+        if self.receiver is not None and self.receiver.pending:
+            raise Panic("KERN-EXEC", 19, f"server {self.name} is already waiting for a message")
+        request = self.receiver = Request(user, f"a message to server {self.name}", synchronous)
+        self._deliver()
+        return request
+
+    def post(self, message: "Message") -> None:
+        fields = {"server": self.name, "function": message.function}
+        message.sent_seq = self.kernel.log.emit("message.send", fields)
+        self.unanswered[message] = None
+        self.queue.append(message)
+        self._deliver()
+
+    def destroy(self) -> None:
+        if self.receiver is not None:
+            self.receiver.cancel()
+        for message in list(self.unanswered):
+            message.complete(codes.SERVER_TERMINATED)
+
+    def _deliver(self) -> None:
+        if self.queue and self.receiver is not None and self.receiver.pending:
+            self.receiver.payload = self.queue.popleft()
+            self.receiver.complete(0)
+
+
+class Session(KernelObject):
+    """With `n_slots` of -1, asynchronous messages come from the kernel's pool."""
+
+    def __init__(self, server: Server, n_slots: int) -> None:
+        if not -1 <= n_slots <= MAX_OUTSTANDING:
+            raise GuestError(codes.ARGUMENT, f"a session has -1 to 512 slots, not {n_slots}")
+        super().__init__(server.kernel, "session", server.name, SLOT_BYTES * max(n_slots, 0))
+        self.server = server
+        self.n_slots = n_slots
+        self.n_outstanding = 0  # of asynchronous messages
+        self.connected = False
+
+    def send(
+        self, user: "UserThread", function: int, args: list[int | Descriptor], synchronous: bool
+    ) -> Request:
+        """A message that cannot be sent completes at once, with the reason."""
+        request = Request(user, f"a reply from server {self.name}", synchronous)
+        request.cancel = _cannot_cancel
+        if self.server.references == 0:
+            request.complete(codes.SERVER_TERMINATED)
+        elif not synchronous and self.n_outstanding == self.n_slots:
+            request.complete(codes.SERVER_BUSY)
+        elif not synchronous and self.n_outstanding == MAX_OUTSTANDING:
+            request.complete(codes.OVERFLOW)
+        else:
+            self.n_outstanding += not synchronous
+            self.server.post(Message(self, function, args, request))
+        return request
+
+    def destroy(self) -> None:
+        server = self.server
+        for message in server.unanswered:
+            if message.session is self and message.reply and message.reply.synchronous:
+                message.reply.complete(codes.SESSION_CLOSED)
+        if self.connected and server.notify and server.references:
+            server.post(Message(self, DISCONNECT, [], None))
+
+
+def _cannot_cancel() -> None:
+    raise GuestError(codes.NOT_SUPPORTED, "only its server can complete a message")
+
+
+class Message:
+    def __init__(
+        self, session: Session, function: int, args: list[int | Descriptor], reply: Request | None
+    ) -> None:
+        self.session = session
+        self.function = function
+        self.args = args + [0] * (N_ARGUMENTS - len(args))
+        self.reply = reply
+        self.sent_seq = 0
+
+    @property
+    def completed(self) -> bool:
+        return self not in self.session.server.unanswered
+
+    def client(self) -> "UserThread":
+        if self.reply is None or self.reply.user.exit is not PENDING:
+            raise GuestError(codes.DIED, "the message's sender has gone")
+        return self.reply.user
+
+    def complete(self, code: int) -> None:
+        """If the session has been closed, nobody is told."""
+        session = self.session
+        del session.server.unanswered[self]
+        fields = {"server": session.name, "function": self.function, "code": code}
+        session.kernel.log.emit("message.complete", fields, self.sent_seq)
+        if self.reply is not None and session.references:
+            session.n_outstanding -= not self.reply.synchronous
+            self.reply.complete(code)
+
+    def argument(self, index: int) -> int | Descriptor:
+        if not 0 <= index < N_ARGUMENTS:
+            raise GuestError(codes.ARGUMENT, f"a message has arguments 0 to 3, not {index}")
+        return self.args[index]
+
+    def descriptor(self, index: int) -> Descriptor:
+        found = self.argument(index)
+        if not isinstance(found, Descriptor):
+            raise GuestError(codes.BAD_DESCRIPTOR, f"argument {index} is a number, not a buffer")
+        return found
+
+    def chunk(self, index: int) -> UserChunk:
+        """The global chunk whose handle the client passed."""
+        number = self.argument(index)
+        try:
+            found = object_at(self.client(), number if isinstance(number, int) else 0, "chunk")
+        except Panic as panic:
+            raise GuestError(codes.BAD_HANDLE, f"argument {index}: {panic.cause}") from None
+        assert isinstance(found, UserChunk)
+        if not found.spec.is_global:
+            raise GuestError(codes.PERMISSION_DENIED, f"chunk {found.name} is local")
+        return found
+
+    def read(self, server: "UserThread", index: int, offset: int, to: int, size: int) -> int:
+        """Copy from the client, cut to fit `size`. Gives the number of bytes."""
+        buffer = self.descriptor(index)
+        if size < 0 or not 0 <= offset <= buffer.length:
+            raise GuestError(codes.ARGUMENT, f"cannot read {size} bytes from offset {offset}")
+        size = min(size, buffer.length - offset)
+        self._copy(server, to, buffer.address + offset, size, to_client=False)
+        return size
+
+    def write(self, server: "UserThread", index: int, offset: int, source: int, size: int) -> int:
+        """Copy to the client, whose buffer then ends where the copy does."""
+        buffer = self.descriptor(index)
+        if not buffer.writable:
+            raise GuestError(codes.BAD_DESCRIPTOR, f"argument {index} is a constant buffer")
+        if size < 0 or offset < 0:
+            raise GuestError(codes.ARGUMENT, f"cannot write {size} bytes at offset {offset}")
+        if offset + size > buffer.max_length:
+            room = f"{buffer.max_length:,} bytes, not {offset + size:,}"
+            raise GuestError(codes.OVERFLOW, f"the client's buffer holds {room}")
+        self._copy(server, source, buffer.address + offset, size, to_client=True)
+        buffer.length = offset + size
+        return size
+
+    def _copy(self, server: "UserThread", near: int, far: int, size: int, to_client: bool) -> None:
+        """The server pays for the bytes, and makes an access to each page of its own buffer."""
+        if size == 0:
+            return
+        kernel, backlog = server.kernel, server.thread.backlog
+        here, there = server.process.space, self.client().process.space
+        near_kind, far_kind = (READ, WRITE) if to_client else (WRITE, READ)
+        if not here.allows(near, size, near_kind):
+            raise here.violation(near, size, near_kind)
+        if not there.allows(far, size, far_kind):
+            raise GuestError(codes.BAD_DESCRIPTOR, there.violation(far, size, far_kind).cause)
+        if to_client:
+            _copy_bytes(there, far, here, near, size)
+        else:
+            _copy_bytes(here, near, there, far, size)
+        backlog.owe(KERNEL, -(-size // kernel.config.memory.copy_bytes_per_cycle))
+        shift = here.page_shift
+        for page in range(near >> shift, ((near + size - 1) >> shift) + 1):
+            backlog.access(max(page << shift, near), 1, near_kind)
+        fields = {"server": self.session.name, "size": size, "to_client": to_client}
+        kernel.log.emit("message.copy", fields, self.sent_seq)
+
+
+def _copy_bytes(target: AddressSpace, to: int, source: AddressSpace, at: int, size: int) -> None:
+    shift = target.page_shift
+    while size > 0:
+        into, out_of = target.region_at(to >> shift), source.region_at(at >> shift)
+        assert into is not None
+        assert out_of is not None
+        n = min(size, (1 << shift) - max(to % (1 << shift), at % (1 << shift)))
+        into.store.content.copy(
+            to + (into.to_store << shift), out_of.store.content, at + (out_of.to_store << shift), n
+        )
+        to, at, size = to + n, at + n, size - n

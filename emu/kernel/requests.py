@@ -1,0 +1,97 @@
+"""Requests that complete later, the count of completions that each thread keeps, and timers."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from emu.base.codes import CANCEL
+from emu.base.errors import Panic
+from emu.kernel.objects import KernelObject
+from emu.kernel.thread import Activity, Timer, Wait
+
+if TYPE_CHECKING:
+    from emu.kernel.kernel import Kernel
+    from emu.kernel.process import UserThread
+
+REQUEST_PENDING = -0x7FFFFFFF
+
+
+class _Signal(Wait):
+    """Waiting on the thread's request semaphore, which any completion signals."""
+
+
+class Request(Wait):
+    """A TRequestStatus. A synchronous one wakes its thread, and is not counted."""
+
+    def __init__(self, user: "UserThread", description: str, synchronous: bool = False) -> None:
+        super().__init__(description)
+        self.user = user
+        self.synchronous = synchronous
+        self.pending = True
+        self.status = REQUEST_PENDING
+        self.payload: object = None  # what came with the completion
+        self.cancel: Callable[[], object] = partial(self.complete, CANCEL)
+
+    def complete(self, status: int) -> None:
+        """Only the first completion counts."""
+        if not self.pending:
+            return
+        self.pending, self.status = False, status
+        user = self.user
+        if not self.synchronous:
+            user.n_signals += 1
+            fields = {"for": user.name, "request": self.description, "status": status}
+            user.kernel.log.emit("request.complete", fields)
+        wait = user.thread.wait
+        if wait is self or (not self.synchronous and isinstance(wait, _Signal)):
+            user.kernel.scheduler.wake(user.thread)
+
+    def outcome(self) -> Activity:
+        """Wait for a synchronous request, and give its status."""
+        if self.pending:
+            self.user.kernel.scheduler.block(self.user.thread, self)
+            yield
+        return self.status
+
+
+def wait_for(user: "UserThread", request: Request | None) -> Activity:
+    """User::WaitForRequest, or without a request WaitForAnyRequest. Either uses up one signal."""
+    n_taken = 0
+    while n_taken == 0 or (request is not None and request.pending):
+        if user.n_signals == 0:
+            user.kernel.scheduler.block(user.thread, _Signal(_awaited(request)))
+            yield
+        user.n_signals -= 1
+        n_taken += 1
+    user.n_signals += n_taken - 1
+    return 0 if request is None else request.status
+
+
+def _awaited(request: Request | None) -> str:
+    if request is None:
+        return "any request to complete"
+    return request.description + ("" if request.pending else ", whose signal was already taken")
+
+
+class UserTimer(KernelObject):
+    """An RTimer: one request at a time."""
+
+    def __init__(self, kernel: "Kernel", name: str) -> None:
+        super().__init__(kernel, "timer", name)
+        self.request: Request | None = None
+
+    def start(self, user: "UserThread", time: int) -> Request:
+        if self.request is not None and self.request.pending:
+            raise Panic("KERN-EXEC", 15, "the timer is already pending")
+        request = self.request = Request(user, "a timer")
+        alarm = self.kernel.scheduler.at(time, partial(request.complete, 0))
+        request.cancel = partial(self._cancel, alarm, request)
+        return request
+
+    def destroy(self) -> None:
+        if self.request is not None:
+            self.request.cancel()
+
+    def _cancel(self, alarm: Timer, request: Request) -> None:
+        self.kernel.scheduler.cancel(alarm)
+        request.complete(CANCEL)

@@ -1,0 +1,357 @@
+"""Chunks, and closing handles."""
+
+from collections.abc import Callable
+from functools import partial
+
+from emu.base.errors import GuestError, InputError, Panic
+from emu.base.scalars import Choice, Flag, Integer
+from emu.kernel.chunk import CODE_RIGHTS, DATA_RIGHTS, NEW_BYTE
+from emu.kernel.objects import KernelObject, object_at
+from emu.kernel.thread import Activity
+from emu.kernel.user_chunk import DISCONNECTED, DOUBLE_ENDED, NORMAL, ChunkSpec, UserChunk
+from emu.runtime.code import number_of
+from emu.runtime.task import Task
+from emu.scenario import handles
+from emu.scenario.handles import OWNER, Handle
+from emu.scenario.step import Args, Step
+from emu.scenario.steps.messages import message_at
+from emu.scenario.syntax import ANY, BYTES, NUMBER, OTHER, Arg, Builtin, Syntax
+from emu.vm.backlog import ALL_RIGHTS, READ
+
+_CHUNK = Arg("chunk", ANY, "Its handle.")
+_RANGE = (
+    _CHUNK,
+    Arg("offset", BYTES, "From the chunk's base.", 0),
+    Arg("size", BYTES, "Every page that the range touches is included."),
+)
+_RIGHTS = {
+    "none": 0,
+    "read_only": READ,
+    "read_write": DATA_RIGHTS,
+    "r": READ,
+    "rw": DATA_RIGHTS,
+    "rx": CODE_RIGHTS,
+    "rwx": ALL_RIGHTS,
+}
+
+
+def _require(*checks: tuple[bool, int, str]) -> None:
+    """Each check is what must hold, the USER panic if it does not, and the cause."""
+    for holds, reason, cause in checks:
+        if not holds:
+            raise Panic("USER", reason, cause)
+
+
+def _require_range(bottom: int, top: int, first_reason: int) -> None:
+    _require(
+        (bottom >= 0, first_reason, "the bottom is negative"),
+        (top >= 0, first_reason + 1, "the top is negative"),
+        (top >= bottom, first_reason + 2, "the top is below the bottom"),
+    )
+
+
+class _ChunkStep(Step):
+    def __init__(self, args: Args) -> None:
+        super().__init__(args)
+        if args.unit.flat:
+            message = f"a flat process has no chunks; `{args.syntax.name}` needs layout: symbian"
+            raise InputError(args.place, message)
+
+
+class Create(_ChunkStep):
+    syntax = Syntax(
+        "chunk.create",
+        "Reserves a range of addresses, and commits some of its pages.",
+        (
+            Arg("size", BYTES, "What to commit from the base, rounded up to pages.", 0),
+            Arg("max", BYTES, "By default the size or top. Most models round it to 1 MiB.", None),
+            Arg("reserve", BYTES, "What to reserve at first, if not the whole max.", None),
+            Arg("name", OTHER, "Makes it global. It may have `{expression}` in it.", ""),
+            Arg("kind", Choice(NORMAL, DOUBLE_ENDED, DISCONNECTED), "How it is resized.", NORMAL),
+            Arg("bottom", BYTES, "Where the committed range starts, unless it is normal.", 0),
+            Arg("top", BYTES, "Where that ends; by default `size` above the bottom.", None),
+            OWNER,
+            Arg("global", Flag(), "Makes one with no name global, to pass in a message.", False),
+            Arg("fill", Integer(0, 255), "The byte that new pages hold.", NEW_BYTE),
+            Arg("read_only", Flag(), "Other processes may only read it (`flexible`).", False),
+            Arg("restricted", Flag(), "Other processes may not resize it.", False),
+        ),
+        gives="A handle, with the fields `base`, `size`, `max`, `reserved`, `bottom` and `top`.",
+    )
+
+    def __init__(self, args: Args) -> None:
+        super().__init__(args)
+        ranged = args.has("bottom") or args.has("top")
+        self.shape = DOUBLE_ENDED if ranged and not args.has("kind") else args.constant("kind")
+        if ranged and self.shape == NORMAL:
+            raise args.error("kind", "a normal chunk has no `bottom` or `top`; give it a `size`")
+        if args.has("top"):
+            args.one_of("top", "size")
+        elif not (args.has("size") or args.has("max")):
+            raise InputError(args.place, "`chunk.create` needs `size` or `max`")
+        self.size, self.bottom = args.expr("size"), args.expr("bottom")
+        self.top, self.max = args.optional("top"), args.optional("max")
+        self.reserve = args.optional("reserve")
+        self.chunk_name = handles.name_of(args, "name")
+        self.owner, self.anonymous = args.constant("owner"), args.constant("global")
+        self.options = [args.constant(key) for key in ("fill", "read_only", "restricted")]
+
+    def run(self, task: Task) -> None:
+        bottom = self.bottom.number(task)
+        top = self.top.number(task) if self.top else bottom + self.size.number(task)
+        limit = self.max.number(task) if self.max else max(top, 0)
+        _require((limit >= 0, 99, "the chunk's max is negative"))
+        if self.shape == NORMAL:
+            _require((top >= 0, 100, "the size is negative"))
+        else:
+            _require_range(bottom, top, 120)
+        _require((top <= limit, 101 if self.shape == NORMAL else 123, "it is larger than its max"))
+        name = self.chunk_name.render(task)
+        reserve = self.reserve.number(task) if self.reserve else None
+        spec = ChunkSpec(
+            name, self.anonymous or name != "", self.shape, limit, reserve, *self.options
+        )
+        make = partial(self._make, task, spec, bottom, top)
+        task.begin(handles.create(task, "chunk", name, self.owner, make))
+
+    def _make(self, task: Task, spec: ChunkSpec, bottom: int, top: int) -> UserChunk:
+        chunk = UserChunk(task.user.process, spec)
+        try:
+            if spec.shape == DISCONNECTED:
+                chunk.commit_new(bottom, top - bottom)
+            else:
+                chunk.set_range(bottom, top)
+        except GuestError:
+            chunk.close()
+            raise
+        return chunk
+
+
+class _OnChunk(_ChunkStep):
+    """A call that the thread makes itself, unless the kernel server must enlarge a reservation."""
+
+    def __init__(self, args: Args) -> None:
+        super().__init__(args)
+        self.handle = args.expr("chunk")
+
+    def chunk(self, task: Task, handle: int) -> UserChunk:
+        found = object_at(task.user, handle, "chunk")
+        assert isinstance(found, UserChunk)
+        return found
+
+    def resize(self, task: Task, shape: str, end: int, change: Callable[[UserChunk], int]) -> None:
+        handle = self.handle.number(task)
+        chunk = self.chunk(task, handle)
+        task.kernel.charge_call()
+        chunk.check_resize(task.user.process, shape, end)
+        if self.reach(chunk, end) <= chunk.reserved:
+            self.keep(task, change(chunk))
+        else:
+            task.begin(
+                handles.ask_server(task, self.name, lambda: change(self.chunk(task, handle)))
+            )
+
+    def reach(self, chunk: UserChunk, end: int) -> int:
+        """How much of the chunk must be reserved."""
+        return end
+
+
+class Adjust(_OnChunk):
+    syntax = Syntax(
+        "chunk.adjust",
+        "Sets a normal chunk's size, or a double-ended one's range. Common pages keep their bytes.",
+        (
+            _CHUNK,
+            Arg("size", BYTES, "Rounded up to pages.", None),
+            Arg("bottom", BYTES, "Rounded down to pages.", None),
+            Arg("top", BYTES, "Rounded up to pages.", None),
+        ),
+    )
+
+    def __init__(self, args: Args) -> None:
+        super().__init__(args)
+        self.top = args.expr(args.one_of("size", "top"))
+        self.bottom = args.optional("bottom")
+        if args.has("bottom") != args.has("top"):
+            raise InputError(args.place, "`chunk.adjust` takes `size`, or both `bottom` and `top`")
+
+    def run(self, task: Task) -> None:
+        bottom, top = self.bottom.number(task) if self.bottom else 0, self.top.number(task)
+        if self.bottom:
+            _require_range(bottom, top, 124)
+        _require((top >= 0, 102, "the size is negative"))
+        shape = DOUBLE_ENDED if self.bottom else NORMAL
+        self.resize(task, shape, top, lambda chunk: chunk.set_range(bottom, top))
+
+
+class Commit(_OnChunk):
+    syntax = Syntax(
+        "chunk.commit",
+        "Commits pages of a disconnected chunk: all, or with KErrAlreadyExists none.",
+        _RANGE,
+    )
+    first_panic = 157
+
+    def __init__(self, args: Args) -> None:
+        super().__init__(args)
+        self.offset, self.size = args.expr("offset"), args.expr("size")
+
+    def run(self, task: Task) -> None:
+        offset, size = self.offset.number(task), self.size.number(task)
+        _require(
+            (offset >= 0, self.first_panic, "the offset is negative"),
+            (size >= 0, self.first_panic + 1, "the size is negative"),
+        )
+        end = offset + size if size else 0
+        self.resize(task, DISCONNECTED, end, lambda chunk: self.change(chunk, offset, size))
+
+    def change(self, chunk: UserChunk, offset: int, size: int) -> int:
+        return chunk.commit_new(offset, size)
+
+
+class Decommit(Commit):
+    syntax = Syntax(
+        "chunk.decommit", "Frees pages of a disconnected chunk. Holes are ignored.", _RANGE
+    )
+    first_panic = 160
+
+    def change(self, chunk: UserChunk, offset: int, size: int) -> int:
+        if size:
+            chunk.decommit(offset, offset + size)
+        return offset
+
+    def reach(self, chunk: UserChunk, end: int) -> int:
+        return 0
+
+
+class Allocate(_OnChunk):
+    syntax = Syntax(
+        "chunk.allocate",
+        "Commits the lowest hole of a disconnected chunk that fits.",
+        (_CHUNK, Arg("size", BYTES, "Rounded up to pages.")),
+        gives="Its offset from the chunk's base.",
+    )
+
+    def __init__(self, args: Args) -> None:
+        super().__init__(args)
+        self.size = args.expr("size")
+
+    def run(self, task: Task) -> None:
+        size = self.size.number(task)
+        _require((size >= 0, 159, "the size is negative"))
+        self.resize(task, DISCONNECTED, size, lambda c: c.commit_new(c.find_hole(size), size))
+
+    def reach(self, chunk: UserChunk, end: int) -> int:
+        return chunk.find_hole(end) + end
+
+
+class Protect(_OnChunk):
+    syntax = Syntax(
+        "chunk.protect",
+        "Changes what this process may do with a chunk, and drops its TLB entries.",
+        (_CHUNK, Arg("access", Choice(*_RIGHTS), "What is allowed from now on.", "read_only")),
+    )
+
+    def __init__(self, args: Args) -> None:
+        super().__init__(args)
+        self.rights = _RIGHTS[args.constant("access")]
+
+    def run(self, task: Task) -> None:
+        task.kernel.charge_call()
+        self.chunk(task, self.handle.number(task)).protect(task.user.process, self.rights)
+
+
+class Open(_ChunkStep):
+    syntax = Syntax(
+        "chunk.open",
+        "Opens a global chunk, and maps it if the process has not yet.",
+        (
+            Arg("name", OTHER, "In any letter case.", None),
+            Arg("message", ANY, "In place of a name: a message with its client's handle.", None),
+            Arg("arg", NUMBER, "Which of the message's arguments that is.", 0),
+            OWNER,
+            Arg("read_only", Flag(), "Accepted and ignored, as on Symbian.", False),
+        ),
+        gives="A handle.",
+    )
+
+    def __init__(self, args: Args) -> None:
+        super().__init__(args)
+        by_name = args.one_of("name", "message") == "name"
+        self.chunk_name = handles.name_of(args, "name") if by_name else None
+        self.message, self.index = args.optional("message"), args.expr("arg")
+        self.owner = args.constant("owner")
+        args.constant("read_only")
+
+    def run(self, task: Task) -> None:
+        find: Callable[[], KernelObject]
+        if self.chunk_name:
+            find = partial(task.kernel.names.look_up, "chunk", self.chunk_name.render(task))
+        else:
+            assert self.message is not None
+            message = message_at(task, self.message)
+            find = partial(message.chunk, self.index.number(task))
+        task.begin(handles.open_handle(task, self.name, self.owner, find))
+
+
+class Find(_ChunkStep):
+    syntax = Syntax(
+        "chunk.find",
+        "Opens the oldest global chunk whose whole name matches, or fails with KErrNotFound.",
+        (
+            Arg("pattern", OTHER, "`*` is any run of characters and `?` any one. Quote it.", "*"),
+            Arg("skip", NUMBER, "How many matches to pass over first.", 0),
+            OWNER,
+        ),
+        gives="A handle.",
+    )
+
+    def __init__(self, args: Args) -> None:
+        super().__init__(args)
+        self.pattern = handles.name_of(args, "pattern")
+        self.skip = args.expr("skip")
+        self.owner = args.constant("owner")
+
+    def run(self, task: Task) -> None:
+        pattern, skip = self.pattern.render(task), self.skip.number(task)
+        find = partial(task.kernel.names.find, "chunk", pattern, skip)
+        task.begin(handles.open_handle(task, self.name, self.owner, find))
+
+
+class Close(Step):
+    syntax = Syntax(
+        "close",
+        "Closes a handle or a heap, and makes its variable null. Closing null does nothing.",
+        (Arg("handle", ANY, "An object ends with its last handle."),),
+    )
+
+    def __init__(self, args: Args) -> None:
+        super().__init__(args)
+        self.handle = args.expr("handle")
+        self.place = handles.place_of(args, "handle")
+
+    def run(self, task: Task) -> None:
+        value = self.handle.value(task)
+        closing: Activity = getattr(value, "close", Handle(number_of(value)).close)(task)
+        if self.place:
+            self.place.assign(task, Handle(0))
+        task.begin(closing)
+
+
+FIELDS = {
+    "base": "A chunk's first address, in this process.",
+    "size": "Its committed bytes.",
+    "max": "The most that it can grow to.",
+    "reserved": "The addresses that it holds now.",
+    "bottom": "The offset at which a double-ended chunk's committed range starts; else 0.",
+    "top": "The bottom plus the size.",
+}
+
+BUILTINS = [
+    Builtin(
+        "ram.free",
+        "The bytes in frames that nothing holds.",
+        lambda task: task.kernel.vm.frames.n_free * task.kernel.vm.page_size,
+    ),
+    Builtin("kernel.cells", "The kernel heap's allocated cells.", lambda t: t.kernel.heap.n_cells),
+]

@@ -1,0 +1,151 @@
+"""Asynchronous requests, and timers."""
+
+from functools import partial
+
+from emu.base.errors import Panic, script_fault
+from emu.base.scalars import Flag
+from emu.kernel.exits import word
+from emu.kernel.objects import object_at
+from emu.kernel.requests import REQUEST_PENDING, Request, UserTimer, wait_for
+from emu.runtime.code import Expr, Value
+from emu.runtime.task import Task
+from emu.scenario import handles
+from emu.scenario.step import Args, Step
+from emu.scenario.steps.cpu import Ticks
+from emu.scenario.syntax import ANY, CYCLES, NUMBER, Arg, Builtin, Syntax
+
+_REQUEST = Arg("request", ANY, "What the step that made it gave.")
+GIVES_REQUEST = "A request, with the fields `status` and `pending`."
+
+
+class RequestValue(Value):
+    def __init__(self, request: Request) -> None:
+        self.request = request
+
+    def as_number(self) -> int:
+        return self.request.status
+
+    def describe(self) -> str:
+        return "a request"
+
+    def get(self, task: Task, field: str) -> object:
+        if field == "status":
+            return self.request.status
+        return int(self.request.pending) if field == "pending" else super().get(task, field)
+
+
+def _request_at(task: Task, written: Expr) -> Request:
+    value = written.value(task)
+    if not isinstance(value, RequestValue):
+        raise script_fault("this is not a request; keep one with `as`")
+    return value.request
+
+
+class Create(Step):
+    syntax = Syntax(
+        "request.create",
+        "Makes a pending request, for another thread of the process to complete.",
+        gives=GIVES_REQUEST,
+    )
+
+    def run(self, task: Task) -> None:
+        self.keep(task, RequestValue(Request(task.user, f"the request of line {self.line}")))
+
+
+class Complete(Step):
+    syntax = Syntax(
+        "request.complete",
+        "Completes a request that is pending, and signals the thread that made it.",
+        (_REQUEST, Arg("code", NUMBER, "Its status.", 0)),
+    )
+
+    def __init__(self, args: Args) -> None:
+        super().__init__(args)
+        self.request, self.code = args.expr("request"), args.expr("code")
+
+    def run(self, task: Task) -> None:
+        task.kernel.charge_call()
+        _request_at(task, self.request).complete(word(self.code.number(task)))
+
+
+class WaitFor(Step):
+    syntax = Syntax(
+        "request.wait",
+        "Waits until a request is complete, and uses up one signal. Waiting twice blocks.",
+        (Arg("request", ANY, "Without one, any completion will do.", None),),
+        gives="The request's status, which is not a failure of this step.",
+    )
+
+    def __init__(self, args: Args) -> None:
+        super().__init__(args)
+        self.request = args.optional("request")
+
+    def run(self, task: Task) -> None:
+        task.kernel.charge_call()
+        task.begin(wait_for(task.user, _request_at(task, self.request) if self.request else None))
+
+
+class Cancel(Step):
+    syntax = Syntax(
+        "request.cancel",
+        "Completes a request now: a logon with 0, and any other with KErrCancel.",
+        (_REQUEST,),
+    )
+
+    def __init__(self, args: Args) -> None:
+        super().__init__(args)
+        self.request = args.expr("request")
+
+    def run(self, task: Task) -> None:
+        task.kernel.charge_call()
+        _request_at(task, self.request).cancel()
+
+
+class CreateTimer(Step):
+    syntax = Syntax("timer.create", "Makes a timer, which the thread owns.", gives="A handle.")
+
+    def run(self, task: Task) -> None:
+        make = partial(UserTimer, task.kernel, f"of line {self.line}")
+        task.begin(handles.create(task, "timer", "", "thread", make))
+
+
+class StartTimer(Step):
+    syntax = Syntax(
+        "timer.after",
+        "Starts a timer, rounding as `after` does. One that is pending panics with KERN-EXEC 15.",
+        (
+            Arg("timer", ANY, "Its handle."),
+            Arg("time", CYCLES, "Even 0 waits for a tick."),
+            Arg("high_res", Flag(), "As for `after`.", False),
+        ),
+        gives=GIVES_REQUEST,
+    )
+
+    def __init__(self, args: Args) -> None:
+        super().__init__(args)
+        self.timer, self.time = args.expr("timer"), args.expr("time")
+        self.ticks = Ticks(args)
+
+    def run(self, task: Task) -> None:
+        cycles = self.time.small(task)
+        if cycles < 0:
+            raise Panic("USER", 87, f"a timer was given {cycles} cycles")
+        timer = object_at(task.user, self.timer.number(task), "timer")
+        assert isinstance(timer, UserTimer)
+        task.kernel.charge_call()
+        due = self.ticks.due(task.scheduler.now(), cycles)
+        self.keep(task, RequestValue(timer.start(task.user, due)))
+
+
+FIELDS = {
+    "status": f"A request's code, or {REQUEST_PENDING} while it is pending.",
+    "pending": "Whether a request has yet to complete.",
+}
+
+BUILTINS = [
+    Builtin(
+        "thread.signals",
+        "Completions of this thread's requests that no `request.wait` has used up.",
+        lambda task: task.user.n_signals,
+    )
+]
