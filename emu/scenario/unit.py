@@ -11,6 +11,7 @@ from emu.runtime.code import Procedure
 from emu.scenario.schema import Scenario, ThreadSpec
 from emu.scenario.step import Builder
 from emu.scenario.vocabulary import vocabulary
+from emu.traces.shelf import Shelf
 
 
 class Program:
@@ -20,6 +21,7 @@ class Program:
         self.scenario = scenario
         self.settings = settings
         self.folder = folder  # that its paths are relative to
+        self.shelf = Shelf()  # finds and opens its traces
         self.traces: dict[Path, None] = {}
         self.spawned: set[str] = set()  # threads and processes that a `spawn` names
         self.compiled: set[str] = set()  # procedures that some process calls
