@@ -11,6 +11,7 @@ METRICS = {
     "sched.switches": Metric("count", "Changes of thread on a core.", "sched.switch"),
     "kernel.requests": Metric("count", "Jobs done by the kernel server.", "kernel.request"),
     "kernel.heap_bytes": Metric("bytes", "The kernel heap's greatest size."),
+    "heap.contentions": Metric("count", "Waits for a shared heap's lock.", "heap.contended"),
     "cache.flushes": Metric("count", "Data-cache flushes by the moving model.", "cache.flush"),
     "energy.microjoules": Metric(
         "microjoules", "`cpu.idle_power` while idle or waiting for I/O, else `cpu.active_power`."

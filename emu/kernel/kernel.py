@@ -38,6 +38,7 @@ class Kernel(Attachments):
         self.n_handles = 0  # ever opened
         self.addresses = AddressMap()  # of the zones that are common to all processes
         self.heaps = Ledger()
+        self.n_heap_contentions = 0
         self.server = KernelServer(config.kernel, self.scheduler)
         self.own_threads = [self.server.thread, *(core.null for core in self.scheduler.cores)]
         self.lifecycle = Lifecycle(self)
@@ -82,6 +83,7 @@ class Kernel(Attachments):
             "sched.switches": int(self.scheduler.n_switches),
             "kernel.requests": self.server.n_requests,
             "kernel.heap_bytes": self.heap.peak_bytes,
+            "heap.contentions": self.n_heap_contentions,
             "cache.flushes": self.model.n_cache_flushes,
         }
         found["energy.microjoules"] = self._energy(found["cycles.idle"] + found["cycles.io_wait"])

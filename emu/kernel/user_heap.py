@@ -52,6 +52,7 @@ class UserHeap:
         """Do an operation, and hold the lock until its cost has been paid."""
         lock = self.lock
         while not lock.claim(thread):
+            self.kernel.n_heap_contentions += 1
             self.kernel.log.emit("heap.contended", {"heap": self.heap.name})
             self.kernel.charge_call()
             yield
