@@ -34,8 +34,11 @@ class ThreadQueue:
             self.top = priority
 
     def first(self) -> Thread | None:
-        level = self.levels[self.top] if self.top != NOBODY else None
-        return None if level is None else level[0]
+        return self.head(self.top) if self.top != NOBODY else None
+
+    def head(self, priority: i64) -> Thread | None:
+        level = self.levels[priority]
+        return level[0] if level else None
 
     def first_awake(self) -> Thread | None:
         """The first that is not suspended."""

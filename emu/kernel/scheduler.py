@@ -227,7 +227,9 @@ class Scheduler:
             self.sleep_until(thread, stalled_until, _PAGE_IN)
         if thread.state != RUNNING and thread.state != YIELDING:
             return False
-        to_tail = thread.state == YIELDING or thread.slice_left <= 0
+        to_tail = thread.state == YIELDING
+        if thread.slice_left <= 0 and self.ready.head(thread.priority) is not None:
+            to_tail = True
         if self.jitter > 0 and self._jitter_strikes(core, best == thread.priority):
             to_tail = True
         if best < thread.priority or (best == thread.priority and not to_tail):
@@ -339,7 +341,12 @@ class Scheduler:
             thread.state = YIELDING
         else:
             thread.state = READY
+            head = self.ready.head(thread.priority)
             self.ready.add(thread)
+            if head is not None and head.slice_left <= 0:  # it ran out alone, and was preempted
+                head.slice_left = self.timeslice
+                self.ready.remove(head, head.priority)
+                self.ready.add(head)
             self._wake_idle_core()
         self._reconsider()
 

@@ -1,5 +1,5 @@
 description: Normal, double-ended and disconnected chunks round, fail and keep bytes as RChunk does
-params: {flexible: 0}
+params: {exact: 0}
 config: {memory: {ram: 8MiB}}
 procedures:
   holds:
@@ -14,7 +14,7 @@ processes:
       main:
         steps:
           - chunk.create: {size: 1, max: 1, as: c}
-          - assert: c.size == 0x1000 and c.max == 0x100000 - flexible * 0xFF000
+          - assert: c.size == 0x1000 and c.max == 0x100000 - exact * 0xFF000
           - chunk.create: {size: 0, max: 0, as: none, status: e}
           - assert: e == KErrArgument and none == null
           - chunk.create: {size: 1, max: 0x8000, as: c}
@@ -26,7 +26,7 @@ processes:
           - assert: e == KErrArgument
           - chunk.create: {size: 0x1000, max: 0x2000, as: c}
           - chunk.adjust: {chunk: c, size: 0x80000, status: e}
-          - assert: e == flexible * KErrArgument
+          - assert: e == exact * KErrArgument
   fresh_bytes:
     threads:
       main:
@@ -98,7 +98,7 @@ processes:
           - chunk.allocate: {chunk: c, size: 8MiB + 1, status: too_big}
           - chunk.allocate: {chunk: c, size: 0, status: nothing}
           - assert: no_hole == KErrNoMemory and too_big == KErrArgument
-          - assert: nothing == (not flexible) * KErrArgument
+          - assert: nothing == (not exact) * KErrArgument
   partial_pages:
     threads:
       main:
@@ -133,4 +133,4 @@ expect:
 cases:
   - {name: multiple}
   - {name: moving, set: {kernel.memory_model: moving}}
-  - {name: flexible, set: {kernel.memory_model: flexible}, params: {flexible: 1}}
+  - {name: flexible, set: {kernel.memory_model: flexible}, params: {exact: 1}}
