@@ -9,11 +9,11 @@ from rich.text import Text
 from emu.base.clock import PARTS
 from emu.base.events import AUTO_CAP, Record
 from emu.base.units import counted, format_size, format_time
-from emu.cli.terminal import console, printable
+from emu.cli.terminal import console, printable, styled
 from emu.runs.result import Result
 
 _MOST_OUTPUT = 8
-_MOST_TROUBLE = 5
+_MOST_TROUBLE = 3
 _BAR = 30
 
 
@@ -23,7 +23,7 @@ def show_summary(result: Result, description: str = "") -> None:
         *([Text(printable(description.strip().partition("\n")[0]), "dim")] if description else []),
         *_block(_output(result.output)),
         *_block(_cycles(result.metrics)),
-        *_block(_activity(result.metrics)),
+        *_block(_activity(result.metrics, result.config["cpu"]["clock"])),
         *_block(trouble(result)),
         *_block(_footer(result)),
     ]
@@ -64,34 +64,63 @@ def _cycles(metrics: Mapping[str, float]) -> Iterator[Text]:
         yield Text.assemble(figures, ("━" * round(_BAR * cycles / total), "cyan"))
 
 
-def _activity(m: Mapping[str, Any]) -> Iterator[Text]:
-    def some(*names: tuple[str, str]) -> list[str]:
-        return [counted(m[name], noun) for name, noun in names if m.get(name)]
+def _activity(m: Mapping[str, Any], hz: int) -> Iterator[Text]:
+    def some(group: str, **nouns: str) -> list[str]:
+        counts = {noun: m.get(f"{group}.{name}") for name, noun in nouns.items()}
+        return [counted(n, noun) for noun, n in counts.items() if n]
 
-    rows = {"accesses": [f"{m['accesses']:,}"] if m["accesses"] else []}
-    for tlb in ("tlb", "itlb", "l2_tlb"):
-        lookups, misses = m[f"{tlb}.lookups"], m[f"{tlb}.misses"]
-        if lookups:
-            rows[tlb] = [f"{misses:,} of {lookups:,} lookups missed ({misses / lookups:.2%})"]
-            rows[tlb] += [f"flushed {counted(m[f'{tlb}.flushes'], 'time')}"] * bool(
-                m[f"{tlb}.flushes"]
-            )
-    rows["paging"] = some(
-        ("paging.faults", "fault"),
-        ("paging.evictions", "eviction"),
-        ("paging.writebacks", "write-back"),
-    )
-    rows["heap"] = some(
-        ("heap.allocs", "alloc"), ("heap.frees", "free"), ("heap.failures", "failure")
-    )
-    if rows["heap"]:
-        payload, size = format_size(m["heap.peak_payload"]), format_size(m["heap.peak_size"])
-        rows["heap"].append(f"at most {payload} live in {size}")
-    tables = format_size(m["memory.page_table_bytes"])
-    rows["ram"] = [f"{format_size(m['memory.peak_bytes'])} at peak, with {tables} of page tables"]
+    rows = {
+        "trace": some("trace", skipped_lines="skipped line", ignored_records="ignored record"),
+        "accesses": [f"{m['accesses']:,}"] if m["accesses"] else [],
+        **{tlb: _tlb(m, tlb) for tlb in ("tlb", "itlb", "l2_tlb")},
+        "paging": some(
+            "paging",
+            faults="fault",
+            soft_faults="soft fault",
+            evictions="eviction",
+            writebacks="write-back",
+        ),
+        "heap": some(
+            "heap",
+            allocs="alloc",
+            reallocs="realloc",
+            frees="free",
+            failures="failure",
+            search_steps="search step",
+            leaked_cells="leaked cell",
+        ),
+        "": _heap_space(m),
+        "gc": some("gc", collections="collection", freed_objects="freed object"),
+        "ram": [
+            f"{format_size(m['memory.peak_bytes'])} at peak",
+            f"with {format_size(m['memory.page_table_bytes'])} of page tables",
+        ],
+    }
+    if m.get("gc.pause_max"):
+        rows["gc"].append(f"longest pause {format_time(m['gc.pause_max'], hz)}")
     for title, facts in rows.items():
         if facts:
             yield Text(f"  {title:<9}{', '.join(facts)}")
+
+
+def _tlb(m: Mapping[str, Any], name: str) -> list[str]:
+    lookups, misses, flushes = (m[f"{name}.{n}"] for n in ("lookups", "misses", "flushes"))
+    if not lookups:
+        return []
+    missed = f"{misses:,} of {lookups:,} lookups missed ({misses / lookups:.2%})"
+    return [missed, f"flushed {counted(flushes, 'time')}"] if flushes else [missed]
+
+
+def _heap_space(m: Mapping[str, Any]) -> list[str]:
+    if not m["heap.allocs"]:
+        return []
+    payload, size = format_size(m["heap.peak_payload"]), format_size(m["heap.peak_size"])
+    internal, external = m["heap.internal_fragmentation"], m["heap.external_fragmentation"]
+    return [
+        f"{payload} live in {size} at peak ({m['heap.utilisation']:.0%})",
+        f"fragmentation {internal:.0%} internal",
+        f"{external:.0%} external",
+    ]
 
 
 def trouble(result: Result) -> Iterator[Text]:
@@ -155,4 +184,6 @@ def _footer(result: Result) -> Iterator[Text]:
         kinds = ", ".join(capped)
         yield Text(f"The log keeps the first {AUTO_CAP:,} of {kinds}; --log all keeps all", "dim")
     if result.folder is not None:
-        yield Text(f"Saved in {printable(result.folder)}")
+        told = result.findings or result.summary["problems"]
+        hint = "emu explain --findings" if told else "emu explain"
+        yield styled(f"Saved in {result.folder}", (f"  (try: emu log, {hint})", "dim"))

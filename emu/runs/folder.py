@@ -97,7 +97,7 @@ def _record(plan: Plan, path: Path, log: str) -> Summary:
     (path / "scenario.yaml").write_bytes(request.workload.data)
     config = yaml.dump(plan.config.written(), Dumper=yaml.CSafeDumper, sort_keys=False)
     (path / "config.yaml").write_text(config, "utf-8")
-    _write_whole(path / "run.json", _manifest(plan, log, {}))
+    _write_whole(path / "run.json", _manifest(plan, path, log, {}))
     files = [*plan.traces, *request.plugins]
     # Hashing releases the GIL, so a long trace is hashed on another core while it is replayed.
     with (
@@ -106,7 +106,7 @@ def _record(plan: Plan, path: Path, log: str) -> Summary:
     ):
         hashes = pool.map(file_hash, files)
         summary = Machine(plan, [event_writer.subscription(events, log)]).run()
-        manifest = _manifest(plan, log, dict(zip(files, hashes, strict=True)))
+        manifest = _manifest(plan, path, log, dict(zip(files, hashes, strict=True)))
     host = {
         "wall_seconds": round(time.perf_counter() - started, 6),
         "finished": time.strftime("%Y-%m-%dT%H:%M:%S%z"),
@@ -126,11 +126,16 @@ def _write_whole(path: Path, document: object) -> None:
     partial.replace(path)
 
 
-def _manifest(plan: Plan, log: str, hashes: dict[Path, str]) -> dict[str, Any]:
+def _manifest(plan: Plan, folder: Path, log: str, hashes: dict[Path, str]) -> dict[str, Any]:
     request, workload = plan.request, plan.request.workload
 
+    def spelled(path: Path) -> str:
+        """Relative if it is inside the run folder, so that the folder can be moved."""
+        whole, root = path.resolve(), folder.resolve()
+        return str(whole.relative_to(root) if whole.is_relative_to(root) else whole)
+
     def files(paths: Any) -> list[dict[str, str | None]]:
-        return [{"path": str(path.resolve()), "sha256": hashes.get(path)} for path in paths]
+        return [{"path": spelled(path), "sha256": hashes.get(path)} for path in paths]
 
     return {
         "format": FORMAT,
@@ -138,7 +143,7 @@ def _manifest(plan: Plan, log: str, hashes: dict[Path, str]) -> dict[str, Any]:
         "scenario": {
             "name": workload.name,
             "label": workload.label,
-            "folder": str(workload.folder.resolve()),
+            "folder": spelled(workload.folder),
         },
         "case": request.case,
         "configs": request.configs,
@@ -196,7 +201,7 @@ class RunFolder:
     def workload(self) -> Workload:
         about = self.manifest["scenario"]
         data = (self.path / "scenario.yaml").read_bytes()
-        return Workload(about["name"], about["label"], data, Path(about["folder"]))
+        return Workload(about["name"], about["label"], data, self.path / about["folder"])
 
     def request(self) -> Request:
         manifest = self.manifest
@@ -205,18 +210,16 @@ class RunFolder:
             settings=manifest["set"],
             params=manifest["params"],
             seed=manifest["seed"],
-            plugins=tuple(Path(plugin["path"]) for plugin in manifest["plugins"]),
+            plugins=tuple(self.path / plugin["path"] for plugin in manifest["plugins"]),
             case=manifest["case"],
             resolved=self.config(),
         )
 
     def changed_files(self) -> list[str]:
         """The traces and plug-ins that are no longer as they were."""
-        return [
-            file["path"]
-            for file in self.manifest["traces"] + self.manifest["plugins"]
-            if not Path(file["path"]).is_file() or file_hash(Path(file["path"])) != file["sha256"]
-        ]
+        listed = self.manifest["traces"] + self.manifest["plugins"]
+        hashes = {self.path / file["path"]: file["sha256"] for file in listed}
+        return [str(p) for p, old in hashes.items() if not p.is_file() or file_hash(p) != old]
 
     def _document(self, name: str, parse: Callable[[bytes], Any] = json.loads) -> dict[str, Any]:
         try:

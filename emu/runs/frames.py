@@ -14,7 +14,7 @@ _ROWS_AT_ONCE = 50_000
 _TEXT = ("event", "thread", "text", "message")
 
 
-def of_events(events: Iterable[Record]) -> "polars.DataFrame":
+def of_events(events: Iterable[Record], addresses_as_text: bool = False) -> "polars.DataFrame":
     import polars as pl
 
     header = {"seq": pl.Int64, "cycle": pl.Int64, "event": pl.String, "thread": pl.String}
@@ -26,7 +26,9 @@ def of_events(events: Iterable[Record]) -> "polars.DataFrame":
     texts = [name for name, kind in frame.schema.items() if kind == pl.String and name not in _TEXT]
     addresses = [name for name in texts if frame[name].str.contains("^0x[0-9a-f]{1,16}$").all()]
     return frame.with_columns(
-        pl.col(addresses).str.slice(2).str.to_integer(base=16, dtype=pl.UInt64),
+        pl.col([] if addresses_as_text else addresses)
+        .str.slice(2)
+        .str.to_integer(base=16, dtype=pl.UInt64),
         pl.col(r"^parts\..*$").fill_null(pl.when(pl.col("event") == "access").then(0)),
     )
 

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 from emu.base import catalog
 from emu.base.clock import COUNTERS
+from emu.base.errors import Place
 from emu.base.events import EventLog, Record, Subscription
 from emu.kernel.kernel import Kernel
+from emu.runs.foresight import foresee
 from emu.runs.plan import Plan
 from emu.runtime.shared import Session
 from emu.scenario.expect import EventMatcher, Summary
@@ -25,6 +27,7 @@ class Machine:
 
     def run(self) -> Summary:
         plan, kernel = self.plan, self.kernel
+        foresee(kernel, plan.images, Place(plan.request.workload.label))
         self.log.thread = None
         self.log.emit("run.start", {"scenario": plan.name, "seed": plan.request.seed})
         kernel.run(plan.images)
@@ -39,6 +42,7 @@ class Machine:
             "seed": plan.request.seed,
             "metrics": dict.fromkeys(catalog.metrics(), 0) | kernel.metrics(),
             "threads": self._threads(),
+            "heaps": kernel.heaps.per_heap(),
             "output": kernel.attached(Session).output,
             "findings": self.log.findings,
             "problems": self._problems(),
