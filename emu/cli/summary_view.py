@@ -10,6 +10,7 @@ from emu.base.clock import PARTS
 from emu.base.events import AUTO_CAP, Record
 from emu.base.units import counted, format_size, format_time
 from emu.cli.terminal import console, printable, styled
+from emu.runs.folder import LOGS
 from emu.runs.result import Result
 
 _MOST_OUTPUT = 8
@@ -53,7 +54,7 @@ def _output(output: list[str]) -> Iterator[Text]:
         if hidden < 2 or not _MOST_OUTPUT // 2 <= number < _MOST_OUTPUT // 2 + hidden:
             yield Text.assemble(("  | ", "dim"), printable(line))
         elif number == _MOST_OUTPUT // 2:
-            yield Text(f"  | ... {hidden:,} more lines: emu log latest --event print", "dim")
+            yield Text(f"  | ... {hidden:,} more lines, in summary.json", "dim")
 
 
 def _cycles(metrics: Mapping[str, float]) -> Iterator[Text]:
@@ -185,5 +186,6 @@ def _footer(result: Result) -> Iterator[Text]:
         yield Text(f"The log keeps the first {AUTO_CAP:,} of {kinds}; --log all keeps all", "dim")
     if result.folder is not None:
         told = result.findings or result.summary["problems"]
-        hint = "emu explain --findings" if told else "emu explain"
-        yield styled(f"Saved in {result.folder}", (f"  (try: emu log, {hint})", "dim"))
+        hint = f"  (try: emu log, emu explain{' --findings' if told else ''})"
+        latest = result.folder.parent == LOGS  # which those commands take when given no run
+        yield styled(f"Saved in {result.folder}", (hint if latest else "", "dim"))

@@ -1,0 +1,23 @@
+"""`emu schema`."""
+
+from enum import StrEnum
+from typing import Annotated
+
+from typer import Argument
+
+from emu.cli import options as o
+from emu.cli.terminal import print_json
+from emu.scenario.json_schema import json_schema
+
+
+class Kind(StrEnum):
+    scenario = "scenario"
+    config = "config"
+
+
+def command(
+    kind: Annotated[Kind | None, Argument(help="For just this kind of file.")] = None,
+    as_json: o.Json = True,
+) -> None:
+    """Print a JSON Schema of scenarios and configs, for completion in editors."""
+    print_json(json_schema([str(kind)] if kind else list(Kind)))

@@ -1,0 +1,194 @@
+"""Everything that is built in, as the code declares it. `emu list` and the manual show this."""
+
+import json
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple, get_args
+
+import typer
+
+from emu.base import catalog, yaml_reader
+from emu.base.bundled import ROOT, bundled
+from emu.base.codes import CODES
+from emu.base.document import as_map
+from emu.base.plugins import Family, Plugins, options_of
+from emu.base.scalars import Choice, Scalar
+from emu.base.section import Section
+from emu.cli.app import build_app
+from emu.config.plugin_key import PluginKey
+from emu.config.schema import Config
+from emu.scenario.json_schema import EXPECT_KEYS, STATUS
+from emu.scenario.schema import Scenario
+from emu.scenario.syntax import REQUIRED, Syntax
+from emu.scenario.vocabulary import vocabulary
+from emu.traces.reader import FORMATS
+
+
+class Entry(NamedTuple):
+    name: str
+    description: str
+    group: str = ""
+    detail: str = ""  # a default, a unit, or how it is called: the topic says which
+    parts: tuple["Entry", ...] = ()  # its arguments or options, with their defaults
+
+    def record(self) -> dict[str, Any]:
+        return self._asdict() | {"parts": [part.record() for part in self.parts]}
+
+
+class Topic(NamedTuple):
+    title: str
+    introduction: str
+    detail: str  # the heading of its entries' `detail`
+    entries: Callable[[Plugins], Iterator[Entry]]
+
+
+def _default(value: object) -> str:
+    if value is REQUIRED:
+        return "required"
+    if value in (None, "", {}, []):
+        return ""
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def _described(description: str, kind: object) -> str:
+    """With the words that it may be, unless the description has them already."""
+    choices = kind.choices if isinstance(kind, Choice) else ()
+    if all(choice in description for choice in choices):
+        return description
+    return f"{description} One of {', '.join(f'`{choice}`' for choice in choices)}."
+
+
+def _keys(model: type[Section], prefix: str = "") -> Iterator[tuple[Entry, Any]]:
+    """Each key by its dotted name, with the marker that types it."""
+    told: dict[type, str] = {}
+    for field, info in model.model_fields.items():
+        name = prefix + (info.alias or field)
+        marker = next((m for m in info.metadata if isinstance(m, Scalar | PluginKey)), None)
+        default = _default(REQUIRED if info.is_required() else info.default)
+        description = _described(info.description or "", marker)
+        kinds = [] if marker else [info.annotation, *get_args(info.annotation)]
+        inner = next((k for k in kinds if isinstance(k, type) and issubclass(k, Section)), None)
+        if inner in told:
+            description += f" It has the keys of `{told[inner]}`."
+        yield Entry(name, description, name.partition(".")[0].rstrip("[]"), default), marker
+        if inner is not None and inner not in told:
+            told[inner] = name
+            each = {dict: ".NAME", list: "[]"}.get(getattr(info.annotation, "__origin__", type), "")
+            yield from _keys(inner, f"{name}{each}.")
+
+
+def _config(plugins: Plugins) -> Iterator[Entry]:
+    return (entry for entry, _ in _keys(Config) if entry.name != entry.group)
+
+
+def _scenario_keys(plugins: Plugins) -> Iterator[Entry]:
+    for entry, _ in _keys(Scenario):
+        yield entry._replace(group="")
+        if entry.name == "expect":
+            yield from (Entry(f"expect.{key}", why) for key, why in EXPECT_KEYS.items())
+
+
+def _steps(plugins: Plugins) -> Iterator[Entry]:
+    for kind in vocabulary().steps.values():
+        syntax: Syntax = kind.syntax
+        parts = [
+            Entry(arg.name, _described(arg.description, arg.type), detail=_default(arg.default))
+            for arg in syntax.args
+        ]
+        parts += [Entry("as", syntax.gives)] * bool(syntax.gives)
+        parts += [Entry("status", STATUS)] * syntax.takes_status
+        group = kind.__module__.rpartition(".")[2]
+        yield Entry(syntax.name, syntax.description, group, parts=tuple(parts))
+
+
+def _names(plugins: Plugins) -> Iterator[Entry]:
+    for name, builtin in sorted(vocabulary().builtins.items()):
+        call = f"({', '.join(builtin.arguments)})" if builtin.arguments else ""
+        yield Entry(name + call, builtin.description, "names and functions")
+    for name, meaning in vocabulary().fields.items():
+        yield Entry(f".{name}", meaning, "fields of handles")
+    yield from (Entry(name, str(code), "error codes") for name, code in CODES.items())
+
+
+def _plugins(plugins: Plugins) -> Iterator[Entry]:
+    families: dict[Family, str] = {}
+    for entry, marker in _keys(Config):
+        if isinstance(marker, PluginKey):
+            families.setdefault(marker.family, entry.name)
+    for family, key in (families | {FORMATS: "--format"}).items():
+        for name in plugins.names(family):
+            kind = plugins.find(family, name)
+            parts = tuple(
+                Entry(option, _described(o.description, o.type), detail=_default(o.default))
+                for option, o in options_of(kind).items()
+            )
+            summary = getattr(kind, "summary", "") or (kind.__doc__ or "").partition("\n")[0]
+            yield Entry(name, summary, f"{family.title} ({key})", parts=parts)
+
+
+def _metrics(plugins: Plugins) -> Iterator[Entry]:
+    return (Entry(name, m.description, detail=m.unit) for name, m in catalog.metrics().items())
+
+
+def _events(plugins: Plugins) -> Iterator[Entry]:
+    return (Entry(kind, meaning) for kind, meaning in catalog.events().items())
+
+
+def _commands(plugins: Plugins) -> Iterator[Entry]:
+    root: Any = typer.main.get_command(build_app([]))
+    for name, command in root.commands.items():
+        parts = tuple(_parameter(each) for each in command.params)
+        yield Entry(f"emu {name}", " ".join(command.help.split()), parts=parts)
+
+
+def _parameter(parameter: Any) -> Entry:
+    value = parameter.metavar or parameter.name.upper()
+    if parameter.param_type_name == "argument":
+        name = value
+    else:
+        name = ", ".join(parameter.opts + parameter.secondary_opts)
+        name += "" if parameter.is_flag else f" {value}"
+    default = None if getattr(parameter, "is_flag", False) else parameter.default
+    shown = REQUIRED if parameter.required else "" if default is None else str(default)
+    return Entry(name, parameter.help or "", detail=_default(shown))
+
+
+def _bundled(kind: str) -> Callable[[Plugins], Iterator[Entry]]:
+    def entries(plugins: Plugins) -> Iterator[Entry]:
+        found = [_file(path, ROOT / f"{kind}s") for path in bundled(kind).values()]
+        return iter(sorted(found, key=lambda entry: entry.group))
+
+    return entries
+
+
+def _file(path: Path, root: Path) -> Entry:
+    document = as_map(yaml_reader.load(path.read_bytes(), str(path)))
+    description = " ".join(str(document.get("description", "")).split())
+    return Entry(path.stem, description, "/".join(path.parent.relative_to(root).parts))
+
+
+TOPICS = {
+    "commands": Topic("Commands", "Each also takes `--help`.", "", _commands),
+    "scenarios": Topic(
+        "Bundled scenarios",
+        "Run one with `emu run NAME`, or copy it with `emu init --from NAME`.",
+        "",
+        _bundled("scenario"),
+    ),
+    "configs": Topic("Bundled configs", "Choose one with `-c NAME`.", "", _bundled("config")),
+    "config": Topic(
+        "Config keys", "Write them in a config, or give `--set KEY=VALUE`.", "Default", _config
+    ),
+    "keys": Topic("Scenario keys", "The keys of a scenario file.", "Default", _scenario_keys),
+    "steps": Topic(
+        "Steps", "A step is `op`, `op: FIRST_ARGUMENT` or `op: {arguments}`.", "", _steps
+    ),
+    "names": Topic("Built-in names", "Any expression may use these.", "", _names),
+    "plugins": Topic(
+        "Plug-ins", "Choose one by its name, or as `{name: NAME, OPTION: VALUE}`.", "", _plugins
+    ),
+    "metrics": Topic("Metrics", "Every summary has all of these.", "Unit", _metrics),
+    "events": Topic(
+        "Events", "Each has `seq`, `cycle`, `event`, `thread` and `line` as well.", "", _events
+    ),
+}

@@ -1,0 +1,182 @@
+"""A JSON Schema of scenario and config files, for completion and hints in editors.
+
+It checks keys and shapes. Values may be params or expressions, so those are left to `emu check`.
+"""
+
+from types import UnionType
+from typing import Annotated, Any, Union, get_args, get_origin
+
+from emu.base import catalog
+from emu.base.bundled import bundled
+from emu.base.clock import COUNTERS
+from emu.base.plugins import Plugins, options_of
+from emu.base.scalars import OrWord, Scalar
+from emu.base.section import Section, Unread
+from emu.config.plugin_key import PluginKey
+from emu.config.schema import Config
+from emu.scenario.expect import FINDING_KINDS
+from emu.scenario.schema import Case, Scenario, ThreadSpec
+from emu.scenario.syntax import REQUIRED, STEPS, Arg, Expression, Syntax
+from emu.scenario.vocabulary import vocabulary
+
+Schema = dict[str, Any]
+
+STATUS = "A variable for the error code, 0 on success. Without it, a step that fails leaves."
+EXPECT_KEYS = {
+    "end": "How the run ends: `completed`, `deadlock` or `limit`.",
+    "output": "Every line that is printed, in order.",
+    "metrics": "By metric: a value, or `{min, max}`.",
+    "threads": "By thread: its exit `type`, `reason` and `category`, and its own `metrics`.",
+    "findings": "The kinds of finding that are made, and no others.",
+    "events": "Events that occur in this order, each a kind or some of its fields.",
+}
+
+_VALUE: Schema = {"type": ["string", "number", "boolean", "null"]}
+
+
+def json_schema(kinds: list[str]) -> Schema:
+    """`kinds` has `scenario`, `config` or both."""
+    definitions: dict[str, Schema] = {"Step": _step(), "Expect": _expect()}
+    for model in (Scenario, Config):
+        _section(model, definitions)
+    config, heap = definitions["Config"]["properties"], definitions["HeapConfig"]["properties"]
+    config["extends"] = _words(bundled("config")) | {"description": "The config to start from."}
+    config["description"] = _VALUE | {"description": "What the config models."}
+    share = _VALUE | {"description": "The thread whose heap it uses."}
+    for owner in (Scenario, Case):
+        keys = definitions[owner.__name__]["properties"]
+        keys["config"] |= {"anyOf": [_words(bundled("config")), _ref(Config)]}
+        keys["expect"] |= {"allOf": [{"$ref": "#/$defs/Expect"}]}
+    definitions[ThreadSpec.__name__]["properties"]["heap"] |= _mapping(heap | {"share": share})
+    roots = [definitions[kind.title()] for kind in kinds]
+    return {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": f"An emu {' or '.join(kinds)}",
+        **(roots[0] if len(roots) == 1 else {"anyOf": roots}),
+        "$defs": definitions,
+    }
+
+
+def _ref(model: type) -> Schema:
+    return {"$ref": f"#/$defs/{model.__name__}"}
+
+
+def _mapping(properties: dict[str, Schema], required: list[str] | None = None) -> Schema:
+    """A key with nothing after it is an empty mapping."""
+    keys = {"properties": properties, "additionalProperties": False}
+    if required:
+        return {"type": "object", **keys, "required": required}
+    return {"type": ["object", "null"], **keys}
+
+
+def _list(item: Schema) -> Schema:
+    return {"type": ["array", "null"], "items": item}
+
+
+def _words(suggestions: Any) -> Schema:
+    """Any other text may be a param's name, a path, or the same in capitals."""
+    return {"anyOf": [{"enum": list(suggestions)}, {"type": "string"}]}
+
+
+def _section(model: type[Section], definitions: dict[str, Schema]) -> Schema:
+    properties = {}
+    for name, info in model.model_fields.items():
+        hints = {"description": info.description}
+        if not info.is_required() and info.default not in (None, "", {}, []):
+            hints["default"] = info.default
+        properties[info.alias or name] = _type(info.annotation, info.metadata, definitions) | hints
+    required = [info.alias or n for n, info in model.model_fields.items() if info.is_required()]
+    definitions[model.__name__] = _mapping(properties, required)
+    return _ref(model)
+
+
+def _type(annotation: Any, markers: list[Any], definitions: dict[str, Schema]) -> Schema:
+    for marker in markers:
+        if isinstance(marker, PluginKey):
+            return _plugin(marker)
+        if isinstance(marker, Scalar):
+            return _scalar(marker)
+    origin, arguments = get_origin(annotation), get_args(annotation)
+    if origin is None:
+        return _section(annotation, definitions)
+    if origin is Annotated:
+        return _type(arguments[0], list(arguments[1:]), definitions)
+    if origin in (Union, UnionType):
+        return {"anyOf": [_type(arguments[0], [], definitions), _words(["none"])]}
+    inner = _type(arguments[-1], [], definitions)
+    return _list(inner) if origin is list else _mapping({}) | {"additionalProperties": inner}
+
+
+def _scalar(kind: Scalar[Any]) -> Schema:
+    schema = dict(kind.json_schema())
+    if isinstance(kind, OrWord):
+        return {"anyOf": [{"enum": [kind.word]}, _scalar(kind.other)]}
+    if isinstance(kind, Unread) and "type" in schema:
+        types = schema["type"]
+        schema["type"] = [*([types] if isinstance(types, str) else types), "null"]
+    return schema
+
+
+def _plugin(key: PluginKey) -> Schema:
+    plugins = Plugins()
+    names = plugins.names(key.family)
+    name = _words(names + ["none"] * key.optional)
+    options = {
+        option: _scalar(declared.type) | {"description": declared.description}
+        for each in names
+        for option, declared in options_of(plugins.find(key.family, each)).items()
+    }
+    return {"anyOf": [name, {"type": "object", "properties": {"name": name, **options}}]}
+
+
+def _step() -> Schema:
+    steps = [kind.syntax for _, kind in sorted(vocabulary().steps.items())]
+    bare = [s.name for s in steps if all(arg.default is not REQUIRED for arg in s.args)]
+    written = {s.name: _arguments(s) | {"description": s.description} for s in steps}
+    one_key = {"type": "object", "minProperties": 1, "maxProperties": 1}
+    return {"anyOf": [{"enum": bare}, _mapping(written) | one_key]}
+
+
+def _arguments(syntax: Syntax) -> Schema:
+    if syntax.any_keys:
+        return {"type": "object", "additionalProperties": _VALUE}
+    named = {arg.name: _argument(arg) | {"description": arg.description} for arg in syntax.args}
+    if syntax.gives:
+        named["as"] = _VALUE | {"description": syntax.gives}
+    if syntax.takes_status:
+        named["status"] = _VALUE | {"description": STATUS}
+    in_full = _mapping(named, [arg.name for arg in syntax.args if arg.default is REQUIRED])
+    if not syntax.args:
+        return in_full
+    return {"anyOf": [in_full, _argument(syntax.args[0]) | {"not": {"type": "object"}}]}
+
+
+def _argument(arg: Arg) -> Schema:
+    if isinstance(arg.type, Scalar):
+        return _scalar(arg.type)
+    if isinstance(arg.type, Expression):
+        return _VALUE
+    return _list({"$ref": "#/$defs/Step"}) if arg.type == STEPS else {}
+
+
+def _expect() -> Schema:
+    amount = {"anyOf": [_VALUE, _mapping({"min": _VALUE, "max": _VALUE})]}
+    metrics = {
+        name: amount | {"description": m.description} for name, m in catalog.metrics().items()
+    }
+    thread = {
+        "type": _words(["kill", "terminate", "panic", "pending"]),
+        "reason": _VALUE,
+        "category": _VALUE,
+        "metrics": _mapping({name: metrics[name] for name in COUNTERS}),
+    }
+    kind = _words(catalog.events())
+    shapes = {
+        "end": _words(["completed", "deadlock", "limit"]),
+        "output": _list(_VALUE),
+        "metrics": _mapping(metrics),
+        "threads": _mapping({}) | {"additionalProperties": _mapping(thread)},
+        "findings": _list(_words(FINDING_KINDS)),
+        "events": _list({"anyOf": [kind, {"type": "object", "properties": {"event": kind}}]}),
+    }
+    return _mapping({key: shapes[key] | {"description": why} for key, why in EXPECT_KEYS.items()})
