@@ -1,8 +1,9 @@
 """What happened to an address over a whole run, and what led to each finding."""
 
+from bisect import bisect_left
 from collections import deque
 
-from emu.analysis.query import concerns
+from emu.analysis.query import concerns, span
 from emu.base.errors import InputError
 from emu.base.events import Enough, Record, Subscription
 from emu.runs import event_file
@@ -106,22 +107,28 @@ def of_findings(history: History) -> list[Record]:
 
 def _add_cell_events(history: History, stories: list[Record]) -> None:
     """For each story, the life of the cell that had its address last."""
-    by_address: dict[str, list[Record]] = {}
-    for story in stories:
-        by_address.setdefault(story["address"], []).append(story)
+    stories = sorted(stories, key=lambda story: int(story["address"], 16))
+    addresses = [int(story["address"], 16) for story in stories]
     last_seq = max((story["seq"] for story in stories), default=0)
+
+    def within(start: int, end: int) -> list[Record]:
+        return stories[bisect_left(addresses, start) : bisect_left(addresses, end)]
 
     def see(event: Record) -> None:
         if event["seq"] > last_seq:
             raise Enough
-        for address in {event.get("address"), event.get("from")} & by_address.keys():
-            for story in by_address[str(address)]:
-                if event["seq"] < story["seq"] and _owner(event) == _owner(story):
-                    events = story["events"]
-                    if event["event"] == "heap.alloc":
-                        events.clear()
-                    events.append(event)
-                    del events[1 : -_MOST_CELL_EVENTS + 1]
+        start, end = span(event, 1)
+        told = within(start, end)
+        if event["event"] == "heap.realloc" and event["from"] != event["address"]:
+            old = int(event["from"], 16)
+            told += within(old, old + 1)
+        for story in told:
+            if event["seq"] < story["seq"] and _owner(event) == _owner(story):
+                events = story["events"]
+                if event["event"] == "heap.alloc":
+                    events.clear()
+                events.append(event)
+                del events[1 : -_MOST_CELL_EVENTS + 1]
 
     if stories:
         history.feed(Subscription(see, sorted(event_file.kinds_in(_CELL_EVENTS))))

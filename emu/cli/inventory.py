@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple, get_args, get_origin
 
 import typer
 
@@ -22,6 +22,8 @@ from emu.scenario.schema import Scenario
 from emu.scenario.syntax import REQUIRED, Syntax
 from emu.scenario.vocabulary import vocabulary
 from emu.traces.reader import FORMATS
+
+_EACH: dict[object, str] = {dict: ".NAME", list: "[]"}
 
 
 class Entry(NamedTuple):
@@ -73,7 +75,7 @@ def _keys(model: type[Section], prefix: str = "") -> Iterator[tuple[Entry, Any]]
         yield Entry(name, description, name.partition(".")[0].rstrip("[]"), default), marker
         if inner is not None and inner not in told:
             told[inner] = name
-            each = {dict: ".NAME", list: "[]"}.get(getattr(info.annotation, "__origin__", type), "")
+            each = _EACH.get(get_origin(info.annotation), "")
             yield from _keys(inner, f"{name}{each}.")
 
 

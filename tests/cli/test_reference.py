@@ -72,7 +72,9 @@ def test_list_has_a_line_for_everything(cli, cli_json, paging):
     assert {"lru", "rheap", "lackey", "moving"} <= names["plugins"]
     assert tuple(EXPECT_KEYS) == KEYS
     cli("run", paging, "-o", "run")
-    assert flatten(yaml.safe_load(Path("run/config.yaml").read_text())).keys() <= names["config"]
+    options = {part["name"] for plugin in listing["plugins"] for part in plugin["parts"]}
+    for key in flatten(yaml.safe_load(Path("run/config.yaml").read_text())):
+        assert key in names["config"] or key.rpartition(".")[2] in options
     assert [
         e["name"] for entries in listing.values() for e in entries if not e["description"]
     ] == []

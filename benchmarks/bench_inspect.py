@@ -1,0 +1,75 @@
+"""Start-up, writing a full log, and reading one back with `log` and `explain`."""
+
+import json
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import orjson
+import structlog
+from bench_replay import write_trace
+from harness import EMU, Row, bare_event, best_time, process
+
+import emu
+
+LIBRARIES = [sys.executable, "-c", "import simpy, structlog, yaml, pydantic"]
+
+
+def measure(folder: Path, seed: int) -> Iterator[Row]:
+    yield from start_up(folder)
+    trace = folder / "sort.lackey"
+    write_trace(trace, 10**6, seed)
+    yield from writing(folder, trace)
+    yield from reading(folder, trace)
+
+
+def start_up(folder: Path) -> Iterator[Row]:
+    """Turn and turn about, so that both meet the same load."""
+    commands = [LIBRARIES, [*EMU, "run", "tour"]]
+    rounds = [[process(command, folder, 1)[0] for command in commands] for _ in range(10)]
+    theirs, ours = map(min, zip(*rounds, strict=True))
+    yield Row("`emu run tour`, whole process", ours, "s")
+    yield Row("`emu run tour`, beside importing its libraries", ours / theirs, "x", high=1.5)
+
+
+def writing(folder: Path, trace: Path) -> Iterator[Row]:
+    """Our time includes simulating the run. structlog is handed events that are already made."""
+    results = []
+    (folder / "full").mkdir()
+    (folder / "full/keep").touch()  # so that each run gets a folder inside
+    ours = best_time(lambda: results.append(emu.replay(trace, out=folder / "full", log="all")), 2)
+    ours /= results[0].summary["log"]["events"]
+    with (results[0].folder / "events.jsonl").open("rb") as file:
+        events = [json.loads(line) for line, _ in zip(file, range(200_000), strict=False)]
+    theirs = best_time(lambda: with_structlog(folder / "peer.jsonl", events)) / len(events)
+    yield Row("A full log, run and written", 1e-6 / ours, "million events/s")
+    yield Row("A full log, beside structlog's fastest set-up", theirs / ours, "x", low=2)
+
+
+def with_structlog(path: Path, events: list[dict]) -> None:
+    """The set-up on structlog's Performance page, less every processor that emu has no use for."""
+    with path.open("wb") as file:
+        log = structlog.wrap_logger(
+            structlog.BytesLogger(file),
+            [structlog.processors.JSONRenderer(serializer=orjson.dumps)],
+            structlog.make_filtering_bound_logger("info"),
+            cache_logger_on_first_use=True,
+        ).bind()
+        for event in events:
+            log.info(**event)
+
+
+def reading(folder: Path, trace: Path) -> Iterator[Row]:
+    process([*EMU, "replay", trace, "-o", "capped"], folder, 1)
+    for title, run in (("a million stored events", "full"), ("a million, run again", "capped")):
+        for what, options in (
+            ("by kind", ["--event", "tlb.miss"]),
+            ("by address", ["--address", "0x4000000..0x4000fff"]),
+            ("by thread, printing all", ["--thread", "trace/*"]),
+        ):
+            seconds = process([*EMU, "log", run, *options], folder, 2)[0]
+            yield Row(
+                f"`emu log` {what}, {title}", seconds / bare_event() / 1e6, "million events", high=3
+            )
+    seconds = process([*EMU, "explain", "capped", "--slowest", "10"], folder, 2)[0]
+    yield Row("`emu explain --slowest 10` of a million accesses, run again", seconds, "s")
