@@ -85,6 +85,7 @@ def scenarios(draw):
         "kernel": {
             "timeslice": draw(st.integers(1, 200)),
             "switch_cycles": draw(st.integers(0, 9)),
+            "jitter": draw(st.sampled_from([0, 0, 1, 30])),
             "call_cycles": 2,
             "request_cycles": 5,
         },

@@ -1,0 +1,202 @@
+"""Priorities, deadlocks, limits, several cores and jitter."""
+
+import pytest
+from support import one_thread, run
+
+MS = 400_000
+
+
+@pytest.mark.parametrize(
+    ("process", "levels"),
+    [
+        ("low", [1, 2, 3, 4, 5, 22]),
+        ("background", [5, 6, 7, 8, 9, 22]),
+        ("foreground", [10, 11, 12, 13, 14, 22]),
+        ("high", [17, 18, 19, 20, 22, 23]),
+        ("file_server", [15, 16, 21, 24, 25, 28]),
+        ("real_time_server", [26, 27, 28, 29, 30, 31]),
+    ],
+)
+def test_the_priority_table(process, levels):
+    names = ["EPriorityMuchLess", "less", "Normal", "more", "much_more", "real_time"]
+    steps = [
+        step for name in names for step in ({"priority": name}, {"print": "{thread.priority}"})
+    ]
+    assert run(one_thread(steps, priority=process)).output == list(map(str, levels))
+
+
+def test_relative_priorities_follow_the_process_and_absolute_ones_do_not():
+    result = run("""
+        processes:
+          app:
+            threads:
+              main:
+                steps:
+                  - sleep: 500us
+                  - process.priority: high
+                  - priority: {priority: thread.priority - 12, thread: set}
+                  - sleep: 1ms
+              relative: {priority: less, steps: [{sleep: 1ms}, {print: "{thread.priority}"}]}
+              absolute: {priority: absolute_foreground, steps: [{sleep: 1ms}, {print: "{thread.priority}"}]}
+              set: {steps: [{sleep: 1ms}, {print: "{thread.priority}"}]}
+    """)
+    assert result.output == ["18", "15", "7"]
+
+
+def test_a_deadlock_names_who_waits_for_what():
+    result = run("""\
+        mutexes: [a, b]
+        semaphores: {never: 0}
+        processes:
+          app:
+            threads:
+              main: {steps: [{lock: a}, yield, {lock: b}]}
+              other: {steps: [{lock: b}, {lock: a}]}
+              waiter: {steps: [{wait: never}]}
+              joiner: {steps: [{join: unborn}]}
+              unborn: {start: manual}
+              sleeper: {steps: [suspend]}
+              server: {steps: [{server.create: s}, receive, receive]}
+              client: {start: 1ms, steps: [{connect: {server: s, as: s}}, {send: s}]}
+    """)
+    assert (result.ok, result.summary["end"]) == (False, "deadlock")
+    assert result.findings[0]["message"].split("; ") == [
+        "app/main (line 6) waits for mutex b, held by app/other",
+        "app/other (line 7) waits for mutex a, held by app/main",
+        "app/waiter (line 8) waits for semaphore never",
+        "app/joiner (line 9) waits for app/unborn to end, and it has not been started",
+        "app/sleeper (line 11) waits for another thread to resume it",
+        "app/server (line 12) waits for a message to server s",
+        "app/client (line 13) waits for a reply from server s",
+    ]
+
+
+def test_a_limit_says_which_it_was_and_who_was_running():
+    spinning = "processes: {app: {threads: {main: {steps: [{repeat: {while: 1, do: []}}]}}}}"
+    for key, value in [("limits.time", 9000), ("limits.steps", 50)]:
+        result = run(spinning, set={key: value})
+        assert (result.ok, result.summary["end"]) == (False, "limit")
+        assert result.summary["why"].endswith(f"({key}) while app/main was at line 1")
+
+
+def test_a_timer_that_was_cancelled_does_not_lengthen_the_run():
+    steps = [{"timer.create": {"as": "t"}}, {"timer.after": {"timer": "t", "time": "1h"}}]
+    assert run(one_thread(steps)).metrics["cycles.total"] < MS
+
+
+def test_an_hour_of_idling_is_a_few_events():
+    result = run(one_thread([{"sleep": "1h"}], layout="flat"))
+    assert result.metrics["cycles.idle"] == 3_600_000 * MS - 200  # less the switch to null
+    assert len(result.events) < 20
+
+
+def test_inheritance_stops_after_ten_holders():
+    """Thread i holds mutex i and waits for mutex i - 1. The last is urgent."""
+    threads = {"t0": {"steps": [{"lock": "m0"}, {"sleep": "20ms"}, {"print": "{thread.priority}"}]}}
+
+    def level_of_the_first(n):
+        for i in range(1, n + 1):
+            steps = [{"lock": f"m{i}"}, {"lock": f"m{i - 1}"}]
+            threads[f"t{i}"] = {"start": f"{i}ms", "priority": 30 if i == n else 12, "steps": steps}
+        mutexes = [f"m{i}" for i in range(n + 1)]
+        return run({"mutexes": mutexes, "processes": {"app": {"threads": threads}}}).output
+
+    assert (level_of_the_first(10), level_of_the_first(11)) == (["30"], ["12"])
+
+
+def test_a_waiter_that_is_suspended_or_killed_lends_nothing():
+    result = run("""
+        mutexes: [m]
+        processes:
+          app:
+            threads:
+              main:
+                steps:
+                  - lock: m
+                  - spawn: urgent
+                  - print: "{thread.priority}"
+                  - suspend: urgent
+                  - print: "{thread.priority}"
+                  - resume: urgent
+                  - print: "{thread.priority}"
+                  - kill: urgent
+                  - print: "{thread.priority}"
+              urgent: {priority: 30, steps: [{lock: m}]}
+    """)
+    assert result.output == ["30", "12", "30", "12"]
+
+
+def test_the_best_threads_have_the_cores():
+    result = run("""
+        config: {cpu: {cores: 2}}
+        procedures:
+          work: {steps: [{compute: 10ms}, {print: "{thread.priority} at {now / 1ms}"}]}
+        processes:
+          app:
+            layout: flat
+            threads:
+              main: {priority: 40, steps: [{sleep: 50ms}]}
+              middle: {priority: 12, steps: [{call: work}]}
+              low: {priority: 10, steps: [{call: work}]}
+              high: {priority: 14, start: 4ms, steps: [{call: work}]}
+    """)
+    assert result.output == ["12 at 10", "14 at 14", "10 at 16"]
+
+
+@pytest.mark.parametrize(("cores", "shootdowns"), [(1, 0), (3, 2)])
+def test_shrinking_a_chunk_shoots_down_each_core_that_cached_it(cores, shootdowns):
+    result = run(
+        """
+        processes:
+          app:
+            globals: {base: 0}
+            threads:
+              main:
+                priority: more
+                steps:
+                  - chunk.create: {size: 4KiB, as: c}
+                  - let: {base: c.base}
+                  - spawn: reader
+                  - compute: 2ms
+                  - chunk.adjust: {chunk: c, size: 0}
+                  - print: shrunk
+                  - join: reader
+              reader: {count: 2, steps: [{read: base}, {compute: 5ms}, {read: base}]}
+        """,
+        set={"cpu.cores": cores},
+    )
+    assert sum(event["line"] == 13 for event in result.of("tlb.shootdown")) == shootdowns
+    assert result.exit("app/reader.0") == result.exit("app/reader.1") == ("panic", 3, "KERN-EXEC")
+
+
+RACE = """
+    mutexes: [m]
+    processes:
+      app:
+        globals: {total: 0}
+        threads:
+          main: {steps: [{join: adder}, {print: "{total}"}]}
+          adder:
+            count: 3
+            steps:
+              - print: "{replica}"
+              - repeat:
+                  times: 4
+                  do: [LOCK {let: {x: total}}, {let: {total: x + 1}}, UNLOCK {compute: 900}]
+"""
+
+
+@pytest.mark.parametrize("cores", [1, 2, 4])
+def test_jitter_varies_the_schedule_and_finds_a_race_that_a_mutex_cures(cores):
+    def outputs(scenario, jitter, n_seeds):
+        keys = {"cpu.cores": cores, "kernel.jitter": jitter}
+        return [run(scenario, set=keys, seed=seed).assert_ok().output for seed in range(n_seeds)]
+
+    racy = RACE.replace("UNLOCK", "").replace("LOCK", "")
+    locked = RACE.replace("UNLOCK", "{unlock: m},").replace("LOCK", "{lock: m},")
+    calm = outputs(racy, 0, 2)
+    assert calm[0] == calm[1]
+    shaken = outputs(racy, 100, 12)
+    assert len({tuple(output[:3]) for output in shaken}) > 1
+    assert len({output[3] for output in shaken}) > 1
+    assert {output[3] for output in outputs(locked, 100, 6)} == {"12"}
