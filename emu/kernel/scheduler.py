@@ -221,7 +221,7 @@ class Scheduler:
 
     def _keeps_core(self, core: Core, thread: Thread) -> bool:
         """If not, the thread has been put wherever it belongs."""
-        best = self.ready.top if self.n_waking == 0 else NOBODY
+        best = self._best_rival(core)
         stalled_until = thread.backlog.stalled_until
         if thread.state == RUNNING and best != NOBODY and stalled_until > core.clock.now:
             self.sleep_until(thread, stalled_until, _PAGE_IN)
@@ -239,6 +239,15 @@ class Scheduler:
             thread.slice_left = self.timeslice
         self.ready.add(thread, not to_tail)
         return False
+
+    def _best_rival(self, core: Core) -> i64:
+        """The best ready level, unless an idle core is about to choose or it is early for this."""
+        if self.quantum == 0:
+            return self.ready.top if self.n_waking == 0 else NOBODY
+        first = self.ready.first()
+        if first is None or self.n_waking > 0 or first.not_before > core.clock.now:
+            return NOBODY
+        return first.priority
 
     def _jitter_strikes(self, core: Core, has_peer: bool) -> bool:
         """Preempt a thread for a peer; or with none, hold it up while other cores get ahead."""
@@ -308,8 +317,8 @@ class Scheduler:
             old.state = READY
             self._wake_idle_core()
         old.core = None
-        old.left_core_at = core.clock.now
-        self._idle_until(core, new.left_core_at)  # another core may have run it past this one
+        old.not_before = max(old.not_before, core.clock.now)
+        self._idle_until(core, new.not_before)
         core.current = new
         core.jitter_at = END_OF_TIME
         core.clock.account = new.account
@@ -335,6 +344,7 @@ class Scheduler:
     # Mechanics.
 
     def _make_ready(self, thread: Thread) -> None:
+        thread.not_before = max(thread.not_before, self.now())
         if thread.suspensions > 0:
             thread.state = SUSPENDED
         elif thread.core is not None:

@@ -93,7 +93,7 @@ class Thread:
         self.state: i64 = BLOCKED
         self.suspensions: i64 = 0
         self.slice_left: i64 = 0
-        self.left_core_at: i64 = 0
+        self.not_before: i64 = 0  # a core that is ahead of the others may have run or woken it
         self.core: Core | None = None
         self.wait: Wait | None = None
         self.alarm: Timer | None = None  # ends the wait

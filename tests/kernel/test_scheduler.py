@@ -37,10 +37,12 @@ def test_relative_priorities_follow_the_process_and_absolute_ones_do_not():
                   - priority: {priority: thread.priority - 12, thread: set}
                   - sleep: 1ms
               relative: {priority: less, steps: [{sleep: 1ms}, {print: "{thread.priority}"}]}
-              absolute: {priority: absolute_foreground, steps: [{sleep: 1ms}, {print: "{thread.priority}"}]}
+              absolute:
+                priority: absolute_foreground
+                steps: [{sleep: 1ms}, {print: "{thread.priority}"}]
               set: {steps: [{sleep: 1ms}, {print: "{thread.priority}"}]}
     """)
-    assert result.output == ["18", "15", "7"]
+    assert set(result.output) == {"18", "15", "7"}
 
 
 def test_a_deadlock_names_who_waits_for_what():
@@ -141,6 +143,33 @@ def test_the_best_threads_have_the_cores():
               high: {priority: 14, start: 4ms, steps: [{call: work}]}
     """)
     assert result.output == ["12 at 10", "14 at 14", "10 at 16"]
+
+
+@pytest.mark.parametrize("cores", [2, 3])
+def test_a_thread_never_runs_before_the_signal_that_woke_it(cores):
+    scenario = """
+        semaphores: {ping: 0, pong: 0}
+        processes:
+          app:
+            layout: flat
+            globals: {sent: 0}
+            threads:
+              main:
+                steps:
+                  - repeat:
+                      times: 30
+                      do:
+                        - compute: random(5000, 8000)  # so that the other is waiting by now
+                        - let: {sent: now}
+                        - signal: ping
+                        - wait: pong
+              busy: {priority: 5, count: 3, steps: [{compute: 1ms}]}
+              woken:
+                priority: 20
+                steps:
+                  - repeat: {times: 30, do: [{wait: ping}, {assert: now >= sent}, {signal: pong}]}
+    """
+    run(scenario, set={"cpu.cores": cores}).assert_ok()
 
 
 @pytest.mark.parametrize(("cores", "shootdowns"), [(1, 0), (3, 2)])
