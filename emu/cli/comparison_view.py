@@ -1,6 +1,6 @@
 """Several runs side by side: in columns with every difference, or if they are many, in rows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from rich.table import Table
@@ -12,14 +12,14 @@ from emu.base.clock import PARTS
 from emu.base.events import Record
 from emu.base.units import counted, format_size
 from emu.cli.event_view import EventLines
-from emu.cli.summary_view import trouble
+from emu.cli.summary_view import first_line, trouble
 from emu.cli.terminal import console, printable, styled
 from emu.config.schema import Config
 from emu.runs.result import Result
 
 _MOST_COLUMNS = 3
 _MOST_METRICS_IN_A_ROW = 3
-_MOST_OUTPUT = 12
+_MOST_OUTPUT = 20
 _MOST_TROUBLE = 2
 _ALWAYS = ("cycles.total", "memory.peak_bytes")
 _CYCLE_PARTS = [f"cycles.{part}" for part in PARTS]
@@ -36,21 +36,33 @@ _TELLING = (
 _SIZE_KEYS = ("page_size", "ram", "min", "max", "grow_by", "heap_max", "bandwidth")
 
 
-def show_comparison(comparison: Comparison, cases: bool = True) -> None:
-    """With `cases` the runs are a scenario's own, and each has a verdict."""
-    results = comparison.results
-    in_rows = cases or len(results) > _MOST_COLUMNS
+def show_comparison(comparison: Comparison) -> None:
+    in_rows = len(comparison.runs) > _MOST_COLUMNS
+    console().print(_rows(comparison, cases=False) if in_rows else _columns(comparison))
+    _paragraph(_by_part(comparison) if in_rows else ())
+    ties = [styled(sentence + ".") for sentence in comparison.ties]
+    warnings = [styled(("warning: ", "bold yellow"), each) for each in comparison.warnings]
+    _paragraph([*ties, *warnings, *_troubles(comparison.results)])
+
+
+def show_cases(results: dict[str, Result], description: str) -> None:
+    """A scenario's own cases, each with its verdict."""
+    first, n_ok = next(iter(results.values())), sum(result.ok for result in results.values())
+    verdict = ("ok", "bold green") if n_ok == len(results) else ("FAILED", "bold red")
+    name = (f"  {first.summary['scenario']}", "bold")
+    headline = styled(verdict, name, f": {n_ok} of {counted(len(results), 'case')} ok")
     terminal = console()
-    terminal.print(_rows(comparison, cases) if in_rows else _columns(comparison))
-    remarks = [*_by_part(comparison)] if in_rows and not cases else []
-    if cases:
-        remarks += _outputs(results)
-    else:
-        remarks += [styled(sentence + ".") for sentence in comparison.ties]
-        remarks += [styled(("warning: ", "bold yellow"), each) for each in comparison.warnings]
-    remarks += _troubles(results)
-    if remarks:
-        terminal.print(Text("\n").join([Text(), *remarks]), soft_wrap=True)
+    terminal.print(Text("\n").join([headline, *first_line(description), Text()]), soft_wrap=True)
+    terminal.print(_rows(Comparison(results), cases=True))
+    _paragraph(_outputs(results))
+    _paragraph(_troubles(results))
+    others = f", and {len(results) - 1} more beside it" * (len(results) > 1)
+    _paragraph([styled(f"Saved in {first.folder}{others}")])
+
+
+def _paragraph(lines: Iterable[Text]) -> None:
+    if listed := list(lines):
+        console().print(Text("\n").join([Text(), *listed]), soft_wrap=True)
 
 
 def _columns(comparison: Comparison) -> Table:
@@ -164,7 +176,7 @@ def metric_text(name: str, value: float | None) -> str:
         return format_size(int(value))
     if unit == "ratio":
         return f"{value:.1%}"
-    return f"{value:,.0f}" if value == int(value) else f"{value:,.3f}"
+    return f"{value:,.0f}" if value == int(value) or abs(value) >= 1000 else f"{value:,.3f}"
 
 
 def _change(comparison: Comparison, name: str, number: int) -> tuple[Text, Text]:
@@ -205,6 +217,8 @@ def _outputs(results: dict[str, Result]) -> Iterator[Text]:
         width = max(map(len, outputs))
         for name, output in outputs.items():
             yield from (styled((f"{name:<{width}} | ", "dim"), line) for line in output)
+    else:
+        yield styled(("To see what a case printed, run it alone with --case NAME", "dim"))
 
 
 def _troubles(results: dict[str, Result]) -> Iterator[Text]:

@@ -74,9 +74,11 @@ class _View:
     def causes(self, causes: list[Record], indent: int) -> Iterator[Text]:
         for cause in causes:
             yield styled(" " * indent, ("because ", "yellow"), narrate(cause))
-            source = self.quoted(cause["line"])
+            margin = " " * (indent + 2)
             where = f"{cause['event']} #{cause['seq']} at cycle {cause['cycle']:,} in {_who(cause)}"
-            yield styled((" " * (indent + 8) + where, "dim"), (source and f":  {source}", "cyan"))
+            yield styled(margin, (where, "dim"))
+            if source := self.quoted(cause["line"]):
+                yield styled(margin, (source, "cyan"))
 
     def event(self, document: Record) -> Iterator[Text]:
         event = document["event"]

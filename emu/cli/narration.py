@@ -7,7 +7,7 @@ from emu.base.units import counted, format_size
 from emu.cli.event_view import fields
 
 _SOURCES = {
-    "fill": "is touched for the first time, so it is filled and not read",
+    "fill": "is new, so it is filled and not read",
     "disk": "is on disk",
     "in_transit": "is already on its way in",
 }

@@ -13,22 +13,27 @@ from emu.cli.terminal import console, printable, styled
 from emu.runs.folder import LOGS
 from emu.runs.result import Result
 
-_MOST_OUTPUT = 8
+_SCREEN = 38  # lines
+_LEAST_OUTPUT = 5
 _MOST_TROUBLE = 3
 _BAR = 30
 
 
 def show_summary(result: Result, description: str = "") -> None:
-    lines = [
-        _headline(result),
-        *([Text(printable(description.strip().partition("\n")[0]), "dim")] if description else []),
-        *_block(_output(result.output)),
+    above = [_headline(result), *first_line(description)]
+    below = [
         *_block(_cycles(result.metrics)),
         *_block(_activity(result.metrics, result.config["cpu"]["clock"])),
         *_block(trouble(result)),
         *_block(_footer(result)),
     ]
+    room = max(_SCREEN - len(above) - len(below) - 1, _LEAST_OUTPUT)
+    lines = [*above, *_block(_output(result.output, room)), *below]
     console().print(Text("\n").join(lines), soft_wrap=True)
+
+
+def first_line(description: str) -> list[Text]:
+    return [styled((line, "dim")) for line in description.strip().splitlines()[:1]]
 
 
 def _block(lines: Iterator[Text]) -> list[Text]:
@@ -48,21 +53,22 @@ def _headline(result: Result) -> Text:
     )
 
 
-def _output(output: list[str]) -> Iterator[Text]:
-    hidden = len(output) - _MOST_OUTPUT
-    for number, line in enumerate(output):
-        if hidden < 2 or not _MOST_OUTPUT // 2 <= number < _MOST_OUTPUT // 2 + hidden:
-            yield Text.assemble(("  | ", "dim"), printable(line))
-        elif number == _MOST_OUTPUT // 2:
-            yield Text(f"  | ... {hidden:,} more lines, in summary.json", "dim")
+def _output(output: list[str], room: int) -> Iterator[Text]:
+    end = (room - 1) // 2
+    shown = output if len(output) <= room else [*output[:end], *output[-end:]]
+    for number, line in enumerate(shown):
+        if number == end and len(shown) < len(output):
+            yield Text(f"  | ... {len(output) - len(shown):,} more lines, in summary.json", "dim")
+        yield styled(("  | ", "dim"), line)
 
 
 def _cycles(metrics: Mapping[str, float]) -> Iterator[Text]:
     parts = {part: metrics[f"cycles.{part}"] for part in PARTS if metrics[f"cycles.{part}"]}
     total = sum(parts.values())
     for part, cycles in sorted(parts.items(), key=lambda item: -item[1]):
-        figures = f"  {part:<9}{cycles:>{len(f'{total:,}')},}  {cycles / total:6.1%}  "
-        yield Text.assemble(figures, ("━" * round(_BAR * cycles / total), "cyan"))
+        figures = f"  {part:<9}{cycles:>{len(f'{total:,}')},}  {cycles / total:6.1%}"
+        bar = "━" * round(_BAR * cycles / total)
+        yield styled(figures, (bar and f"  {bar}", "cyan"))
 
 
 def _activity(m: Mapping[str, Any], hz: int) -> Iterator[Text]:

@@ -89,7 +89,7 @@ def command(
 def _show(comparison: Comparison, parting: dict[str, Record | None], tripped: list[Record]) -> None:
     from emu.cli import comparison_view as view
 
-    view.show_comparison(comparison, cases=False)
+    view.show_comparison(comparison)
     view.show_divergence(comparison, parting)
     folders = ", ".join(str(result.folder) for result in comparison.results.values())
     print(f"\nRuns: {printable(folders)}", flush=True)
