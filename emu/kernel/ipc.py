@@ -198,9 +198,9 @@ class Message:
         kernel, backlog = server.kernel, server.thread.backlog
         here, there = server.process.space, self.client().process.space
         near_kind, far_kind = (READ, WRITE) if to_client else (WRITE, READ)
-        if not here.allows(near, size, near_kind):
+        if near < 0 or not here.allows(near, size, near_kind):
             raise here.violation(near, size, near_kind)
-        if not there.allows(far, size, far_kind):
+        if far < 0 or not there.allows(far, size, far_kind):
             raise GuestError(codes.BAD_DESCRIPTOR, there.violation(far, size, far_kind).cause)
         if to_client:
             _copy_bytes(there, far, here, near, size)

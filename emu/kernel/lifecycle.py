@@ -4,9 +4,9 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from emu.base.codes import ALREADY_EXISTS, DIED, NO_MEMORY
-from emu.base.errors import GuestError
+from emu.base.errors import GuestError, Panic
 from emu.kernel import priorities
-from emu.kernel.exits import PENDING, Ending, Exit, Life, never_started
+from emu.kernel.exits import PENDING, Ending, Exit, Life, never_started, panicked
 from emu.kernel.images import ProcessImage, ThreadImage
 from emu.kernel.locks import priority_due, release_all
 from emu.kernel.process import Process, UserThread
@@ -230,6 +230,10 @@ class Lifecycle:
             self.end_process(process, user.exit)
             process.resources.close()
             del self.processes[process.name]
+            for child in process.unresumed:
+                if not child.resumed:
+                    cause = f"{process.name}, which created it, ended without resuming it"
+                    self.kill(child, panicked(Panic("KERN-EXEC", 56, cause)))
             self.kernel.log.emit("process.exit", {"process": process.name} | process.exit.record())
             self._announce(process.name, process.exit)
 

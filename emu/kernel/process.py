@@ -42,6 +42,7 @@ class Process(Attachments):
         self.pending_starts: list[Timer] = []
         self.exit = PENDING
         self.addresses = AddressMap()
+        self.unresumed: list[Process] = []  # those that it spawned suspended
         self.n_chunks = 0
         self.n_heaps_made = 0
         self.resumed = False  # its first threads have been let run

@@ -33,6 +33,7 @@ PANICS = {
     "{send: {session: 0, function: -1}}": ("USER", 72),
     "{chunk.adjust: {chunk: 0, size: 1}}": ("KERN-EXEC", 0),
     CHUNK + ", {let: {copy: c}}, {close: c}, {close: copy}": ("KERN-EXEC", 0),
+    "{request.create: {as: r}}, {close: r}": ("KERN-EXEC", 0),
     CHUNK + ", {lock: c}": ("KERN-EXEC", 0),
     CHUNK + ", {join: c}": ("KERN-EXEC", 0),
     "{mutex.create: {as: m}}, {unlock: m}": ("KERN-EXEC", 1),
@@ -107,6 +108,15 @@ def test_a_global_chunk_has_one_frame_and_outlives_its_creator(model, in_p, in_q
     write, read = result.of("access")
     assert (write["address"], read["address"]) == (hex(in_p), hex(in_q))
     assert (write["physical"], result.output) == (read["physical"], ["5"])
+
+
+def test_a_process_whose_creator_never_resumes_it_is_panicked():
+    result = run("""
+        processes:
+          parent: {threads: {main: {steps: [{spawn: {process: child, suspended: true}}]}}}
+          child: {threads: {main: {}}}
+    """)
+    assert result.exit("child/main") == ("panic", 56, "KERN-EXEC")
 
 
 def test_an_asid_is_needed_for_each_process_and_comes_back():

@@ -9,7 +9,6 @@ from emu.kernel.chunk import CODE_RIGHTS, DATA_RIGHTS, NEW_BYTE
 from emu.kernel.objects import KernelObject, object_at
 from emu.kernel.thread import Activity
 from emu.kernel.user_chunk import DISCONNECTED, DOUBLE_ENDED, NORMAL, ChunkSpec, UserChunk
-from emu.runtime.code import number_of
 from emu.runtime.task import Task
 from emu.scenario import handles
 from emu.scenario.handles import OWNER, Handle
@@ -332,7 +331,10 @@ class Close(Step):
 
     def run(self, task: Task) -> None:
         value = self.handle.value(task)
-        closing: Activity = getattr(value, "close", Handle(number_of(value)).close)(task)
+        closable = Handle(value) if isinstance(value, int) else value
+        if not hasattr(closable, "close"):
+            raise Panic("KERN-EXEC", 0, "only a handle or a heap can be closed")
+        closing: Activity = closable.close(task)
         if self.place:
             self.place.assign(task, Handle(0))
         task.begin(closing)

@@ -106,6 +106,8 @@ class Spawn(Step):
     def _process(self, task: Task) -> Handle | None:
         lifecycle = task.kernel.lifecycle
         process = lifecycle.create_process(lifecycle.images[self.target], self.suspended)
+        if self.suspended:
+            task.user.process.unresumed.append(process)
         return self._handle(task, process)
 
     def _thread(self, task: Task, image: ThreadImage, heap: UserHeap | None) -> Handle | None:
