@@ -28,7 +28,8 @@ def test_the_text_names_the_victim_the_wait_and_the_source(cli, paging):
     assert "victim: page 0x2 of app (clean)" in text
     assert "least recently used" in text
     assert "because page 0x1 of app (dirty) is evicted" in text
-    assert "line 15:  - read: 0x3000" in text
+    assert "in app/main, line 15\n" in text
+    assert "- read: 0x3000" in text
     assert "21,072" in text
 
 
