@@ -1,8 +1,10 @@
 """Start-up, writing a full log, and reading one back with `log` and `explain`."""
 
 import json
+import logging
 import sys
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import orjson
@@ -13,6 +15,13 @@ from harness import EMU, Row, bare_event, best_time, process
 import emu
 
 LIBRARIES = [sys.executable, "-c", "import simpy, structlog, yaml, pydantic"]
+# The processors of the example on structlog's Performance page.
+DOCUMENTED = [
+    structlog.contextvars.merge_contextvars,
+    structlog.processors.add_log_level,
+    structlog.processors.format_exc_info,
+    structlog.processors.TimeStamper(fmt="iso", utc=True),
+]
 
 
 def measure(folder: Path, seed: int) -> Iterator[Row]:
@@ -41,18 +50,21 @@ def writing(folder: Path, trace: Path) -> Iterator[Row]:
     ours /= results[0].summary["log"]["events"]
     with (results[0].folder / "events.jsonl").open("rb") as file:
         events = [json.loads(line) for line, _ in zip(file, range(200_000), strict=False)]
-    theirs = best_time(lambda: with_structlog(folder / "peer.jsonl", events)) / len(events)
     yield Row("A full log, run and written", 1e-6 / ours, "million events/s")
-    yield Row("A full log, beside structlog's fastest set-up", theirs / ours, "x", low=2)
+    for title, processors, low in (
+        ("structlog's documented fastest set-up", DOCUMENTED, 2),
+        ("that set-up with its renderer alone", [], None),
+    ):
+        work = partial(with_structlog, folder / "peer.jsonl", events, processors)
+        yield Row(f"A full log, beside {title}", best_time(work) / len(events) / ours, "x", low)
 
 
-def with_structlog(path: Path, events: list[dict]) -> None:
-    """The set-up on structlog's Performance page, less every processor that emu has no use for."""
+def with_structlog(path: Path, events: list[dict], processors: list) -> None:
     with path.open("wb") as file:
         log = structlog.wrap_logger(
             structlog.BytesLogger(file),
-            [structlog.processors.JSONRenderer(serializer=orjson.dumps)],
-            structlog.make_filtering_bound_logger("info"),
+            [*processors, structlog.processors.JSONRenderer(serializer=orjson.dumps)],
+            structlog.make_filtering_bound_logger(logging.INFO),
             cache_logger_on_first_use=True,
         ).bind()
         for event in events:

@@ -137,7 +137,11 @@ def _column(request: Request, config: Any, number: int) -> tuple[str, Request]:
     pairs = [item.partition("=") for item in re.split(r",(?=\s*[\w.]+\s*=)", config)]
     own = {key.strip(): value.strip() for key, _, value in pairs}
     shared = {key: value for key, value in request.settings.items() if key not in own}
-    return ",".join(own.values()), replace(request, configs=(), settings=own | shared)
+    # The values alone tell columns apart if all set the same keys.
+    alike = len({re.sub("=[^,]*", "", str(each)) for each in request.configs}) == 1
+    return ",".join(own.values()) if alike else config, replace(
+        request, configs=(), settings=own | shared
+    )
 
 
 def compare(

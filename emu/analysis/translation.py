@@ -49,6 +49,7 @@ class Geometry:
 
     def _translation(self, access: Record, page: int, logged: dict[tuple[str, int], int]) -> Record:
         fetch = access["access"] not in ("read", "write", "modify") and self.mmu["itlb"] != "none"
+        own_number = (page << self.page_shift) // access.get("page_size", self.mmu["page_size"])
         lookups = []
         for name in ("itlb" if fetch else "tlb", "l2_tlb"):
             tlb = self.mmu[name]
@@ -56,7 +57,7 @@ class Geometry:
                 continue
             n_sets = 1 if tlb["ways"] == "full" else tlb["entries"] // tlb["ways"]
             miss = logged.get((f"{name}.miss", page))
-            place = {"set": page % n_sets, "tag": hex(page // n_sets), "sets": n_sets}
+            place = {"set": own_number % n_sets, "tag": hex(own_number // n_sets), "sets": n_sets}
             lookups.append({"tlb": name, **place, "hit": miss is None, "miss": miss})
             if miss is None:
                 break
@@ -64,23 +65,25 @@ class Geometry:
         return {"page": hex(page), "lookups": lookups, "walk": [], "fault": fault}
 
     def _add_walks(self, access: Record, walked: list[Record]) -> None:
-        """The log has only the walks' cycles. Where they cannot tell, an entry is `unknown`."""
+        """The log has the cycles of all an access's walks together, and each is told from that."""
         levels, cost = len(self.index_bits), self.mmu["walk_cycles"]
-        cached = self.mmu.get("walk_cache", "none") != "none"
         n_reads = access["parts"].get("walk", 0) // cost if cost else None
-        failed = walked[-1:] if access.get("failed") else []
-        stopped = [each for each in walked if each["fault"] or each in failed]
-        for each in walked:
-            entries = ["unknown"] * levels
-            if not cached and (each not in stopped or n_reads == levels * len(walked)):
-                entries = ["valid"] * levels
-            elif not cached and n_reads is not None and len(stopped) == 1:
+        endings = ["invalid" if each["fault"] else "valid" for each in walked]
+        if access.get("failed") and endings[-1:] == ["valid"]:
+            endings[-1] = "refused"
+        # Only a walk that ends at a valid entry for a small page is sure to have read every level.
+        unsure = [ending != "valid" or "page_size" in access for ending in endings]
+        cached = self.mmu.get("walk_cache", "none") != "none"
+        for each, ending, is_unsure in zip(walked, endings, unsure, strict=True):
+            depth = skipped = 0
+            if n_reads == levels * len(walked) or not (cached or is_unsure):
+                depth = levels
+            elif n_reads is not None and not cached and sum(unsure) == 1:
                 depth = n_reads - levels * (len(walked) - 1)
-                entries = ["valid"] * (depth - 1) + ["invalid"] + ["not read"] * (levels - depth)
-            elif n_reads is not None and len(walked) == 1 and not stopped:
-                entries = ["cached"] * (levels - n_reads) + ["valid"] * n_reads
-            if each in stopped and entries[-1] == "valid":
-                entries[-1] = "invalid" if each["fault"] else "refused"
+            elif n_reads is not None and len(walked) == 1 and not is_unsure:
+                depth, skipped = levels, levels - n_reads
+            entries = ["cached"] * skipped + ["valid"] * (depth - skipped - 1) + [ending]
+            entries = entries + ["not read"] * (levels - depth) if depth else ["unknown"] * levels
             indexes = self.fields(int(each["page"], 16) << self.page_shift)
             each["walk"] = [
                 {"level": level, "index": index["value"], "entry": entry}

@@ -23,7 +23,7 @@ _ENTRIES = {
     "unknown": "",
     "valid": " is valid",
     "invalid": " is invalid, so the walk stops",
-    "refused": " does not allow it",
+    "refused": " does not allow this access",
     "not read": " is not read",
     "cached": " is in the walk cache",
 }
@@ -36,7 +36,7 @@ def show_explanation(document: Record, history: History) -> None:
         blocks += view.findings(document["findings"])
     if "histories" in document:
         blocks += view.address(document)
-    if "accesses" in document:
+    if document.get("accesses") or ("accesses" in document and not blocks):
         blocks += [view.access(each) for each in document["accesses"]] or [
             _say("No access was found.")
         ]
@@ -145,7 +145,11 @@ class _View:
                 continue
             miss = known[lookup["miss"]]
             if "cause" not in miss:
-                yield styled(" " * (indent + 2), ("because ", "yellow"), "it has never been there")
+                yield styled(
+                    " " * (indent + 2),
+                    ("because ", "yellow"),
+                    "it has not been in this TLB since it was mapped",
+                )
             elif miss["cause"] != known.get(page["fault"], {}).get("cause"):  # told with the fault
                 yield from self.causes(_two_back(miss, known)[:1], indent + 2)
 
@@ -185,7 +189,8 @@ class _View:
         times = f" ({story['occurrences']:,} times)" if story.get("occurrences", 1) > 1 else ""
         where = f" in {_who(story)}" if _who(story) else ""
         yield styled((story["kind"], "bold red"), (where + times, "bold"))
-        yield styled("  " + story["message"])
+        waits = story["message"].split("; ") if story["kind"] == "deadlock" else [story["message"]]
+        yield from (styled("  " + each) for each in waits)
         rows = _roles(story)
         width = max((len(role) for role, _ in rows), default=0)
         digits = max((len(str(number)) for _, number in rows), default=0)

@@ -12,9 +12,14 @@ from emu.cli.terminal import note
 from emu.runs.folder import RunFolder
 from emu.runs.history import History
 
-Run = Annotated[str, Argument(help="A run folder, or `latest`.")]
+Run = Annotated[str, Argument(metavar="RUN", help="A run folder, or `latest`.")]
 
-ADDRESS = Size(0, (1 << 64) - 1)
+
+class _Address(Size):
+    show = staticmethod("{:#x}".format)
+
+
+ADDRESS = _Address(0, (1 << 64) - 1)
 
 
 def open_run(name: str) -> History:

@@ -14,6 +14,7 @@ from emu.runs.folder import LOGS
 from emu.runs.result import Result
 
 _SCREEN = 38  # lines
+_LONGEST_LINE = 400  # characters
 _LEAST_OUTPUT = 5
 _MOST_TROUBLE = 3
 _BAR = 30
@@ -59,7 +60,7 @@ def _output(output: list[str], room: int) -> Iterator[Text]:
     for number, line in enumerate(shown):
         if number == end and len(shown) < len(output):
             yield Text(f"  | ... {len(output) - len(shown):,} more lines, in summary.json", "dim")
-        yield styled(("  | ", "dim"), line)
+        yield styled(("  | ", "dim"), _clipped(line))
 
 
 def _cycles(metrics: Mapping[str, float]) -> Iterator[Text]:
@@ -136,18 +137,18 @@ def trouble(result: Result) -> Iterator[Text]:
     problems = [
         Text.assemble(
             (problem["kind"].replace("_", " "), "yellow" if problem["expected"] else "bold red"),
-            " (expected)" * problem["expected"] + _where(problem) + printable(problem["message"]),
+            " (expected)" * problem["expected"] + _where(problem) + _clipped(problem["message"]),
         )
         for problem in summary["problems"]
     ]
     failed = [
-        Text.assemble(("expectation failed", "bold red"), _where(each), printable(_mismatch(each)))
+        Text.assemble(("expectation failed", "bold red"), _where(each), _clipped(_mismatch(each)))
         for each in summary["expectations"]
         if not each["ok"]
     ]
     findings = [each for each in summary["findings"] if each["kind"] != "deadlock"]
     found = [
-        Text.assemble((each["kind"], "yellow"), _where(each), printable(each["message"]))
+        Text.assemble((each["kind"], "yellow"), _where(each), _clipped(each["message"]))
         for each in findings[:_MOST_TROUBLE]
     ]
     for lines in (problems, failed):
@@ -158,6 +159,12 @@ def trouble(result: Result) -> Iterator[Text]:
     if rest := Counter(each["kind"] for each in findings[_MOST_TROUBLE:]):
         kinds = ", ".join(f"{n:,} {kind}" for kind, n in rest.items())
         yield Text(f"... and more findings, in summary.json: {kinds}", "dim")
+
+
+def _clipped(text: str) -> str:
+    if len(text) > _LONGEST_LINE:
+        text = text[:_LONGEST_LINE] + " ... (the rest is in summary.json)"
+    return printable(text)
 
 
 def _where(record: Record) -> str:

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 
@@ -69,9 +71,8 @@ def test_a_miss_leads_back_to_the_flush(cli, cli_json, scenario):
     assert "the TLB is flushed" in cli("explain", "--seq", access["seq"]).stdout
 
 
-def test_an_access_across_pages_has_a_translation_for_each(cli, cli_json, paging):
-    with open("t.lackey", "w") as trace:
-        trace.write(" L 1000,4\n L 1ffe,4\n")
+def test_an_access_across_pages_has_a_translation_for_each(cli, cli_json):
+    Path("t.lackey").write_text(" L 1000,4\n L 1ffe,4\n")
     cli("replay", "t.lackey")
     access = cli_json("log", "-e", "access")[1]
     (told,) = cli_json("explain", "--seq", access["seq"])["accesses"]
@@ -79,6 +80,23 @@ def test_an_access_across_pages_has_a_translation_for_each(cli, cli_json, paging
         ("0x1", True, False),
         ("0x2", False, True),
     ]
+
+
+@pytest.mark.parametrize(
+    ("setting", "walks"),
+    [
+        ("mmu.walk_cache=none", ["invalid - - -", "valid valid valid invalid", "valid " * 4]),
+        ("mmu.walk_cache=8", ["unknown " * 4, None, "cached cached cached valid"]),
+    ],
+)
+def test_each_level_of_a_walk(cli, cli_json, setting, walks):
+    """The first walk finds an empty root, the second no page, and the third a page."""
+    Path("t.lackey").write_text(" L 1000,4\n L 2000,4\n L 1000,4\n")
+    cli("replay", "t.lackey", "-s", setting, "-s", "mmu.tlb={entries: 1, ways: 1}")
+    for access, wanted in zip(cli_json("log", "-e", "access"), walks, strict=True):
+        (told,) = cli_json("explain", "--seq", access["seq"])["accesses"]
+        entries = [level["entry"].replace("not read", "-") for level in told["pages"][0]["walk"]]
+        assert wanted is None or entries == wanted.split()
 
 
 def test_any_event_has_its_causes_and_effects(cli, cli_json, paging):

@@ -118,8 +118,11 @@ def test_check_reports_each_file_and_runs_nothing(cli, cli_json, scenario):
 def test_the_summary_fits_one_screen_however_much_goes_on(cli, scenario):
     leaks = ["alloc: 8"] * 50
     name = scenario('repeat: {times: 500, as: i, do: [{print: "{i}"}]}', *leaks, "read: 0")
-    for arguments in (["tour"], [name, "-c", "x86_64", "-s", "paging.policy=lru"]):
-        assert len(cli("run", *arguments).stdout.splitlines()) <= 40
+    crowd = "      crowd: {count: 200, steps: [{wait: s}]}\nsemaphores: {s: 0}"
+    stuck = scenario("wait: s", name="stuck.yaml", rest=crowd)
+    for arguments in (["tour"], [name, "-c", "x86_64", "-s", "paging.policy=lru"], [stuck]):
+        lines = cli("run", *arguments).stdout.splitlines()
+        assert sum(1 + len(line) // 120 for line in lines) <= 40
 
 
 def test_users_text_stays_text_on_the_terminal(cli, scenario):
