@@ -16,8 +16,9 @@ from emu.runs.history import History
 _MOST_FINDINGS = 20
 _SHOWN_AT_EACH_END = 20
 _LONGEST_SOURCE = 90
-_ORDER = ["tlb", "walk", "fault", "io_wait", "memory"]
-_PART_OF = {"page.writeback": "io_wait", "page.in": "io_wait"}  # the rest belong to the fault
+_ORDER = ["tlb", "walk", "fault", "kernel", "io_wait", "memory"]
+# An access's other events belong to its fault.
+_PART_OF = {"page.writeback": "io_wait", "page.in": "io_wait", "tlb.shootdown": "kernel"}
 _LINE_ROLES = {"lost": "last reference lost"}
 _ENTRIES = {
     "unknown": "",
@@ -36,12 +37,10 @@ def show_explanation(document: Record, history: History) -> None:
         blocks += view.findings(document["findings"])
     if "histories" in document:
         blocks += view.address(document)
-    if document.get("accesses") or ("accesses" in document and not blocks):
-        blocks += [view.access(each) for each in document["accesses"]] or [
-            _say("No access was found.")
-        ]
+    blocks += map(view.access, document.get("accesses", ()))
     if "event" in document:
         blocks.append(view.event(document))
+    blocks = blocks or [_say("No access was found.")]
     console().print(Text("\n\n").join(Text("\n").join(block) for block in blocks), soft_wrap=True)
 
 
