@@ -35,7 +35,7 @@ class Allocator:
     options: ClassVar[dict[str, Option]] = {}
 
     def __init__(self, arena: Arena, config: HeapConfig) -> None:
-        self.arena = arena
+        self.arena: Final = arena
         self.base: i64 = 0  # the offset at which the heap proper starts
         self.header: i64 = 0  # the bytes of each allocated cell that are not payload
         self.n_steps: i64 = 0  # add 1 for each cell that a search visits

@@ -39,16 +39,16 @@ class Heap:
 
     def __init__(self, name: str, arena: Arena, config: HeapConfig, log: EventLog) -> None:
         self.name = name
-        self.arena = arena
+        self.arena: Final = arena
         self.config = config
-        self.allocator: Allocator = create_allocator(arena, config)
-        self.log = log
+        self.allocator: Final[Allocator] = create_allocator(arena, config)
+        self.log: Final = log
         self.call_cycles: i64 = config.call_cycles
         self.search_cycles: i64 = config.search_cycles
         self.fills = config.debug and not self.allocator.meets_misuse
-        self.requests = Shadow()  # by live cell: 1 more than the bytes asked for
-        self.usage = Usage(name, self.allocator, log)
-        self.provenance = Provenance(name, arena.address, log)
+        self.requests: Final = Shadow()  # by live cell: 1 more than the bytes asked for
+        self.usage: Final = Usage(name, self.allocator, log)
+        self.provenance: Final = Provenance(name, arena.address, log)
         self.marks = Marks()
         self.failures: Failures | None = None
         self.ledger = Ledger()
@@ -60,9 +60,9 @@ class Heap:
         self.requested_bytes: i64 = 0
         self.leaked_cells = 0
         self.leaked_bytes = 0
-        self.allocated = log.channel("heap.alloc")
-        self.reallocated = log.channel("heap.realloc")
-        self.freed = log.channel("heap.free")
+        self.allocated: Final = log.channel("heap.alloc")
+        self.reallocated: Final = log.channel("heap.realloc")
+        self.freed: Final = log.channel("heap.free")
 
     def serve(self, backlog: Backlog) -> None:
         self.arena.backlog = backlog

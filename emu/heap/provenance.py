@@ -18,7 +18,7 @@ class Provenance:
         self.address = address  # of offset 0
         self.log = log
         self.origins: dict[int, Origin] = {}  # by live cell
-        self.graves = Spans()  # of Freed, until the bytes are allocated again
+        self.graves: Final = Spans()  # of Freed, until the bytes are allocated again
         self.reported: set[tuple[str, int, int, int]] = set()
 
     def bury(self, cell: int, length: int, request: int) -> None:

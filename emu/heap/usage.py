@@ -16,8 +16,8 @@ _SAMPLES_PER_DOUBLING: Final = 64
 class Usage:
     def __init__(self, heap: str, allocator: Allocator, log: EventLog) -> None:
         self.heap = heap
-        self.allocator = allocator
-        self.holes = allocator.holes
+        self.allocator: Final = allocator
+        self.holes: Final = allocator.holes
         self.sampled = log.channel("heap.sample")
         self.n_cells: i64 = 0
         self.payload: i64 = 0  # bytes requested

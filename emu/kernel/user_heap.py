@@ -99,9 +99,12 @@ class UserHeap:
     def _fit(self, size: int) -> bool:
         kernel = self.kernel
         kernel.scheduler.core.current.backlog.owe(KERNEL, kernel.config.kernel.call_cycles)
+        old_end, end = self.offset + int(self.arena.committed), self.offset + size
+        if end < old_end:
+            self.chunk.decommit(end, old_end)
+            return True
         try:
-            self.chunk.commit(self.offset, self.offset + size)
+            self.chunk.commit(old_end, end)
         except GuestError:
             return False
-        self.chunk.decommit(self.offset + size, self.offset + int(self.arena.committed))
         return True

@@ -31,7 +31,7 @@ class Blocks(Allocator):
     def __init__(self, arena: Arena, config: HeapConfig, footers: bool, trim_at: i64) -> None:
         super().__init__(arena, config)
         self.holes.reported = True
-        self.words = Words(arena)
+        self.words: Final = Words(arena)
         self.footers = footers
         self.header = 8 if footers else 4
         self.align: i64 = config.align

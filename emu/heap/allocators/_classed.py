@@ -33,7 +33,7 @@ class Classed(Blocks):
         self.probes = probes
         self.unit_shift = highest_bit(self.align)
         self.class_shift = highest_bit(classes)
-        self.lists = FreeLists(self.words, self._class_of(2 * MAX_HEAP) + 2)
+        self.lists: Final = FreeLists(self.words, self._class_of(2 * MAX_HEAP) + 2)
         self._start(config.min)
 
     def free_lengths(self) -> list[int]:

@@ -22,7 +22,7 @@ class FitIndex:
     """
 
     def __init__(self, words: Words) -> None:
-        self.words = words
+        self.words: Final = words
         self.n_buckets: i64 = 1
         self.firsts = vec[i64]([0])  # by bucket: its lowest block, or 0
         self.counts = vec[i64]([0, 0])

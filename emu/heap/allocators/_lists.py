@@ -20,7 +20,7 @@ class FreeLists:
     """The links are a block's first two words. The heads and bitmaps cost no accesses."""
 
     def __init__(self, words: Words, n_lists: int) -> None:
-        self.words = words
+        self.words: Final = words
         self.heads = vec[i64]([END] * n_lists)
         self.rows = vec[i64]([0] * (n_lists // 32 + 1))  # a bit for each list
         self.summary: i64 = 0  # a bit for each row

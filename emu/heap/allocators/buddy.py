@@ -29,8 +29,8 @@ class Buddy(Allocator):
     def __init__(self, arena: Arena, config: HeapConfig, trim_at: int) -> None:
         super().__init__(arena, config)
         self.holes.reported = True
-        self.lists = FreeLists(Words(arena), _N_ORDERS)
-        self.lengths = Shadow()  # by block; negated if it is free, and 0 where none starts
+        self.lists: Final = FreeLists(Words(arena), _N_ORDERS)
+        self.lengths: Final = Shadow()  # by block; negated if it is free, and 0 where none starts
         self.min_block: i64 = max(16, config.align)
         self.grow_by: i64 = round_up(config.grow_by, self.min_block)
         self.trim_at: i64 = trim_at

@@ -1,7 +1,7 @@
 # compiled
 """The explicit free list: free blocks are linked, so that a search visits no allocated one."""
 
-from typing import ClassVar, final
+from typing import ClassVar, Final, final
 
 from mypy_extensions import i64
 
@@ -30,7 +30,7 @@ class Explicit(Textbook):
     ) -> None:
         super().__init__(arena, config, fit, coalesce, realloc)
         self.by_address = order == "address"
-        self.lists = FreeLists(self.words, 1)
+        self.lists: Final = FreeLists(self.words, 1)
         self.rover: i64 = END  # where next fit starts; END for the front
         self.gap: i64 = END  # the block before the one last unlisted
         self._start(self.first + config.min)

@@ -48,8 +48,10 @@ class Hybrid(Classed):
         self.classes = [  # by request: the cell length, or 0
             min([n for n in fitting if n >= size], default=0) for size in range(_LARGEST_CLASS + 1)
         ]
-        self.cell_lengths = Shadow()  # by slab, at a 256th of its offset
-        self.partial = FreeLists(self.words, _LARGEST_CLASS + 1)  # slabs with room, by cell length
+        self.cell_lengths: Final = Shadow()  # by slab, at a 256th of its offset
+        self.partial: Final = FreeLists(
+            self.words, _LARGEST_CLASS + 1
+        )  # slabs with room, by cell length
 
     def alloc(self, size: i64) -> i64:
         if self.arena.committed >= self.slabs_from:

@@ -1,7 +1,7 @@
 # compiled
 """The implicit free list: a search steps from each block's header to the next, free or not."""
 
-from typing import ClassVar, final
+from typing import ClassVar, Final, final
 
 from mypy_extensions import i64
 
@@ -23,7 +23,7 @@ class Implicit(Textbook):
         self, arena: Arena, config: HeapConfig, fit: str, coalesce: str, realloc: str
     ) -> None:
         super().__init__(arena, config, fit, coalesce, realloc)
-        self.index = FitIndex(self.words)
+        self.index: Final = FitIndex(self.words)
         self.rover = self.first  # where next fit starts: the block that it last chose
         self._start(self.first + config.min)
 

@@ -18,7 +18,9 @@ from emu.heap.allocators._blocks import LENGTH
 from emu.heap.allocators._classed import TRIM_AT, Classed, classes_option
 from emu.heap.arena import Arena, round_up
 
-_RUNS_IN_HEAP: Final = 64  # so a run that stays empty costs under 2%
+# A run may stay empty, so it is a small share of the heap: under 1%, or 3% for longer blocks.
+_USUAL_SHARE: Final = 128
+_LARGEST_SHARE: Final = 32
 _LEAST_RUN: Final = 1024
 _LEAST_IN_RUN: Final = 8
 _MEMORY: Final = 32  # how many requests the mean mostly reflects
@@ -91,9 +93,10 @@ class Segregated(Classed):
         return super().free_lengths() + [int(self.run_length)] * (self.run_length > 0)
 
     def _allocate_small(self, need: i64) -> i64:
-        length = round_up(max(self.top // _RUNS_IN_HEAP, _LEAST_RUN), self.align)
-        if need * _LEAST_IN_RUN > length:
+        length = max(need * _LEAST_IN_RUN, _LEAST_RUN)
+        if length > _LEAST_RUN and length * _LARGEST_SHARE > self.top:
             return self._allocate(need)
+        length = round_up(max(length, self.top // _USUAL_SHARE), self.align)
         block = self._find(need)
         if block != FAILED and self.words.peek(block - 4) < length:
             return self._place(block, need)

@@ -1,7 +1,7 @@
 # compiled
 """Simple segregated storage: each stretch of the heap serves one size for ever."""
 
-from typing import ClassVar, final
+from typing import ClassVar, Final, final
 
 from librt.vecs import vec
 from mypy_extensions import i64
@@ -23,8 +23,8 @@ class SimpleSegregated(Allocator):
     def __init__(self, arena: Arena, config: HeapConfig) -> None:
         super().__init__(arena, config)
         self.holes.reported = True
-        self.words = Words(arena)
-        self.lengths = Shadow()  # by block; negated if it is free
+        self.words: Final = Words(arena)
+        self.lengths: Final = Shadow()  # by block; negated if it is free
         self.heads = vec[i64]([END] * 32)  # by log2 of the length
         self.n_free = vec[i64]([0] * 32)
         self.min_block: i64 = max(8, config.align)
