@@ -7,6 +7,7 @@ from librt.vecs import vec
 from mypy_extensions import i64
 
 ABSENT: Final = -1
+_LARGEST: Final = 0x7FFFFFFFFFFFFFFF
 _GOLDEN: Final = 0x61C8864680B583EB
 
 
@@ -32,10 +33,19 @@ class IntMap:
         return i
 
     def get(self, key: i64) -> i64:
-        i = ((key * _GOLDEN) >> self.shift) & self.mask  # speed: `_cell`, written out
-        while self.cells[i] != key and self.cells[i] != ABSENT:
-            i = (i + 2) & self.mask
-        return self.cells[i + 1]
+        i = self._cell(key) + 1
+        return self.cells[i]
+
+    def get_each(self, keys: vec[i64]) -> None:
+        """Put each key's value in its place. Speed: the probe is written out, with no call."""
+        cells = self.cells
+        shift, mask = self.shift & 63, self.mask
+        for k in range(len(keys)):
+            key = keys[k]
+            i = ((key * _GOLDEN) >> shift) & mask
+            while cells[i] != key and cells[i] != ABSENT:
+                i = (i + 2) & mask
+            keys[k] = cells[i + 1]
 
     def put(self, key: i64, value: i64) -> None:
         i = self._cell(key)
@@ -65,10 +75,16 @@ class IntMap:
 
     def keys_in(self, first: int, end: int) -> list[int]:
         """The keys from `first` up to `end`, in order. Costs the smaller of range and map."""
+        return sorted(self.unsorted_keys_in(first, end))
+
+    def unsorted_keys_in(self, first: int, end: int) -> list[int]:
+        """Their order depends only on what has been put and removed."""
         if end - first <= self.count:
             return [key for key in range(first, end) if self.cells[self._cell(key)] != ABSENT]
-        keys: list[int] = [self.cells[i] for i in range(0, len(self.cells), 2)]
-        return sorted([key for key in keys if first <= key < end])
+        low: i64 = min(max(first, 0), _LARGEST)
+        high: i64 = min(max(end - 1, ABSENT), _LARGEST)
+        cells = self.cells
+        return [cells[i] for i in range(0, len(cells), 2) if low <= cells[i] <= high]
 
     def _grow(self) -> None:
         old = self.cells

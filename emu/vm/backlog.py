@@ -80,8 +80,8 @@ class Progress:
     """How far the current access has got, since it may stop midway to wait for a page."""
 
     def __init__(self) -> None:
-        self.page: i64 = 0  # the latest to miss
-        self.waiting = False  # for that page
+        self.waiting = False
+        self.page: i64 = 0  # that it waits for
         # The rest is for its event.
         self.started_at: i64 = 0
         self.account_at_start: list[int] = []

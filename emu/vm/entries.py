@@ -74,11 +74,10 @@ class Entries:
         return entry
 
     def remove_entry(self, entry: i64) -> None:
-        """It must be in no TLB."""
+        """It must be invalid, and in no TLB."""
         cells = self.cells
         previous = cells[entry + PAGE]
         if previous == entry:
-            cells[entry + LINE] = 0
             cells[entry + FLAGS] &= PAGE_FLAGS
             for field in range(PLACES, len(self.blank)):
                 cells[entry + field] = NO_SLOT

@@ -13,7 +13,7 @@ from emu.base.rng import Rng
 from emu.base.units import counted
 from emu.config.schema import Config
 from emu.vm.backlog import ALL_RIGHTS
-from emu.vm.entries import FLAGS, FRAME, LINE, NO_FRAME, NULL, ON_DISK, PAGEABLE
+from emu.vm.entries import FLAGS, FRAME, NO_FRAME, NULL, ON_DISK, PAGEABLE
 from emu.vm.frames import Frames
 from emu.vm.guard import create_policy
 from emu.vm.mapping import attach, detach
@@ -116,7 +116,6 @@ class VirtualMemory:
         table, cells = self.spaces[region.space_index].table, self.entries.cells
         for number in numbers:
             entry = table.entries.get(number)
-            cells[entry + LINE] = 0
             cells[entry + FLAGS] = cells[entry + FLAGS] & ~ALL_RIGHTS | rights
 
     def commit(self, store: Store, first: int, end: int) -> int:
@@ -158,7 +157,7 @@ class VirtualMemory:
         for region in store.regions:
             self._remove_entries(region, first - region.to_store, end - region.to_store)
             self._populate(region, runs, -1)
-        for index in store.pages.keys_in(first, end):
+        for index in store.pages.unsorted_keys_in(first, end):
             self._free_page(store, index)
         if not store.pageable:
             self.frames.reserve(-n_pages)
@@ -207,7 +206,8 @@ class VirtualMemory:
     def _numbers_in(self, region: Region, first: int, end: int) -> list[int]:
         """The region's pages, in a range, that have entries."""
         space = self.spaces[region.space_index]
-        numbers = space.table.entries.keys_in(max(first, region.first), min(end, region.end))
+        first, end = max(first, region.first), min(end, region.end)
+        numbers = space.table.entries.unsorted_keys_in(first, end)
         if region is space.background and space.regions:
             return [number for number in numbers if space.region_at(number) is region]
         return numbers
@@ -219,13 +219,13 @@ class VirtualMemory:
         fields = {
             "process": space.name,
             "region": region.name,
-            "address": hex(numbers[0] >> order << order + self.page_shift),
-            "end": hex((numbers[-1] >> order) + 1 << order + self.page_shift),
+            "address": hex(min(numbers) >> order << order + self.page_shift),
+            "end": hex((max(numbers) >> order) + 1 << order + self.page_shift),
             "entries": len({number >> order for number in numbers}) if order else len(numbers),
         }
         seq = self.log.emit(event, fields)
         for number in numbers:
-            self.tlbs.drop(space.table.entries.get(number), seq)
+            self.tlbs.drop(self.entries.cells, space.table.entries.get(number), seq)
         self.tlbs.shoot_down(seq)
 
     def _remove_entries(self, region: Region, first: int, end: int) -> None:

@@ -7,12 +7,13 @@ from mypy_extensions import i64, u64
 
 from emu.base.clock import ACCESSES, IO_WAIT, MEMORY, SWITCH, TLB, WALK, WALK_READS, Clock
 from emu.base.errors import Panic
+from emu.base.intmap import ABSENT
 from emu.config.schema import Config
 from emu.vm.access_event import describe_access, start_access
 from emu.vm.backlog import ALL_RIGHTS, FETCH, INCIDENTAL, SIZE_SHIFT, Backlog, Batch
-from emu.vm.entries import FLAGS, FRAME_SHIFT, LINE, NO_FRAME, READS_SHIFT, WATCHED
-from emu.vm.frames import DIRTY, REFERENCED
+from emu.vm.entries import FLAGS, FRAME_SHIFT, LINE, NO_FRAME, READS_SHIFT
 from emu.vm.hit_run import KIND_BITS, HitRun
+from emu.vm.look_ahead import REACH, LookAhead
 from emu.vm.memory import VirtualMemory
 from emu.vm.space import AddressSpace
 from emu.vm.tlb import Tlb
@@ -28,7 +29,6 @@ class Mmu:
         self.log: Final = vm.log
         self.clock: Final = clock
         self.entries: Final = vm.entries
-        self.frames: Final = vm.frames
         self.pager: Final = vm.pager
         self.tlbs: Final = tlbs
         self.page_shift: i64 = vm.page_shift
@@ -38,7 +38,10 @@ class Mmu:
         self.accessed: Final = vm.log.channel("access")
         self.contended = False  # another thread could use the core while this one waits
         self.hit_run: Final = HitRun(vm.entries, vm.page_shift, tlbs.data.place, tlbs.fetch.place)
+        self.look_ahead: Final = LookAhead(vm.pager, vm.page_shift)
         self.streak: i64 = 0
+        self.n_misses: i64 = 0  # since the last look ahead or run of hits
+        self.has_more_caches = tlbs.second is not None or tlbs.walk_cache is not None
         self.every_hit_matters = (
             (policy is not None and policy.wants_touches and policy.counts_touches)
             or tlbs.data.policy.wants_hits
@@ -72,18 +75,23 @@ class Mmu:
     def _run_batch(self, backlog: Backlog, space: AddressSpace) -> None:
         """Translate each page of each access, lowest first, until one must be waited for.
 
-        Speed: this is the inner loop, so the steps of a hit are written out in it.
+        Speed: this is the inner loop, so the steps of a hit and of a plain miss are written out.
         """
         clock, batch, progress = self.clock, backlog.batch, backlog.progress
         account = clock.account
-        table = space.table.entries
-        shift = self.page_shift
+        cells = self.entries.cells
+        shift = self.page_shift & 63
         offset_mask = u64((1 << shift) - 1)
+        found_until: i64 = 0
+        tlb = self.tlbs.data
         while batch.position < batch.count and clock.now < clock.horizon:
-            address, shape = batch.addresses[batch.position], batch.shapes[batch.position]
+            i = batch.position
+            address, shape = batch.addresses[i], batch.shapes[i]
             number = i64(address >> u64(shift))
             last = number + ((i64(address & offset_mask) + (shape >> SIZE_SHIFT) - 1) >> shift)
-            tlb = self.tlbs.fetch if shape & FETCH else self.tlbs.data
+            if self.tlbs.fetch is not self.tlbs.data:
+                tlb = self.tlbs.fetch if shape & FETCH else self.tlbs.data
+            entry: i64 = ABSENT
             if progress.waiting:
                 number = self._retry(backlog, space, tlb)
             elif self.streak >= _STREAK and self._run_hits(batch, space):
@@ -92,40 +100,70 @@ class Mmu:
                 batch.position += 1
                 continue
             else:
+                if i < found_until:
+                    i &= REACH - 1
+                    entry = self.look_ahead.found[i]
+                elif self.n_misses >= REACH // 4 and i + REACH <= batch.count:
+                    self.n_misses = 0
+                    found_until = self.look_ahead.find(batch, space.table.entries)
+                    continue
                 progress.miss_seq = progress.fault_seq = 0
                 progress.first_frame = NO_FRAME
                 if self.accessed.wanted:
                     start_access(progress, clock)
             while number <= last:
-                entry = table.get(number)
                 depth: i64 = 0
-                if entry < 0:
-                    depth = space.table.depth(number)
-                    entry = self.vm.enter(space, number)
-                account[tlb.counter] += 1
+                if entry == ABSENT:
+                    entry = space.table.entries.get(number)
+                    if entry == ABSENT:
+                        depth = space.table.depth(number)
+                        entry = self.vm.enter(space, number)
+                        cells = self.entries.cells
+                counter = tlb.counter
+                account[counter] += 1
                 account[TLB] += tlb.hit_cycles
                 clock.now += tlb.hit_cycles
-                slot = self.entries.cells[entry + tlb.place]
+                slot, line = cells[entry + tlb.place], cells[entry + LINE]
                 if slot >= 0:
-                    account[tlb.counter + 1] += 1
+                    account[counter + 1] += 1
                     self.streak += 1
                     tlb.hit(slot)
-                    line = self.entries.cells[entry + LINE]
-                    if line & shape & ALL_RIGHTS == 0:
-                        raise self._violation(backlog, space)
-                    self._use(line, shape)
                 else:
-                    account[tlb.counter + 2] += 1
+                    account[counter + 2] += 1
                     self.streak = 0
-                    progress.page = number
-                    line = self._miss(backlog, space, tlb, entry, depth, shape)
-                    if progress.waiting:
+                    self.n_misses += 1
+                    if tlb.missed.note():
+                        tlb.describe_miss(entry, number, self.page_shift, space.name)
+                    progress.miss_seq = self.log.seq
+                    n_reads = cells[entry + FLAGS] >> READS_SHIFT & 0xF
+                    if depth > 0 or self.has_more_caches:
+                        n_reads = self._plan_walk(space, entry, number, depth)
+                    account[WALK_READS] += n_reads
+                    account[WALK] += n_reads * self.walk_cycles
+                    clock.now += n_reads * self.walk_cycles
+                if line & shape & ALL_RIGHTS:
+                    self.pager.use(line, shape)
+                else:
+                    if cells[entry + FLAGS] & shape & ALL_RIGHTS == 0:
+                        raise self._violation(backlog, space)
+                    ready_at = self.pager.fault(cells, entry, shape, clock)
+                    progress.fault_seq = self.pager.fault_seq
+                    if progress.fault_seq and not self._idle_until(ready_at):
+                        backlog.stalled_until = ready_at
+                        progress.page = number
+                        progress.waiting = True
                         return
+                    line = self.pager.validate(cells, entry, clock.now)
+                if slot < 0:
+                    tlb.fill(cells, entry, progress.miss_seq)
+                    if self.has_more_caches:
+                        self._fill_if_absent(self.tlbs.second, entry, progress.miss_seq)
                 if progress.first_frame == NO_FRAME:
                     progress.first_frame = line >> FRAME_SHIFT
                 account[MEMORY] += self.access_cycles
                 clock.now += self.access_cycles
                 number += 1
+                entry = ABSENT
             account[ACCESSES] += 1
             if self.accessed.note():
                 self.accessed.write(describe_access(self.vm, backlog, False), progress.cause())
@@ -134,75 +172,32 @@ class Mmu:
             if self.pager.n_accesses == self.pager.next_tick:
                 self.pager.tick()
 
-    def _use(self, line: i64, kind: i64) -> None:
-        self.frames.bits[line >> FRAME_SHIFT] |= REFERENCED | kind & DIRTY
-        if line & WATCHED:
-            policy = self.pager.policy
-            assert policy is not None
-            policy.touch(line >> FRAME_SHIFT)
-
-    def _miss(
-        self, backlog: Backlog, space: AddressSpace, first: Tlb, entry: i64, depth: i64, kind: i64
-    ) -> i64:
-        """Go on from a first-level miss. Returns the entry's line, unless the thread must wait.
+    def _plan_walk(self, space: AddressSpace, entry: i64, number: i64, depth: i64) -> i64:
+        """Try the second TLB and the walk cache, and return how many entries must be read.
 
         `depth` is where a walk would have stopped, if the entry has only just been made.
         """
-        clock, progress = self.clock, backlog.progress
-        if first.missed.note():
-            first.describe_miss(entry, progress.page, self.page_shift)
-        progress.miss_seq = self.log.seq
-        line, flags = self.entries.cells[entry + LINE], self.entries.cells[entry + FLAGS]
-        second = self.tlbs.second
-        if second is not None and self._hits_second(second, entry, progress.page):
-            second = None
-        else:
-            if line == 0:
-                line = self.pager.validate(entry, clock.now)
-            n_reads = flags >> READS_SHIFT & 0xF
-            if line == 0 and depth > 0:
-                n_reads = depth
-            if self.tlbs.walk_cache is not None:
-                n_reads = self.tlbs.walk_cache.shorten(space.table, progress.page, n_reads)
-            account = clock.account
-            account[WALK_READS] += n_reads
-            account[WALK] += n_reads * self.walk_cycles
-            clock.now += n_reads * self.walk_cycles
-        if flags & kind & ALL_RIGHTS == 0:
-            raise self._violation(backlog, space)
-        if line != 0:
-            self._use(line, kind)
-        else:
-            line = self._fault(backlog, entry, kind)
-        if line != 0:
-            first.fill(entry, progress.miss_seq)
-            if second is not None:
-                second.fill(entry, progress.miss_seq)
-        return line
+        cells, second = self.entries.cells, self.tlbs.second
+        if second is not None:
+            slot = cells[entry + second.place]
+            self._count_lookups(second, 1, slot >= 0)
+            if slot >= 0:
+                second.hit(slot)
+                return 0
+            if second.missed.note():
+                second.describe_miss(entry, number, self.page_shift, space.name)
+        if depth == 0 or self.pager.validate(cells, entry, self.clock.now) != 0:
+            depth = cells[entry + FLAGS] >> READS_SHIFT & 0xF
+        cache = self.tlbs.walk_cache
+        return depth if cache is None else cache.shorten(space.table, number, depth)
 
-    def _hits_second(self, second: Tlb, entry: i64, number: i64) -> bool:
-        slot = self.entries.cells[entry + second.place]
-        self._count_lookups(second, 1, slot >= 0)
-        if slot >= 0:
-            second.hit(slot)
-        elif second.missed.note():
-            second.describe_miss(entry, number, self.page_shift)
-        return slot >= 0
-
-    def _fault(self, backlog: Backlog, entry: i64, kind: i64) -> i64:
-        """Returns the entry's line, or 0 if something else may run before the retry."""
-        clock = self.clock
-        ready_at = self.pager.fault(entry, kind, clock)
-        backlog.progress.fault_seq = self.pager.fault_seq
-        if ready_at > clock.now:
+    def _idle_until(self, time: i64) -> bool:
+        """Wait for a page. False if something else may run before the retry."""
+        if time > self.clock.now:
             if self.contended:
-                clock.stop_by(clock.now)
-            clock.spend_some(IO_WAIT, ready_at - clock.now)
-        if clock.now < clock.horizon:
-            return self.pager.validate(entry, clock.now)
-        backlog.stalled_until = ready_at
-        backlog.progress.waiting = True
-        return 0
+                self.clock.stop_by(self.clock.now)
+            self.clock.spend_some(IO_WAIT, time - self.clock.now)
+        return self.clock.now < self.clock.horizon
 
     def _retry(self, backlog: Backlog, space: AddressSpace, first: Tlb) -> i64:
         """Finish with the page that was waited for, and return the number of the next.
@@ -213,16 +208,19 @@ class Mmu:
         progress.waiting = False
         entry = space.table.entries.get(progress.page)
         line: i64 = 0
-        if entry >= 0:
-            line = self.pager.validate(entry, self.clock.now)
+        if entry != ABSENT:
+            line = self.pager.validate(self.entries.cells, entry, self.clock.now)
         if line != 0:
-            for tlb in (first, self.tlbs.second):
-                if tlb is not None and self.entries.cells[entry + tlb.place] < 0:
-                    tlb.fill(entry, progress.miss_seq)
+            self._fill_if_absent(first, entry, progress.miss_seq)
+            self._fill_if_absent(self.tlbs.second, entry, progress.miss_seq)
             if progress.first_frame == NO_FRAME:
                 progress.first_frame = line >> FRAME_SHIFT
         self.clock.spend(MEMORY, self.access_cycles)
         return progress.page + 1
+
+    def _fill_if_absent(self, tlb: Tlb | None, entry: i64, miss_seq: i64) -> None:
+        if tlb is not None and self.entries.cells[entry + tlb.place] < 0:
+            tlb.fill(self.entries.cells, entry, miss_seq)
 
     def _run_hits(self, batch: Batch, space: AddressSpace) -> bool:
         """Take the hits that come next all together. False if there were none."""
@@ -239,7 +237,7 @@ class Mmu:
             entry, kind = run.uses[i] >> KIND_BITS, run.uses[i] & ALL_RIGHTS
             tlb = fetch if kind & FETCH else data
             tlb.hit(self.entries.cells[entry + tlb.place])
-            self._use(self.entries.cells[entry + LINE], kind)
+            self.pager.use(self.entries.cells[entry + LINE], kind)
         self._count_lookups(fetch, run.n_fetches, True)
         self._count_lookups(data, n - run.n_fetches, True)
         self.clock.spend(MEMORY, n * self.access_cycles)
@@ -247,6 +245,7 @@ class Mmu:
         self.pager.n_accesses += n
         self.log.seq += n
         batch.position += n
+        self.n_misses = 0
         if n < 2 * run.n_uses:
             self.streak = -16 * run.n_uses  # there were too few repeats for this to pay
         elif batch.position == batch.count:

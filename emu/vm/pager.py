@@ -1,8 +1,9 @@
 # compiled
 """Serve page faults: find a frame, evicting a page if need be, and bring the page in."""
 
-from typing import TYPE_CHECKING, final
+from typing import TYPE_CHECKING, Final, final
 
+from librt.vecs import vec
 from mypy_extensions import i64
 
 from emu.base.clock import END_OF_TIME, FAULT, Clock
@@ -25,7 +26,6 @@ from emu.vm.entries import (
     PAGE,
     PAGEABLE,
     READY_AT,
-    SIBLING,
     WATCHED,
     WRITTEN,
     Entries,
@@ -40,14 +40,16 @@ if TYPE_CHECKING:
 
 @final
 class Pager:
+    """Speed: methods on the path of a fault are handed `entries.cells`."""
+
     def __init__(
         self, config: Config, entries: Entries, frames: Frames, tlbs: TlbSystem, log: EventLog
     ) -> None:
-        self.entries = entries
-        self.frames = frames
-        self.tlbs = tlbs
-        self.log = log
-        self.swap = Swap(config)
+        self.entries: Final = entries
+        self.frames: Final = frames
+        self.tlbs: Final = tlbs
+        self.log: Final = log
+        self.swap: Final = Swap(config)
         self.page_shift = config.mmu.page_shift
         self.capacity: i64 = config.paging.frames or config.n_frames
         self.policy: Policy | None = None
@@ -62,13 +64,13 @@ class Pager:
         self.n_writebacks: i64 = 0
         self.n_page_ins: i64 = 0
         self.n_soft_faults: i64 = 0
-        self.fault_seq: i64 = 0  # of the latest fault, hard or soft
-        self.faulted = log.channel("page.fault")
+        self.fault_seq: i64 = 0  # of the latest `fault`; 0 if that turned out to be none
+        self.faulted: Final = log.channel("page.fault")
         self.soft_faulted = log.channel("page.soft_fault")
         self.hid = log.channel("page.hide")
-        self.evicted = log.channel("page.evict")
-        self.written = log.channel("page.writeback")
-        self.read = log.channel("page.in")
+        self.evicted: Final = log.channel("page.evict")
+        self.written: Final = log.channel("page.writeback")
+        self.read: Final = log.channel("page.in")
 
     def adopt(self, policy: "Policy") -> None:
         self.policy = policy
@@ -82,9 +84,17 @@ class Pager:
         self.next_tick += policy.interval
         policy.tick()
 
-    def validate(self, entry: i64, now: i64) -> i64:
+    def use(self, line: i64, kind: i64) -> None:
+        """Note an access through a valid entry."""
+        frame = line >> FRAME_SHIFT
+        self.frames.bits[frame] |= REFERENCED | kind & DIRTY
+        if line & WATCHED:
+            policy = self.policy
+            assert policy is not None
+            policy.touch(frame)
+
+    def validate(self, cells: vec[i64], entry: i64, now: i64) -> i64:
         """Make an entry valid if its page can be used, and return its line."""
-        cells = self.entries.cells
         page = cells[entry + PAGE]
         frame, flags = cells[page + FRAME], cells[page + FLAGS]
         if frame == NO_FRAME or flags & HIDDEN or cells[page + READY_AT] > now:
@@ -95,13 +105,12 @@ class Pager:
         cells[entry + LINE] = line
         return line
 
-    def fault(self, entry: i64, kind: i64, clock: Clock) -> i64:
-        """Serve a fault, and return the time from which the entry's page can be used.
+    def fault(self, cells: vec[i64], entry: i64, kind: i64, clock: Clock) -> i64:
+        """Serve an access to an invalid entry, and return the time from which it can be valid.
 
         The access's bits are set now, since another fault may claim the frame for as soon as the
         read has ended.
         """
-        cells = self.entries.cells
         page = cells[entry + PAGE]
         if cells[page + FRAME] != NO_FRAME:
             self._fault_on_resident(entry, kind, clock)
@@ -120,7 +129,7 @@ class Pager:
             if self.swap.n_held >= self.swap.capacity and flags & WRITTEN == 0:
                 frame = self._spare_swap(frame)
             self._leave_swap(flags)
-            ready_at = self._evict(frame, self.fault_seq)
+            ready_at = self._evict(cells, frame, self.fault_seq)
             cells[page + FRAME] = frame
             self.frames.pages[frame] = page
             self.frames.bits[frame] = REFERENCED | kind & DIRTY
@@ -162,7 +171,7 @@ class Pager:
             frame = self._needing_no_swap(frame)
         if frame == NO_FRAME:
             return False
-        self._evict(frame, 0)
+        self._evict(self.entries.cells, frame, 0)
         self._release(frame)
         return True
 
@@ -171,7 +180,7 @@ class Pager:
         self.entries.cells[page + FLAGS] |= HIDDEN
         if self.hid.note():
             self.hid.write(self._about_frame(frame), self.fault_seq)
-        self._invalidate(page, self.log.seq)
+        self.tlbs.invalidate(self.entries.cells, page, self.log.seq)
 
     def write_back(self, frame: i64, cause: i64) -> i64:
         """Queue a dirty page's write, and return when it ends."""
@@ -190,12 +199,16 @@ class Pager:
         clock.take_fault(self.fault_cycles)
 
     def _fault_on_resident(self, entry: i64, kind: i64, clock: Clock) -> None:
-        """Another thread's fault is bringing the page in, or the policy has hidden it."""
+        """The page is on its way in, or hidden, or was only never mapped here: which is free."""
         cells = self.entries.cells
         page = cells[entry + PAGE]
         frame = cells[page + FRAME]
         if cells[page + READY_AT] > clock.now:
             self._enter_handler(entry, kind, clock)
+        elif cells[page + FLAGS] & HIDDEN == 0:
+            self.fault_seq = 0
+            self.use(self.validate(cells, entry, clock.now), kind)
+            return
         else:
             self.n_soft_faults += 1
             if self.soft_faulted.note():
@@ -208,15 +221,14 @@ class Pager:
             cells[page + FLAGS] &= ~HIDDEN
             policy.touch(frame)
 
-    def _evict(self, frame: i64, cause: i64) -> i64:
+    def _evict(self, cells: vec[i64], frame: i64, cause: i64) -> i64:
         """Take a frame from its page, and return the time from which it can be reused."""
-        cells = self.entries.cells
         page = self.frames.pages[frame]
         self.n_evictions += 1
         if self.evicted.note():
             self._describe_eviction(frame, cause)
         seq = self.log.seq
-        self._invalidate(page, seq)
+        self.tlbs.invalidate(cells, page, seq)
         free_at = cells[page + READY_AT]
         if self.frames.bits[frame] & DIRTY:
             free_at = self.write_back(frame, seq)
@@ -230,16 +242,6 @@ class Pager:
             if swap.n_held > swap.peak_held:
                 swap.peak_held = swap.n_held
         return free_at
-
-    def _invalidate(self, page: i64, seq: i64) -> None:
-        cells = self.entries.cells
-        entry = page
-        while entry != NULL:
-            cells[entry + LINE] = 0
-            self.tlbs.drop(entry, seq)
-            entry = cells[entry + SIBLING]
-        if self.tlbs.must_shoot:
-            self.tlbs.shoot_down(seq)
 
     def _release(self, frame: i64) -> None:
         if self.policy is not None:

@@ -10,6 +10,7 @@ from emu.base.rng import Rng
 from emu.vm.entries import EVICTED_BY, FLAGS, PAGEABLE
 from emu.vm.frames import DIRTY, REFERENCED
 from emu.vm.pager import Pager
+from emu.vm.wheels import Wheels
 
 
 @final
@@ -93,6 +94,10 @@ class Policy:
     def victim(self) -> i64:
         """Name the frame to evict. There is at least one."""
         raise NotImplementedError
+
+    def likely_victims(self) -> Wheels | None:
+        """Speed: a wheel whose hand is at the next victims, so that they can be read ahead."""
+        return None
 
     def reason(self, frame: i64) -> str:
         """Why `victim` has just named `frame`, for the log."""

@@ -1,7 +1,7 @@
 # compiled
 """A set-associative TLB, in which a lookup takes the same time however many ways there are."""
 
-from typing import final
+from typing import Final, final
 
 from librt.vecs import vec
 from mypy_extensions import i64
@@ -40,12 +40,12 @@ class Tlb:
         n_sets = config.entries // n_ways
         self.n_ways: i64 = n_ways
         self.n_sets: i64 = n_sets
-        self.policy: TlbPolicy = config.policy.create(n_sets, n_ways, rng)
-        self.missed = log.channel(name + ".miss")
+        self.policy: Final[TlbPolicy] = config.policy.create(n_sets, n_ways, rng)
+        self.missed: Final = log.channel(name + ".miss")
         self.n_flushes = 0
         self.holders = vec[i64]([NULL] * config.entries)
         self.sets = vec[i64]([slot // n_ways for slot in range(config.entries)])
-        self.order = _in_order(n_sets, n_ways)  # a set's free slots are its oldest
+        self.order: Final = _in_order(n_sets, n_ways)  # a set's free slots are its oldest
         self.sets_in_use: dict[int, None] = {}
 
     def hit(self, slot: i64) -> None:
@@ -54,18 +54,19 @@ class Tlb:
         elif self.policy.wants_hits:
             self.policy.hit(self.sets[slot], slot)
 
-    def fill(self, entry: i64, seq: i64) -> None:
+    def fill(self, cells: vec[i64], entry: i64, seq: i64) -> None:
         """Cache an entry that it does not hold, because of the miss numbered `seq`."""
-        cells = self.entries.cells
         set_index = self.set_of(cells[entry + NUMBER])
-        slot = self.order.hands[set_index]
-        if self.holders[slot] == NULL and self.holders[self.order.before[slot]] == NULL:
-            self.sets_in_use[set_index] = None
-        self.order.hands[set_index] = self.order.after[slot]
+        hands = self.order.hands
+        slot = hands[set_index]
+        hands[set_index] = self.order.after[slot]
         if not self.policy.takes_oldest:
             slot = self._ask_policy(set_index, slot)
-        if self.holders[slot] != NULL:
-            cells[self.holders[slot] + self.place] = NO_SLOT - seq
+        displaced = self.holders[slot]
+        if displaced != NULL:
+            cells[displaced + self.place] = NO_SLOT - seq
+        elif self.holders[self.order.before[slot]] == NULL:
+            self.sets_in_use[set_index] = None
         self.holders[slot] = entry
         cells[entry + self.place] = slot
 
@@ -109,11 +110,12 @@ class Tlb:
             slot = older
         return any_left
 
-    def describe_miss(self, entry: i64, page: i64, page_shift: i64) -> None:
+    def describe_miss(self, entry: i64, page: i64, page_shift: i64, process: str) -> None:
         """Write the miss just noted. Its cause is whatever took the entry out."""
         own_number = page >> self.entries.order(entry)
         self.missed.write(
             {
+                "process": process,
                 "address": hex(int(page) << int(page_shift)),
                 "page": hex(page),
                 "set": self.set_of(own_number),

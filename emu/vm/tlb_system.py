@@ -10,7 +10,7 @@ from emu.base.clock import ITLB_LOOKUPS, KERNEL, L2_LOOKUPS, TLB_LOOKUPS
 from emu.base.events import EventLog
 from emu.base.rng import Rng
 from emu.config.mmu import MmuConfig
-from emu.vm.entries import PLACES, Entries
+from emu.vm.entries import LINE, NULL, PLACES, SIBLING, Entries
 from emu.vm.tlb import Tlb
 from emu.vm.walk_cache import WalkCache
 
@@ -53,12 +53,22 @@ class TlbSystem:
         self.must_shoot = False
         self.targets: set[int] = set()
 
-    def drop(self, entry: i64, seq: i64) -> None:
-        """Take an entry out of every TLB because of event `seq`. Call `shoot_down` after."""
+    def drop(self, cells: vec[i64], entry: i64, seq: i64) -> None:
+        """Make an entry invalid because of event `seq`. Call `shoot_down` after."""
+        cells[entry + LINE] = 0
         for i in range(len(self.core_of)):
-            slot = self.entries.cells[entry + PLACES + i]
+            slot = cells[entry + PLACES + i]
             if slot >= 0:
                 self._empty(i, slot, seq)
+
+    def invalidate(self, cells: vec[i64], page: i64, seq: i64) -> None:
+        """Drop every entry of a page."""
+        entry = page
+        while entry != NULL:
+            self.drop(cells, entry, seq)
+            entry = cells[entry + SIBLING]
+        if self.must_shoot:
+            self.shoot_down(seq)
 
     def _empty(self, i: i64, slot: i64, seq: i64) -> None:
         self.all[i].empty(slot, seq)

@@ -26,3 +26,6 @@ class QueuePolicy(Policy):
 
     def victim(self) -> i64:
         return self.queue.hands[0]
+
+    def likely_victims(self) -> Wheels | None:
+        return self.queue
