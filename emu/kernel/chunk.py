@@ -33,7 +33,8 @@ class Chunk(KernelObject):
     """Offsets and sizes are in bytes. It starts mapped in the process that makes it.
 
     It reserves addresses for its whole maximum, or else just for `reserve`. It never moves.
-    A `counted` chunk is one of the few that the moving model allows a process.
+    A `counted` chunk is one of the few that the moving model allows a process. With an
+    `order`, its pages are large ones of 2 ** order, though it still counts in small ones.
     """
 
     def __init__(
@@ -47,19 +48,24 @@ class Chunk(KernelObject):
         reserve: int | None = None,
         fill: int = NEW_BYTE,
         counted: bool = True,
+        order: int = 0,
+        global_entries: bool = False,
     ) -> None:
         kernel = process.kernel
         super().__init__(kernel, "chunk", name)
         self.page_shift = kernel.vm.page_shift
         self.zone = zone
-        self.zone_pages = kernel.model.pages(zone)
+        self.order = order
+        self.global_entries = global_entries
+        pages = kernel.model.pages(zone)
+        self.zone_pages = range(pages.start, pages.stop, max(pages.step, 1 << order))
         self.counted = counted
         unit = self.zone_pages.step << self.page_shift
         self.max = max_size + -max_size % unit
         self.reserved = self.max
         if reserve is not None:
-            self.reserved = min(max(self.pages(reserve), 1) << self.page_shift, self.max)
-        self.store = Store(fill, kernel.vm.demand_paged, on_disk=rights == CODE_RIGHTS)
+            self.reserved = min(self.pages(max(reserve, 1)) << self.page_shift, self.max)
+        self.store = Store(fill, kernel.vm.demand_paged, rights == CODE_RIGHTS, order)
         self.mappings: dict[Process, Mapping] = {}
         self.first: int | None = None  # its page in the process that made it
         try:
@@ -75,11 +81,14 @@ class Chunk(KernelObject):
         return self.store.committed.size << self.page_shift
 
     def pages(self, size: int) -> int:
-        return -(-size >> self.page_shift)
+        return -self.page_at(-size)
+
+    def page_at(self, offset: int) -> int:
+        return offset >> self.page_shift + self.order << self.order
 
     def commit(self, start: int, end: int) -> None:
         """Commit each page that the range touches. On NoMemory the chunk is unchanged."""
-        n_pages = self.kernel.vm.commit(self.store, start >> self.page_shift, self.pages(end))
+        n_pages = self.kernel.vm.commit(self.store, self.page_at(start), self.pages(end))
         if n_pages:
             self._log("chunk.commit", start, n_pages << self.page_shift)
         if not self.store.pageable:
@@ -87,7 +96,7 @@ class Chunk(KernelObject):
             self.kernel.scheduler.core.current.backlog.owe(KERNEL, filling)
 
     def decommit(self, start: int, end: int) -> None:
-        n_pages = self.kernel.vm.decommit(self.store, start >> self.page_shift, self.pages(end))
+        n_pages = self.kernel.vm.decommit(self.store, self.page_at(start), self.pages(end))
         if n_pages:
             self._log("chunk.decommit", start, n_pages << self.page_shift)
 
@@ -119,6 +128,7 @@ class Chunk(KernelObject):
             room = f"no free range of {format_size(self.reserved)}"
             raise GuestError(NO_MEMORY, f"the {self.zone.title} addresses have {room}")
         region = Region(f"chunk {self.name}", self.store, first, first + n_pages, rights)
+        region.is_global = self.global_entries
         self.kernel.vm.map(process.space, region)
         process.n_chunks += self.counted
         mapping = self.mappings[process] = Mapping(region)

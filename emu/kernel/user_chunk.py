@@ -25,6 +25,8 @@ class ChunkSpec(NamedTuple):
     fill: int
     read_only: bool  # to other processes
     restricted: bool  # other processes may not resize it
+    global_entries: bool
+    order: int  # of its pages' size
 
 
 class UserChunk(Chunk):
@@ -38,7 +40,16 @@ class UserChunk(Chunk):
             raise GuestError(ARGUMENT, f"`reserve` is from 0 to the max, not {spec.reserve:,}")
         zone = model.shared if spec.is_global else model.data
         name = spec.name or f"{process.name}/chunk{process.kernel.n_handles + 1}"
-        super().__init__(process, name, zone, spec.max, reserve=spec.reserve, fill=spec.fill)
+        super().__init__(
+            process,
+            name,
+            zone,
+            spec.max,
+            reserve=spec.reserve,
+            fill=spec.fill,
+            order=spec.order,
+            global_entries=spec.global_entries,
+        )
         self.spec = spec
         self.creator = process
         self.read_only = spec.read_only and model.enforces_read_only
@@ -89,7 +100,7 @@ class UserChunk(Chunk):
         """All or nothing. Gives the offset."""
         if size == 0:
             return offset
-        if self.store.committed.inside(offset >> self.page_shift, self.pages(offset + size)):
+        if self.store.committed.inside(self.page_at(offset), self.pages(offset + size)):
             raise GuestError(ALREADY_EXISTS, f"part of that range of {self.name} is committed")
         self.enlarge(offset + size)
         self.commit(offset, offset + size)
@@ -115,4 +126,4 @@ class UserChunk(Chunk):
         return self.read_only and process is not self.creator
 
     def _whole_pages(self, bottom: int, top: int) -> tuple[int, int]:
-        return bottom >> self.page_shift << self.page_shift, self.pages(top) << self.page_shift
+        return self.page_at(bottom) << self.page_shift, self.pages(top) << self.page_shift

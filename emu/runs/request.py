@@ -12,9 +12,10 @@ from typing import Any
 
 from emu.base import yaml_reader
 from emu.base.bundled import locate
-from emu.base.errors import InputError, Place
+from emu.base.errors import InputError, Place, unknown
 from emu.base.plugins import Plugins
 from emu.traces.detect import detect_format
+from emu.traces.reader import FORMATS
 
 _YAML_SUFFIXES = ("", ".yaml", ".yml", ".json")
 
@@ -81,14 +82,19 @@ def trace_workload(
     """The one-thread scenario that replays a trace. `arguments` are those of the `replay` step."""
     path = trace_file(trace)
     given = {name: value for name, value in arguments.items() if value is not None}
+    known = Plugins(plugins)
     if "format" not in given:
-        given["format"] = detect_format(str(path), Plugins(plugins))
+        given["format"] = detect_format(str(path), known)
+    reader = known.find(FORMATS, str(given["format"]).lower())
+    if reader is None:
+        problem = unknown("trace format", str(given["format"]), known.names(FORMATS))
+        raise InputError(Place("--format"), problem)
     step = json.dumps({"file": path.name, **given}, ensure_ascii=False)
     scenario = (
         "config: replay\n"
         "processes:\n"
         "  trace:\n"
-        "    layout: flat\n"
+        f"    layout: {'symbian' if reader.allocates else 'flat'}\n"
         "    threads:\n"
         "      main:\n"
         "        steps:\n"

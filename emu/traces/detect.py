@@ -21,13 +21,13 @@ def read_sample(path: str) -> bytes:
 
 def detect_format(path: str, plugins: Plugins) -> str:
     sample, place = read_sample(path), Place(path, 1, 1)
-    if not content_lines(sample):
-        advice = "; give valgrind --trace-mem=yes" if b"Lackey" in sample else ""
-        raise InputError(place, f"the trace has no records{advice}")
     names = plugins.names(FORMATS)
     fitting = [name for name in names if plugins.find(FORMATS, name).recognises(sample)]
     if len(fitting) == 1:
         return fitting[0]
+    if not content_lines(sample):
+        advice = "; give valgrind --trace-mem=yes" if b"Lackey" in sample else ""
+        raise InputError(place, f"the trace has no records{advice}")
     problem = "more than one format fits" if fitting else "cannot tell the trace's format"
     if b"\0" in sample and not fitting:
         raise InputError(place, f"{NOT_TEXT}, or name a binary format with --format")

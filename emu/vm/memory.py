@@ -119,12 +119,7 @@ class VirtualMemory:
             cells[entry + FLAGS] = cells[entry + FLAGS] & ~ALL_RIGHTS | rights
 
     def commit(self, store: Store, first: int, end: int) -> int:
-        """Commit the pages that are not yet, and return how many. On NoMemory nothing changes.
-
-        The range grows to whole large pages.
-        """
-        if first < end:
-            first, end = first & -(1 << store.order), -(-end & -(1 << store.order))
+        """Commit the pages that are not yet, and return how many. On NoMemory nothing changes."""
         runs = store.committed.outside(first, end)
         n_pages = sum(stop - start for start, stop in runs)
         if not store.pageable:
@@ -145,13 +140,7 @@ class VirtualMemory:
         frames.reserve(n_pages)
 
     def decommit(self, store: Store, first: int, end: int) -> int:
-        """Free the committed pages and lose their bytes. Returns how many there were.
-
-        The range shrinks to whole large pages.
-        """
-        first, end = -(-first & -(1 << store.order)), end & -(1 << store.order)
-        if first >= end:
-            return 0
+        """Free the committed pages and lose their bytes. Returns how many there were."""
         runs = store.committed.inside(first, end)
         n_pages = sum(stop - start for start, stop in runs)
         for region in store.regions:

@@ -16,7 +16,7 @@ class Store:
 
     A pageable store's pages get frames when they fault. Any other takes them when it commits.
     With an `order`, it has large pages of 2 ** order small ones. Those are never paged, and must
-    be mapped at a multiple of their size. Indexes and page numbers still count small pages.
+    be mapped and committed whole. Indexes and page numbers still count small pages.
     """
 
     def __init__(self, blank: i64, pageable: bool, on_disk: bool = False, order: int = 0) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from emu.base.errors import GuestError, InputError, Panic
-from emu.base.scalars import Choice, Flag, Integer
+from emu.base.scalars import Choice, Flag, Integer, Size
 from emu.kernel.chunk import CODE_RIGHTS, DATA_RIGHTS, NEW_BYTE
 from emu.kernel.objects import KernelObject, object_at
 from emu.kernel.thread import Activity
@@ -49,6 +49,14 @@ def _require_range(bottom: int, top: int, first_reason: int) -> None:
     )
 
 
+def _page_order(args: Args) -> int:
+    if not args.has("page_size"):
+        return 0
+    small = args.unit.config.mmu.page_size
+    sizes = Size(small, 1 << 30, power_of_two=True)
+    return (sizes.parse(args.node("page_size"), args.unit.constants) // small).bit_length() - 1
+
+
 class _ChunkStep(Step):
     def __init__(self, args: Args) -> None:
         super().__init__(args)
@@ -74,6 +82,8 @@ class Create(_ChunkStep):
             Arg("fill", Integer(0, 255), "The byte that new pages hold.", NEW_BYTE),
             Arg("read_only", Flag(), "Other processes may only read it (`flexible`).", False),
             Arg("restricted", Flag(), "Other processes may not resize it.", False),
+            Arg("page_size", OTHER, "A size for large pages, which are never paged out.", None),
+            Arg("global_entries", Flag(), "Its TLB entries are shared, and never flushed.", False),
         ),
         gives="A handle, with the fields `base`, `size`, `max`, `reserved`, `bottom` and `top`.",
     )
@@ -93,7 +103,8 @@ class Create(_ChunkStep):
         self.reserve = args.optional("reserve")
         self.chunk_name = handles.name_of(args, "name")
         self.owner, self.anonymous = args.constant("owner"), args.constant("global")
-        self.options = [args.constant(key) for key in ("fill", "read_only", "restricted")]
+        keys = ("fill", "read_only", "restricted", "global_entries")
+        self.options = [*map(args.constant, keys), _page_order(args)]
 
     def run(self, task: Task) -> None:
         bottom = self.bottom.number(task)

@@ -4,13 +4,14 @@ from emu.base.document import Node, as_list
 from emu.base.errors import InputError, script_fault, unknown
 from emu.base.rng import Rng
 from emu.base.scalars import Choice, Flag, Integer, Real
+from emu.runtime.heap_stream import stream_operations
 from emu.runtime.task import Task
 from emu.scenario.step import Args, Step
 from emu.scenario.syntax import BYTES, NUMBER, OTHER, Arg, Syntax
 from emu.traces.detect import detect_format
 from emu.traces.files import read_start
 from emu.traces.patterns import HotCold, Phases, Sequential, Touches, Uniform, Zipf
-from emu.traces.reader import FORMATS, KINDS, Replay, Tally
+from emu.traces.reader import FORMATS, KINDS, Reader, Replay, Tally
 from emu.vm.backlog import READ
 
 # Each pattern's class, and the arguments that are its alone.
@@ -78,7 +79,7 @@ class Touch(Step):
 class ReplayStep(Step):
     syntax = Syntax(
         "replay",
-        "Makes the accesses of a trace, reading it as it goes.",
+        "Makes the accesses, or the heap requests, of a trace, reading it as it goes.",
         (
             Arg("file", OTHER, "The trace, compressed or not, relative to the scenario.", None),
             Arg("pages", OTHER, "A list of page numbers to read, in place of a file.", None),
@@ -94,25 +95,39 @@ class ReplayStep(Step):
         mmu = args.unit.config.mmu
         self.addresses: list[int] | None = None
         if args.one_of("file", "pages") == "pages":
-            for name in ("format", "only", "split", "skip_bad"):
-                if args.has(name):
-                    raise args.error(name, f"`{name}` has no effect on a list of pages; remove it")
+            _refuse(args, ("format", "only", "split", "skip_bad"), "a list of pages")
             self.addresses = _page_addresses(args, args.node("pages"))
             return
         path = _trace_path(args)
         kinds = KINDS[args.constant("only")]
         split, skip_bad = args.constant("split"), args.constant("skip_bad")
-        self.replay = Replay(path, mmu.address_bits, mmu.page_shift, kinds, split, skip_bad)
-        self.reader = _reader_class(args, path)
+        replay = Replay(path, mmu.address_bits, mmu.page_shift, kinds, split, skip_bad)
+        reader = _reader_class(args, path)
+        self.allocates = reader.allocates
+        if self.allocates:
+            _refuse(args, ("only", "split"), "an allocation trace")
+            if args.unit.flat:
+                raise args.error("file", "an allocation trace needs a heap; use layout: symbian")
+        self.open = args.unit.program.shelf.opener(reader, replay)
 
     def run(self, task: Task) -> None:
-        if self.addresses is None:
-            reader = self.reader(self.replay)
-            reader.tally = task.kernel.attached(Tally)
-            task.backlog.stream(reader)
+        if self.addresses is not None:
+            for address in self.addresses:
+                task.backlog.access(address, 1, READ)
             return
-        for address in self.addresses:
-            task.backlog.access(address, 1, READ)
+        source = self.open()
+        if isinstance(source, Reader):
+            source.tally = task.kernel.attached(Tally)
+        if self.allocates:
+            stream_operations(task, source)
+        else:
+            task.backlog.stream(source)
+
+
+def _refuse(args: Args, names: tuple[str, ...], subject: str) -> None:
+    for name in names:
+        if args.has(name):
+            raise args.error(name, f"`{name}` has no effect on {subject}; remove it")
 
 
 def _page_addresses(args: Args, node: Node) -> list[int]:
@@ -122,7 +137,7 @@ def _page_addresses(args: Args, node: Node) -> list[int]:
 
 
 def _trace_path(args: Args) -> str:
-    path = args.unit.program.folder / args.text("file")
+    path = args.unit.program.shelf.locate(args.unit.program.folder / args.text("file"))
     if not path.is_file():
         near = [each.name for each in path.parent.glob("*") if each.is_file()]
         advice = f"paths are relative to the scenario, and there is no {path}"
@@ -132,10 +147,10 @@ def _trace_path(args: Args) -> str:
     return str(path)
 
 
-def _reader_class(args: Args, path: str) -> type:
+def _reader_class(args: Args, path: str) -> type[Reader]:
     plugins = args.unit.plugins
     name = args.text("format") if args.has("format") else detect_format(path, plugins)
-    found: type | None = plugins.find(FORMATS, name.lower())
+    found: type[Reader] | None = plugins.find(FORMATS, name.lower())
     if found is None:
         raise args.error("format", unknown("trace format", name, plugins.names(FORMATS)))
     return found

@@ -20,7 +20,7 @@ _PADDED_DIGITS: Final = 8
 def is_list(sample: bytes) -> bool:
     # A sample that is one long line may end inside a character, or just after 0x.
     lines = b"\n".join(content_lines(sample))
-    return re.fullmatch(_LIST, lines if b"\n" in sample else lines[:-3]) is not None
+    return bool(lines and re.fullmatch(_LIST, lines if b"\n" in sample else lines[:-3]))
 
 
 class NumberList(TextReader):
