@@ -4,7 +4,7 @@ from pathlib import Path
 
 import typer
 
-from emu.cli.terminal import print_json, printable
+from emu.cli.terminal import print_json
 from emu.cli.trace_progress import trace_progress
 from emu.runs.folder import RunFolder, record
 from emu.runs.plan import each_case, prepare
@@ -30,12 +30,8 @@ def run_and_show(
 
         show_summary(results[0], plans[0].description)
     else:
-        from emu.analysis.comparison import Comparison
-        from emu.cli.comparison_view import show_comparison
+        from emu.cli.comparison_view import show_cases
 
-        show_comparison(Comparison(CaseResults(results).cases))
-        n_ok = sum(result.ok for result in results)
-        folders = ", ".join(str(result.folder) for result in results)
-        print(f"\n{n_ok} of {len(results)} cases ok. Saved in {printable(folders)}")
+        show_cases(CaseResults(results).cases, plans[0].description)
     if not all(result.ok for result in results):
         raise typer.Exit(1)

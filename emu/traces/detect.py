@@ -25,11 +25,15 @@ def detect_format(path: str, plugins: Plugins) -> str:
     fitting = [name for name in names if plugins.find(FORMATS, name).recognises(sample)]
     if len(fitting) == 1:
         return fitting[0]
-    if not content_lines(sample):
+    lines = content_lines(sample)
+    if not lines:
         advice = "; give valgrind --trace-mem=yes" if b"Lackey" in sample else ""
         raise InputError(place, f"the trace has no records{advice}")
-    problem = "more than one format fits" if fitting else "cannot tell the trace's format"
-    if b"\0" in sample and not fitting:
+    fix = f"give --format or `format:`, one of {', '.join(fitting or names)}"
+    if fitting:
+        raise InputError(place, f"more than one format fits; {fix}")
+    if b"\0" in sample:
         raise InputError(place, f"{NOT_TEXT}, or name a binary format with --format")
-    choices = ", ".join(fitting or names)
-    raise InputError(place, f"{problem}; give --format or `format:`, one of {choices}")
+    start = lines[0][:40].decode(errors="replace")
+    problem = f"cannot tell the format of a trace that starts {start!r}"
+    raise InputError(place, f"{problem}; to learn which line is wrong, {fix}")

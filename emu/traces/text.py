@@ -25,6 +25,7 @@ GAP: Final = rb"[ \t,]+"
 
 _PADDING: Final = bytes(16)
 _NOTES: Final = (b"#", b"==", b"--", b"**")  # a comment, or one of valgrind's messages
+_CELL_ERROR: Final = re.compile(rb"#(?:N/A|(?:DIV/0|NAME|NULL|NUM|REF|VALUE)[!?])")
 
 
 class BadLine(InputError):
@@ -74,7 +75,7 @@ class TextReader(Reader):
     def _parse_any(self, data: bytes, i: i64, batch: Batch) -> i64:
         i = skip_blanks(data, i)
         c: i64 = data[i]
-        if c == NEWLINE or (c < 65 and not 48 <= c <= 57 and _is_note(data[i : i + 2])):
+        if c == NEWLINE or (c < 65 and not 48 <= c <= 57 and _is_note(data[i : i + 8])):
             return self.skip_line(data, i)
         if c == 0xEF and data[i : i + 3] == BYTE_ORDER_MARK:
             return i + 3
@@ -212,4 +213,4 @@ def mostly(pattern: bytes, sample: bytes) -> bool:
 
 
 def _is_note(line: bytes) -> bool:
-    return line.startswith(_NOTES)
+    return line.startswith(_NOTES) and not _CELL_ERROR.match(line)

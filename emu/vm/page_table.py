@@ -51,7 +51,7 @@ class PageTable:
     def depth(self, page: i64) -> i64:
         """How many entries a walk reads: it stops at the first that points to no table."""
         level = self.levels - 1
-        while self.in_use[level].get(page >> self.shifts[level]) == ABSENT:
+        while level > 0 and self.in_use[level].get(page >> self.shifts[level]) == ABSENT:
             level -= 1
         return level + 1
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 from emu.base.errors import GuestError, InputError, Panic
 from emu.base.scalars import Choice, Flag, Integer, Size
@@ -104,7 +105,7 @@ class Create(_ChunkStep):
         self.chunk_name = handles.name_of(args, "name")
         self.owner, self.anonymous = args.constant("owner"), args.constant("global")
         keys = ("fill", "read_only", "restricted", "global_entries")
-        self.options = [*map(args.constant, keys), _page_order(args)]
+        self.options: list[Any] = [*map(args.constant, keys), _page_order(args)]
 
     def run(self, task: Task) -> None:
         bottom = self.bottom.number(task)

@@ -12,15 +12,16 @@ from emu.traces.text import COMMA, NEWLINE, SPACE, TextReader, content_lines, ha
 from emu.vm.backlog import BATCH, READ, SIZE_SHIFT, Batch
 
 _WIDE_SEPARATORS: Final = [mark.encode() for mark in "，、；\u3000"]
-_SEPARATOR: Final = rb"[\s,;\[\]()]|" + b"|".join(_WIDE_SEPARATORS)
+_SEPARATOR: Final = rb'[\s,;"\[\]()]|' + b"|".join(_WIDE_SEPARATORS)
 _LIST: Final = rb"(?i)(?:#.*|0x[0-9a-f]+|[0-9]+|%s)*+" % _SEPARATOR
 _PADDED_DIGITS: Final = 8
 
 
 def is_list(sample: bytes) -> bool:
-    # A sample that is one long line may end inside a character, or just after 0x.
     lines = b"\n".join(content_lines(sample))
-    return bool(lines and re.fullmatch(_LIST, lines if b"\n" in sample else lines[:-3]))
+    if b"\n" not in sample:  # it may have been cut inside a character, or just after 0x
+        lines = lines.decode(errors="ignore").encode().rstrip(b"xX")
+    return bool(lines and re.fullmatch(_LIST, lines))
 
 
 class NumberList(TextReader):
@@ -61,17 +62,16 @@ class NumberList(TextReader):
         end = self.hex(data, i) if is_hex else self.decimal(data, i)
         if not is_hex and end - i >= _PADDED_DIGITS and data[i] == 48:
             raise self.bad(data, i, "a padded number may be hex; write 0x, or drop the zeros")
-        after = self._separator(data, end)
+        after = end  # a line's end, or a comment, is left to the next call
+        if data[end] != NEWLINE and data[end] != 35:
+            after = self._separator(data, end)
         if self.value > self.top >> self.shift:
             raise self.out_of_range(i, int(self.value) << int(self.shift))
         self.emit(batch, i, self.value << self.shift, 1, READ)
         return after
 
     def _separator(self, data: bytes, i: i64) -> i64:
-        c = data[i]
-        if c == NEWLINE or c == 35:  # what follows the number is left to the next call
-            return i
-        if c in b" ,\t;[]()":
+        if data[i] in b' ,\t;"[]()':
             return i + 1
         if data[i : i + 3] in _WIDE_SEPARATORS:
             return i + 3

@@ -18,9 +18,9 @@ _RECORDS_AT_ONCE: Final = BATCH // 2
 
 
 def has_records(sample: bytes, length: int) -> bool:
-    """Whether the two flags are in place throughout."""
-    flags = sample[8::length] + sample[9::length]
-    return len(sample) >= length and max(flags) <= 1
+    """Whether each record has an address, and flags that are 0 or 1."""
+    records = [sample[at : at + length] for at in range(0, len(sample) - length + 1, length)]
+    return bool(records) and all(any(each[:8]) and each[8] | each[9] <= 1 for each in records)
 
 
 class ChampSim(Reader):

@@ -22,5 +22,4 @@ class CloudSuite(ChampSim):
 
     @staticmethod
     def recognises(sample: bytes) -> bool:
-        """A file that fits both is taken as the usual kind."""
-        return has_records(sample, 96) and not has_records(sample, 64)
+        return has_records(sample, 96)
