@@ -6,9 +6,10 @@ from typing import ClassVar, Final
 from mypy_extensions import i64, mypyc_attr, u64
 
 from emu.base.intmap import ABSENT, IntMap
+from emu.traces.files import BadLine
 from emu.traces.operations import ALLOC, FAILED_THEN, FREE, MAX_REQUEST, REALLOC, Slots
 from emu.traces.reader import Replay
-from emu.traces.text import BadLine, TextReader
+from emu.traces.text import TextReader
 from emu.vm.backlog import Batch
 
 _NAME_BITS: Final = (1 << 63) - 1

@@ -10,6 +10,13 @@ from emu.base.errors import InputError, Place
 watcher: ContextVar[Callable[[str, float], None] | None] = ContextVar("watcher", default=None)
 
 
+class BadLine(InputError):
+    """A line that `skip_bad` may leave out.
+
+    It must not be compiled: mypyc lays out a subclass of a Python exception class wrongly.
+    """
+
+
 class TraceFile:
     def __init__(self, path: str) -> None:
         from xopen import xopen  # slow to import, and most scenarios have no trace

@@ -8,6 +8,7 @@ from mypy_extensions import i64, mypyc_attr, u64
 
 from emu.base.errors import InputError, Place
 from emu.traces.digits import SAFE_DECIMAL_DIGITS, SAFE_HEX_DIGITS, scan_decimal, scan_hex
+from emu.traces.files import BadLine
 from emu.traces.reader import Reader, Replay
 from emu.vm.backlog import BATCH, MAX_ACCESS_BYTES, Batch
 
@@ -26,10 +27,6 @@ GAP: Final = rb"[ \t,]+"
 _PADDING: Final = bytes(16)
 _NOTES: Final = (b"#", b"==", b"--", b"**")  # a comment, or one of valgrind's messages
 _CELL_ERROR: Final = re.compile(rb"#(?:N/A|(?:DIV/0|NAME|NULL|NUM|REF|VALUE)[!?])")
-
-
-class BadLine(InputError):
-    """A line that `skip_bad` may leave out."""
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)

@@ -3,8 +3,6 @@
 
 from typing import Final
 
-from mypy_extensions import i64
-
 from emu.base.clock import FAULT, KERNEL, MEMORY, PARTS, TLB, WALK, Clock
 from emu.base.events import Record
 from emu.vm.backlog import SIZE_SHIFT, Backlog, Progress, kind_name
@@ -32,7 +30,11 @@ def describe_access(vm: VirtualMemory, backlog: Backlog, failed: bool) -> Record
     if failed:
         fields["failed"] = True
     elif progress.first_frame != NO_FRAME:
-        fields["physical"] = hex(_physical(vm, progress.first_frame, address))
+        frame = progress.first_frame
+        size = vm.page_size << int(vm.entries.order(vm.entries.first_of(vm.frames.pages[frame])))
+        fields["physical"] = hex((int(vm.frames.numbers[frame]) << vm.page_shift) + address % size)
+        if size > vm.page_size:
+            fields["page_size"] = size
     parts: dict[str, int] = {}
     waited = latency
     for i, part in enumerate(_PARTS):
@@ -47,8 +49,3 @@ def describe_access(vm: VirtualMemory, backlog: Backlog, failed: bool) -> Record
     if progress.miss_seq:
         fields["miss"] = progress.miss_seq
     return fields
-
-
-def _physical(vm: VirtualMemory, frame: i64, address: int) -> int:
-    size = vm.page_size << int(vm.entries.order(vm.entries.first_of(vm.frames.pages[frame])))
-    return (int(vm.frames.numbers[frame]) << vm.page_shift) + address % size

@@ -122,7 +122,11 @@ def test_a_large_page_is_one_entry_as_high_in_the_table_as_it_can_be(size, reads
     accesses = result.of("access")
     assert [each["parts"]["walk"] for each in accesses if "miss" in each] == [reads * 12]
     span = len(accesses) * 4096
-    assert span == {"64KiB": 1 << 16, "2MiB": 1 << 21, "4MiB": 1 << 22}[size]
+    assert (
+        span
+        == accesses[1]["page_size"]
+        == {"64KiB": 1 << 16, "2MiB": 1 << 21, "4MiB": 1 << 22}[size]
+    )
     first = int(accesses[0]["physical"], 16)
     assert first % span == int(accesses[0]["address"], 16) % span == 0
     assert [int(each["physical"], 16) for each in accesses] == list(

@@ -7,6 +7,7 @@ from librt.strings import read_u16_le
 from mypy_extensions import i64
 
 from emu.traces.digits import SAFE_HEX_DIGITS, scan_hex
+from emu.traces.formats.rep import Rep
 from emu.traces.text import COMMA, GAP, HEX, NEWLINE, SPACE, TextReader, mostly
 from emu.vm.backlog import BATCH, FETCH, READ, SIZE_SHIFT, WRITE, Batch
 
@@ -23,7 +24,7 @@ class Din(TextReader):
 
     @staticmethod
     def recognises(sample: bytes) -> bool:
-        return mostly(_CLASSIC + b"|" + _EXTENDED, sample)
+        return mostly(_CLASSIC + b"|" + _EXTENDED, sample) and not Rep.recognises(sample)
 
     def parse_regular(self, data: bytes, i: i64, batch: Batch) -> i64:
         addresses = batch.addresses
