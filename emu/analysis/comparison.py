@@ -10,7 +10,8 @@ from emu.analysis import divergence, remarks
 from emu.base.clock import PARTS
 from emu.base.errors import InputError, Place
 from emu.base.events import Record
-from emu.config.schema import flatten
+from emu.base.units import format_size
+from emu.config.schema import Config, flatten
 from emu.runs import api, event_file, frames
 from emu.runs.plan import Plan, each_case, prepare
 from emu.runs.request import Request, any_workload
@@ -18,6 +19,8 @@ from emu.runs.result import Result, run_plans
 
 if TYPE_CHECKING:
     import polars
+
+_SIZE_KEYS = ("page_size", "ram", "min", "max", "grow_by", "heap_max", "bandwidth")
 
 
 class Comparison:
@@ -98,6 +101,32 @@ def differing(table: Mapping[str, list[Any]]) -> dict[str, list[Any]]:
 def _columns(tables: list[Mapping[str, Any]]) -> dict[str, list[Any]]:
     keys = {key: None for table in tables for key in table}
     return {key: [table.get(key) for table in tables] for key in keys}
+
+
+def setting_rows(comparison: Comparison) -> dict[str, list[str]]:
+    """The config keys, params and seeds that differ, as they are shown."""
+    seeds = differing({"seed": [run.summary["seed"] for run in comparison.results.values()]})
+    params = {f"params.{name}": row for name, row in comparison.params.items()}
+    sections = list(Config.model_fields)
+    keys = sorted(comparison.config, key=lambda key: _position(sections, key))
+    rows = {key: comparison.config[key] for key in keys} | params | seeds
+    # An optional section that some runs lack is told by its keys.
+    rows = {key: row for key, row in rows.items() if set(map(str, row)) != {"none", "None"}}
+    return {key: [_setting(key, value) for value in row] for key, row in rows.items()}
+
+
+def _position(sections: list[str], key: str) -> int:
+    section = key.partition(".")[0]
+    return sections.index(section) if section in sections else len(sections)
+
+
+def _setting(key: str, value: Any) -> str:
+    if type(value) is not int:
+        return "-" if value is None else str(value).lower() if type(value) is bool else str(value)
+    if key == "cpu.clock" and value % 10**6 == 0:
+        return f"{value // 10**6:,} MHz"
+    exact = key.rpartition(".")[2] in _SIZE_KEYS and "." not in format_size(value)
+    return format_size(value) if exact and value % 1024 == 0 else f"{value:,}"
 
 
 def named(results: Iterable[tuple[str, Result]]) -> dict[str, Result]:

@@ -1,12 +1,11 @@
 """Several runs side by side: in columns with every difference, or if they are many, in rows."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 from rich.table import Table
 from rich.text import Text
 
-from emu.analysis.comparison import Comparison, differing
+from emu.analysis.comparison import Comparison, differing, setting_rows
 from emu.base import catalog
 from emu.base.clock import PARTS
 from emu.base.events import Record
@@ -14,7 +13,6 @@ from emu.base.units import counted, format_size
 from emu.cli.event_view import EventLines
 from emu.cli.summary_view import first_line, trouble
 from emu.cli.terminal import console, printable, styled
-from emu.config.schema import Config
 from emu.runs.result import Result
 
 _MOST_COLUMNS = 3
@@ -33,7 +31,6 @@ _TELLING = (
     "gc.collections",
     "sched.switches",
 )
-_SIZE_KEYS = ("page_size", "ram", "min", "max", "grow_by", "heap_max", "bandwidth")
 
 
 def show_comparison(comparison: Comparison) -> None:
@@ -87,7 +84,7 @@ def _columns(comparison: Comparison) -> Table:
     add_plain("end", [result.end for result in results])
     if any(result.summary["expectations"] for result in results):
         add_plain("expectations held", [_held(result) for result in results])
-    if settings := _settings(comparison):
+    if settings := setting_rows(comparison):
         table.add_row()
     for key, cells in settings.items():
         add_plain(key, cells)
@@ -112,7 +109,7 @@ def _rows(comparison: Comparison, cases: bool) -> Table:
     extra = [name for name in wanted if name in changed and name not in _ALWAYS]
     extra = extra[:_MOST_METRICS_IN_A_ROW]
     # A column that only repeats each row's name says nothing.
-    settings = {} if cases else _settings(comparison)
+    settings = {} if cases else setting_rows(comparison)
     settings = {key: row for key, row in settings.items() if row != comparison.runs}
     settings = settings if len(settings) <= _MOST_METRICS_IN_A_ROW else {}
     for heading in ("", *settings, "cycles", "ratio", "memory", *extra):
@@ -141,31 +138,6 @@ def _table() -> Table:
 def _held(result: Result) -> str:
     verdicts = result.summary["expectations"]
     return f"{sum(each['ok'] for each in verdicts)} of {len(verdicts)}"
-
-
-def _settings(comparison: Comparison) -> dict[str, list[str]]:
-    seeds = differing({"seed": [run.summary["seed"] for run in comparison.results.values()]})
-    params = {f"params.{name}": row for name, row in comparison.params.items()}
-    sections = list(Config.model_fields)
-    keys = sorted(comparison.config, key=lambda key: _position(sections, key))
-    rows = {key: comparison.config[key] for key in keys} | params | seeds
-    # An optional section that some runs lack is told by its keys.
-    rows = {key: row for key, row in rows.items() if set(map(str, row)) != {"none", "None"}}
-    return {key: [_setting(key, value) for value in row] for key, row in rows.items()}
-
-
-def _position(sections: list[str], key: str) -> int:
-    section = key.partition(".")[0]
-    return sections.index(section) if section in sections else len(sections)
-
-
-def _setting(key: str, value: Any) -> str:
-    if type(value) is not int:
-        return "-" if value is None else str(value).lower() if type(value) is bool else str(value)
-    if key == "cpu.clock" and value % 10**6 == 0:
-        return f"{value // 10**6:,} MHz"
-    exact = key.rpartition(".")[2] in _SIZE_KEYS and "." not in format_size(value)
-    return format_size(value) if exact and value % 1024 == 0 else f"{value:,}"
 
 
 def metric_text(name: str, value: float | None) -> str:
