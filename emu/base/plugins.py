@@ -46,6 +46,7 @@ class Chosen(NamedTuple):
     name: str
     kind: Any  # the class; None for `none`
     options: Mapping[str, Any]
+    node: Map  # as it was written, for the place of an error
 
     def create(self, *arguments: object) -> Any:
         return self.kind(*arguments, **self.options)
@@ -106,12 +107,15 @@ class Plugins:
             names = self.names(family) + ["none"] * optional
             raise InputError(written.place, unknown(family.title, written, names))
         declared = options_of(kind)
+        for key, why in getattr(kind, "refuses", {}).items():
+            if key in node:
+                raise InputError(node[key].place, f"{name} takes no `{key}`: {why}")
         check_keys(node, ["name", *declared], f"option of {name}")
         values = {
             key: option.type.parse(node.get(key, to_node(option.default, node.place)), constants)
             for key, option in declared.items()
         }
-        return Chosen(name, kind, values)
+        return Chosen(name, kind, values, node)
 
 
 def _entry_points(family: Family) -> dict[str, Any]:

@@ -150,6 +150,17 @@ class Words(Scalar[str]):
         return {"type": ["string", "number", "boolean"]}
 
 
+class Identifier(Scalar[str]):
+    def parse(self, node: Node, constants: Constants) -> str:
+        name = as_text(node)
+        if not name.isidentifier():
+            raise InputError(name.place, f"'{name}' is not a name; use letters, digits and _")
+        return str(name)
+
+    def json_schema(self) -> dict[str, Any]:
+        return {"type": "string"}
+
+
 class OrWord(Scalar[T | None]):
     """A value, or one word such as `none`, `all` or `full`, which gives None."""
 

@@ -43,6 +43,9 @@ CaseName = Annotated[str | None, Option("--case", metavar="NAME", help="Run just
 TraceFormat = Annotated[
     str | None, Option("--format", help="The trace's format, if its content cannot tell.")
 ]
+Jobs = Annotated[
+    int | None, Option("--jobs", min=1, metavar="N", help="Processes. By default, one a core.")
+]
 Json = Annotated[bool, Option("--json", help="Print JSON, and nothing else.")]
 
 

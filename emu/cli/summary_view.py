@@ -17,6 +17,7 @@ _SCREEN = 38  # lines
 _LONGEST_LINE = 400  # characters
 _LEAST_OUTPUT = 5
 _MOST_TROUBLE = 3
+_MOST_DECISIONS = 6
 _BAR = 30
 
 
@@ -25,6 +26,7 @@ def show_summary(result: Result, description: str = "") -> None:
     below = [
         *_block(_cycles(result.metrics)),
         *_block(_activity(result.metrics, result.config["cpu"]["clock"])),
+        *_block(_escapes(result.summary["escapes"])),
         *_block(trouble(result)),
         *_block(_footer(result)),
     ]
@@ -129,6 +131,16 @@ def _heap_space(m: Mapping[str, Any]) -> list[str]:
         f"fragmentation {internal:.0%} internal",
         f"{external:.0%} external",
     ]
+
+
+def _escapes(by_process: Mapping[str, list[Record]]) -> Iterator[Text]:
+    decisions = [decision for each in by_process.values() for decision in each]
+    for each in decisions[:_MOST_DECISIONS]:
+        rule = f" (rule {each['rule']})" if each["rule"] else ""
+        subject = f"the {each['class']} from line {each['line']}"
+        yield styled(f"  {each['where']:<9}{subject}: {each['reason']}{rule}")
+    if len(decisions) > _MOST_DECISIONS:
+        yield Text(f"  ... and {len(decisions) - _MOST_DECISIONS:,} more, in summary.json", "dim")
 
 
 def trouble(result: Result) -> Iterator[Text]:

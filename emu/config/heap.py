@@ -2,15 +2,18 @@
 
 from typing import Annotated
 
+from pydantic import Field
+
 from emu.base.document import Map
 from emu.base.errors import InputError
 from emu.base.plugins import Chosen, Family
-from emu.base.scalars import Cycles, Flag, Size
+from emu.base.scalars import Cycles, Flag, OrWord, Size
 from emu.base.section import Section, key
 from emu.base.units import format_size
 from emu.config.plugin_key import PluginKey
 
 ALLOCATORS = Family("allocator", "emu.heap.allocators", "emu.heap.allocator:Allocator")
+COLLECTORS = Family("collector", "emu.gc.collectors", "emu.gc.collector:Collector")
 
 MAX_HEAP = 1 << 30
 
@@ -19,18 +22,30 @@ class HeapConfig(Section):
     allocator: Annotated[Chosen, PluginKey(ALLOCATORS, "rheap")] = key(
         "rheap", "The design that places cells."
     )
+    collector: Annotated[Chosen, PluginKey(COLLECTORS, "none", optional=True)] = key(
+        "none", "What reclaims objects. With `none`, the program does."
+    )
     min: Annotated[int, Size(256, MAX_HEAP)] = key("4KiB", "Committed from the start.")
-    max: Annotated[int, Size(256, MAX_HEAP)] = key("1MiB", "The most that the heap can grow to.")
+    given_max: Annotated[int | None, OrWord("auto", Size(256, MAX_HEAP)), Field(alias="max")] = key(
+        "auto", "The most that the heap can grow to. `auto` is 1 MiB, or 64 under a collector."
+    )
     grow_by: Annotated[int, Size(1, MAX_HEAP)] = key(
         "4KiB", "The step of growth, rounded up to pages."
     )
     align: Annotated[int, Size(4, 4096, power_of_two=True)] = key(8, "Alignment of each payload.")
     debug: Annotated[bool, Flag()] = key(False, "Symbian's debug cell layout and fill bytes.")
+    escape_analysis: Annotated[bool, Flag()] = key(
+        False, "Whether objects that cannot outlive their frame go on the stack."
+    )
     track_accesses: Annotated[bool, Flag()] = key(
-        True, "Whether the allocator's own reads and writes go through the MMU."
+        True, "Whether the allocator's and collector's own reads and writes go through the MMU."
     )
     call_cycles: Annotated[int, Cycles()] = key(20, "For each allocation, reallocation or free.")
     search_cycles: Annotated[int, Cycles()] = key(4, "For each cell that a search visits.")
+
+    @property
+    def max(self) -> int:
+        return self.given_max or (1 << 20 if self.collector.kind is None else 64 << 20)
 
     def check(self, node: Map) -> None:
         if self.max < self.min:

@@ -83,10 +83,13 @@ class Settings:
         hz = Cpu.read(only_clock, Context(Constants(params))).clock
         self.context = Context(Constants(params, hz), plugins)
         self.config = Config.read(self.node, self.context)
+        self.heaps = [self.config.heap]  # and each that `heap` has made
 
     def heap(self, own_keys: Map) -> HeapConfig:
         if not own_keys:
             return self.config.heap
         below = [layer["heap"] for layer in self.layers if "heap" in layer]
         above = [layer["heap"] for layer in self.overrides if "heap" in layer]
-        return HeapConfig.read(merge(HeapConfig, [*below, own_keys, *above]), self.context)
+        merged = merge(HeapConfig, [*below, own_keys, *above])
+        self.heaps.append(HeapConfig.read(merged, self.context))
+        return self.heaps[-1]

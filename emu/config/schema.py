@@ -8,6 +8,7 @@ from emu.base.section import Section, key
 from emu.base.units import Duration, format_size
 from emu.config.hardware import Cpu, Limits, Memory
 from emu.config.heap import HeapConfig
+from emu.config.inject import Inject
 from emu.config.kernel import KernelConfig
 from emu.config.mmu import MmuConfig
 from emu.config.paging import Paging
@@ -20,6 +21,7 @@ class Config(Section):
     paging: Paging = key({}, "Demand paging and swap.")
     kernel: KernelConfig = key({}, "Scheduling and kernel services.")
     heap: HeapConfig = key({}, "Defaults for every user heap.")
+    inject: Inject = key({}, "Failures made on purpose.")
     limits: Limits = key({}, "When a run is cut short.")
 
     @property
@@ -45,7 +47,7 @@ class Config(Section):
 
     def written(self) -> dict[str, Any]:
         """Every key, as JSON that reads back as this config."""
-        written: dict[str, Any] = _spell_none(self.model_dump())
+        written: dict[str, Any] = _spell_none(self.model_dump(by_alias=True))
         return written
 
 

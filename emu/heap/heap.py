@@ -1,6 +1,7 @@
 # compiled
 """A heap as its users see it: addresses, errors, costs and events, over any allocator."""
 
+from collections.abc import Callable
 from typing import Final, final
 
 from mypy_extensions import i64
@@ -52,6 +53,7 @@ class Heap:
         self.marks = Marks()
         self.failures: Failures | None = None
         self.ledger = Ledger()
+        self.on_first_alloc: Callable[[], object] | None = None
         self.n_allocs: i64 = 0
         self.n_reallocs: i64 = 0
         self.n_frees: i64 = 0
@@ -152,6 +154,8 @@ class Heap:
         steps = self._charge()
         if cell == FAILED:
             raise self.refuse(size)
+        if self.n_allocs == 0 and self.on_first_alloc is not None:
+            self.on_first_alloc()
         self.n_allocs += 1
         if cell != NULL:
             self._enter(cell, size)
@@ -279,17 +283,21 @@ class Heap:
             cause = f"live cells {where}: {actual:,}, not {expected:,}"
             raise Panic("ALLOC COUNT", expected * 65536 + actual, cause)
 
-    def die(self) -> None:
-        """Report what is still live as leaked."""
-        if self.usage.n_operations > 0:
-            self.usage.sample()
+    def leftovers(self) -> list[Leak]:
+        """The live cells that would be leaks if the heap died now."""
         leaks: list[Leak] = []
         for cell in self.requests.offsets() if self.usage.n_cells > 0 else []:
             origin = self.provenance.origins.get(cell)
             if origin is None or not origin.exempt:
-                size = int(self._request(cell))
-                leaks.append(Leak(self._address(cell), size, origin))
-                self.leaked_bytes += size
+                leaks.append(Leak(self._address(cell), int(self._request(cell)), origin))
+        return leaks
+
+    def die(self) -> None:
+        """Report what is still live as leaked."""
+        if self.usage.n_operations > 0:
+            self.usage.sample()
+        leaks = self.leftovers()
+        self.leaked_bytes = sum([leak.size for leak in leaks])
         self.leaked_cells = len(leaks)
         report_leaks(self.log, self.name, leaks)
 
@@ -335,9 +343,17 @@ class Heap:
             raise Panic("USER", 42, f"{self._address(cell):#x} is not a cell of heap {self.name}")
         return self.allocator.meets_misuse
 
-    def _attempt(self, size: i64, exempt: bool) -> None:
+    def may_fail_next(self) -> bool:
+        """False if it is certain that the next attempt gets no simulated failure."""
+        return self.failures is not None or self.ledger.n_attempts + 1 == self.ledger.fail_at
+
+    def fails_attempt(self, exempt: bool) -> bool:
+        """Count an attempt to allocate, and say whether it gets a simulated failure."""
         fails = self.failures is not None and self.failures.fails()
-        if (not exempt and self.ledger.fails_attempt(self.log)) or fails:
+        return (not exempt and self.ledger.fails_attempt(self.log)) or fails
+
+    def _attempt(self, size: i64, exempt: bool) -> None:
+        if self.fails_attempt(exempt):
             self._charge()
             raise self.refuse(size, "simulated")
 

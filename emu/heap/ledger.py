@@ -2,6 +2,7 @@
 """The accounts of every user heap that a run has had."""
 
 from collections import Counter
+from collections.abc import Callable
 from typing import TYPE_CHECKING, final
 
 from mypy_extensions import i64
@@ -23,6 +24,7 @@ class Ledger:
         self.live: dict[Content, list[Heap]] = {}  # by the memory that they lie in
         self.names: dict[str, Record] = {}  # in the order first opened
         self.dead: dict[str, Counter[str]] = {}  # by name: totals
+        self.others: list[tuple[str, Callable[[], dict[str, int]]]] = []
         self.n_attempts: i64 = 0
         self.fail_at: i64 = 0
         self.failed_thread: str | None = None
@@ -34,6 +36,11 @@ class Ledger:
         facts: Record = {"allocator": heap.config.allocator.name, "base": hex(heap.base())}
         self.names[heap.name] = facts
         heap.log.emit("heap.start", {"heap": heap.name, **facts, "size": heap.allocator.size()})
+
+    def enrol(self, name: str, facts: Record, totals: Callable[[], dict[str, int]]) -> None:
+        """Add a heap that keeps accounts of its own, as a collector does."""
+        self.names[name] = facts
+        self.others.append((name, totals))
 
     def closed(self, heap: "Heap") -> None:
         neighbours = self.live[heap.arena.content]
@@ -89,6 +96,8 @@ class Ledger:
         for heaps in self.live.values():
             for heap in heaps:
                 totals[heap.name].update(heap.totals())
+        for name, own in self.others:
+            totals[name].update(own())
         return totals
 
 

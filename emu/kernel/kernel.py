@@ -39,6 +39,7 @@ class Kernel(Attachments):
         self.addresses = AddressMap()  # of the zones that are common to all processes
         self.heaps = Ledger()
         self.n_heap_contentions = 0
+        self.heaps.fail_at = config.inject.fail_allocation or 0
         self.server = KernelServer(config.kernel, self.scheduler)
         self.own_threads = [self.server.thread, *(core.null for core in self.scheduler.cores)]
         self.lifecycle = Lifecycle(self)

@@ -97,7 +97,7 @@ class Lifecycle:
         error = user.heap_error
         thread.body = Routine(self._give_up(user, error)) if error else image.make_body(user)
         self.kernel.log.emit("thread.create", {"name": image.name, "priority": thread.priority})
-        thread.suspensions = int(suspended)
+        thread.suspensions += suspended
         self.scheduler.admit(thread)
         self.scheduler.wake(thread)
         return user
@@ -127,8 +127,7 @@ class Lifecycle:
             self.scheduler.resume(thread)
         thread.own_priority = priorities.DYING
         self.scheduler.set_priority(thread, priority_due(thread))
-        critical = user.image.critical
-        if critical == "process_permanent" or (critical != "ordinary" and exit.type != "kill"):
+        if user.is_critical(exit):
             self.end_process(user.process, exit._replace(cause=""))
 
     def end_process(self, process: Process, exit: Exit, on_purpose: bool = False) -> None:
@@ -140,12 +139,15 @@ class Lifecycle:
             self.scheduler.cancel(timer)
         for user in process.threads.values():
             if user.exit is PENDING:
-                if not on_purpose:
-                    message = f"{user.name} had not finished when its process ended"
-                    details = {"thread": user.name, "line": user.thread.line or None}
-                    self.kernel.log.finding("killed_at_exit", message, details)
-                self.end_thread(user, exit)
+                (self.end_thread if on_purpose else self.cut_short)(user, exit)
                 exit = process.exit
+
+    def cut_short(self, user: UserThread, exit: Exit) -> None:
+        """End a thread because its process is ending."""
+        message = f"{user.name} had not finished when its process ended"
+        details = {"thread": user.name, "line": user.thread.line or None}
+        self.kernel.log.finding("killed_at_exit", message, details)
+        self.end_thread(user, exit)
 
     def join(self, thread: Thread, ending: Ending) -> Activity:
         """Wait for a thread or process to end, and give its exit reason."""

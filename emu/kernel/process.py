@@ -13,7 +13,7 @@ from emu.kernel import priorities
 from emu.kernel.addresses import AddressMap
 from emu.kernel.attachments import Attachments
 from emu.kernel.chunk import CODE_RIGHTS, DATA_RIGHTS, Chunk
-from emu.kernel.exits import PENDING, Life
+from emu.kernel.exits import PENDING, Exit, Life
 from emu.kernel.images import ProcessImage, ThreadImage
 from emu.kernel.locks import set_own_priority
 from emu.kernel.model import Zone
@@ -132,6 +132,11 @@ class UserThread(Attachments):
     @property
     def is_main(self) -> bool:
         return self.name == self.process.image.threads[0].name
+
+    def is_critical(self, exit: Exit) -> bool:
+        """Whether ending in this way takes its process with it."""
+        critical = self.image.critical
+        return critical == "process_permanent" or (critical != "ordinary" and exit.type != "kill")
 
     def set_priority(self, priority: str | int) -> None:
         if self.exit is PENDING:

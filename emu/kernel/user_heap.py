@@ -47,6 +47,8 @@ class UserHeap:
         chunk.references += 1
         process.heaps[self] = None
         kernel.heaps.opened(self.heap)
+        if config.collector.kind is not None:
+            config.collector.kind.adopt(self)
 
     def locked(self, thread: Thread, operation: Callable[[], object]) -> Activity:
         """Do an operation, and hold the lock until its cost has been paid."""

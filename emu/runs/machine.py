@@ -44,6 +44,7 @@ class Machine:
             "threads": self._threads(),
             "heaps": kernel.heaps.per_heap(),
             "output": kernel.attached(Session).output,
+            "escapes": kernel.attached(Session).escapes,
             "findings": self.log.findings,
             "problems": self._problems(),
         }

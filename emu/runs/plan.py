@@ -8,6 +8,7 @@ from emu.base import yaml_reader
 from emu.base.document import Map, Node, Text, as_list, as_map, as_text, check_keys, text, to_node
 from emu.base.errors import InputError, Place, unknown
 from emu.base.plugins import Plugins
+from emu.base.scalars import Identifier
 from emu.base.section import Context
 from emu.config.layers import Settings, layers_of, setting
 from emu.config.schema import Config
@@ -15,7 +16,7 @@ from emu.kernel.images import ProcessImage
 from emu.runs.request import Request, Workload
 from emu.scenario.compiler import compile_processes
 from emu.scenario.expect import Expectations, overlay
-from emu.scenario.schema import Case, Identifier, Scenario
+from emu.scenario.schema import Case, Scenario
 from emu.scenario.unit import Program
 
 

@@ -1,7 +1,7 @@
 # compiled
 """What the interpreter runs: procedures of instructions, over expressions and values."""
 
-from typing import TYPE_CHECKING, Final, final
+from typing import TYPE_CHECKING, Final, cast, final
 
 from mypy_extensions import i64, mypyc_attr
 
@@ -24,6 +24,12 @@ class Value:
     def describe(self) -> str:
         return "this value"
 
+    def held(self, task: "Task", shared: bool) -> None:
+        """One more variable or field holds it. `shared` is for one that other threads can see."""
+
+    def dropped(self, task: "Task") -> None:
+        """One fewer does."""
+
     def get(self, task: "Task", field: str) -> object:
         raise script_fault(f"{self.describe()} has no field '{field}'")
 
@@ -40,8 +46,17 @@ class Value:
 def number_of(value: object) -> int:
     if isinstance(value, int):
         return value
-    assert isinstance(value, Value)
-    return value.as_number()
+    return cast(Value, value).as_number()
+
+
+def hold(task: "Task", value: object, shared: bool = False) -> None:
+    if not isinstance(value, int):
+        cast(Value, value).held(task, shared)
+
+
+def drop(task: "Task", value: object) -> None:
+    if not isinstance(value, int):
+        cast(Value, value).dropped(task)
 
 
 class Expr:
@@ -55,6 +70,10 @@ class Expr:
 
     def assign(self, task: "Task", value: object) -> None:
         raise NotImplementedError
+
+    def parts(self) -> "list[Expr]":
+        """The expressions inside this one."""
+        return []
 
     def small(self, task: "Task") -> i64:
         """The number, as a size, count or time."""

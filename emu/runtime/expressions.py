@@ -8,7 +8,7 @@ from mypy_extensions import i64
 
 from emu.base.errors import Panic, cpu_fault, script_fault
 from emu.base.operators import apply
-from emu.runtime.code import Expr, Value, number_of
+from emu.runtime.code import Expr, Value, drop, hold, number_of
 from emu.runtime.task import Task
 from emu.vm.backlog import READ, WRITE
 
@@ -38,7 +38,11 @@ class Variable(Expr):
         return number_of(task.frame.slots[self.slot])
 
     def assign(self, task: Task, value: object) -> None:
-        task.frame.slots[self.slot] = value
+        slots = task.frame.slots
+        old = slots[self.slot]
+        slots[self.slot] = value
+        hold(task, value)  # before the drop, since the two may be one object
+        drop(task, old)
 
 
 @final
@@ -52,7 +56,10 @@ class Global(Expr):
 
     def assign(self, task: Task, value: object) -> None:
         self._access(task, WRITE)
+        old = task.globals.values[self.index]
         task.globals.values[self.index] = value
+        hold(task, value, True)
+        drop(task, old)
 
     def _access(self, task: Task, kind: i64) -> None:
         shared = task.globals
@@ -67,6 +74,9 @@ class Arithmetic(Expr):
         self.operator = operator
         self.left = left
         self.right = right
+
+    def parts(self) -> list[Expr]:
+        return [self.left, self.right]
 
     def value(self, task: Task) -> object:
         return self.number(task)
@@ -90,6 +100,9 @@ class Logical(Expr):
         self.left = left
         self.right = right
 
+    def parts(self) -> list[Expr]:
+        return [self.left, self.right]
+
     def value(self, task: Task) -> object:
         left = self.left.value(task)
         return left if (number_of(left) != 0) == self.settled_if_true else self.right.value(task)
@@ -100,6 +113,9 @@ class FieldOf(Expr):
     def __init__(self, owner: Expr, name: str) -> None:
         self.owner = owner
         self.name = name
+
+    def parts(self) -> list[Expr]:
+        return [self.owner]
 
     def value(self, task: Task) -> object:
         return _owner(self.owner.value(task), self.name).get(task, self.name)
@@ -113,6 +129,9 @@ class ElementOf(Expr):
     def __init__(self, owner: Expr, index: Expr) -> None:
         self.owner = owner
         self.index = index
+
+    def parts(self) -> list[Expr]:
+        return [self.owner, self.index]
 
     def value(self, task: Task) -> object:
         return _owner(self.owner.value(task), "").element(task, self.index.number(task))
@@ -140,6 +159,9 @@ class Computed(Expr):
     def __init__(self, function: Callable[..., object], arguments: list[Expr]) -> None:
         self.function = function
         self.arguments = arguments
+
+    def parts(self) -> list[Expr]:
+        return self.arguments
 
     def value(self, task: Task) -> object:
         return self.function(task, *[argument.number(task) for argument in self.arguments])

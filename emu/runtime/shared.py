@@ -1,13 +1,19 @@
 # compiled
 """What tasks share: with the whole run, and with the other threads of their process."""
 
-from typing import Final, final
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Final, final
 
 from mypy_extensions import i64
 
 from emu.base.clock import END_OF_TIME
+from emu.base.events import Record
 from emu.kernel.kernel import Kernel
 from emu.kernel.process import Process
+from emu.kernel.thread import Activity
+
+if TYPE_CHECKING:
+    from emu.runtime.task import Task
 
 MAX_OUTPUT_LINES: Final = 1_000_000
 _STEPS_BETWEEN_CHECKS: Final = 1 << 16
@@ -21,6 +27,7 @@ class Session:
         self.n_steps: i64 = 0
         self.next_check: i64 = 0
         self.output: list[str] = []
+        self.escapes: dict[str, list[Record]] = {}  # escape analysis's decisions, by process
         self.n_lives: dict[str, int] = {}
 
     def plan_check(self) -> None:
@@ -43,3 +50,42 @@ class Globals:
         self.values: list[object] = list(process.image.globals.values())
         self.word_size: i64 = process.kernel.config.mmu.word_size
         self.address: int = 0 if process.data is None else process.data.base
+
+
+@final
+class Tasks:
+    """A process's living tasks, and what happens when the process ends."""
+
+    def __init__(self, process: Process) -> None:
+        self.scheduler = process.kernel.scheduler
+        self.living: dict[Task, None] = {}
+        self.stopped = False
+        self.dying = False
+        self.at_exit: list[tuple[str, Callable[[Task], Activity]]] = []
+        self.at_death: list[Callable[[], object]] = []  # however it ends; its variables still hold
+
+    def register(self, name: str, handler: "Callable[[Task], Activity]") -> None:
+        """Have the last thread run a handler if it ends without a panic, before earlier ones."""
+        self.at_exit.append((name, handler))
+        self.scheduler.log.emit("atexit.register", {"handler": name})
+
+    def enrol(self, task: "Task") -> None:
+        self.living[task] = None
+        if self.stopped:
+            self.scheduler.suspend(task.thread)
+
+    def die(self) -> None:
+        self.dying = True
+        while self.at_death:
+            self.at_death.pop()()
+
+    def stop(self) -> None:
+        """Stop the world: no task takes a step until `restart`, not even a new one."""
+        self.stopped = True
+        for task in self.living:
+            self.scheduler.suspend(task.thread)
+
+    def restart(self) -> None:
+        self.stopped = False
+        for task in self.living:
+            self.scheduler.resume(task.thread)

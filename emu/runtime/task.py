@@ -1,39 +1,28 @@
 # compiled
 """The interpreter. Guest calls are frames on a list, so guest recursion is never the host's."""
 
+from collections.abc import Callable
 from typing import Final, final
 
 from mypy_extensions import i64
 
 from emu.base.clock import COMPUTE, Clock
-from emu.base.codes import code_name
 from emu.base.errors import GuestError, Panic, cpu_fault, script_fault
 from emu.base.host import poll
 from emu.base.rng import Rng
+from emu.heap.origin import Origin
 from emu.kernel import exits
 from emu.kernel.kernel import Kernel
 from emu.kernel.process import UserThread
 from emu.kernel.thread import Activity, Body
 from emu.kernel.user_heap import UserHeap
-from emu.runtime.code import Instruction, Procedure
-from emu.runtime.leave import Leave
-from emu.runtime.shared import Globals, Session
+from emu.runtime.code import Procedure, drop, hold, number_of
+from emu.runtime.frame import Frame, Guard
+from emu.runtime.leave import Leave, Unwinding
+from emu.runtime.shared import Globals, Session, Tasks
 from emu.vm.backlog import WRITE
 
-MAX_CALL_DEPTH: Final = 1_000_000
-_NO_STEP: Final = Instruction()
-
-
-@final
-class Frame:
-    def __init__(self, procedure: Procedure, slots: list[object], caller: "Frame | None") -> None:
-        self.procedure = procedure
-        self.code = procedure.code
-        self.slots = slots
-        self.caller = caller
-        self.pc: i64 = 0
-        self.step = _NO_STEP  # the latest to have begun
-        self.activity: Activity | None = None  # the rest of that step
+MAX_CALL_DEPTH: Final = 2_000_000
 
 
 @final
@@ -51,6 +40,7 @@ class Task(Body):
         self.space = user.process.space
         self.session: Session = kernel.attached(Session)
         self.globals: Globals = user.process.attached(Globals)
+        self.siblings: Tasks = user.process.attached(Tasks)
         self.rng = Rng(kernel.seed, f"thread/{user.name}/{self.session.lives(user.name)}")
         self.replica = replica
         self.heap: UserHeap | None = user.heap
@@ -58,12 +48,23 @@ class Task(Body):
         self.stack_pointer: int = user.stack_top  # 0 in a flat process, which has no stack
         self.depth: i64 = 0
         self.frame = Frame(procedure, procedure.initial.copy(), None)
-        self.returned: object = 0  # by the call that an activity made
-        self.thrown: Leave | None = None  # to be raised in the top frame's activity
+        self.pins: list[object] = []  # values that activities hold; roots, as variables are
+        self.returned = 0  # by the call that an activity made
+        self.thrown: Unwinding | None = None  # to be raised in the top frame's activity
         self.doom: Panic | None = None
         self.alive = True
+        # Hooks for the layers above.
+        self.before_unwinding: Callable[[Task, Leave], Activity] | None = None
+        self.before_exit: Callable[[Task], Activity] | None = None
+        self.when_paid: Callable[[], object] | None = None  # called once, before the next step
+        self.collector: object = None  # the one that serves `collector_for`
+        self.collector_for: UserHeap | None = None
+        self.siblings.enrol(self)
 
     def advance(self, clock: Clock) -> None:
+        if self.when_paid is not None:
+            action, self.when_paid = self.when_paid, None
+            action()
         if self.doom is not None:
             self.fault(self.doom)
             return
@@ -83,16 +84,22 @@ class Task(Body):
         step = frame.code[frame.pc]
         if step.line:
             self.log.line = step.line
-            session = self.session
-            if session.n_steps == session.next_check and not self._within_limit():
+            if not self.count_step(clock):
                 return
-            session.n_steps += 1
-            clock.spend(COMPUTE, session.step_cycles)
         frame.pc += 1
         frame.step = step
         step.run(self)
         if step.status is not None and frame.activity is None:
             step.status.assign(self, 0)
+
+    def count_step(self, clock: Clock) -> bool:
+        """Charge for a step. False if that would pass the limit, which stops the run."""
+        session = self.session
+        if session.n_steps == session.next_check and not self._within_limit():
+            return False
+        session.n_steps += 1
+        clock.spend(COMPUTE, session.step_cycles)
+        return True
 
     def _within_limit(self) -> bool:
         poll()
@@ -105,89 +112,244 @@ class Task(Body):
 
     def begin(self, activity: Activity) -> None:
         """Go on with the current step as an activity. What it returns is the step's result."""
-        self.frame.activity = activity
         self._resume(self.frame, activity)
 
     def _resume(self, frame: Frame, activity: Activity) -> None:
         step, thrown = frame.step, self.thrown
-        self.log.line = step.line
+        if step.line:
+            self.log.line = step.line
         self.thrown = None
         frame.activity = None  # for good, if it ends or raises
+        result: object
         try:
             if thrown is None:
                 next(activity)
             else:
                 activity.throw(thrown)
             frame.activity = activity
+            return
         except StopIteration as stop:
-            step.keep(self, 0 if stop.value is None else stop.value)
+            result = 0 if stop.value is None else stop.value
+        if self.alive:
+            self.deliver(frame, result)
             if step.status is not None:
                 step.status.assign(self, 0)
+
+    def deliver(self, frame: Frame, result: object) -> None:
+        """Give a result to the top frame's step. If nothing keeps it, it is lost there."""
+        if frame.step.result is not None:
+            frame.step.result.assign(self, result)
+        else:
+            hold(self, result)
+            drop(self, result)
+
+    # Calls.
 
     def push(self, procedure: Procedure, slots: list[object]) -> None:
         """Enter a procedure. `slots` is a copy of its `initial`, with the arguments filled in."""
         if self.depth == MAX_CALL_DEPTH:
             raise cpu_fault(f"calls are nested over {MAX_CALL_DEPTH:,} deep")
         if self.stack_pointer:
-            self.stack_pointer -= procedure.frame_bytes
-            if self.stack_pointer < self.stack_base:
-                size = self.user.stack_top - self.stack_base
-                raise cpu_fault(
-                    f"stack overflow: call {self.depth + 1:,}, to {procedure.name}, "
-                    f"does not fit the stack of {size:,} bytes"
-                )
+            self.grow_stack(procedure.frame_bytes, procedure.name)
             self.backlog.access(self.stack_pointer, 4, WRITE)
         self.depth += 1
         self.frame = Frame(procedure, slots, self.frame)
+        for i in range(len(procedure.arguments)):
+            hold(self, slots[i])
+
+    def grow_stack(self, n_bytes: int, user: str) -> None:
+        if self.stack_pointer - n_bytes < self.stack_base:
+            size = self.user.stack_top - self.stack_base
+            raise cpu_fault(
+                f"stack overflow: {user}, {self.depth + 1:,} calls deep, "
+                f"does not fit the stack of {size:,} bytes"
+            )
+        self.stack_pointer -= n_bytes
+
+    def call(self, procedure: Procedure, arguments: list[object]) -> Activity:
+        """Call a procedure from an activity, and give what it returns as a number."""
+        self.push(procedure, arguments + procedure.initial[len(arguments) :])
+        yield
+        return self.returned
 
     def finish(self, value: object) -> None:
-        """Return from the top frame, which is not the thread's own."""
+        """Return from the top frame. From the thread's own, that ends it."""
+        if self.frame.guards:
+            self.begin(self._finish_guarded(value))
+            return
+        if self.frame.caller is None:
+            self.exit(number_of(value))
+            return
+        hold(self, value)
         caller = self._pop()
-        self.log.line = caller.step.line
+        if caller.step.line:
+            self.log.line = caller.step.line
         if caller.activity is None:
             caller.step.keep(self, value)
         else:
-            self.returned = value
+            self.returned = number_of(value)
+        drop(self, value)
+
+    def return_at_end(self, value: object) -> None:
+        """Jump to the procedure's end, leaving the value to return in a slot past the variables."""
+        frame = self.frame
+        frame.slots.append(value)
+        hold(self, value)
+        frame.pc = len(frame.code) - 1
+
+    def resume_at(self, pc: i64) -> None:
+        """Go on in the top frame after a catch, which cancels any return that was under way."""
+        frame = self.frame
+        frame.pc = pc
+        while len(frame.slots) > len(frame.procedure.initial):
+            drop(self, frame.slots.pop())
+
+    def fall_off_end(self) -> None:
+        slots = self.frame.slots
+        self.finish(slots[-1] if len(slots) > len(self.frame.procedure.initial) else 0)
+
+    def _finish_guarded(self, value: object) -> Activity:
+        self.return_at_end(value)
+        yield from self.close_guards(None)
+
+    def close_guards(self, last: Guard | None) -> Activity:
+        """Close the top frame's guards, innermost first, up to and including `last`."""
+        guards = self.frame.guards
+        while guards:
+            guard = guards.pop()
+            yield from guard.close(self)
+            if guard is last:
+                break
 
     def _pop(self) -> Frame:
         frame = self.frame
         assert frame.caller is not None
+        self._release(frame)
         if self.stack_pointer:
             self.stack_pointer += frame.procedure.frame_bytes
         self.depth -= 1
         self.frame = frame.caller
         return frame.caller
 
+    def _release(self, frame: Frame) -> None:
+        for value in frame.slots:
+            drop(self, value)
+        if frame.storage is not None:
+            frame.storage.release(self)
+
+    def pin(self, value: object) -> None:
+        self.pins.append(value)
+        hold(self, value)
+
+    def unpin(self, value: object) -> None:
+        for i in range(len(self.pins) - 1, -1, -1):
+            if self.pins[i] is value:
+                del self.pins[i]
+                break
+        drop(self, value)
+
+    def then_unpin(self, activity: Activity, value: object) -> Activity:
+        """Do an activity, and unpin a value once it has ended or failed."""
+        try:
+            yield from activity
+        except GuestError:
+            self.unpin(value)
+            raise
+        self.unpin(value)
+
+    def origin(self, class_name: str = "") -> Origin:
+        """For a cell that the current step allocates."""
+        return Origin(self.thread.name, self.log.line, self.frame.call_site(), class_name)
+
+    # Failure.
+
     def _fail(self, error: GuestError) -> None:
         step = self.frame.step
-        if isinstance(error, Leave):
+        if isinstance(error, Unwinding):
             self._unwind(error)
         elif step.status is None:
-            self._unwind(Leave(error.code, error.cause, step.name, step.line))
+            self._unwind(Leave(error.code, error.cause, step.name, self.log.line))
         else:
-            step.keep(self, 0)
-            step.status.assign(self, error.code)
+            try:
+                step.keep(self, 0)
+                step.status.assign(self, error.code)
+            except Panic as panic:
+                self.doom = panic
 
-    def _unwind(self, leave: Leave) -> None:
-        while self.frame.activity is None and self.frame.caller is not None:
+    def _unwind(self, failure: Unwinding) -> None:
+        """Pop frames until one has an activity or a guard, which then decides."""
+        if failure.seq == 0:
+            kind = "leave" if isinstance(failure, Leave) else "throw"
+            fields = {"code": failure.code, "step": failure.step, "why": failure.cause}
+            failure.seq = self.log.emit(kind, fields)
+            if isinstance(failure, Leave) and self.before_unwinding is not None:
+                self.frame.activity = self.before_unwinding(self, failure)
+                return
+        self.log.line = failure.line
+        while self.frame.activity is None and not self.frame.guards:
+            if self.frame.caller is None:
+                self.doom = failure.uncaught()
+                return
             self._pop()
-        if self.frame.activity is not None:
-            self.thrown = leave
-            return
-        self.log.line = leave.line
-        cause = f"`{leave.step}` left with {code_name(leave.code)} outside any trap: {leave.cause}"
-        self.doom = Panic("USER", 175, cause)
+        frame = self.frame
+        if frame.activity is not None:
+            self.thrown = failure
+        elif frame.guards:
+            guard = frame.guards.pop()
+            frame.step = guard.step
+            frame.activity = guard.unwind(self, failure)
 
-    def current_heap(self) -> UserHeap:
-        if self.heap is None:
-            raise script_fault("a flat process has no heap")
-        return self.heap
+    # The end.
 
     def exit(self, reason: int) -> None:
-        self.kernel.lifecycle.end_thread(self.user, exits.killed(reason))
+        record = exits.killed(reason)
+        if self.before_exit is not None or (self.siblings.at_exit and self._is_last(record)):
+            self.begin(self._exit_in_order(record))
+        else:
+            self.kernel.lifecycle.end_thread(self.user, record)
+
+    def _is_last(self, record: exits.Exit) -> bool:
+        """Whether its process ends with it."""
+        return len(self.siblings.living) == 1 or self.user.is_critical(record)
+
+    def _exit_in_order(self, record: exits.Exit) -> Activity:
+        handlers = self.siblings.at_exit
+        if handlers and self._is_last(record):
+            for other in list(self.siblings.living):
+                if other is not self:
+                    self.kernel.lifecycle.cut_short(other.user, record)
+            while handlers:
+                name, handler = handlers.pop()
+                self.log.emit("atexit.run", {"handler": name})
+                yield from handler(self)
+        last, self.before_exit = self.before_exit, None
+        if last is not None:
+            yield from last(self)
+        yield
+        self.kernel.lifecycle.end_thread(self.user, record)
 
     def fault(self, panic: Panic) -> None:
         self.kernel.lifecycle.end_thread(self.user, exits.panicked(panic))
 
     def abandon(self) -> None:
         self.alive = False
+        if self._is_last(self.user.exit) or self.user.process.exit is not exits.PENDING:
+            self.siblings.die()
+        del self.siblings.living[self]
+        line = self.log.line
+        if self.scheduler.core.current is not self.thread:
+            self.log.line = self.thread.line
+        frame: Frame | None = self.frame
+        while frame is not None:
+            self._release(frame)
+            frame = frame.caller
+        while self.pins:
+            drop(self, self.pins.pop())
+        self.log.line = line
+
+    def current_heap(self) -> UserHeap:
+        if self.heap is None:
+            raise script_fault("a flat process has no heap")
+        if self.heap.access_count == 0:
+            raise cpu_fault(f"heap {self.heap.heap.name} has been closed")
+        return self.heap

@@ -1,14 +1,17 @@
 """Turn a checked scenario into the images that the kernel starts processes from."""
 
+from collections.abc import Callable
 from functools import partial
 
 from emu.base.document import Map, as_map, as_text, text
 from emu.base.errors import InputError
-from emu.base.scalars import Integer
+from emu.base.scalars import Identifier, Integer
 from emu.kernel.images import ProcessImage, ThreadImage
+from emu.kernel.thread import Body
 from emu.runtime.code import Procedure
-from emu.runtime.task import Task
-from emu.scenario.schema import Identifier, ProcessSpec, ThreadSpec
+from emu.scenario.classes import layout_of
+from emu.scenario.launch import Launch
+from emu.scenario.schema import ProcessSpec, ThreadSpec
 from emu.scenario.unit import Program, Unit
 
 
@@ -21,10 +24,17 @@ def compile_processes(program: Program, document: Map) -> list[ProcessImage]:
     }
     bodies = {name: _compile_threads(units[name], spec) for name, spec in specs.items()}
     _check_uncalled(program, document, [name for unit in units.values() for name in unit.globals])
+    launches = {name: Launch(spec.kind == "gui") for name, spec in specs.items()}
     images = [
-        _process_image(units[name], spec, as_map(nodes[name]), bodies[name])
+        _process_image(units[name], spec, as_map(nodes[name]), bodies[name], launches[name])
         for name, spec in specs.items()
     ]
+    _check_collectors(program)
+    if any(heap.escape_analysis for heap in program.settings.heaps):
+        from emu.scenario.escape import analyse
+
+        for name, unit in units.items():
+            launches[name].decisions = analyse(unit)
     if all(image.start is None for image in images):
         raise InputError(nodes.place, "no process starts by itself; give one `start: 0`")
     return images
@@ -42,6 +52,9 @@ def _compile_threads(unit: Unit, spec: ProcessSpec) -> dict[str, Procedure]:
 def _check_uncalled(program: Program, document: Map, all_globals: list[str]) -> None:
     unit = Unit(program, "", all_globals, flat=False)
     spawned, traces = set(program.spawned), dict(program.traces)
+    for name in program.scenario.classes:
+        if f"class {name}" not in program.compiled:
+            layout_of(unit, text(name, document.place))
     for name in program.scenario.procedures:
         if name not in program.compiled:
             unit.procedure(text(name, document.place))
@@ -49,8 +62,15 @@ def _check_uncalled(program: Program, document: Map, all_globals: list[str]) -> 
     program.spawned, program.traces = spawned, traces
 
 
+def _check_collectors(program: Program) -> None:
+    for chosen in [heap.collector for heap in program.settings.heaps if heap.collector.kind]:
+        if objection := chosen.kind.objection(dict(chosen.options), program.scripts_cycles):
+            option, why = objection
+            raise InputError(chosen.node.where(option), f"{chosen.name}: {why}")
+
+
 def _process_image(
-    unit: Unit, spec: ProcessSpec, node: Map, bodies: dict[str, Procedure]
+    unit: Unit, spec: ProcessSpec, node: Map, bodies: dict[str, Procedure], launch: Launch
 ) -> ProcessImage:
     config, scenario = unit.config, unit.program.scenario
     if not unit.flat and config.mmu.address_bits < 32:
@@ -78,7 +98,7 @@ def _process_image(
     thread_nodes = as_map(node["threads"])
     for name, thread in spec.threads.items():
         image.threads += _thread_images(
-            unit, name, thread, as_map(thread_nodes[name]), bodies[name]
+            unit, name, thread, as_map(thread_nodes[name]), partial(launch.task, bodies[name])
         )
         if not image.threads or image.threads[0].start != 0 or image.threads[0].shares:
             raise InputError(
@@ -90,7 +110,7 @@ def _process_image(
 
 
 def _thread_images(
-    unit: Unit, name: str, spec: ThreadSpec, node: Map, body: Procedure
+    unit: Unit, name: str, spec: ThreadSpec, node: Map, make_task: Callable[..., Body]
 ) -> list[ThreadImage]:
     full_name = f"{unit.process}/{name}"
     threads = unit.program.scenario.processes[unit.process].threads
@@ -104,7 +124,7 @@ def _thread_images(
             heap=heap,
             shares=shares,
             start=_start(unit, replica_name, spec, node),
-            make_body=partial(Task, procedure=body, replica=replica),
+            make_body=partial(make_task, replica),
             critical=spec.critical or ("process_permanent" if replica_name in main else "ordinary"),
         )
         for replica, replica_name in enumerate(unit.program.threads[full_name])

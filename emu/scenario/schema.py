@@ -2,30 +2,19 @@
 
 from typing import Annotated, Any
 
-from emu.base.constants import Constants
-from emu.base.document import Map, Node, Text, as_map, as_text
+from emu.base.document import Map, Text, as_map
 from emu.base.errors import InputError
-from emu.base.scalars import Choice, Integer, OrWord, Scalar, Size, Time, Words
+from emu.base.scalars import Choice, Identifier, Integer, OrWord, Size, Time, Words
 from emu.base.section import ByName, ListOf, Section, Unread, key
 from emu.base.units import Duration
 from emu.kernel.priorities import ProcessPriority, ThreadPriority
+from emu.scenario.classes import ClassSpec
 
 MAX_THREADS = 20_000
 
 Steps = Annotated[Any, Unread({"type": "array", "items": {"$ref": "#/$defs/Step"}})]
 Keys = Annotated[Any, Unread({"type": "object"})]
 Start = Annotated[Duration | None, OrWord("manual", Time())]
-
-
-class Identifier(Scalar[str]):
-    def parse(self, node: Node, constants: Constants) -> str:
-        name = as_text(node)
-        if not name.isidentifier():
-            raise InputError(name.place, f"'{name}' is not a name; use letters, digits and _")
-        return str(name)
-
-    def json_schema(self) -> dict[str, Any]:
-        return {"type": "string"}
 
 
 class ThreadSpec(Section):
@@ -59,6 +48,9 @@ class ProcessSpec(Section):
     layout: Annotated[str, Choice("symbian", "flat")] = key(
         "symbian", "In a `flat` process every address is memory, and there is no stack or heap."
     )
+    kind: Annotated[str, Choice("console", "gui")] = key(
+        "console", "A `gui` main thread gets a cleanup stack, an outer trap and a leak check."
+    )
     code: Annotated[int, Size(0, 1 << 40)] = key(
         0, "Size of its code chunk. With 0 it runs from ROM."
     )
@@ -76,7 +68,7 @@ class ProcessSpec(Section):
         if self.layout != "flat":
             _refuse(node, ["map"], "needs `layout: flat`")
             return
-        _refuse(node, ["code", "data"], "has no effect in a flat process; remove it")
+        _refuse(node, ["code", "data", "kind"], "has no effect in a flat process; remove it")
         for thread in threads.values():
             _refuse(as_map(thread), ["stack", "heap"], "has no effect in a flat process; remove it")
 
@@ -106,6 +98,7 @@ class Scenario(Section):
         {}, "Semaphores that every thread can use, with their first counts."
     )
     mutexes: ListOf[Annotated[str, Words()]] = key([], "Mutexes that every thread can use.")
+    classes: ByName[ClassSpec] = key({}, "By name.")
     procedures: ByName[ProcedureSpec] = key({}, "By name.")
     processes: ByName[ProcessSpec] = key(..., "By name.")
     expect: Keys = key({}, "What must hold when the run ends.")

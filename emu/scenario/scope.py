@@ -8,7 +8,7 @@ from emu.base.constants import NAMED, Constants, check_dimension
 from emu.base.document import Text
 from emu.base.errors import InputError, unknown
 from emu.base.expression import Binary, Call, Element, Field, Name, Number, Tree, parse
-from emu.runtime.code import Expr, Procedure
+from emu.runtime.code import Expr, Instruction, Procedure
 from emu.runtime.expressions import (
     Arithmetic,
     Computed,
@@ -20,6 +20,25 @@ from emu.runtime.expressions import (
     Variable,
 )
 from emu.scenario.vocabulary import vocabulary
+
+
+@final
+class Block:
+    """A list of steps."""
+
+    def __init__(self, outer: "Block | None", is_loop: bool) -> None:
+        self.outer = outer
+        self.is_loop = is_loop
+
+
+@final
+class Use:
+    """The expressions that one step works out and assigns to, in that order, for later analysis."""
+
+    def __init__(self, block: Block) -> None:
+        self.block = block
+        self.step: Instruction | None = None
+        self.expressions: list[tuple[Expr, bool]] = []  # True for one that is assigned to
 
 
 @final
@@ -41,6 +60,7 @@ class Scope:
         self.slots: dict[str, int] = {}
         self.assigned: set[str] = set(procedure.arguments)
         self.loop_depth = 0
+        self.use = Use(Block(None, False))  # of the step being compiled
         self.used_early: dict[str, InputError] = {}
         for name in procedure.arguments:
             self._variable(name, 0)
@@ -48,7 +68,9 @@ class Scope:
     def expression(self, written: Text, dimension: str = "") -> Expr:
         tree = parse(written)
         check_dimension(written, tree, dimension)
-        return self._compile(written, tree)
+        compiled = self._compile(written, tree)
+        self.use.expressions.append((compiled, False))
+        return compiled
 
     def target(self, written: Text) -> Expr:
         """Something to assign to: a variable, a global, a field or an element."""
@@ -63,6 +85,7 @@ class Scope:
             raise InputError(
                 written.place, f"cannot assign to '{written}'; name a variable or field"
             )
+        self.use.expressions.append((target, True))
         return target
 
     def hidden(self) -> Variable:

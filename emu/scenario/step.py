@@ -19,9 +19,9 @@ from emu.base.document import (
 )
 from emu.base.errors import InputError, Place, unknown
 from emu.base.scalars import Scalar
-from emu.runtime.code import Expr, Instruction, Procedure, number_of
+from emu.runtime.code import Expr, Instruction, Procedure
 from emu.runtime.task import Task
-from emu.scenario.scope import Scope
+from emu.scenario.scope import Block, Scope, Use
 from emu.scenario.syntax import REQUIRED, Arg, Expression, Syntax
 from emu.scenario.vocabulary import vocabulary
 
@@ -84,10 +84,10 @@ class Args:
     def target(self, name: str) -> Expr:
         return self.scope.target(as_text(self.given[name]))
 
-    def steps(self, name: str) -> None:
+    def steps(self, name: str, is_loop: bool = False) -> None:
         """Compile a list of steps here."""
         if name in self.given:
-            self.builder.steps(self.given[name])
+            self.builder.steps(self.given[name], is_loop)
 
     def one_of(self, *names: str) -> str:
         """Which of these was given. Exactly one must be."""
@@ -112,14 +112,7 @@ class End(Instruction):
     """What follows a procedure's last step."""
 
     def run(self, task: Task) -> None:
-        return_from(task, 0)
-
-
-def return_from(task: Task, value: object) -> None:
-    if task.frame.caller is None:
-        task.exit(number_of(value))
-    else:
-        task.finish(value)
+        task.fall_off_end()
 
 
 @final
@@ -130,6 +123,8 @@ class Builder:
         self.code = procedure.code
         self.scope = Scope(procedure, unit.globals, unit.constants, unit.fields)
         self.kinds = vocabulary().steps
+        self.uses: list[Use] = []
+        unit.uses[procedure] = self.uses
 
     def build(self, steps: Node) -> None:
         self.steps(steps)
@@ -137,9 +132,19 @@ class Builder:
         word_size = self.unit.config.mmu.word_size
         self.procedure.frame_bytes = FRAME_HEADER_BYTES + word_size * len(self.scope.assigned)
 
-    def steps(self, node: Node) -> None:
+    def steps(self, node: Node, is_loop: bool = False) -> None:
+        scope = self.scope
+        outer = scope.use
+        block = Block(outer.block, is_loop)
+        if is_loop:
+            scope.enter_loop()
         for item in as_list(node):
+            scope.use = Use(block)
+            self.uses.append(scope.use)
             self._step(item)
+        if is_loop:
+            scope.leave_loop()
+        scope.use = outer
 
     def _step(self, item: Node) -> None:
         name, written = self._split(item)
@@ -153,6 +158,7 @@ class Builder:
         step: Step = kind(args)
         step.name = syntax.name
         step.line = name.place.line
+        self.scope.use.step = step
         self.code.append(step)
         step.emit(args)
         if args.has("status") and not syntax.any_keys:

@@ -7,8 +7,10 @@ from emu.base.document import Map, Node, Text, as_map, as_text, check_keys
 from emu.base.errors import InputError, unknown
 from emu.config.heap import HeapConfig
 from emu.config.layers import Settings
+from emu.gc.objects import Layout
 from emu.runtime.code import Procedure
 from emu.scenario.schema import Scenario, ThreadSpec
+from emu.scenario.scope import Use
 from emu.scenario.step import Builder
 from emu.scenario.vocabulary import vocabulary
 from emu.traces.shelf import Shelf
@@ -24,7 +26,9 @@ class Program:
         self.shelf = Shelf()  # finds and opens its traces
         self.traces: dict[Path, None] = {}
         self.spawned: set[str] = set()  # threads and processes that a `spawn` names
-        self.compiled: set[str] = set()  # procedures that some process calls
+        self.compiled: set[str] = set()  # procedures and classes that some process uses
+        self.scripts_cycles = False  # it has a `gc.start`
+        self.late_stacks: list[str] = []  # threads that a `gc.step` names
         # By process or process/thread: its threads' full names. A `count` makes several.
         self.threads: dict[str, list[str]] = {}
         self.specs: dict[str, ThreadSpec] = {}  # by the same names
@@ -49,7 +53,11 @@ class Unit:
         self.constants = program.settings.context.constants
         self.plugins = program.settings.context.plugins
         self.fields = list(vocabulary().fields)
+        for spec in program.scenario.classes.values():
+            self.fields += spec.refs + spec.fields
         self.procedures: dict[str, Procedure] = {}
+        self.layouts: dict[str, Layout] = {}
+        self.uses: dict[Procedure, list[Use]] = {}
         self.unbuilt: deque[tuple[Procedure, Node]] = deque()
 
     def procedure(self, name: Text) -> Procedure:

@@ -12,7 +12,7 @@ from emu.runtime.code import Expr, Instruction, number_of
 from emu.runtime.expressions import Variable
 from emu.runtime.shared import MAX_OUTPUT_LINES
 from emu.runtime.task import Task
-from emu.scenario.step import Args, Step, return_from
+from emu.scenario.step import Args, Step
 from emu.scenario.syntax import ANY, NUMBER, OTHER, STEPS, Arg, Builtin, Syntax
 
 
@@ -140,9 +140,7 @@ class Repeat(Step):
         foot.counter = args.target("as") if args.has("as") else None
         foot.top = len(code)
         foot.loop_line = self.line
-        args.scope.enter_loop()
-        args.steps("do")
-        args.scope.leave_loop()
+        args.steps("do", is_loop=True)
         self.foot_at = len(code)
         if self.foot_at == foot.top:
             foot.line = self.line  # with no steps inside, each round is one, so that time passes
@@ -209,7 +207,7 @@ class Return(Step):
         self.value = args.expr("value")
 
     def run(self, task: Task) -> None:
-        return_from(task, self.value.value(task))
+        task.finish(self.value.value(task))
 
 
 _PLACEHOLDER: Final = re.compile(r"\{\{|\}\}|\{([^{}:]*)(?::([^{}]*))?\}|[{}]")
@@ -306,7 +304,7 @@ class Assert(Step):
         if self.message is not None:
             raise Panic("ASSERT", 0, self.message.render(task))
         words = re.findall(r"[^\W\d]\w*", self.written)
-        known = zip(task.frame.procedure.variables, task.frame.slots, strict=True)
+        known = zip(task.frame.procedure.variables, task.frame.slots, strict=False)
         values = ", ".join(
             [f"{name} = {number_of(value)}" for name, value in known if name in words]
         )

@@ -6,11 +6,16 @@ from typing import ClassVar, Final, final
 
 from emu.base.errors import Panic
 from emu.base.scalars import Flag
+from emu.gc.objects import object_of
+from emu.gc.registry import existing_collector
 from emu.heap.heap import Heap
-from emu.runtime.code import Expr
+from emu.heap.origin import Origin
+from emu.runtime.code import Expr, number_of
+from emu.runtime.pointer import Pointer
 from emu.runtime.task import Task
 from emu.scenario.step import Args, Step
 from emu.scenario.syntax import BYTES, Arg, Builtin, Syntax
+from emu.userlib.heap_calls import free_untyped, mismatch
 
 
 class HeapStep(Step):
@@ -25,7 +30,7 @@ class HeapStep(Step):
             task.begin(current.locked(task.thread, partial(self.perform, task, current.heap)))
         else:
             current.heap.serve(task.backlog)
-            self.keep(task, self.perform(task, current.heap))
+            task.deliver(task.frame, self.perform(task, current.heap))
 
 
 def _request(task: Task, size: Expr) -> int:
@@ -33,6 +38,10 @@ def _request(task: Task, size: Expr) -> int:
     if not 0 <= n < 1 << 60:
         raise Panic("USER", 47, f"a cell of {n} bytes was requested")
     return n
+
+
+def _pointer(address: int, origin: Origin | None) -> object:
+    return address if address == 0 or origin is None else Pointer(address, origin)
 
 
 @final
@@ -54,7 +63,8 @@ class Alloc(HeapStep):
         self.zero: bool = args.has("zero") and args.constant("zero")
 
     def perform(self, task: Task, heap: Heap) -> object:
-        return heap.alloc(_request(task, self.size), self.zero)
+        origin = task.origin()
+        return _pointer(heap.alloc(_request(task, self.size), self.zero, origin), origin)
 
 
 @final
@@ -78,7 +88,13 @@ class Realloc(HeapStep):
         self.may_move: bool = not args.constant("never_move")
 
     def perform(self, task: Task, heap: Heap) -> object:
-        return heap.realloc(self.cell.number(task), _request(task, self.size), self.may_move)
+        old = self.cell.value(task)
+        address = heap.realloc(
+            number_of(old), _request(task, self.size), self.may_move, task.origin()
+        )
+        if isinstance(old, Pointer):
+            old.origin = None
+        return _pointer(address, heap.origin_of(address))
 
 
 @final
@@ -95,7 +111,11 @@ class Free(HeapStep):
         self.cell = args.expr("cell")
 
     def perform(self, task: Task, heap: Heap) -> object:
-        heap.free(self.cell.number(task))
+        cell = self.cell.value(task)
+        obj = object_of(cell)
+        if obj is not None:
+            mismatch(task, cell, f"{obj.describe()} came from `new`, and was given to `free`")
+        free_untyped(task, heap, cell)
         return 0
 
 
@@ -116,14 +136,40 @@ def _heap(task: Task) -> Heap:
     return task.current_heap().heap
 
 
+# Under a collector, the counts take in its objects, and the geometry is that of its chunk.
+
+
+def _base(task: Task) -> int:
+    collector = existing_collector(task)
+    return _heap(task).base() if collector is None else int(collector.ground.base)
+
+
+def _size(task: Task) -> int:
+    collector = existing_collector(task)
+    return _heap(task).allocator.size() if collector is None else collector.extent()
+
+
+def _count(task: Task) -> int:
+    collector = existing_collector(task)
+    return int(_heap(task).usage.n_cells) + (0 if collector is None else int(collector.n_objects))
+
+
+def _allocated(task: Task) -> int:
+    collector = existing_collector(task)
+    return int(_heap(task).usage.usable) + (0 if collector is None else int(collector.payload))
+
+
+def _room(task: Task) -> list[int]:
+    collector = existing_collector(task)
+    return _heap(task).room() if collector is None else collector.free_lengths()
+
+
 BUILTINS: Final = [
     Builtin("alloc_len", "A cell's usable length.", lambda t, p: _heap(t).alloc_len(p), ("cell",)),
-    Builtin("heap.base", "Where the current heap's cells start.", lambda t: _heap(t).base()),
-    Builtin("heap.size", "Its extent from there.", lambda t: _heap(t).allocator.size()),
-    Builtin("heap.count", "Its allocated cells.", lambda t: _heap(t).usage.n_cells),
-    Builtin("heap.allocated", "Their usable bytes.", lambda t: _heap(t).usage.usable),
-    Builtin("heap.available", "What its free cells hold.", lambda t: sum(_heap(t).room())),
-    Builtin(
-        "heap.biggest", "What the largest of those holds.", lambda t: max([0, *_heap(t).room()])
-    ),
+    Builtin("heap.base", "Where the current heap's cells start.", _base),
+    Builtin("heap.size", "Its extent from there.", _size),
+    Builtin("heap.count", "Its allocated cells.", _count),
+    Builtin("heap.allocated", "Their usable bytes.", _allocated),
+    Builtin("heap.available", "What its free cells hold.", lambda t: sum(_room(t))),
+    Builtin("heap.biggest", "What the largest of those holds.", lambda t: max([0, *_room(t)])),
 ]

@@ -1,0 +1,77 @@
+"""Run one scenario many times in search of a failure: what `oom` and `explore` share."""
+
+import shlex
+from collections.abc import Callable, Iterable, Mapping
+from itertools import chain
+from typing import Any, NamedTuple
+
+from emu.analysis.pool import map_in_order, n_cores
+from emu.base.bundled import bundled
+from emu.base.events import Record
+from emu.runs.plan import Plan, prepare
+from emu.runs.request import Request, Workload
+from emu.scenario.expect import Summary
+
+_LARGEST_BATCH = 25
+
+
+class Batch(NamedTuple):
+    """Trials that one worker makes from one plan, so that it compiles the scenario once."""
+
+    request: Request
+    numbers: range
+    trial: Callable[[Plan, int], Record | None]
+
+
+def _run_batch(batch: Batch) -> list[Record]:
+    plan = prepare(batch.request)
+    return [failure for n in batch.numbers if (failure := batch.trial(plan, n)) is not None]
+
+
+def run_trials(
+    request: Request,
+    numbers: range,
+    trial: Callable[[Plan, int], Record | None],
+    jobs: int | None,
+    title: str,
+) -> list[Record]:
+    """The failures, in order. `trial` must pickle."""
+    size = max(1, min(_LARGEST_BATCH, len(numbers) // (8 * (jobs or n_cores()))))
+    batches = [Batch(request, numbers[i : i + size], trial) for i in range(0, len(numbers), size)]
+    return list(chain.from_iterable(map_in_order(_run_batch, batches, jobs, title)))
+
+
+def surprises(plan: Plan, summary: Summary) -> list[Record]:
+    """The findings, panics and limits that the scenario's `expect` does not name."""
+    named = plan.expectations.finding_kinds
+    found = [finding for finding in summary["findings"] if finding["kind"] not in named]
+    return found + [
+        {name: value for name, value in problem.items() if name != "expected"}
+        for problem in summary["problems"]
+        if not problem["expected"] and problem["kind"] != "deadlock"
+    ]
+
+
+def by_cause(failures: Iterable[Record]) -> list[list[Record]]:
+    """Failures are of one cause if the same kinds of thing went wrong at the same lines."""
+    groups: dict[frozenset[tuple[Any, ...]], list[Record]] = {}
+    for failure in failures:
+        cause = frozenset((each["kind"], each["line"]) for each in failure["findings"])
+        groups.setdefault(cause, []).append(failure)
+    return list(groups.values())
+
+
+def run_command(request: Request, settings: Mapping[str, object], seed: int) -> str:
+    """The command line that makes one trial again."""
+    words = ["emu", "run", _as_typed(request.workload)]
+    words += [word for config in request.configs for word in ("-c", str(config))]
+    for option, pairs in (("-s", {**request.settings, **settings}), ("-p", request.params)):
+        words += [word for key, value in pairs.items() for word in (option, f"{key}={value}")]
+    words += [word for plugin in request.plugins for word in ("--plugin", str(plugin))]
+    words += [] if request.case is None else ["--case", request.case]
+    return shlex.join(words + (["--seed", str(seed)] if seed else []))
+
+
+def _as_typed(workload: Workload) -> str:
+    is_bundled = str(bundled("scenario").get(workload.name)) == workload.label
+    return workload.name if is_bundled else workload.label

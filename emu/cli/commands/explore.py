@@ -1,0 +1,36 @@
+"""`emu explore`."""
+
+from functools import partial
+from typing import Annotated
+
+from typer import Argument, Option
+
+from emu.analysis.explore import search
+from emu.base.events import Record
+from emu.base.units import counted
+from emu.cli import options as o
+from emu.cli.trials_view import search_and_show
+from emu.runs.request import scenario_workload
+
+
+def command(
+    scenario: Annotated[str, Argument(help="A YAML file, or a bundled scenario's name.")],
+    seeds: Annotated[
+        int, Option(min=1, max=10**6, metavar="N", help="How many to try, counting up from --seed.")
+    ] = 100,
+    configs: o.Configs = None,
+    settings: o.Settings = None,
+    params: o.Params = None,
+    case: o.CaseName = None,
+    seed: o.Seed = 0,
+    jobs: o.Jobs = None,
+    plugins: o.PluginFiles = None,
+    as_json: o.Json = False,
+) -> None:
+    """Try many schedules, and report the seeds with which the scenario fails."""
+    request = o.request(scenario_workload(scenario), configs, settings, params, seed, plugins, case)
+    search_and_show(request, partial(search, n_seeds=seeds, jobs=jobs), "seed", _verdict, as_json)
+
+
+def _verdict(report: Record) -> str:
+    return f"{len(report['failures']):,} of {counted(report['seeds'], 'schedule')} failed"

@@ -1,0 +1,38 @@
+"""`emu oom`."""
+
+from functools import partial
+from typing import Annotated
+
+from typer import Argument
+
+from emu.analysis.oom import search
+from emu.base.events import Record
+from emu.base.units import counted
+from emu.cli import options as o
+from emu.cli.trials_view import search_and_show
+from emu.runs.request import scenario_workload
+
+
+def command(
+    scenario: Annotated[str, Argument(help="A YAML file, or a bundled scenario's name.")],
+    configs: o.Configs = None,
+    settings: o.Settings = None,
+    params: o.Params = None,
+    case: o.CaseName = None,
+    seed: o.Seed = 0,
+    jobs: o.Jobs = None,
+    plugins: o.PluginFiles = None,
+    as_json: o.Json = False,
+) -> None:
+    """Fail allocation 1, 2, 3, ... in turn, and report each path that leaks or panics."""
+    request = o.request(scenario_workload(scenario), configs, settings, params, seed, plugins, case)
+    search_and_show(request, partial(search, jobs=jobs), "k", _verdict, as_json)
+
+
+def _verdict(report: Record) -> str:
+    failed = f"{counted(report['attempts'], 'allocation')} failed in turn"
+    if report["ok"]:
+        return f"{failed}, and no path leaks or panics"
+    return (
+        f"{failed}; {len(report['failures']):,} of the {report['attempts'] + 1:,} paths went wrong"
+    )

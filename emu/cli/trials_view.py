@@ -1,0 +1,79 @@
+"""What `oom` and `explore` found, grouped by cause."""
+
+from collections.abc import Callable, Iterator
+from itertools import groupby
+
+import typer
+from rich.text import Text
+
+from emu.analysis.trials import by_cause
+from emu.base.events import Record
+from emu.cli.terminal import console, print_json, printable
+from emu.runs.plan import each_case
+from emu.runs.request import Request
+
+_MOST_CAUSES = 20
+_MOST_FINDINGS = 4
+_MOST_RANGES = 12
+
+
+def search_and_show(
+    request: Request,
+    search: Callable[[Request], Record],
+    number: str,
+    verdict: Callable[[Record], str],
+    as_json: bool,
+) -> None:
+    """Search each of the scenario's cases. `number` is the key that tells failures apart."""
+    reports = {case.case: search(case) for case in each_case(request)}
+    ok = all(report["ok"] for report in reports.values())
+    if as_json and request.case in reports:
+        print_json(reports[request.case])
+    elif as_json:
+        print_json({"ok": ok, "cases": [{"name": name} | each for name, each in reports.items()]})
+    else:
+        for case, report in reports.items():
+            name = " ".join(filter(None, (request.workload.name, case)))
+            head = Text.assemble(
+                ("ok", "bold green") if report["ok"] else ("FAILED", "bold red"),
+                (f"  {printable(name)}", "bold"),
+                f": {verdict(report)}",
+            )
+            console().print(Text("\n").join([head, *_causes(report, number)]), soft_wrap=True)
+    if not ok:
+        raise typer.Exit(1)
+
+
+def _causes(report: Record, number: str) -> Iterator[Text]:
+    groups = by_cause(report["failures"])
+    for group in groups[:_MOST_CAUSES]:
+        first = group[0]
+        title = f"{number} = {_ranges([failure[number] for failure in group])}"
+        lines = sorted({failure["line"] for failure in group if failure.get("line")})
+        if lines:
+            title += f", failing the allocation at line {_ranges(lines)}"
+        elif "line" in first:
+            title += ", which is past the last allocation, so with no failure at all"
+        yield Text()
+        yield Text(title, "bold")
+        distinct = list(
+            {(each["kind"], each["line"]): each for each in reversed(first["findings"])}.values()
+        )
+        for finding in distinct[::-1][:_MOST_FINDINGS]:
+            where = f" at line {finding['line']}" if finding["line"] else ""
+            message = printable(finding["message"])
+            yield Text.assemble("  ", (finding["kind"], "yellow"), f"{where}: {message}")
+        if (n_more := len(first["findings"]) - min(len(distinct), _MOST_FINDINGS)) > 0:
+            yield Text(f"  ... and {n_more:,} more", "dim")
+        yield Text(f"  $ {printable(first['command'])}", "cyan")
+    if len(groups) > _MOST_CAUSES:
+        yield Text(f"\n... and {len(groups) - _MOST_CAUSES:,} more causes; --json lists all", "dim")
+    if groups:
+        yield Text()
+
+
+def _ranges(numbers: list[int]) -> str:
+    """`1-3, 7`."""
+    runs = [[n for _, n in run] for _, run in groupby(enumerate(numbers), lambda x: x[1] - x[0])]
+    shown = [f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs[:_MOST_RANGES]]
+    return ", ".join(shown) + (f", ... ({len(numbers):,} in all)" if len(runs) > len(shown) else "")

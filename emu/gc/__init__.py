@@ -1,0 +1,1 @@
+"""Objects, and the collectors that reclaim them: spaces, tracing, barriers and threads."""

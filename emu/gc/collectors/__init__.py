@@ -1,0 +1,1 @@
+"""Collectors, one to a file."""

@@ -1,0 +1,153 @@
+# compiled
+"""Reference counting (Collins, 1960), with trial deletion for cycles (Bacon and Rajan, 2001)."""
+
+from functools import partial
+from typing import Any, ClassVar, final
+
+from mypy_extensions import i64
+
+from emu.base.clock import GC, HEAP
+from emu.base.plugins import Option
+from emu.base.scalars import Cycles, Flag
+from emu.gc import oracle
+from emu.gc.collector import PRESSURE_OPTIONS, Collector
+from emu.gc.ground import Ground
+from emu.gc.objects import Obj, object_of
+from emu.gc.spaces import FreeListSpace
+from emu.gc.tracer import EVERYTHING
+from emu.heap.findings import Leak, report_leaks
+from emu.kernel.process import Process
+from emu.kernel.thread import Activity
+from emu.runtime.code import drop
+from emu.runtime.task import Task
+from emu.vm.backlog import READ, WRITE
+
+
+@final
+class Refcount(Collector):
+    """The thread that drops a reference does the work, so there are no collector threads."""
+
+    summary: ClassVar[str] = "Frees an object when its last reference goes. Cycles leak by default."
+    options: ClassVar[dict[str, Option]] = {
+        "cycles": Option(Flag(), False, "Whether to find garbage cycles, by trial deletion."),
+        "count_cycles": Option(Cycles(), 2, "For each change to a count, real or on trial."),
+        **PRESSURE_OPTIONS,
+    }
+    refuses: ClassVar[dict[str, str]] = dict.fromkeys(
+        ("mode", "workers", "barrier", "rescan_roots", "allocate"),
+        "refcount never traces from the roots: each thread frees what it drops, as it runs",
+    )
+
+    def __init__(self, process: Process, name: str, ground: Ground, **options: Any) -> None:
+        super().__init__(process, name, ground, **options)
+        self.counts = True
+        self.finds_cycles: bool = options["cycles"]
+        self.count_cycles: i64 = options["count_cycles"]
+        self.space = FreeListSpace(ground, ground.config.max)
+        self.spaces.append(self.space)
+        self.objects: dict[Obj, None] = {}
+        self.suspects: dict[Obj, None] = {}  # their counts fell, but not to zero
+        self.doomed: list[Obj] = []  # a cascade in progress
+        if not self.finds_cycles:
+            self.due_at = EVERYTHING
+
+    def place(self, task: Task, obj: Obj) -> bool:
+        obj.address = self.space.take(task.backlog, HEAP, obj)
+        if obj.address:
+            self.objects[obj] = None
+            obj.origin = task.origin(obj.layout.name)
+        return obj.address != 0
+
+    def referenced(self, task: Task, obj: Obj) -> None:
+        if not obj.dead:
+            task.backlog.owe(GC, self.count_cycles)
+            self.ground.touch_header(task.backlog, obj, WRITE)
+
+    def unreferenced(self, task: Task, obj: Obj) -> None:
+        if obj.dead:
+            return
+        self.referenced(task, obj)
+        if obj.n_refs > 0:
+            if obj.origin is not None:
+                obj.origin.lost_at = task.log.line
+            if self.finds_cycles and obj.layout.n_slots > 0:
+                self.suspects[obj] = None
+            return
+        self.doomed.append(obj)
+        if len(self.doomed) == 1:
+            self._cascade(task)
+
+    def _cascade(self, task: Task) -> None:
+        """Free the doomed. Those that they doom in turn join the list, so nothing recurses."""
+        start = self.scheduler.now()
+        i = 0
+        while i < len(self.doomed):
+            obj = self.doomed[i]
+            self._free(task, obj)
+            for value in obj.slots:
+                drop(task, value)
+            i += 1
+        self.doomed.clear()
+        if i > 1 and task.when_paid is None and task.alive:
+            task.when_paid = partial(self.stats.pause_ended, self.name, "cascade", start)
+
+    def _free(self, task: Task, obj: Obj) -> None:
+        del self.objects[obj]
+        self.suspects.pop(obj, None)
+        self.reclaim(obj)
+        self.space.give_back(task.backlog, GC, obj)
+
+    def collect(self, task: Task, waiting: Obj | None, full: bool) -> Activity:
+        if not self.finds_cycles:
+            return
+        start = self.scheduler.now()
+        self.begin_collection("cycles")
+        garbage, n_tried = self._trial_deletion(task)
+        for obj in garbage:
+            self._free(task, obj)
+        for obj in garbage:
+            for value in obj.slots:
+                drop(task, value)
+        self.end_collection("cycles", [n_tried])
+        self.admit(task, waiting)
+        yield
+        self.stats.pause_ended(self.name, "cycles", start)
+
+    def _trial_deletion(self, task: Task) -> tuple[list[Obj], int]:
+        """Take away the references among what the suspects reach, and see what is still held."""
+        counts = {obj: int(obj.n_refs) for obj in self.suspects}
+        self.suspects = {}
+        pending = list(counts)
+        while pending:
+            for child in self._children(task, pending.pop()):
+                if child not in counts:
+                    counts[child] = child.n_refs
+                    pending.append(child)
+                counts[child] -= 1
+        n_tried = len(counts)
+        pending = [obj for obj, count in counts.items() if count > 0]
+        garbage = {obj: None for obj, count in counts.items() if count == 0}
+        while pending:
+            for child in self._children(task, pending.pop()):
+                if child in garbage:
+                    del garbage[child]
+                    pending.append(child)
+        return list(garbage), n_tried
+
+    def _children(self, task: Task, obj: Obj) -> list[Obj]:
+        found: list[Obj] = []
+        for slot in range(len(obj.slots)):
+            child = object_of(obj.slots[slot])
+            if child is not None and child.home is self and not child.dead:
+                self.ground.touch(task.backlog, obj.address + obj.layout.offset(slot), READ)
+                self.referenced(task, child)
+                found.append(child)
+        return found
+
+    def close(self) -> None:
+        self.counts = False
+        if not self.finds_cycles:
+            held = oracle.reachable(self.roots)
+            lost = [obj for obj in self.objects if obj not in held]
+            self.leaks = [Leak(obj.address, obj.size, obj.origin) for obj in lost]
+            report_leaks(self.log, self.name, self.leaks)

@@ -1,0 +1,103 @@
+# compiled
+"""The chunk that a collector's spaces lie in, and the accesses that the collector makes there."""
+
+from functools import partial
+from typing import final
+
+from mypy_extensions import i64
+
+from emu.base.clock import GC, KERNEL
+from emu.base.errors import GuestError
+from emu.config.heap import HeapConfig
+from emu.gc.objects import Obj
+from emu.heap.arena import Arena, round_up
+from emu.kernel.chunk import Chunk
+from emu.kernel.kernel import Kernel
+from emu.runtime.code import number_of
+from emu.vm.backlog import INCIDENTAL, READ, WRITE, Backlog
+
+
+@final
+class Ground:
+    """Each object has a header of `header` bytes below its address, for marks and counts."""
+
+    def __init__(self, kernel: Kernel, chunk: Chunk, config: HeapConfig) -> None:
+        self.kernel = kernel
+        self.chunk = chunk
+        self.config = config
+        self.content = chunk.store.content
+        self.base: i64 = chunk.base
+        self.page_size: i64 = kernel.vm.page_size
+        self.align: i64 = config.align
+        self.header: i64 = max(8, config.align)
+        self.tracked: bool = config.track_accesses
+        self.bytes_per_cycle: i64 = kernel.config.memory.copy_bytes_per_cycle
+        self.n_carved: i64 = 0
+        self.moved = kernel.log.channel("gc.move")
+
+    def carve(self, limit: i64) -> Arena:
+        """The next stretch of the chunk, of which nothing is committed yet."""
+        offset, limit = self.n_carved, round_up(limit, self.page_size)
+        self.n_carved += limit
+        commit = partial(self._commit, offset, limit)
+        arena = Arena(self.content, offset, self.base + offset, limit, self.page_size, commit)
+        arena.bytes_per_cycle = self.bytes_per_cycle
+        return arena
+
+    def _commit(self, offset: int, limit: int, size: int) -> bool:
+        kernel = self.kernel
+        kernel.scheduler.core.current.backlog.owe(KERNEL, kernel.config.kernel.call_cycles)
+        try:
+            self.chunk.commit(offset, offset + size)
+        except GuestError:
+            return False
+        end = (offset + size) // int(self.page_size)
+        if size < limit and self.chunk.store.committed.covers(end, end + 1):
+            self.chunk.decommit(offset + size, offset + limit)
+        return True
+
+    def footprint(self, obj: Obj) -> i64:
+        return self.header + round_up(obj.size, self.align)
+
+    def touch(self, backlog: Backlog, address: i64, kind: i64) -> None:
+        if self.tracked:
+            backlog.access(address, 4, kind | INCIDENTAL)
+
+    def touch_header(self, backlog: Backlog, obj: Obj, kind: i64) -> None:
+        self.touch(backlog, obj.address - self.header, kind)
+
+    def store(self, address: i64, word: int, size: i64) -> None:
+        self.content.store(address - self.base, word & 0xFFFFFFFF)
+        if size == 8:
+            self.content.store(address - self.base + 4, word >> 32 & 0xFFFFFFFF)
+
+    def rewrite(self, backlog: Backlog, holder: Obj, slot: i64) -> None:
+        """Bring a reference in memory up to date, now that what it refers to has moved."""
+        address = holder.address + holder.layout.offset(slot)
+        self.store(address, number_of(holder.slots[slot]), holder.layout.word)
+        self.touch(backlog, address, WRITE)
+
+    def clear(self, backlog: Backlog, part: i64, obj: Obj) -> None:
+        self.content.fill(obj.address - self.base, obj.size, 0)
+        self._bulk(backlog, part, obj.address - self.header, self.header + obj.size, WRITE)
+
+    def move(self, backlog: Backlog, obj: Obj, address: i64) -> None:
+        """Copy an object to an address that does not overlap it from above."""
+        size = self.header + obj.size
+        self.content.copy(address - self.base, self.content, obj.address - self.base, obj.size)
+        self._touch_pages(backlog, obj.address - self.header, size, READ)
+        self._bulk(backlog, GC, address - self.header, size, WRITE)
+        if self.moved.note():
+            fields = {"heap": self.chunk.name, "from": hex(obj.address), "address": hex(address)}
+            self.moved.write(fields)
+        obj.address = address
+
+    def _bulk(self, backlog: Backlog, part: i64, address: i64, size: i64, kind: i64) -> None:
+        backlog.owe(part, (size + self.bytes_per_cycle - 1) // self.bytes_per_cycle)
+        self._touch_pages(backlog, address, size, kind)
+
+    def _touch_pages(self, backlog: Backlog, address: i64, size: i64, kind: i64) -> None:
+        end = address + size
+        while address < end:
+            self.touch(backlog, address, kind)
+            address = round_up(address + 1, self.page_size)

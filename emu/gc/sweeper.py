@@ -1,0 +1,74 @@
+# compiled
+"""Sweeping a free-list space, all at once or a piece at a time."""
+
+from typing import Final, final
+
+from mypy_extensions import i64
+
+from emu.base.clock import GC, HEAP
+from emu.gc.collector import Collector
+from emu.gc.crew import Crew
+from emu.gc.objects import Obj
+from emu.gc.spaces import FreeListSpace
+from emu.gc.tracer import EVERYTHING
+from emu.kernel.thread import Activity
+from emu.vm.backlog import READ, Backlog
+
+_BATCH: Final = 16
+
+
+@final
+class Sweeper:
+    """It goes from the newest object to the oldest, which mostly means downwards through memory.
+
+    A free list kept in address order then takes each freed cell near its head.
+    """
+
+    def __init__(self, collector: Collector, crew: Crew, limit: i64, sweep_cycles: i64) -> None:
+        self.collector = collector
+        self.crew = crew
+        self.space = FreeListSpace(collector.ground, limit)
+        self.sweep_cycles = sweep_cycles
+        self.objects: list[Obj] = []  # placed since the last sweep began, or passed by it
+        self.unswept: list[Obj] = []
+        self.kept: list[Obj] = []
+        self.budget: i64 = 0
+
+    def place(self, backlog: Backlog, obj: Obj) -> bool:
+        obj.address = self.take(backlog, HEAP, obj)
+        return obj.address != 0
+
+    def take(self, backlog: Backlog, part: i64, obj: Obj) -> i64:
+        address = self.space.take(backlog, part, obj)
+        if address:
+            self.objects.append(obj)
+        return address
+
+    def begin(self) -> None:
+        self.unswept, self.objects = self.objects, []
+
+    def sweep(self, budget: i64 = EVERYTHING) -> Activity:
+        self.budget = budget
+        yield from self.crew.together(self._share)
+        if not self.unswept:
+            self.kept.reverse()
+            self.objects, self.kept = self.kept + self.objects, []
+
+    def _share(self, worker: int) -> Activity:
+        backlog: Backlog = self.crew.threads[worker].backlog
+        while self.unswept and self.budget > 0:
+            self._sweep_batch(backlog)
+            yield
+
+    def _sweep_batch(self, backlog: Backlog) -> None:
+        collector = self.collector
+        for _ in range(min(_BATCH, len(self.unswept), self.budget)):
+            obj = self.unswept.pop()
+            self.budget -= 1
+            backlog.owe(GC, self.sweep_cycles)
+            collector.ground.touch_header(backlog, obj, READ)
+            if obj.reached_in == collector.number:
+                self.kept.append(obj)
+            else:
+                collector.reclaim(obj)
+                self.space.give_back(backlog, GC, obj)

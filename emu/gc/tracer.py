@@ -1,0 +1,137 @@
+# compiled
+"""Tri-colour tracing by several threads, each with a queue of grey objects that others steal from.
+
+In collection n an object is white while `reached_in < n`, black once `scanned_in == n`, and grey
+in between.
+"""
+
+from collections import deque
+from typing import Any, Final
+
+from mypy_extensions import i64, mypyc_attr
+
+from emu.base.clock import GC
+from emu.gc.collector import Collector
+from emu.gc.crew import Crew
+from emu.gc.objects import Obj, object_of
+from emu.kernel.thread import Activity, Thread
+from emu.vm.backlog import READ, WRITE, Backlog
+
+EVERYTHING: Final = 1 << 60
+_BATCH: Final = 8  # objects scanned between two chances of being interrupted
+_LONGEST_WAIT: Final = 64  # in steals: an idle thread looks less and less often
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Tracer:
+    """Marks. A subclass that moves objects overrides `reach` and `follow`."""
+
+    def __init__(self, collector: Collector, crew: Crew, options: dict[str, Any]) -> None:
+        self.collector = collector
+        self.crew = crew
+        self.ground = collector.ground
+        self.stats = collector.stats
+        self.threads: list[Thread] = crew.threads
+        self.queues: list[deque[Obj]] = [deque() for _ in crew.threads]
+        self.work: list[int] = [0] * len(crew.threads)
+        self.trace_cycles: i64 = options["trace_cycles"]
+        self.steal_cycles: i64 = options["steal_cycles"]
+        self.budget: i64 = 0
+
+    def has_grey(self) -> bool:
+        return any(self.queues)
+
+    def take_work(self) -> list[int]:
+        work, self.work = self.work, [0] * len(self.work)
+        return work
+
+    def shade_roots(self, roots: list[Obj]) -> None:
+        backlog = self.threads[0].backlog
+        backlog.owe(GC, self.trace_cycles * len(roots))
+        for i, obj in enumerate(roots):
+            self.shade(backlog, i % len(self.queues), obj)
+
+    def shade(self, backlog: Backlog, worker: i64, obj: Obj) -> bool:
+        """Turn a white object grey. False if it was not white."""
+        if obj.reached_in == self.collector.number or obj.dead or obj.home is not self.collector:
+            return False
+        return self.reach(backlog, worker, obj)
+
+    def reach(self, backlog: Backlog, worker: i64, obj: Obj) -> bool:
+        obj.reached_in = self.collector.number
+        self.stats.marked_bytes += obj.size
+        self.ground.touch_header(backlog, obj, WRITE)
+        self.queues[worker].append(obj)
+        return True
+
+    def scan(self, backlog: Backlog, worker: i64, obj: Obj) -> None:
+        """Shade what an object refers to, and blacken it."""
+        layout = obj.layout
+        obj.scanned_in = self.collector.number
+        backlog.owe(GC, self.trace_cycles)
+        self.work[worker] += 1
+        for slot in range(len(obj.slots)):
+            child = object_of(obj.slots[slot])
+            if child is not None or layout.is_ref(slot):
+                self.ground.touch(backlog, obj.address + layout.offset(slot), READ)
+            if child is not None:
+                self.follow(backlog, worker, obj, slot, child)
+
+    def follow(self, backlog: Backlog, worker: i64, holder: Obj, slot: i64, child: Obj) -> None:
+        self.shade(backlog, worker, child)
+
+    def drain(self, budget: i64 = EVERYTHING) -> Activity:
+        """Scan grey objects on all the crew's threads, until none is left or `budget` have been."""
+        self.budget = budget
+        return self.crew.together(self.share)
+
+    def share(self, worker: int) -> Activity:
+        thread = self.threads[worker]
+        patience = 1
+        while self.budget > 0 and self.has_grey():
+            if self.queues[worker] or self._steal(thread.backlog, worker):
+                patience = 1
+                yield from self.scan_some(thread, worker)
+            else:
+                yield from self.spin(thread, patience * self.steal_cycles)
+                patience = min(2 * patience, _LONGEST_WAIT)
+            yield
+
+    def spin(self, thread: Thread, cycles: i64) -> Activity:
+        """Spend time, and then let the other threads catch up."""
+        thread.backlog.owe(GC, cycles)
+        yield
+        self.collector.scheduler.rotate(thread)
+        yield
+
+    def scan_some(self, thread: Thread, worker: int) -> Activity:
+        self.scan_batch(thread.backlog, worker)
+        yield from ()
+
+    def scan_batch(self, backlog: Backlog, worker: i64) -> None:
+        queue = self.queues[worker]
+        for _ in range(_BATCH):
+            if not queue or self.budget == 0:
+                return
+            obj = self.next_grey(queue)
+            if obj.scanned_in != self.collector.number:
+                self.budget -= 1
+                self.scan(backlog, worker, obj)
+
+    def next_grey(self, queue: deque[Obj]) -> Obj:
+        """Depth first, which keeps the queue short."""
+        return queue.pop()
+
+    def _steal(self, backlog: Backlog, worker: int) -> bool:
+        """Take the older half of the longest queue."""
+        victim = self.queues[0]
+        for queue in self.queues:
+            if len(queue) > len(victim):
+                victim = queue
+        if len(victim) < 2:
+            return False
+        for _ in range(len(victim) // 2):
+            self.queues[worker].append(victim.popleft())
+        backlog.owe(GC, self.steal_cycles)
+        self.stats.n_steals += 1
+        return True

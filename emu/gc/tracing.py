@@ -1,0 +1,116 @@
+# compiled
+"""What the tracing collectors share: their options, their threads, and collecting in one pause."""
+
+from typing import Any, ClassVar, Final
+
+from mypy_extensions import i64, mypyc_attr
+
+from emu.base.plugins import Option
+from emu.base.scalars import Choice, Cycles, Flag, Integer, OrWord
+from emu.gc import oracle
+from emu.gc.collector import PRESSURE_OPTIONS, Collector
+from emu.gc.crew import Crew
+from emu.gc.ground import Ground
+from emu.gc.objects import Obj
+from emu.kernel.process import Process
+from emu.kernel.thread import Activity
+from emu.runtime.task import Task
+
+STOP_THE_WORLD: Final = "stop_the_world"
+INCREMENTAL: Final = "incremental"
+CONCURRENT: Final = "concurrent"
+MOSTLY_CONCURRENT: Final = "mostly_concurrent"
+MOSTLY_CONCURRENT_INCREMENTAL: Final = "mostly_concurrent_incremental"
+MODES: Final = (
+    STOP_THE_WORLD,
+    INCREMENTAL,
+    CONCURRENT,
+    MOSTLY_CONCURRENT,
+    MOSTLY_CONCURRENT_INCREMENTAL,
+)
+
+TRACING_OPTIONS: Final = {
+    **PRESSURE_OPTIONS,
+    "mode": Option(Choice(*MODES), STOP_THE_WORLD, "How collecting and the program share time."),
+    "workers": Option(Integer(1, 64), 1, "Collector threads. They steal work from each other."),
+    "barrier": Option(
+        Choice("auto", "dijkstra", "steele", "yuasa", "baker", "hybrid", "none"),
+        "auto",
+        "What tells the collector of changes. `auto` is safe; `none` is there to show the failure.",
+    ),
+    "rescan_roots": Option(
+        OrWord("auto", Flag()), "auto", "Whether marking ends by scanning the roots again."
+    ),
+    "allocate": Option(
+        Choice("auto", "black", "white"), "auto", "The colour of objects made during marking."
+    ),
+    "trace_cycles": Option(Cycles(), 10, "For each root, and each object scanned."),
+    "steal_cycles": Option(Cycles(1), 50, "For each try at stealing work."),
+}
+SWEEP_OPTIONS: Final = {"sweep_cycles": Option(Cycles(), 4, "For each object that a sweep passes.")}
+BARRIER_OPTIONS: Final = {
+    "barrier_cycles": Option(Cycles(), 3, "For each read or write that a barrier examines.")
+}
+COPYING_OPTIONS: Final = {
+    "atomic_forwarding": Option(
+        Flag(), True, "Whether a thread claims an object before copying it. Unsafe if not."
+    )
+}
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class TracingCollector(Collector):
+    """A subclass that always stops the world need only give `place` and `trace`."""
+
+    options: ClassVar[dict[str, Option]] = TRACING_OPTIONS
+
+    def __init__(self, process: Process, name: str, ground: Ground, **options: Any) -> None:
+        super().__init__(process, name, ground, **options)
+        self.crew = Crew(process, name, options["workers"], self.background)
+
+    @staticmethod
+    def objection(options: dict[str, Any], scripted: bool) -> tuple[str, str] | None:
+        return only_stops_the_world(options, ["auto", "none"])
+
+    def trace(self, full: bool) -> Activity:
+        """Make one whole collection, on the crew's leader, while the world is stopped."""
+        raise NotImplementedError
+
+    def background(self) -> Activity | None:
+        """A piece of work for the crew to do unasked."""
+        return None
+
+    def collect(self, task: Task, waiting: Obj | None, full: bool) -> Activity:
+        kind = "full" if full else "minor"
+        return self.crew.stop_for(task, kind, self.trace_and_admit(task, waiting, full))
+
+    def trace_and_admit(self, task: Task, waiting: Obj | None, full: bool) -> Activity:
+        yield from self.trace(full)
+        self.admit(task, waiting)
+
+    def audit(self, objects: list[Obj]) -> None:
+        """Call it when tracing ends, before freeing those of `objects` that were not reached."""
+        oracle.audit(self.roots, objects, self.number, self.stats, self.log)
+
+    def survivors(self, objects: list[Obj]) -> list[Obj]:
+        """Reclaim the objects that were not reached, in a space that is given back as a whole."""
+        number: i64 = self.number
+        for obj in objects:
+            if obj.reached_in != number:
+                self.reclaim(obj)
+        return [obj for obj in objects if not obj.dead]
+
+
+def only_stops_the_world(options: dict[str, Any], barriers: list[str]) -> tuple[str, str] | None:
+    if options["mode"] != STOP_THE_WORLD:
+        why = "this collector moves objects, which it can do only while the program is stopped"
+        return "mode", f"{why}; use mark_sweep for mode {options['mode']}"
+    for name in ("barrier", "rescan_roots", "allocate"):
+        if options[name] is not None and options[name] not in (
+            barriers if name == "barrier" else ["auto"]
+        ):
+            why = "the program never runs while objects are being marked"
+            return name, f"{name} has no effect, since {why}; remove it, or choose another mode"
+    if options.get("atomic_forwarding") is False and options["workers"] == 1:
+        return "atomic_forwarding", "one worker has nobody to race with; set workers to 2 or more"
+    return None

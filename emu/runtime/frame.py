@@ -1,0 +1,73 @@
+# compiled
+"""A procedure call in progress."""
+
+from typing import TYPE_CHECKING, Final, final
+
+from mypy_extensions import i64, mypyc_attr
+
+from emu.heap.origin import CallSite
+from emu.kernel.thread import Activity
+from emu.runtime.code import Instruction, Procedure
+from emu.runtime.leave import Unwinding
+
+if TYPE_CHECKING:
+    from emu.runtime.task import Task
+
+NO_STEP: Final = Instruction()
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Guard:
+    """Something that must act when control leaves its scope: a trap, or an automatic object."""
+
+    def __init__(self, step: Instruction) -> None:
+        self.step = step
+
+    def close(self, task: "Task") -> Activity:
+        """The scope has ended in the ordinary way."""
+        yield from ()
+
+    def unwind(self, task: "Task", failure: Unwinding) -> Activity:
+        """Raise the failure again; or catch it, by setting the frame's `pc` and returning."""
+        yield from self.close(task)
+        raise failure
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Storage:
+    """The objects that live in a frame."""
+
+    def release(self, task: "Task") -> None:
+        """The frame has gone, and its variables have been dropped."""
+
+
+@final
+class Frame:
+    def __init__(self, procedure: Procedure, slots: list[object], caller: "Frame | None") -> None:
+        self.procedure = procedure
+        self.code = procedure.code
+        self.slots = slots
+        self.caller = caller
+        self.pc: i64 = 0
+        self.step = NO_STEP  # the latest to have begun
+        self.activity: Activity | None = None  # the rest of that step
+        self.guards: list[Guard] | None = None  # innermost last
+        self.storage: Storage | None = None
+        self.site: CallSite | None = None
+
+    def add_guard(self, guard: Guard) -> None:
+        if self.guards is None:
+            self.guards = []
+        self.guards.append(guard)
+
+    def call_site(self) -> CallSite | None:
+        """The chain of calls that led here. Each link is made once, when first asked for."""
+        unlinked: list[Frame] = []
+        frame = self
+        while frame.site is None and frame.caller is not None:
+            unlinked.append(frame)
+            frame = frame.caller
+        for inner in reversed(unlinked):
+            inner.site = CallSite(inner.procedure.name, frame.step.line, frame.site)
+            frame = inner
+        return self.site

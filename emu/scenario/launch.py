@@ -1,0 +1,31 @@
+"""Make the task that a new thread runs, with whatever must come before its first step."""
+
+from emu.base.events import Record
+from emu.gc.stats import GcStats
+from emu.kernel.process import UserThread
+from emu.kernel.thread import Activity
+from emu.runtime.code import Procedure
+from emu.runtime.task import Task
+from emu.userlib.gui import start_framework
+
+
+class Launch:
+    """For the threads of one process."""
+
+    def __init__(self, gui: bool) -> None:
+        self.gui = gui
+        self.decisions: list[Record] = []  # of escape analysis
+
+    def task(self, procedure: Procedure, replica: int, user: UserThread) -> Task:
+        task = Task(user, procedure, replica)
+        user.kernel.attached(GcStats)
+        if user.is_main and (self.gui or self.decisions):
+            task.frame.activity = self._before_main(task)
+        return task
+
+    def _before_main(self, task: Task) -> Activity:
+        for decision in self.decisions:
+            task.log.emit("gc.escape", decision)
+            task.session.escapes[task.user.process.name] = self.decisions
+        if self.gui:
+            yield from start_framework(task)

@@ -1,0 +1,20 @@
+"""The events of the user library."""
+
+from emu.base.catalog import Metric
+
+METRICS: dict[str, Metric] = {}
+
+EVENTS = {
+    "trap": "A trap caught a leave, which is its cause.",
+    "catch": "A `try` caught a C++ exception, which is its cause.",
+    "cleanup.push": "An item went on the cleanup stack. `depth` counts slots, traps' included.",
+    "cleanup.pop": "An item came off, and was left alone.",
+    "cleanup.destroy": "An item came off, to be destroyed.",
+    "object.new": "A `new` expression began.",
+    "operator.new": "It asked for `size` bytes. The heap's event follows.",
+    "operator.new_handler": "That failed, so the new-handler was called before another try.",
+    "object.construct": "An object, or one `element` of an array, was constructed.",
+    "object.delete": "A `delete` expression began.",
+    "object.destruct": "An object, or one `element` of an array, was destroyed.",
+    "operator.delete": "Its cell was handed back. The heap's event follows.",
+}

@@ -1,0 +1,194 @@
+"""The cleanup stack. Its slots are a cell of the heap, which grows as the real one does."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+from emu.base.errors import GuestError, Panic
+from emu.heap.heap import Heap
+from emu.kernel.process import UserThread
+from emu.kernel.thread import Activity
+from emu.runtime.code import number_of
+from emu.runtime.leave import Leave
+from emu.runtime.task import Task
+from emu.userlib.heap_calls import on_heap
+from emu.vm.backlog import INCIDENTAL, READ, WRITE
+
+_OWN_CELLS = (("CTrapCleanup", 16), ("CCleanup", 16), ("the cleanup stack's slots", 64))
+_SLOT_BYTES = 8
+_GROWTH = 4
+_SPARE = 2  # so that a trap and one push can always start without memory
+
+
+class Item(NamedTuple):
+    value: object
+    kind: str
+    destroy: Callable[[Task, object], Activity]
+    line: int
+
+
+class _Marker:
+    """The foot of a level. Traps nested with no item between them share one."""
+
+    def __init__(self, line: int) -> None:
+        self.line = line
+        self.n_levels = 1
+
+
+def _misuse(reason: int, cause: str) -> Panic:
+    return Panic("E32USER-CBase", reason, cause)
+
+
+class CleanupStack:
+    def __init__(self, task: Task, cells: list[int]) -> None:
+        self.task = task
+        self.cells = cells
+        self.capacity = _OWN_CELLS[-1][1] // _SLOT_BYTES
+        self.slots: list[Item | _Marker] = []
+
+    def open_level(self) -> None:
+        top = self.slots[-1] if self.slots else None
+        if isinstance(top, _Marker):
+            top.n_levels += 1
+            self._touch(WRITE)
+        else:
+            self._store(_Marker(self.task.log.line))
+
+    def close_level(self) -> None:
+        top = self.slots[-1] if self.slots else None
+        if not isinstance(top, _Marker):
+            left = "" if top is None else f", such as the {top.kind} pushed at line {top.line}"
+            raise _misuse(71, f"a trap ended with items still on the cleanup stack{left}")
+        self._touch(WRITE)
+        top.n_levels -= 1
+        if top.n_levels == 0:
+            self.slots.pop()
+
+    def push(self, item: Item) -> Activity:
+        """The item is stored first, so if growing then fails, the leave destroys it too."""
+        if not self.slots:
+            raise _misuse(66, "an item was pushed outside any trap")
+        self._store(item)
+        self.task.pin(item.value)
+        self._log("cleanup.push", item)
+        if self.capacity - len(self.slots) < _SPARE:
+            size = (self.capacity + _GROWTH) * _SLOT_BYTES
+            grow = partial(
+                Heap.realloc, address=self.cells[-1], size=size, origin=self.task.origin()
+            )
+            self.cells[-1] = yield from on_heap(self.task, grow)
+            self.capacity += _GROWTH
+
+    def pop(self, count: int, destroying: bool, expected: int | None = None) -> Activity:
+        """`expected` is compared with the deepest item, on a debug heap only."""
+        if count < 0:
+            raise _misuse(70, f"{count} items were to be popped")
+        if count > len(self.slots):
+            raise _misuse(64, f"{count} items were to be popped, with {self._n_items()} pushed")
+        for remaining in range(count, 0, -1):
+            if remaining == 1 and expected is not None and self.task.current_heap().config.debug:
+                self.check(expected)
+            if not self.slots or isinstance(self.slots[-1], _Marker):
+                raise _misuse(63, "a pop reached the foot of the current trap's level")
+            depth = len(self.slots) - 1
+            yield from self._remove(destroying)
+            if len(self.slots) != depth:
+                raise _misuse(105, "destroying an item changed the depth of the cleanup stack")
+
+    def check(self, expected: int) -> None:
+        top = self.slots[-1] if self.slots else None
+        if not isinstance(top, Item) or number_of(top.value) != expected:
+            found = f"the {top.kind} from line {top.line}" if isinstance(top, Item) else "no item"
+            raise _misuse(90, f"{expected:#x} should be on top of the cleanup stack; {found} is")
+        self._touch(READ)
+
+    def unwind(self, task: Task, leave: Leave) -> Activity:
+        """Destroy the current level's items, newest first, close it, and let the leave go on."""
+        if not self.slots:
+            raise _misuse(65, leave.story())
+        while self.slots and isinstance(self.slots[-1], Item):
+            yield from self._remove(destroying=True)
+        self.close_level()
+        raise leave
+
+    def destroy_all(self) -> Activity:
+        while self.slots:
+            if isinstance(self.slots[-1], Item):
+                yield from self._remove(destroying=True)
+            else:
+                self.slots.pop()
+
+    def _store(self, slot: Item | _Marker) -> None:
+        if len(self.slots) == self.capacity:
+            raise _misuse(68, "the cleanup stack is full, since it failed to grow")
+        self.slots.append(slot)
+        self._touch(WRITE)
+
+    def _remove(self, destroying: bool) -> Activity:
+        self._touch(READ)
+        item = self.slots.pop()
+        assert isinstance(item, Item)
+        self._log("cleanup.destroy" if destroying else "cleanup.pop", item)
+        if destroying:
+            yield from self.task.then_unpin(item.destroy(self.task, item.value), item.value)
+        else:
+            self.task.unpin(item.value)
+
+    def _touch(self, kind: int) -> None:
+        address = self.cells[-1] + _SLOT_BYTES * (len(self.slots) - 1)
+        self.task.backlog.access(address, _SLOT_BYTES, kind | INCIDENTAL)
+
+    def _n_items(self) -> int:
+        return sum(isinstance(slot, Item) for slot in self.slots)
+
+    def _log(self, kind: str, item: Item) -> None:
+        fields = {"item": item.kind, "value": hex(number_of(item.value)), "pushed_line": item.line}
+        self.task.log.emit(kind, fields | {"depth": len(self.slots)})
+
+
+class Cleanups:
+    """A thread's cleanup stacks. The newest is in use; deleting it brings back the one before."""
+
+    def __init__(self, user: UserThread) -> None:
+        self.stacks: list[CleanupStack] = []
+
+    @property
+    def latest(self) -> CleanupStack | None:
+        return self.stacks[-1] if self.stacks else None
+
+    def current(self) -> CleanupStack:
+        if not self.stacks:
+            raise _misuse(69, "the thread has no cleanup stack; start with `cleanup.create`")
+        return self.stacks[-1]
+
+    def create(self, task: Task) -> Activity:
+        """On GuestError nothing is left allocated."""
+        cells: list[int] = []
+        try:
+            for name, size in _OWN_CELLS:
+                origin = task.origin(name)
+                origin.exempt = True
+                cells.append(
+                    (yield from on_heap(task, partial(Heap.alloc, size=size, origin=origin)))
+                )
+        except GuestError:
+            yield from _free(task, cells)
+            raise
+        self.stacks.append(CleanupStack(task, cells))
+        task.before_unwinding = self.stacks[-1].unwind
+
+    def delete(self, task: Task) -> Activity:
+        stack = self.current()
+        yield from stack.destroy_all()
+        self.stacks.pop()
+        task.before_unwinding = self.stacks[-1].unwind if self.stacks else None
+        yield from _free(task, stack.cells)
+
+
+def _free(task: Task, cells: list[int]) -> Activity:
+    for cell in reversed(cells):
+        yield from on_heap(task, partial(Heap.free, address=cell))
+
+
+def cleanups(task: Task) -> Cleanups:
+    return task.user.attached(Cleanups)

@@ -1,0 +1,129 @@
+# compiled
+"""The homes of objects that no collector manages: heap cells, and stacks."""
+
+from typing import final
+
+from mypy_extensions import i64
+
+from emu.base.clock import COMPUTE
+from emu.gc.objects import Home, Obj
+from emu.heap.arena import round_up
+from emu.heap.heap import Heap
+from emu.kernel.process import UserThread
+from emu.runtime.code import Instruction
+from emu.runtime.frame import Storage
+from emu.runtime.task import Task
+from emu.vm.backlog import WRITE
+
+
+@final
+class CellHome(Home):
+    """It notes where an object's last reference goes, in case the object turns out to leak."""
+
+    def __init__(self, heap: Heap) -> None:
+        super().__init__()
+        self.heap = heap
+        self.counts = True
+
+    def reach(self, task: Task, obj: Obj, address: i64, kind: i64) -> None:
+        self.heap.check_use(address, obj.origin)
+        super().reach(task, obj, address, kind)
+
+    def referenced(self, task: Task, obj: Obj) -> None:
+        if obj.origin is not None:
+            obj.origin.lost_at = 0
+
+    def unreferenced(self, task: Task, obj: Obj) -> None:
+        if obj.n_refs == 0 and obj.origin is not None:
+            obj.origin.lost_at = task.log.line
+
+
+@final
+class StackHome(Home):
+    """A thread's stack. A `local` is part of its frame.
+
+    What escape analysis puts there is laid from the far end instead, and in the lower half only,
+    so that it can never be the cause of an overflow.
+    """
+
+    def __init__(self, user: UserThread) -> None:
+        super().__init__()
+        self.far_end: i64 = user.stack_base
+        self.middle: i64 = (user.stack_base + user.stack_top) // 2
+
+    def frees_by_itself(self, obj: Obj) -> bool:
+        return obj.address < self.far_end
+
+
+@final
+class FrameObjects(Storage):
+    """Each step has one object in a frame. When it runs again, the new object replaces the old."""
+
+    def __init__(self, task: Task) -> None:
+        self.home: StackHome = task.user.attached(StackHome)
+        self.procedure = task.frame.procedure.name
+        self.objects: dict[Instruction, Obj] = {}
+        self.frame_bytes: i64 = 0
+        self.far_bytes: i64 = 0
+
+    def add_local(self, task: Task, step: Instruction, obj: Obj) -> None:
+        if step not in self.objects:
+            size = round_up(obj.size, 8)
+            task.grow_stack(size, f"the local {obj.layout.name}")
+            self.frame_bytes += size
+            obj.address = task.stack_pointer
+        self._enter(task, step, obj)
+
+    def add_promoted(self, task: Task, step: Instruction, obj: Obj, cleared: bool) -> bool:
+        """False if there is no room."""
+        if step not in self.objects:
+            size = round_up(obj.size, 8)
+            if self.home.far_end + size > min(self.home.middle, task.stack_pointer):
+                return False
+            obj.address = self.home.far_end
+            self.home.far_end += size
+            self.far_bytes += size
+        self._enter(task, step, obj)
+        if cleared and obj.size > 0:
+            rate = task.kernel.config.memory.copy_bytes_per_cycle
+            task.space.fill(obj.address, obj.size, 0)
+            task.backlog.owe(COMPUTE, (obj.size + rate - 1) // rate)
+            task.backlog.access(obj.address, obj.size, WRITE)
+        return True
+
+    def _enter(self, task: Task, step: Instruction, obj: Obj) -> None:
+        previous = self.objects.get(step)
+        if previous is not None:
+            obj.address = previous.address
+            previous.die(task)
+        obj.home, obj.dead = self.home, False
+        self.objects[step] = obj
+
+    def release(self, task: Task) -> None:
+        task.stack_pointer += self.frame_bytes
+        self.home.far_end -= self.far_bytes
+        for obj in self.objects.values():
+            obj.die(task)
+        for obj in self.objects.values():
+            if obj.n_refs > 0 and not task.siblings.dying:
+                self._report(task, obj)
+
+    def _report(self, task: Task, obj: Obj) -> None:
+        message = (
+            f"{obj.describe()} was on the stack of {self.procedure}, which has ended; "
+            f"its address, last stored or returned at line {obj.stored_at}, outlives it"
+        )
+        details = {
+            "class": obj.layout.name,
+            "address": hex(obj.address),
+            "allocated_line": obj.line,
+        }
+        task.log.finding("dangling_stack_pointer", message, dict(details))
+
+
+def frame_objects(task: Task) -> FrameObjects:
+    storage = task.frame.storage
+    if isinstance(storage, FrameObjects):
+        return storage
+    objects = task.frame.storage = FrameObjects(task)
+    return objects

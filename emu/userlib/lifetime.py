@@ -1,0 +1,60 @@
+"""Constructing and destroying objects, wherever their memory came from."""
+
+from emu.base.errors import GuestError
+from emu.base.events import Record
+from emu.gc.objects import SINGLE, Element, Obj
+from emu.kernel.thread import Activity
+from emu.runtime.code import Instruction, number_of
+from emu.runtime.frame import Guard
+from emu.runtime.task import Task
+
+
+def about(obj: Obj) -> Record:
+    fields: Record = {"class": obj.layout.name}
+    return fields if obj.count == SINGLE else fields | {"count": obj.count}
+
+
+def construct(task: Task, obj: Obj, arguments: list[object], cause: int) -> Activity:
+    """Elements go first to last. If one fails, those before it are destroyed, last first."""
+    constructor = obj.layout.constructor
+    if constructor is None:
+        task.log.emit("object.construct", about(obj) | {"address": hex(obj.address)}, cause)
+        return
+    for index in range(1 if obj.count == SINGLE else obj.count):
+        this = _announce(task, "object.construct", obj, index, cause)
+        try:
+            yield from task.call(constructor, [this, *arguments])
+        except GuestError:
+            yield from destroy(task, obj, cause, index)
+            raise
+
+
+def destroy(task: Task, obj: Obj, cause: int, n_elements: int | None = None) -> Activity:
+    """Run the destructor, on the first `n_elements` or on all, last first."""
+    destructor = obj.layout.destructor
+    if n_elements is None:
+        n_elements = 1 if obj.count == SINGLE else obj.count
+    if destructor is None:
+        if n_elements:
+            task.log.emit("object.destruct", about(obj) | {"address": hex(obj.address)}, cause)
+        return
+    for index in reversed(range(n_elements)):
+        yield from task.call(destructor, [_announce(task, "object.destruct", obj, index, cause)])
+
+
+def _announce(task: Task, kind: str, obj: Obj, index: int, cause: int) -> object:
+    this = obj if obj.count == SINGLE else Element(obj, index)
+    fields: Record = {"class": obj.layout.name, "address": hex(number_of(this))}
+    task.log.emit(kind, fields if this is obj else fields | {"element": index}, cause)
+    return this
+
+
+class Automatic(Guard):
+    """A `local`, which is destroyed when its procedure, trap or try ends, however that is."""
+
+    def __init__(self, step: Instruction, obj: Obj) -> None:
+        super().__init__(step)
+        self.obj = obj
+
+    def close(self, task: Task) -> Activity:
+        yield from destroy(task, self.obj, 0)

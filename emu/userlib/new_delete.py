@@ -1,0 +1,144 @@
+"""`new` and `delete` on a heap with no collector, each a visible chain of events.
+
+    new:     object.new, operator.new, heap.alloc, object.construct
+    delete:  object.delete, object.destruct, operator.delete, heap.free
+
+An array whose class has a destructor starts with the ARM EABI's cookie:
+    | element size | count | element 0 | element 1 | ...
+"""
+
+from functools import partial
+from typing import NamedTuple
+
+from emu.base.codes import ARGUMENT, NO_MEMORY
+from emu.base.errors import GuestError, Panic
+from emu.gc.objects import SINGLE, Element, Obj
+from emu.heap.heap import Heap
+from emu.kernel.process import Process
+from emu.kernel.thread import Activity
+from emu.runtime.code import Procedure, number_of
+from emu.runtime.leave import Throw, Unwinding
+from emu.runtime.pointer import Pointer
+from emu.runtime.task import Task
+from emu.userlib.heap_calls import free_untyped, mismatch, on_heap
+from emu.userlib.homes import CellHome, StackHome
+from emu.userlib.lifetime import about, construct, destroy
+from emu.vm.backlog import READ, WRITE
+
+COOKIE_BYTES = 8
+BAD_ALLOC = NO_MEMORY
+BAD_ARRAY_NEW_LENGTH = ARGUMENT
+
+
+class Form(NamedTuple):
+    """`new (ELeave)` is neither of these; `new (std::nothrow)` is both."""
+
+    cpp: bool
+    gives_null: bool
+
+    def failure(self, task: Task, error: GuestError) -> GuestError:
+        if not self.cpp or self.gives_null:
+            return error
+        name = "bad_alloc" if error.code == BAD_ALLOC else "bad_array_new_length"
+        return Throw(error.code, f"{name}: {error.cause}", "new", task.log.line)
+
+
+class NewHandler:
+    def __init__(self, process: Process) -> None:
+        self.procedure: Procedure | None = None
+
+
+def with_new_handler(task: Task, form: Form, attempt: partial[Activity]) -> Activity:
+    """operator new's loop: in C++, call the handler and try again for as long as there is one."""
+    while True:
+        try:
+            return (yield from attempt())
+        except GuestError as error:
+            handler = task.user.process.attached(NewHandler).procedure
+            if not form.cpp or handler is None:
+                raise form.failure(task, error) from None
+        task.log.emit("operator.new_handler", {"procedure": handler.name})
+        try:
+            yield from task.call(handler, [])
+        except Throw as thrown:
+            if form.gives_null:
+                raise GuestError(NO_MEMORY, thrown.cause) from None
+            raise
+        task.count_step(task.log.clock)  # so that even an empty handler meets the step limit
+
+
+def cookie_bytes(obj: Obj) -> int:
+    return COOKIE_BYTES if obj.count != SINGLE and obj.layout.destructor is not None else 0
+
+
+def new_in_cell(task: Task, obj: Obj, arguments: list[object], form: Form, cause: int) -> Activity:
+    size = cookie_bytes(obj) + obj.size
+    cause = task.log.emit("operator.new", about(obj) | {"size": size}, cause)
+    yield from with_new_handler(
+        task, form, partial(on_heap, task, partial(_place, task, obj, size))
+    )
+    try:
+        yield from construct(task, obj, arguments, cause)
+    except Unwinding:
+        # Symbian has no operator delete to match `new (ELeave)`, so there the cell leaks.
+        if form.cpp or form.gives_null:
+            yield from _operator_delete(task, obj, obj.address - cookie_bytes(obj), cause)
+        raise
+
+
+def _place(task: Task, obj: Obj, size: int, heap: Heap) -> None:
+    origin = task.origin(obj.layout.name)
+    cell = heap.alloc(size, obj.layout.cbase and obj.count == SINGLE, origin)
+    obj.address = cell + cookie_bytes(obj)
+    obj.home, obj.origin, obj.dead = CellHome(heap), origin, False
+    if cookie_bytes(obj):
+        task.space.write(cell, COOKIE_BYTES, obj.count << 32 | obj.layout.size)
+        task.backlog.access(cell, COOKIE_BYTES, WRITE)
+
+
+def delete(task: Task, value: object, as_array: bool | None = None) -> Activity:
+    """`delete[]` if `as_array`, and `delete` if not; with None, whichever matches the `new`."""
+    if number_of(value) == 0:
+        return
+    if isinstance(value, Element) and value.index == 0:
+        value = value.array
+    if not isinstance(value, Obj):
+        source = "`alloc`" if isinstance(value, Pointer) else "no `new`"
+        mismatch(task, value, f"`delete` was given {number_of(value):#x}, which came from {source}")
+        yield from free_cell(task, value)
+        return
+    task.pin(value)
+    is_array = value.count != SINGLE
+    yield from task.then_unpin(
+        _delete(task, value, is_array if as_array is None else as_array), value
+    )
+
+
+def _delete(task: Task, obj: Obj, as_array: bool) -> Activity:
+    is_array = obj.count != SINGLE
+    cause = task.log.emit("object.delete", about(obj) | {"address": hex(obj.address)})
+    if as_array != is_array:
+        made, used = ("new[]", "delete") if is_array else ("new", "delete[]")
+        mismatch(task, obj, f"{obj.describe()} came from {made}, and was given to {used}")
+    # delete[] looks for a cookie whether or not there is one, and delete never does.
+    cookie = COOKIE_BYTES if as_array and obj.layout.destructor is not None else 0
+    own_memory = obj.home.frees_by_itself(obj)
+    if cookie and not own_memory:
+        task.backlog.access(obj.address - cookie, cookie, READ)
+    yield from destroy(task, obj, cause, None if as_array or not is_array else min(obj.count, 1))
+    if own_memory:
+        return
+    if isinstance(obj.home, StackHome):
+        mismatch(task, obj, f"{obj.describe()} is a local, and was given to `delete`")
+        raise Panic("USER", 42, f"{obj.address:#x} is on the stack, so it is not a cell")
+    yield from _operator_delete(task, obj, obj.address - cookie, cause)
+
+
+def _operator_delete(task: Task, obj: Obj, cell: int, cause: int) -> Activity:
+    task.log.emit("operator.delete", {"address": hex(cell)}, cause)
+    yield from on_heap(task, lambda heap: heap.free(cell, obj.origin))
+    obj.die(task)
+
+
+def free_cell(task: Task, value: object) -> Activity:
+    yield from on_heap(task, lambda heap: free_untyped(task, heap, value))

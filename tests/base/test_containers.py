@@ -1,0 +1,61 @@
+"""The compiled containers, against Python's own."""
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from emu.base.extents import Extents
+from emu.base.intmap import ABSENT, IntMap
+from emu.vm.content import Content
+
+keys = st.one_of(st.integers(0, 60), st.integers(0, 2**60))
+
+
+@given(st.lists(st.tuples(keys, st.integers(-1, 99)), max_size=200))
+def test_intmap(changes):
+    ours, model = IntMap(), {}
+    for key, value in changes:
+        if value < 20:
+            ours.remove(key)
+            model.pop(key, None)
+        else:
+            ours.put(key, value)
+            model[key] = value
+    assert all(ours.get(key) == model.get(key, ABSENT) for key, _ in changes)
+    assert ours.keys_in(0, 2**61) == sorted(model)
+    assert ours.keys_in(10, 13) == sorted(key for key in model if 10 <= key < 13)
+
+
+@given(st.lists(st.tuples(st.booleans(), st.integers(0, 30), st.integers(0, 8))))
+def test_extents(changes):
+    ours, model = Extents(), set()
+    for adding, first, length in changes:
+        end = first + length
+        span = set(range(first, end))
+        assert {n for run in ours.inside(first, end) for n in range(*run)} == span & model
+        assert not length or ours.covers(first, end) == (span <= model)
+        (ours.add if adding else ours.remove)(first, end)
+        model = model | span if adding else model - span
+        assert ours.size == len(model)
+        assert ours.edges == sorted(n for n in range(40) if (n in model) != (n - 1 in model))
+
+
+offsets = st.one_of(st.integers(0, 2100), st.sampled_from([0, 1024, 2048]))
+change = st.tuples(st.sampled_from("wfc"), offsets, offsets, st.integers(-9, 2**40))
+
+
+@given(st.lists(change, max_size=6))
+def test_content(changes):
+    ours, model = Content(3), bytearray([3]) * 8192
+    for action, at, n, value in changes:
+        if action == "w":
+            size = n % 12 + 1
+            ours.write(at, size, value)
+            model[at : at + size] = (value % 256**size).to_bytes(size, "little")
+        elif action == "f":
+            ours.fill(at, n, value % 256)
+            model[at : at + n] = bytes([value % 256]) * n
+        else:
+            source = at + value % 1500
+            ours.copy(at, ours, source, n)
+            model[at : at + n] = model[source : source + n]
+    assert [ours.load(i) for i in range(0, 4400, 4)] == list(memoryview(model[:4400]).cast("I"))

@@ -1,0 +1,343 @@
+"""What each family of collector must do, worked out from its rules."""
+
+from pathlib import Path
+
+import pytest
+import yaml
+from support import refusal, run
+
+import emu
+from emu.base.host import is_compiled
+from emu.base.plugins import modules_in
+from emu.gc.stats import minimum_utilisation, percentile
+
+TRACING = ["mark_sweep", "mark_compact", "copying", "generational"]
+MANAGING = [name for name in modules_in("emu.gc.collectors") if name != "atexit"]
+CLASSES = {
+    "N": {"size": 24, "refs": ["f", "g"], "fields": ["x"]},
+    "K": {"size": 1000, "refs": ["f"]},
+}
+
+
+def scenario(steps, collector, **heap):
+    main = {"steps": yaml.load(f"[{steps}]".replace("null", "'null'"), yaml.BaseLoader)}
+    return {
+        "config": {"heap": {"collector": collector, **heap}},
+        "classes": CLASSES,
+        "processes": {"app": {"globals": {"G": 0}, "threads": {"main": main}}},
+    }
+
+
+def play(steps, collector, set=None, **heap):
+    return run(scenario(steps, collector, **heap), set=set).assert_ok()
+
+
+def new(*targets, of="N"):
+    return "".join(f"{{new: {{class: {of}, as: {target}}}}}, " for target in targets)
+
+
+def chain(n, of="N"):
+    link = new("p", of=of) + "{let: {p.f: head, head: p, p: null}}"
+    return f"{{let: {{head: null}}}}, {{repeat: {{times: {n}, do: [{link}]}}}}, "
+
+
+@pytest.mark.parametrize("name", MANAGING)
+def test_garbage_goes_and_the_rest_keeps_its_bytes(name):
+    steps = (
+        new("junk", "a", "junk", "a.f", "G")
+        + "{let: {junk: null, a.x: 5, G.x: 6}}, {write: {at: a.f + 20, value: 77}}, gc.collect,"
+        "{read: {at: a, as: word}}, assert: word == a.f, {read: {at: a.f + 20, as: n}},"
+        "print: '{a.x} {G.x} {n} {heap.count}'"
+    )
+    result = play(steps, name)
+    assert result.output == ["5 6 77 3"]
+    assert (result.metrics["heap.allocs"], result.metrics["gc.freed_objects"]) == (5, 2)
+    assert result.findings == []
+
+
+@pytest.mark.parametrize("name", MANAGING)
+def test_cells_from_alloc_are_neither_traced_nor_moved(name):
+    steps = (
+        new("junk", "a") + "{alloc: {size: 8, as: a.g}}, {let: {junk: null, was: a.g + 0}},"
+        "{write: {at: was, value: 9}}, gc.collect, {read: {at: a.g, as: n}},"
+        "print: '{a.g == was} {n}', free: was"
+    )
+    assert play(steps, name).output == ["1 9"]
+
+
+@pytest.mark.parametrize("name", MANAGING)
+def test_an_element_keeps_its_array_alive(name):
+    steps = (
+        new("junk") + "{new: {class: N, count: 4, as: a}}, {new: {class: N, as: 'a[3].f'}},"
+        "{let: {e: 'a[3]', a: null, junk: null, e.f.x: 8}}, gc.collect,"
+        "print: '{e.f.x} {heap.count}'"
+    )
+    assert play(steps, name).output == ["8 2"]
+
+
+@pytest.mark.parametrize("name", MANAGING)
+def test_a_local_and_a_cleanup_item_are_roots(name):
+    steps = (
+        "cleanup.create, {local: {class: N, as: s}}, "
+        + new("s.f", "p")
+        + "{trap: {do: [cleanup.push: p, {let: {p: null}}, {gc.collect: {as: n}}, cleanup.pop]}},"
+        "print: '{n}'"
+    )
+    assert play(steps, name).output == ["0"]
+
+
+@pytest.mark.parametrize("name", MANAGING)
+def test_out_of_memory_comes_only_when_live_objects_fill_the_heap(name):
+    churn = "{repeat: {times: 300, do: [new: K]}}, "
+    fill = (
+        "{let: {head: null, e: 0}}, {repeat: {while: e == 0, do: ["
+        "{new: {class: K, as: p, status: e}}, {if: {cond: p, then: [{let: {p.f: head, head: p}}]}}"
+        "]}}, print: '{heap.count}'"
+    )
+    result = play(churn + fill, name, max="64KiB")
+    usable = 64 * 1024 // (2 if name == "copying" else 1) * (7 / 8 if name == "generational" else 1)
+    assert usable // 1016 - 2 <= int(result.output[0]) <= usable // 1008
+    assert result.metrics["heap.failures"] == 1
+    if name in TRACING:
+        assert result.of("gc.end")[-1]["kind"] == "full"
+
+
+@pytest.mark.parametrize("name", MANAGING)
+def test_a_long_chain_needs_no_host_recursion(name):
+    steps = chain(3000) + "gc.collect, {let: {head: null}}, gc.collect"
+    assert emu.run(scenario(steps, name, track_accesses=False)).metrics["gc.freed_objects"] == 3000
+
+
+@pytest.mark.parametrize("allocator", modules_in("emu.heap.allocators"))
+def test_mark_sweep_never_moves_on_any_allocator(allocator):
+    steps = (
+        new("junk", "a") + "{let: {junk: null, was: a + 0}}, {repeat: {times: 200, do: [new: K]}},"
+        "gc.collect, print: '{a == was} {heap.count}'"
+    )
+    assert play(steps, "mark_sweep", allocator=allocator, max="128KiB").output == ["1 1"]
+
+
+def test_compaction_keeps_the_order_and_leaves_one_free_run():
+    steps = (
+        new("junk", "c", "junk", "b", "junk", "a") + "{let: {junk: null}}, gc.collect,"
+        "print: '{c - heap.base} {b - c} {a - b} {heap.available == heap.biggest}'"
+    )
+    assert play(steps, "mark_compact").output == ["8 32 32 1"]
+
+
+def test_copying_lays_out_breadth_first_and_its_work_follows_live_bytes():
+    tree = new("t", "t.f", "t.f.f", "t.f.g", "t.g", "t.g.f")
+    order = "print: '{t.f - t} {t.g - t} {t.f.f - t} {t.f.g - t} {t.g.f - t}'"
+    results = [
+        play(f"{tree} {{repeat: {{times: {n}, do: [new: N]}}}}, gc.collect, {order}", "copying")
+        for n in (1, 500)
+    ]
+    assert [result.output for result in results] == [["32 64 96 128 160"]] * 2
+    assert [result.metrics["gc.copied_bytes"] for result in results] == [6 * 24] * 2
+    assert results[0].metrics["cycles.gc"] == results[1].metrics["cycles.gc"]
+
+
+class TestCounting:
+    CYCLE = new("a", "b") + "{let: {a.f: b, b.f: a}}, "
+
+    def test_a_held_cycle_survives_trial_deletion_with_its_counts_intact(self):
+        steps = (
+            self.CYCLE + "{let: {a: null}}, {gc.collect: {as: n}}, print: '{n}',"
+            "{let: {b.f: null}}, print: '{heap.count}', {let: {b: null}}, print: '{heap.count}'"
+        )
+        assert play(steps, {"name": "refcount", "cycles": True}).output == ["0", "1", "0"]
+
+    def test_only_unreachable_objects_leak(self):
+        result = play(self.CYCLE + new("G", "c"), "refcount")
+        assert (result.findings, result.metrics["gc.freed_objects"]) == ([], 0)
+
+    def test_self_assignment(self):
+        steps = new("a", "a.f") + "{let: {a.f: a.f}}, print: '{heap.count}'"
+        assert play(steps, "refcount").output == ["2"]
+
+    def test_a_cascade_is_one_step_and_a_pause(self):
+        result = play(chain(50) + "{let: {head: null}}, compute: 1", "refcount")
+        assert len({event["cycle"] for event in result.of("gc.free")}) == 1
+        (pause,) = result.of("gc.pause")
+        assert (pause["kind"], result.metrics["gc.freed_objects"]) == ("cascade", 50)
+        assert pause["cycles"] > 50 * (2 + 11)
+
+    def test_pressure_starts_cycle_collection(self):
+        steps = f"{{repeat: {{times: 400, do: [{self.CYCLE}]}}}}"
+        assert (
+            play(steps, {"name": "refcount", "cycles": True}, max="8KiB").metrics["heap.failures"]
+            == 0
+        )
+
+
+class TestGenerations:
+    OLD = new("o") + "gc.collect, "
+    MINOR = "{gc.collect: {kind: minor, as: n}}, print: '{n}', "
+
+    @pytest.mark.parametrize(("barrier", "lost"), [("auto", 0), ("none", 1)])
+    def test_the_remembered_set(self, barrier, lost):
+        steps = self.OLD + new("o.f") + "{let: {was: o.f + 0}}, " + self.MINOR
+        steps += "{read: {at: o, as: word}}, print: '{word != was and word == o.f}'"
+        result = play(steps, {"name": "generational", "barrier": barrier})
+        assert (result.output, result.metrics["gc.lost_objects"]) == (
+            [str(lost), str(1 - lost)],
+            lost,
+        )
+
+    def test_nepotism(self):
+        steps = (
+            self.OLD
+            + new("o.f")
+            + "{let: {o: null}}, "
+            + self.MINOR
+            + "{gc.collect: {as: n}}, print: '{n}'"
+        )
+        result = play(steps, "generational")
+        assert (result.output, result.metrics["gc.floating_bytes"]) == (["0", "2"], 24)
+
+    def test_an_edge_made_by_promotion(self):
+        steps = (
+            new("p") + self.MINOR + new("p.f") + self.MINOR + self.MINOR + "print: '{heap.count}'"
+        )
+        result = play(steps, "generational")
+        assert (result.output, result.metrics["gc.barrier_hits"]) == (["0", "0", "0", "2"], 0)
+
+    @pytest.mark.parametrize("age", [1, 3])
+    def test_promotion_age(self, age):
+        result = play(new("p") + self.MINOR * 5, {"name": "generational", "promotion_age": age})
+        assert (result.metrics["gc.copied_bytes"], result.metrics["gc.promoted_bytes"]) == (
+            24 * age,
+            24,
+        )
+
+    def test_a_minor_collection_scans_only_the_young_and_the_remembered(self):
+        result = play(chain(100) + "gc.collect, " + new("head.g") + self.MINOR, "generational")
+        assert result.of("gc.end")[-1]["work"] == [2]
+
+
+def test_minimum_mutator_utilisation():
+    shares = [minimum_utilisation([(10, 20), (30, 40)], 100, w) for w in (10, 20, 30, 40, 100)]
+    assert shares == pytest.approx([0, 1 / 2, 1 / 3, 1 / 2, 0.8])
+    assert [percentile(list(range(1, 201)), rank) for rank in (50, 99, 100)] == [100, 198, 200]
+
+
+def test_the_world_is_stopped_on_every_core_during_a_pause():
+    document = scenario(chain(200) + "gc.collect, {let: {G: 1}}, join: other", "mark_sweep")
+    spin = [{"repeat": {"while": "not G", "do": [{"print": "{now}"}, {"compute": 100}]}}]
+    document["processes"]["app"]["threads"]["other"] = {"steps": spin}
+    result = run(document, set={"cpu.cores": 3, "cpu.quantum": 10}).assert_ok()
+    (pause,) = result.of("gc.pause")
+    inside = range(pause["start"] + 200, pause["start"] + pause["cycles"] - 200)
+    assert len(inside) > 5000
+    assert not [time for time in map(int, result.output) if time in inside]
+
+
+def test_parallel_workers_share_the_work():
+    result = emu.run("parallel_marking", case="4 workers", params={"depth": 8})
+    (end,) = result.events("gc.end")
+    assert sum(end["work"]) == 511
+    assert min(end["work"]) > 511 // 8
+
+
+@pytest.mark.parametrize(
+    ("name", "option", "value", "metric"),
+    [
+        ("mark_sweep", "initial", 2000, "gc.collections"),
+        ("mark_sweep", "growth", 8, "gc.collections"),
+        ("mark_sweep", "trace_cycles", 99, "cycles.gc"),
+        ("mark_sweep", "sweep_cycles", 99, "cycles.gc"),
+        ("mark_sweep", "barrier_cycles", 99, "cycles.gc"),
+        ("mark_sweep", "steal_cycles", 999, "cycles.gc"),
+        ("mark_sweep", "slice", 7, "gc.pauses"),
+        ("generational", "nursery", 2048, "gc.minor_collections"),
+        ("refcount", "count_cycles", 99, "cycles.gc"),
+    ],
+)
+def test_each_option_has_its_effect(name, option, value, metric):
+    collector = {"name": name, "initial": 1000}
+    if name == "mark_sweep":
+        collector |= {"mode": "incremental", "workers": 2, "slice": 20}
+    before, after = (
+        emu.run(
+            scenario(chain(300), collector | change), {"cpu": {"cores": 2, "quantum": 10}}
+        ).metrics[metric]
+        for change in ({}, {option: value})
+    )
+    assert before != after
+
+
+@pytest.mark.parametrize(
+    ("collector", "message"),
+    [
+        ({"name": "copying", "mode": "concurrent"}, "only while the program is stopped"),
+        ({"name": "mark_compact", "mode": "incremental"}, "use mark_sweep for mode incremental"),
+        ({"name": "refcount", "workers": 2}, "refcount never traces from the roots"),
+        ({"name": "mark_sweep", "barrier": "yuasa"}, "the program never runs while"),
+        ({"name": "generational", "barrier": "baker"}, "the program never runs while"),
+        ({"name": "copying", "atomic_forwarding": False}, "nobody to race with"),
+        ({"name": "mark_sweep", "cycles": True}, "unknown option of mark_sweep 'cycles'"),
+    ],
+)
+def test_a_senseless_combination_is_refused_with_the_reason(collector, message):
+    assert message in refusal(scenario("gc.collect", collector))
+
+
+def test_a_collector_raises_the_default_maximum():
+    steps = "{alloc: {size: 2MiB, as: p, status: e}}, print: '{e}', free: p"
+    assert [play(steps, name).output for name in ("none", "copying")] == [["-4"], ["0"]]
+
+
+PLUGIN = '''
+from emu.gc.sweeper import Sweeper
+from emu.gc.tracing import TracingCollector
+
+
+class Mine(TracingCollector):
+    """Marks recursively, by itself. It forgets the second field, so it has a bug."""
+
+    def __init__(self, process, name, ground, **options):
+        super().__init__(process, name, ground, **options)
+        self.sweeper = Sweeper(self, self.crew, ground.config.max, 1)
+
+    def place(self, task, obj):
+        return self.sweeper.place(task.backlog, obj)
+
+    def trace(self, full):
+        self.begin_collection("full")
+        for obj in self.roots.all():
+            while obj != 0:
+                obj.reached_in = self.number
+                obj = obj.slots[0]
+        self.audit(self.sweeper.objects)
+        self.sweeper.begin()
+        yield from self.sweeper.sweep()
+        self.end_collection("full", [])
+'''
+
+
+def test_a_users_collector_runs_and_its_mistakes_are_found():
+    Path("mine.py").write_text(PLUGIN)
+    steps = new("junk", "a", "a.f", "a.g") + "{let: {junk: null}}, gc.collect"
+    result = run(scenario(steps, "mine"), plugins=[Path("mine.py")])
+    assert (result.metrics["gc.freed_objects"], result.metrics["gc.lost_objects"]) == (2, 1)
+
+
+@pytest.mark.parametrize(
+    ("name", "depth", "output"),
+    [
+        (
+            "binary_trees",
+            10,
+            [4095, 31744, 32512, 32704, 32752, 2047],
+        ),
+        ("gcbench", 8, [132, 32, 8, 27046]),
+    ],
+)
+def test_the_published_counts(name, depth, output):
+    if name == "binary_trees" and not is_compiled():
+        pytest.skip("too slow uncompiled")
+    result = emu.run(name, params={"depth": depth}, set={"heap.track_accesses": False})
+    assert [
+        int(line.split()[-1 if name == "binary_trees" else 0]) for line in result.output
+    ] == output
+    assert result.metrics["heap.allocs"] == (135854 if name == "binary_trees" else 27046 + 1)

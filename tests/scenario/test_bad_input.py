@@ -1,0 +1,171 @@
+"""Each mistake is refused before the run, with its place and what to write instead."""
+
+import contextlib
+import random
+from pathlib import Path
+
+import pytest
+from support import plan_of, refusal
+
+import emu
+from emu.base.bundled import bundled
+from emu.base.errors import InputError
+
+HEAD = "processes:\n  app:\n    threads:\n      main:\n        steps:\n"
+
+
+def steps(*lines):
+    """The first step is on line 6, and its text starts at column 13."""
+    return HEAD + "".join(f"          - {line}\n" for line in lines)
+
+
+def main_thread(keys):
+    return f"processes: {{app: {{threads: {{main: {{{keys}}}}}}}}}"
+
+
+@pytest.mark.parametrize(
+    ("scenario", "message"),
+    [
+        (steps("comput: 5"), "6:13: unknown step 'comput'; did you mean 'compute'?"),
+        (
+            steps("alloc: {sise: 5}"),
+            "6:21: unknown argument of `alloc` 'sise'; did you mean 'size'",
+        ),
+        (steps("alloc: {as: p, zero: true}"), "6:13: `alloc` needs `size`"),
+        (steps("alloc: {size: 5, size: 6}"), "6:30: duplicate key 'size'"),
+        (steps("alloc: {size: 5, zero: maybe}"), "6:36: expected true or false, not 'maybe'"),
+        (
+            steps("alloc: 5\n            as: p"),
+            "7:13: 'as' stands beside the step `alloc`; move it",
+        ),
+        (steps("compute: 5\n            sleep: 6"), "`compute`; start it with `- `"),
+        (
+            steps("let: {sum: 0}", "compute: 1 + sun"),
+            "7:26: unknown name 'sun'; did you mean 'sum'",
+        ),
+        (steps("let: {x: x + 1}"), "6:22: unknown name 'x'"),
+        (steps("repeat: {times: 2, do: [{compute: n}]}"), "6:47: unknown name 'n'"),
+        (steps("repeat: {do: []}"), "takes exactly one of times and while"),
+        (steps("let: {now: 1}"), "6:19: 'now' is built in"),
+        (steps("let: {1: 1}"), "cannot assign to '1'"),
+        (steps("compute: 4KiB"), "6:22: expected a time, but '4KiB' is a size"),
+        (steps("alloc: 4ms"), "6:20: expected a size, but '4ms' is a time"),
+        (steps("read: 00400000"), "6:19: '00400000' is ambiguous; write 400000 or 0x00400000"),
+        (steps("compute: heap.sise"), "did you mean 'heap.size'?"),
+        (steps("compute: random(1)"), "write random(low, high)"),
+        (steps("call: fill"), "6:19: unknown procedure 'fill'"),
+        (steps("join: mian"), "6:19: unknown thread or process 'mian'; did you mean 'main'?"),
+        (steps("replay: missing.gz"), "6:21: unknown trace file 'missing.gz'"),
+        (steps("read: {at: random(0, 9)}"), "6:24: YAML ends this value at the comma; quote"),
+        (steps("print: {x}"), "if it is text, quote it"),
+        (steps("print: {x} cells"), "quote the whole value"),
+        (steps("print: cell #{i}"), "6:20: YAML takes ' #' as the start of a comment; quote"),
+        (steps("print: *Buf"), "6:20: YAML reads '*Buf' as an alias"),
+        (steps("read: {at: a[1]}"), "quote the whole value"),
+        (steps("print: '{1'"), "this '{' has no partner"),
+        (steps("compute:5"), "6:13: 'compute:5' needs a space after the colon"),
+        (steps("compute： 5"), "6:13: 'compute： 5' has a full-width colon"),
+        (steps("read: {at: 1， size: 4}"), "full-width punctuation"),
+        (steps("compute: !!python/object/apply:os.getcwd []"), "as a tag; remove it"),
+        (HEAD + "\t- yield\n", "6:1: a tab is used to indent"),
+        (HEAD + "          compute: 5\n", "6:11: expected a list"),
+        (steps("yield") + "---\n", "7:1: a second document starts here"),
+        ("", "1:1: 'processes' is missing here"),
+        ("proceses: {}", "1:1: unknown key 'proceses'; did you mean 'processes'?"),
+        (main_thread("priority: 63"), "1:46: '63' is out of range; write 1 to 62"),
+        (main_thread("priority: hihg"), "unknown priority 'hihg'"),
+        (
+            "processes: {app: {map: {1: 2}, threads: {main: {}}}}",
+            "1:19: `map` needs `layout: flat`",
+        ),
+        ("processes: {a: {layout: flat, threads: {b: {steps: [alloc: 1]}}}}", "has no heap"),
+        ("config: textbook\n" + steps("yield"), "write `layout: flat`"),
+        ("config: arm1167\n" + steps("yield"), "1:9: unknown config 'arm1167'; did you mean"),
+        (
+            "procedures: {unused: {steps: [compute: n]}}\n" + steps("yield"),
+            "1:40: unknown name 'n'",
+        ),
+        ("classes: {Unused: {destructor: [compute: n]}}\n" + steps("yield"), "unknown name 'n'"),
+        ("params: {a: b, b: a}\n" + steps("compute: a"), "defined in terms of itself"),
+        (steps("yield") + "expect: {metrics: {tlb.miss: 0}}", "7:20: unknown metric 'tlb.miss'"),
+        (steps("yield") + "expect: {threads: {main: {}}}", "did you mean 'app/main'?"),
+        (steps("yield") + "expect: {events: [tlb.mis]}", "unknown event 'tlb.mis'"),
+        ("a: " + "[" * 200 + "]" * 200, "nesting is over 100 levels deep"),
+    ],
+)
+def test_scenario(scenario, message):
+    assert message in refusal(scenario)
+
+
+@pytest.mark.parametrize(
+    ("config", "message"),
+    [
+        ("mmu: {page_size: 3000}", "1:18: '3000' is not a power of two; write 2 KiB or 4 KiB"),
+        ("mmu: {pagesize: 4K}", "1:7: unknown key 'pagesize'; did you mean 'page_size'?"),
+        ("mmu: {tlb: {entries: 10, ways: 4}}", "1:32: 10 entries do not divide into sets of 4"),
+        ("mmu: {tlb: {ways: all}}", "(or 'full')"),
+        ("mmu: {tlb: {policy: lur}}", "unknown TLB policy 'lur'; did you mean 'lru'?"),
+        ("mmu: {address_bits: 12}", "leave no bits for a page number"),
+        ("mmu: {table_bits: 10, levels: 3}", "1:31: 32-bit addresses with 4 KiB pages leave 20"),
+        ("memory: {ram: 1KiB}", "less than one page"),
+        ("paging: {frames: 3}", "1:18: paging.frames has no effect under policy none"),
+        ("paging: {policy: {name: lru, load_referenced: true}}", "unknown option of lru"),
+        ("heap: {min: 2MiB}", "raise max or lower min"),
+        ("cpu: {clock: 4ms}", "expected a frequency"),
+        ("cpu: fast", "1:6: expected `key: value` pairs"),
+        ("extends: c.yaml", "extends itself"),
+    ],
+)
+def test_config(config, message):
+    Path("c.yaml").write_text(config)
+    shown = refusal(steps("yield"), config="c.yaml")
+    assert shown.startswith("c.yaml:1:")
+    assert message in shown
+
+
+def test_aliases_cannot_multiply_without_limit():
+    lines = ["a0: &a0 [x, x]", *(f"a{i}: &a{i} [*a{i - 1}, *a{i - 1}]" for i in range(1, 60))]
+    assert "counting each use of an alias" in refusal("\n".join(lines))
+
+
+TEXT = """\
+description: 内存测试  # 中文注释
+params: {页数: 3}
+config: {mmu: {page_size: 4kib, tlb: {policy: LRU}}}
+processes:
+  进程:
+    layout: Flat
+    threads:
+      a: &thread {priority: EPriorityMore, steps: [{touch: {count: 页数}}, {print: no}]}
+      b: {<<: *thread, priority: MuchMore}
+"""
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_files_as_people_save_them(encoding, newline):
+    Path("s.yaml").write_text(TEXT, encoding, newline=newline)
+    result = emu.run("s.yaml")
+    assert result.output == ["no", "no"]
+    assert (result.metrics["accesses"], result.metrics["tlb.misses"]) == (6, 3)
+
+
+def test_a_legacy_encoding_is_named_as_the_cause():
+    Path("s.yaml").write_text(TEXT, "gbk")
+    with pytest.raises(InputError, match=r"s\.yaml:1:1: not text .*save the file as UTF-8"):
+        emu.run("s.yaml")
+
+
+DAMAGE = ["", "[]", "{}", "-1", "0", "null", "1e30", "[[a]]", "{a: b}", "'", "&x", "*x", ":", "<<:"]
+
+
+@pytest.mark.parametrize("path", bundled("scenario").values(), ids=lambda path: path.stem)
+def test_a_damaged_scenario_gives_a_plan_or_an_input_error(path):
+    rng = random.Random(path.stem)
+    words = path.read_text("utf-8").split(" ")
+    for _ in range(12):
+        damaged = words.copy()
+        spot = rng.choice([i for i, word in enumerate(words) if word])
+        damaged[spot] = rng.choice(rng.choice([words, DAMAGE])) + "\n" * ("\n" in words[spot])
+        with contextlib.suppress(InputError):
+            assert plan_of(" ".join(damaged)).images
