@@ -14,7 +14,7 @@ install: $(VENV)/.installed
 
 test: lint install
 	$(BIN)/pytest -q -n auto --build=compiled
-	PYTHONPATH=$(CURDIR) $(BIN)/pytest -q -n auto --build=uncompiled
+	PYTHONPATH=$(CURDIR) $(BIN)/pytest -q -n auto --build=uncompiled -m "not once"
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -7,16 +7,28 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from emu.analysis.comparison import compare as compare
+    from emu.analysis.explain import explain as explain
+    from emu.analysis.miss_curve import curve as curve
+    from emu.analysis.sweeps.runner import sweep as sweep
     from emu.base.errors import InputError as InputError
+    from emu.base.events import Enough as Enough
+    from emu.runs.api import load as load
     from emu.runs.api import replay as replay
     from emu.runs.api import run as run
+    from emu.runs.history import CannotRerun as CannotRerun
 
 # Each name is imported when first used, so that a command loads only what it needs.
 _HOMES = {
     "run": "emu.runs.api",
     "replay": "emu.runs.api",
+    "load": "emu.runs.api",
+    "explain": "emu.analysis.explain",
     "compare": "emu.analysis.comparison",
+    "sweep": "emu.analysis.sweeps.runner",
+    "curve": "emu.analysis.miss_curve",
     "InputError": "emu.base.errors",
+    "CannotRerun": "emu.runs.history",
+    "Enough": "emu.base.events",
 }
 
 

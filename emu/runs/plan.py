@@ -13,11 +13,13 @@ from emu.base.section import Context
 from emu.config.layers import Settings, layers_of, setting
 from emu.config.schema import Config
 from emu.kernel.images import ProcessImage
+from emu.runs.foresight import check_foreseeable
 from emu.runs.request import Request, Workload
 from emu.scenario.compiler import compile_processes
 from emu.scenario.expect import Expectations, overlay
 from emu.scenario.schema import Case, Scenario
 from emu.scenario.unit import Program
+from emu.traces.shelf import Shelf
 
 
 @dataclass(frozen=True)
@@ -45,14 +47,16 @@ def each_case(request: Request) -> list[Request]:
     return [replace(request, case=name) for name in cases]
 
 
-def prepare(request: Request) -> Plan:
+def prepare(request: Request, shelf: Shelf | None = None) -> Plan:
     document = _document(request.workload)
     case = _chosen_case(document, request.case)
     params = _params(document, case, request)
     settings = _settings(document, case, request, params)
     scenario = Scenario.read(document, settings.context)
     program = Program(scenario, settings, request.workload.folder)
+    program.shelf = shelf or program.shelf
     images = compile_processes(program, document)
+    check_foreseeable(settings, images)
     expect = as_map(scenario.expect)
     if case is not None:
         expect = overlay(expect, as_map(case.expect))

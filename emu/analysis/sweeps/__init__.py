@@ -1,0 +1,1 @@
+"""Run a workload over a grid of settings, and make sense of the results."""

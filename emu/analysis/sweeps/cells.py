@@ -1,0 +1,95 @@
+"""Run one cell of a sweep. Whatever goes wrong becomes part of its row."""
+
+import hashlib
+import traceback
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import emu
+from emu.analysis.sweeps.grid import Cell
+from emu.base.errors import InputError, Place
+from emu.runs.machine import Machine
+from emu.runs.plan import Plan, prepare
+from emu.traces.shelf import SharedShelf, Shelf
+
+Row = dict[str, Any]
+
+
+class Outcome(NamedTuple):
+    row: Row
+    stamp: str = ""  # of what it was computed from; without one, a resumed sweep runs it again
+    refusal: InputError | None = None  # if bad input is why it failed
+
+
+def run_cell(cell: Cell, parsed: Path, copies: dict[Path, Path] | None = None) -> Outcome:
+    """`parsed` and `copies` are as `SharedShelf` takes them."""
+    try:
+        plan = plan_of(cell, SharedShelf(parsed, copies))
+        stamp = stamp_of(plan)
+        summary = Machine(plan).run()
+    except InputError as error:
+        return refused(cell, error)
+    except Exception as error:
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        what = f"{type(error).__name__}: {error} (at {Path(frame.filename).name}:{frame.lineno})"
+        return _failure(cell, f"a bug in emu or in a plug-in: {what}")
+    unexpected = [problem for problem in summary["problems"] if not problem["expected"]]
+    verdicts = summary["expectations"]
+    outcome = {
+        "ok": not unexpected,
+        "end": summary["end"],
+        "error": _described(unexpected[0]) if unexpected else None,
+        "expectations": {"held": sum(each["ok"] for each in verdicts), "total": len(verdicts)},
+        "metrics": summary["metrics"],
+    }
+    return Outcome(_named(cell) | outcome, stamp)
+
+
+def plan_of(cell: Cell, shelf: Shelf | None = None) -> Plan:
+    """A mistake in a varied value is placed at its `--vary`."""
+    try:
+        return prepare(cell.request, shelf)
+    except InputError as error:
+        option, _, name = error.place.file.partition(" ")
+        key = {"--set": name, "--param": f"params.{name}"}.get(option, option.removeprefix("--"))
+        if option.startswith("--") and key in cell.point:
+            raise InputError(Place(f"--vary {key}"), error.message) from None
+        raise
+
+
+def refused(cell: Cell, error: InputError) -> Outcome:
+    return _failure(cell, str(error))._replace(refusal=error)
+
+
+def _failure(cell: Cell, why: str) -> Outcome:
+    """For a cell that gave no result."""
+    nothing = {"expectations": {"held": 0, "total": 0}, "metrics": {}}
+    return Outcome(_named(cell) | {"ok": False, "end": "error", "error": why} | nothing)
+
+
+def died(cell: Cell) -> Outcome:
+    return _failure(cell, "the process that ran it crashed or was killed; did memory run out?")
+
+
+def stamp_of(plan: Plan) -> str:
+    """It changes with the scenario, the resolved config, any trace or plug-in, and emu itself."""
+    files = [(str(path), path.stat()) for path in (*plan.traces, *plan.request.plugins)]
+    facts = [
+        (name, status.st_size, status.st_ctime_ns, status.st_mtime_ns) for name, status in files
+    ]
+    digest = hashlib.sha256(plan.request.workload.data)
+    digest.update(repr((emu.__version__, plan.config.written(), plan.params, facts)).encode())
+    return digest.hexdigest()[:24]
+
+
+def _named(cell: Cell) -> Row:
+    return {
+        "set": {key: value.data for key, value in cell.point.items()},
+        "seed": cell.request.seed,
+    }
+
+
+def _described(problem: dict[str, Any]) -> str:
+    thread = f" in {problem['thread']}" if problem["thread"] else ""
+    line = f" at line {problem['line']}" if problem["line"] else ""
+    return f"{problem['kind'].replace('_', ' ')}{thread}{line}: {problem['message']}"

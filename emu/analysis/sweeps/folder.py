@@ -1,0 +1,99 @@
+"""A sweep folder.
+
+sweep.json     the question: the axes, the seeds and what was fixed
+scenario.yaml  the scenario, byte for byte
+cells.jsonl    each cell's number, stamp and row, appended as it ends; a later line wins
+INCOMPLETE     present until every cell is there
+"""
+
+import json
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from emu.analysis.sweeps.cells import Outcome
+from emu.analysis.sweeps.grid import Grid
+from emu.analysis.sweeps.result import FORMAT, Sweep
+from emu.base.errors import InputError, Place
+from emu.runs.folder import INCOMPLETE, LOGS, claim, to_json
+
+MANIFEST = "sweep.json"
+
+
+class SweepFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.journal = path / "cells.jsonl"
+
+    @classmethod
+    def for_grid(cls, grid: Grid, out: Path | None) -> "SweepFolder":
+        """The folder in which the same sweep was interrupted, or else a new one."""
+        manifest = to_json({"format": FORMAT, **grid.question()})
+        parent = out or LOGS
+        if (parent / MANIFEST).exists():
+            if (parent / MANIFEST).read_bytes() != manifest:
+                message = "another sweep is here, and is never overwritten; choose another --out"
+                raise InputError(Place(str(parent)), message)
+            return cls(parent)
+        for found in sorted(parent.glob(f"*/{MANIFEST}")):
+            if not cls(found.parent).complete and found.read_bytes() == manifest:
+                return cls(found.parent)
+        path = claim(f"{grid.request.workload.name}-sweep", out)
+        (path / MANIFEST).write_bytes(manifest)
+        return cls(path)
+
+    @property
+    def complete(self) -> bool:
+        return not (self.path / INCOMPLETE).exists()
+
+    def reopen(self) -> None:
+        (self.path / INCOMPLETE).touch()
+
+    def outcomes(self) -> dict[int, Outcome]:
+        """By cell number. A line that was cut off is as if its cell had not run."""
+        found: dict[int, Outcome] = {}
+        for line in self.journal.read_bytes().splitlines() if self.journal.exists() else []:
+            try:
+                entry = json.loads(line)
+                found[entry["cell"]] = Outcome(entry["row"], entry["stamp"])
+            except (ValueError, KeyError, TypeError):
+                continue
+        return found
+
+    def keeping(
+        self, grid: Grid, outcomes: Iterable[tuple[int, Outcome]]
+    ) -> Iterator[tuple[int, Outcome]]:
+        """Pass on the missing cells' outcomes, writing each down first."""
+        (self.path / "scenario.yaml").write_bytes(grid.request.workload.data)
+        cut_off = self.journal.exists() and self.journal.read_bytes()[-1:] not in b"\n"
+        with self.journal.open("a", 1, "utf-8") as journal:
+            journal.write("\n" * cut_off)
+            for number, outcome in outcomes:
+                entry = {"cell": number, "stamp": outcome.stamp, "row": outcome.row}
+                journal.write(json.dumps(entry, separators=(",", ":")) + "\n")
+                yield number, outcome
+        (self.path / INCOMPLETE).unlink(missing_ok=True)
+
+    def read(self) -> Sweep:
+        question = self._question()
+        outcomes = self.outcomes()
+        n_cells = len(question["seeds"])
+        for axis in question["axes"]:
+            n_cells *= len(axis["values"])
+        if not self.complete or any(number not in outcomes for number in range(n_cells)):
+            message = (
+                f"this sweep has {len(outcomes):,} of its {n_cells:,} cells; "
+                "run its command again to resume it"
+            )
+            raise InputError(Place(str(self.path)), message)
+        return Sweep(question, [outcomes[number].row for number in range(n_cells)], self.path)
+
+    def _question(self) -> dict[str, Any]:
+        place = Place(str(self.path / MANIFEST))
+        try:
+            question: dict[str, Any] = json.loads((self.path / MANIFEST).read_bytes())
+        except ValueError:
+            raise InputError(place, "this file is damaged; run the sweep again") from None
+        if question.get("format") != FORMAT:
+            raise InputError(place, f"this emu reads sweeps of format {FORMAT} only; upgrade emu")
+        return question

@@ -1,0 +1,93 @@
+"""`emu sweep`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from emu.analysis.sweeps.grid import Grid
+from emu.analysis.sweeps.result import CYCLES
+from emu.analysis.sweeps.runner import run_grid
+from emu.base import catalog
+from emu.base.errors import InputError, Place, unknown
+from emu.cli import options as o
+from emu.cli import trace_options as t
+from emu.cli.terminal import note, print_json
+from emu.runs.request import any_workload
+
+
+def command(
+    subject: Annotated[str, Argument(metavar="SCENARIO|TRACE", show_default=False)],
+    vary: Annotated[
+        list[str] | None,
+        Option(
+            metavar="KEY=A,B,C",
+            help="A config key, params.NAME or config. Ranges: 1..8, 0..100+20, 16..1024x2.",
+        ),
+    ] = None,
+    seeds: Annotated[int, Option(metavar="N", help="Run each point with N seeds.")] = 1,
+    metrics: Annotated[
+        list[str] | None, Option("-m", "--metric", metavar="NAME", help="Show this metric too.")
+    ] = None,
+    least: Annotated[
+        str | None, Option(metavar="METRIC", help=f"The best has the least of this, not {CYCLES}.")
+    ] = None,
+    most: Annotated[str | None, Option(metavar="METRIC", help="The best has the most.")] = None,
+    jobs: Annotated[
+        int | None, Option("-j", "--jobs", metavar="N", help="Processes. By default, one a core.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")
+    ] = None,
+    configs: o.Configs = None,
+    settings: o.Settings = None,
+    params: o.Params = None,
+    case: o.CaseName = None,
+    format: o.TraceFormat = None,
+    only: t.Only = None,
+    split: t.Split = None,
+    skip_bad: t.SkipBad = False,
+    seed: o.Seed = 0,
+    log: Annotated[
+        str, Option(metavar="auto|off", help="A sweep keeps metrics, and no events.")
+    ] = "auto",
+    out: Annotated[
+        Path | None,
+        Option("-o", "--out", metavar="DIR", help="The folder, in place of logs/NAME-sweep-N."),
+    ] = None,
+    plugins: o.PluginFiles = None,
+    as_json: o.Json = False,
+) -> None:
+    """Run a scenario or trace over a grid of settings. Run it again to resume it."""
+    if least and most:
+        raise InputError(Place("--most"), "give --least or --most, not both")
+    if log.lower() not in ("auto", "off"):
+        raise InputError(Place("--log"), "a sweep keeps no events; log one cell with `emu run`")
+    for option, names in (("--metric", metrics), ("--least", [least]), ("--most", [most])):
+        for name in filter(None, names or ()):
+            if name not in catalog.metrics():
+                raise InputError(Place(option), unknown("metric", name, catalog.metrics()))
+    arguments = {"format": format, "only": only, "split": split, "skip_bad": skip_bad or None}
+    workload = any_workload(subject, tuple(plugins or ()), **arguments)
+    request = o.request(workload, configs, settings, params, seed, plugins, case)
+    sweep = run_grid(Grid(request, _axes(vary or []), seeds), out, True, jobs, scheduler, note)
+    goal = least or most or CYCLES
+    if as_json:
+        print_json(sweep.document(goal, most is not None))
+    else:
+        from emu.cli.sweep_view import show_sweep
+
+        show_sweep(sweep, metrics or [], goal, most is not None)
+    if not sweep.ok:
+        raise typer.Exit(1)
+
+
+def _axes(written: list[str]) -> dict[str, str]:
+    axes: dict[str, str] = {}
+    for item in written:
+        ((key, values),) = o.pairs("--vary", [item]).items()
+        if key in axes:
+            raise InputError(Place(f"--vary {key}"), "it is varied twice; join the two lists")
+        axes[key] = values
+    return axes

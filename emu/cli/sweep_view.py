@@ -1,0 +1,141 @@
+"""A sweep on the terminal: its points, the best of them, the Pareto front and what failed."""
+
+import shlex
+from collections.abc import Iterator
+
+from rich.table import Table
+from rich.text import Text
+
+from emu.analysis.sweeps.result import CYCLES, MEMORY, Point, Sweep
+from emu.base import catalog
+from emu.base.units import counted, format_size
+from emu.cli.terminal import console, printable
+
+_MOST_POINTS = 64
+_MOST_LISTED = 10
+_BAR = 12
+
+
+def show_sweep(sweep: Sweep, extra: list[str], goal: str, maximise: bool) -> None:
+    metrics = list(dict.fromkeys([goal, *extra, *sweep.headline_metrics()[: 2 if extra else 4]]))
+    best = sweep.best(goal, maximise)
+    points = sweep.points
+    lines = [*_verdict(sweep, best, goal, maximise), *_failures(sweep), Text(), *_footer(sweep)]
+    if len(points) > _MOST_POINTS:
+        good = [point for point in points if point.ok]
+        points = sorted(good, key=lambda point: point.metrics[goal], reverse=maximise)[:20]
+        lines.insert(0, Text(f"These are the best {len(points)} of {len(sweep.points):,}.", "dim"))
+    terminal = console()
+    if best is not None:
+        terminal.print(_table(sweep, points, metrics, best, terminal.width))
+    terminal.print(Text("\n").join(lines), soft_wrap=True)
+
+
+def _table(sweep: Sweep, points: list[Point], metrics: list[str], best: Point, width: int) -> Table:
+    """Where it is too wide, titles take two lines. Bars get the room that is left."""
+    titles = [printable(title) for title in (*(axis["key"] for axis in sweep.axes), *metrics)]
+    rows = [_cells(point, metrics) for point in points]
+    if any(row["expectations"]["total"] for row in sweep.rows):
+        titles.append("expect")
+        rows = [[*row, _held(point)] for row, point in zip(rows, points, strict=True)]
+    if _width(titles, rows) + _BAR > width:
+        titles = [".\n".join(title.rsplit(".", 1)) for title in titles]
+    bar = min(_BAR, width - _width(titles, rows))
+    table = Table(box=None, pad_edge=False, header_style="bold")
+    for title in titles:
+        table.add_column(Text(title), justify="right", overflow="fold")
+    top = max(point.metrics.get(metrics[0], 0) for point in points) or 1
+    for row, point in zip(rows, points, strict=True):
+        drawn = Text("━" * round(bar * point.metrics.get(metrics[0], 0) / top), "cyan")
+        table.add_row(*row, *[drawn] * (bar >= 6), style="bold green" if point is best else None)
+    return table
+
+
+def _width(titles: list[str], rows: list[list[Text]]) -> int:
+    return sum(
+        2 + max(*map(len, title.split("\n")), *map(len, column))
+        for title, column in zip(titles, zip(*rows, strict=True), strict=True)
+    )
+
+
+def _cells(point: Point, metrics: list[str]) -> list[Text]:
+    labels = [Text(printable(label)) for label in point.labels.values()]
+    if not point.ok:
+        return [*labels, Text("failed", "red"), *(Text() for _ in metrics[1:])]
+    return [*labels, *(_figure(point, name) for name in metrics)]
+
+
+def _held(point: Point) -> Text:
+    held, total = (sum(row["expectations"][n] for row in point.rows) for n in ("held", "total"))
+    return Text(f"{held} of {total}" if total else "", "" if held == total else "yellow")
+
+
+def _figure(point: Point, metric: str) -> Text:
+    margin = point.margin(metric)
+    spread = f" ± {_amount(metric, margin)}" if margin else ""
+    return Text.assemble(_amount(metric, point.metrics[metric]), (spread, "dim"))
+
+
+def _amount(metric: str, value: float) -> str:
+    if catalog.metrics()[metric].unit == "bytes":
+        return format_size(round(value))
+    return f"{round(value):,}" if isinstance(value, int) or value >= 100 else f"{value:.3g}"
+
+
+def _verdict(sweep: Sweep, best: Point | None, goal: str, maximise: bool) -> Iterator[Text]:
+    rivals = [point for point in sweep.points if point.ok and point is not best]
+    if best is None or not rivals:
+        return
+    yield Text()
+    tied = [point for point in rivals if point.metrics[goal] == best.metrics[goal]]
+    if len(tied) == len(rivals):
+        yield Text(f"Every point has the same {goal}.")
+    else:
+        title = f"{'Most' if maximise else 'Least'} {goal}: "
+        also = f" (tied with {counted(len(tied), 'other')})" if tied else ""
+        yield Text.assemble((title, "bold"), printable(best.name), also)
+        if n_close := sum(_overlap(best, point, goal) for point in rivals if point not in tied):
+            advice = "more --seeds may part them"
+            yield Text(f"Its interval overlaps that of {counted(n_close, 'other')}; {advice}.")
+    front: dict[tuple[float, float], list[Point]] = {}
+    for point in sweep.pareto():
+        front.setdefault((point.metrics[CYCLES], point.metrics[MEMORY]), []).append(point)
+    if len(front) > 1 or goal != CYCLES:
+        yield Text("Pareto front of cycles against memory:", "bold")
+        width = max(len(_amount(CYCLES, cycles)) for cycles, _ in front)
+        for (cycles, memory), equals in list(front.items())[:_MOST_LISTED]:
+            also = f" (and {len(equals) - 1:,} more)" * (len(equals) > 1)
+            costs = f"  {_amount(CYCLES, cycles):>{width}} cycles {_amount(MEMORY, memory):>10}  "
+            yield Text.assemble(costs, printable(equals[0].name), (also, "dim"))
+        yield from _more(len(front))
+    elif len(tied) < len(rivals):
+        yield Text("No point uses less memory, so the Pareto front is just that.")
+
+
+def _overlap(one: Point, other: Point, metric: str) -> bool:
+    reach = (one.margin(metric) or 0) + (other.margin(metric) or 0)
+    return abs(one.metrics[metric] - other.metrics[metric]) < reach
+
+
+def _failures(sweep: Sweep) -> Iterator[Text]:
+    failed = [(point, row) for point in sweep.points for row in point.rows if not row["ok"]]
+    if failed:
+        yield Text()
+    for point, row in failed[:_MOST_LISTED]:
+        seed = [f"seed={row['seed']}"] * (len(sweep.seeds) > 1)
+        name = " ".join([point.name] * bool(point.labels) + seed)
+        yield Text.assemble(("failed ", "bold red"), printable(f"{name}: {row['error']}"))
+    yield from _more(len(failed))
+
+
+def _more(n: int) -> Iterator[Text]:
+    if n > _MOST_LISTED:
+        yield Text(f"... and {n - _MOST_LISTED:,} more, in the report and in --json", "dim")
+
+
+def _footer(sweep: Sweep) -> Iterator[Text]:
+    if len(sweep.seeds) > 1:
+        yield Text(f"Means of {len(sweep.seeds):,} seeds, ± the 95% confidence interval", "dim")
+    n_ok, folder = sum(row["ok"] for row in sweep.rows), printable(sweep.folder)
+    yield Text(f"{n_ok:,} of {counted(len(sweep.rows), 'cell')} ok. Saved in {folder}")
+    yield Text(f"For charts: emu report {shlex.quote(folder)}", "dim")

@@ -1,0 +1,1 @@
+"""Results for other eyes and tools: HTML pages, Perfetto traces and tables."""

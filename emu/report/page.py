@@ -1,0 +1,70 @@
+"""Fill a template. A page holds its own style, scripts and data, and may load nothing."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+import emu
+from emu.base import catalog
+from emu.base.units import counted, format_size
+
+MAX_PAGE_BYTES = 9_500_000
+
+_HERE = Path(__file__).parent
+
+
+def render(template: str, **values: Any) -> bytes:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_HERE / "templates"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"size": format_size, "hex": hex, "clip": clip, "figure": figure}
+    environment.globals |= {
+        "version": emu.__version__,
+        "static": lambda name: Markup((_HERE / "static" / name).read_text("utf-8")),
+        "script_data": script_data,
+        "counted": counted,
+        "about": about,
+    }
+    return environment.get_template(template).render(values).encode(errors="backslashreplace")
+
+
+def script_data(data: object) -> Markup:
+    """JSON that nothing in it can make a script element end early."""
+    text = json.dumps(data, separators=(",", ":"), ensure_ascii=False, default=str)
+    return Markup(text.replace("<", "\\u003c"))
+
+
+def clip(text: object, most: int = 200) -> str:
+    whole = str(text)
+    return whole if len(whole) <= most else whole[: most - 1] + "…"
+
+
+def about(metric: str) -> catalog.Metric:
+    """A stored run may have a metric that this release does not."""
+    return catalog.metrics().get(metric, catalog.Metric("count", ""))
+
+
+def described(metrics: Iterable[str]) -> list[dict[str, str]]:
+    return [
+        {"name": name, "unit": about(name).unit, "about": about(name).description.replace("`", "")}
+        for name in metrics
+    ]
+
+
+def figure(value: object, metric: str = "") -> str:
+    """A metric's value, or a setting's."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    if not isinstance(value, int | float):
+        return "–" if value is None else clip(value)
+    if about(metric).unit == "bytes":
+        return format_size(round(value))
+    return f"{round(value):,}" if isinstance(value, int) or value >= 100 else f"{value:.3g}"

@@ -1,0 +1,49 @@
+"""What `report` and `export` read, and how they write."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from emu.analysis.sweeps.folder import MANIFEST, SweepFolder
+from emu.base.errors import InputError, Place
+from emu.runs.folder import LOGS, RunFolder
+
+_STORED = (
+    *("run.json", "summary.json", "host.json", "events.jsonl", "config.yaml", "scenario.yaml"),
+    *(MANIFEST, "cells.jsonl"),
+)
+
+
+def find(name: str) -> RunFolder | SweepFolder:
+    """A run or sweep, by path or by its name in `logs`; or the latest in a folder of them."""
+    path = LOGS if name == "latest" else Path(name)
+    if not path.exists() and (LOGS / path).is_dir():
+        path = LOGS / path
+    if path.name in (MANIFEST, "cells.jsonl"):
+        path = path.parent
+    if (path / MANIFEST).is_file():
+        return SweepFolder(path)
+    if not (path / "run.json").is_file():
+        written = [*path.glob("*/run.json"), *path.glob("*/cells.jsonl")]
+        latest = max(written, key=lambda f: (f.stat().st_mtime_ns, len(str(f)), f), default=None)
+        if latest is not None and latest.name != "run.json":
+            return SweepFolder(latest.parent)
+    return RunFolder.find(name)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A file to write, which takes the place of `path` only once it is whole."""
+    if path.is_dir():
+        raise InputError(Place(str(path)), "this is a folder; give --out the name of a file")
+    if path.exists() and not path.is_file():  # such as /dev/stdout
+        yield path
+        return
+    stored = any((path.parent / name).exists() for name in ("run.json", MANIFEST))
+    if stored and path.name in _STORED:
+        raise InputError(Place(str(path)), "this is part of a stored result; choose another --out")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".emu-", dir=path.parent) as scratch:
+        yield Path(scratch, path.name)
+        Path(scratch, path.name).replace(path)
