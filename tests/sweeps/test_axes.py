@@ -27,7 +27,7 @@ from emu.base.errors import InputError
         ("4K,4096,1..2,2", "4K 1 2"),
         ("../a.trace,b..c", "../a.trace b..c"),
         (range(2, 4), "2 3"),
-        ([True, None, "1..2x2"], "true none 1 2"),
+        ([True, None, "2..4x2"], "true none 2 4"),
     ],
 )
 def test_lists_and_ranges(written, texts):

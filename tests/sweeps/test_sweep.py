@@ -76,6 +76,7 @@ def test_a_parsed_trace_gives_the_same_as_the_file():
 def test_a_trace_is_parsed_once(cli, byte_pages):
     Path("belady.bin").write_bytes(bytes(map(int, BELADY.split())))
     options = ["--plugin", "byte_pages.py", "--format", "byte_pages", "--jobs", 2, "--json"]
+    options += ["-s", "mmu.tlb.ways=2"]
     done = cli("sweep", "belady.bin", "--vary", "mmu.page_size=4K,16K", *ENTRIES, *options)
     assert [row["metrics"]["paging.faults"] for row in rows_of(done)] == [5] * 4 + [2] * 4
     assert byte_pages.read_text() == "x"
@@ -187,7 +188,7 @@ def test_cells_of_changed_inputs_are_not_reused_and_a_finished_sweep_is_kept(cli
     first = cli(*command)
     assert cli(*command).stdout == first.stdout
     assert "another sweep is here" in cli(*command, "--seeds", 2).stderr
-    Path("belady.pages").write_text("1 2")
+    Path("belady.pages").write_text("1,2")
     assert "inputs have changed" in cli(*command).stderr
     Path("out/INCOMPLETE").touch()
     assert [row["metrics"]["accesses"] for row in rows_of(cli(*command))] == [2, 2]

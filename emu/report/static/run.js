@@ -148,7 +148,7 @@ function drawHeat() {
       tooltip: { formatter: ({ data: [, , row, , n, i] }) => tip(binTitle(i), [["addresses", rows[row].join(" to ")], [titles[kind], exact(n)]]) },
       visualMap: {
         dimension: 3, min: 0, max: Math.log(most), inRange: { color: HEAT }, hoverLink: false,
-        orient: "horizontal", top: 0, right: 24, padding: 0, itemWidth: 10, itemHeight: 140,
+        orient: "horizontal", top: 4, right: 24, padding: 0, itemWidth: 10, itemHeight: 140,
         text: [`${exact(most)} ${titles[kind]}`, "1"], textStyle: { color: colour("soft") },
       },
       yAxis: { type: "category", data: rows.map(([first]) => first), axisLabel: { fontFamily: colour("mono"), fontSize: 11, interval: Math.floor(rows.length / 17) } },

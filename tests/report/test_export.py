@@ -1,0 +1,133 @@
+import csv
+import json
+from collections import Counter, defaultdict
+from pathlib import Path
+
+import polars as pl
+import pytest
+from support import one_thread
+
+import emu
+
+FORMULAS = ["=1+1", "+1+1", "-1+1", "@SUM(1)", " =1", "\t=1"]
+
+
+def read_csv(path):
+    with open(path, newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+@pytest.fixture
+def tour(cli):
+    settings = ["-s", "paging.policy=lru", "-s", "paging.frames=20", "-s", "cpu.clock=333MHz"]
+    cli("run", "tour", "-p", "shots=1", *settings, "-o", "run", "--log", "off")
+    return emu.load("run")
+
+
+def test_perfetto_has_slices_that_nest_counters_and_flows(cli, tour):
+    assert cli("export", "run", "--to", "perfetto", "-o", "out.json").returncode == 0
+    phases = defaultdict(list)
+    for record in json.loads(Path("out.json").read_text())["traceEvents"]:
+        phases[record["ph"]].append(record)
+    names = {each["tid"]: each["args"]["name"] for each in phases["M"] if "tid" in each}
+    tracks = defaultdict(list)
+    for each in phases["X"]:
+        start = round(each["ts"] * 1000)
+        tracks[names[each["tid"]]].append((start, start + round(each["dur"] * 1000)))
+    assert (
+        sum(end - start for start, end in tracks["core 0"])
+        == tour.metrics["cycles.total"] * 1000 // 333
+    )
+    for slices in tracks.values():
+        open_until = []
+        for start, end in sorted(slices, key=lambda each: (each[0], -each[1])):
+            open_until = [each for each in open_until if each > start]
+            assert all(end <= each for each in open_until)
+            open_until.append(end)
+
+    levels = {each["name"]: each["args"]["value"] for each in phases["C"]}
+    assert levels["TLB misses"] == tour.metrics["tlb.misses"]
+    assert levels["evictions"] == tour.metrics["paging.evictions"] > 0
+    assert levels["committed bytes"] == levels["live bytes in camera/main"] == 0
+
+    caused = [event["seq"] for event in tour.events() if "cause" in event]
+    assert [each["id"] for each in phases["s"]] == [each["id"] for each in phases["f"]] == caused
+    for flow in phases["s"] + phases["f"]:
+        at = round(flow["ts"] * 1000)
+        assert any(start <= at <= end for start, end in tracks[names[flow["tid"]]])
+    assert all(s["ts"] <= f["ts"] for s, f in zip(phases["s"], phases["f"], strict=True))
+
+
+def test_tables_have_every_event(cli, tour, monkeypatch):
+    monkeypatch.setattr("emu.report.tables._EVENTS_AT_ONCE", 500)
+    events = list(tour.events())
+    assert cli("export", "run", "-o", "out.csv").returncode == 0
+    assert cli("export", "run", "--to", "parquet").returncode == 0
+    rows, frame = read_csv("out.csv"), pl.read_parquet("run.parquet")
+    assert [int(row["seq"]) for row in rows] == frame["seq"].to_list() == [e["seq"] for e in events]
+    for event, row in zip(events, rows, strict=True):
+        for key, value in event.items():
+            assert type(value) not in (int, str) or row[key] == str(value)
+    assert frame["parts.walk"].sum() == tour.metrics["cycles.walk"]
+    cli("export", "run", "--event", "page.evict", "-o", "some.csv")
+    kinds = Counter(row["event"] for row in read_csv("some.csv"))
+    assert kinds == {"page.evict": tour.metrics["paging.evictions"]}
+
+
+def test_the_highest_addresses_survive(cli):
+    Path("t.lackey").write_text(" L ffffffffff600001,1\n")
+    cli("replay", "t.lackey", "-s", "mmu.address_bits=64")
+    for name in ("out.csv", "out.parquet"):
+        cli("export", "latest", "--event", "access", "-o", name)
+    assert read_csv("out.csv")[0]["address"] == "0xffffffffff600001"
+    assert pl.read_parquet("out.parquet")["address"].to_list() == [0xFFFFFFFFFF600001]
+
+
+def test_no_text_is_a_formula_in_csv_and_parquet_keeps_it_as_it_is(cli, stored):
+    texts = [*FORMULAS, 'a,"b"\nc', "-4", "页"]
+    scenario = one_thread([{"print": text} for text in texts])
+    stored(scenario, "run")
+    Path("s.json").write_text(json.dumps(scenario | {"cases": [{"name": text} for text in texts]}))
+    cli("sweep", "s.json", "-o", "sweep")
+    for arguments, column in ((["run", "--event", "print"], "text"), (["sweep"], "case")):
+        for name in ("out.csv", "out.parquet"):
+            assert cli("export", *arguments, "-o", name).returncode == 0
+        assert [row[column] for row in read_csv("out.csv")] == [
+            "'" * (t in FORMULAS) + t for t in texts
+        ]
+        assert pl.read_parquet("out.parquet")[column].to_list() == texts
+
+
+def test_a_sweep_has_a_row_for_each_cell_failed_ones_too(cli):
+    Path("t.pages").write_text("1, 2, 3")
+    grid = [
+        "--vary",
+        "mmu.tlb.ways=5,2,full",
+        "--vary",
+        "mmu.levels=1,4",
+        "-s",
+        "mmu.address_bits=64",
+    ]
+    rows = json.loads(cli("sweep", "t.pages", *grid, "-s", "mmu.page_size=16", "--json").stdout)[
+        "rows"
+    ]
+    cli("export", "latest", "-o", "out.parquet")
+    frame = pl.read_parquet("out.parquet")
+    assert frame["mmu.tlb.ways"].to_list() == ["5", "5", "2", "2", "full", "full"]
+    for name in ("cycles.total", "memory.page_table_bytes"):
+        assert frame[name].to_list() == pytest.approx([row["metrics"].get(name) for row in rows])
+    assert "a sweep has no events" in cli("export", "latest", "--to", "perfetto").stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--to", "parqet"], "did you mean 'parquet'"),
+        (["-o", "out.txt"], "choose a format"),
+        (["nowhere", "--to", "csv"], "no run is here"),
+    ],
+)
+def test_bad_input_is_refused(cli, arguments, message):
+    done = cli("export", *arguments)
+    assert done.returncode == 2
+    assert message in done.stderr
