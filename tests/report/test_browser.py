@@ -78,6 +78,16 @@ def test_the_heap_map_follows_its_slider(stored, report):
     assert "1,000 bytes, from line" in page.inner_text("#heap-cell")
 
 
+def test_the_heap_map_opens_at_the_first_failure(stored, report):
+    steps = [{"alloc": {"size": 500, "as": "a"}}, {"alloc": 8}, {"free": "a"}]
+    stored(
+        one_thread([*steps, {"alloc": {"size": "1GiB - 64", "status": "s"}}, {"alloc": 900}]), "run"
+    )
+    state = report("run").inner_text("#heap-state")
+    assert "After change 3 of 4" in state
+    assert "a request for 1,073,741,760 bytes failed" in state
+
+
 def test_the_page_of_a_sweep(cli, report):
     Path("t.pages").write_text("1 2 3 4 1 2 5 1 2 3 4 5")
     grid = ["paging.policy=fifo,lru", "paging.frames=0..4", "paging.fault_cycles=1,2"]

@@ -24,16 +24,16 @@ def data_of(cli):
 
 
 def test_charts_count_every_event_beyond_the_cap(stored, data_of):
-    touch = {"touch": {"span": "6000 * 4K", "count": 12_000}}
+    touch = {"touch": {"span": "6000 * 4K", "count": 13_000}}
     metrics = stored(one_thread([touch], "flat"), "run", "-c", "replay")["metrics"]
     data = data_of("run")
     (heat,) = data["heat"]
-    for kind, total in (("access", 12_000), ("tlb.miss", 12_000), ("page.fault", 6000)):
+    for kind, total in (("access", 13_000), ("tlb.miss", 13_000), ("page.fault", 6000)):
         assert sum(data["counts"][kind]) == total == data["events"]["totals"][kind]
         assert list(map(sum, zip(*heat["counts"][kind], strict=True))) == data["counts"][kind]
     assert (heat["rows"][0][0], heat["rows"][-1][1]) == ("0x0", hex(6000 * 4096 - 1))
     listed = [row for row in data["events"]["rows"] if row[2] == "access"]
-    assert len(listed) < 12_000
+    assert len(listed) < 13_000
     assert listed[-1][1] > 0.99 * metrics["cycles.total"]
 
 

@@ -34,24 +34,38 @@ def command(
 
 
 def _page(folders: list[RunFolder | SweepFolder]) -> bytes:
+    runs = [folder for folder in folders if isinstance(folder, RunFolder)]
+    sweeps = [folder for folder in folders if isinstance(folder, SweepFolder)]
+    if sweeps and len(folders) > 1:
+        raise InputError(Place(str(sweeps[0].path)), "a sweep has a page to itself; give it alone")
+    if sweeps:
+        from emu.report.sweep_page import sweep_page
+
+        return sweep_page(sweeps[0].read())
+    results = [Result(folder.summary(), folder) for folder in runs]
+    for result in results:
+        result.history.on_note = note
+    if len(results) == 1:
+        from emu.report.run_page import run_page
+
+        return run_page(results[0])
     from emu.analysis.comparison import Comparison, named
     from emu.report.comparison_page import comparison_page
-    from emu.report.run_page import run_page
-    from emu.report.sweep_page import sweep_page
 
-    results = []
-    for folder in folders:
-        if isinstance(folder, SweepFolder):
-            if len(folders) > 1:
-                raise InputError(
-                    Place(str(folder.path)), "a sweep has a page to itself; give it alone"
-                )
-            return sweep_page(folder.read())
-        result = Result(folder.summary(), folder)
-        result.history.on_note = note
-        results.append((folder.path.resolve().name, result))
-    return (
-        run_page(results[0][1])
-        if len(results) == 1
-        else comparison_page(Comparison(named(results)))
-    )
+    return comparison_page(Comparison(named(zip(_titles(runs), results, strict=True))))
+
+
+def _titles(folders: list[RunFolder]) -> list[str]:
+    """A folder that has only a number, such as `tour-2`, is told apart by its own -c and -s."""
+    asked = [
+        [Path(config).stem for config in folder.manifest["configs"] if isinstance(config, str)]
+        + [f"{key.rpartition('.')[2]}={value}" for key, value in folder.manifest["set"].items()]
+        for folder in folders
+    ]
+    titles = []
+    for folder, options in zip(folders, asked, strict=True):
+        name = folder.path.resolve().name
+        own = [option for option in options if any(option not in others for others in asked)]
+        numbered = name.rpartition("-")[2].isdecimal()
+        titles.append(f"{name} ({', '.join(own)})" if own and numbered else name)
+    return titles

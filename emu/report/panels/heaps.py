@@ -54,8 +54,12 @@ class HeapMap:
         self.n_calls: i64 = 0
         self.payload: i64 = 0
         self.cycle: i64 = 0
+        self.failure: Record | None = None  # the first
 
     def take(self, kind: str, event: Record) -> None:
+        if kind == "heap.fail":
+            self.failure = self.failure or event | {"call": self.n_calls}
+            return
         self.n_calls += 1
         self.cycle = event["cycle"]
         address: str = event["address"]
@@ -116,6 +120,7 @@ class HeapMap:
             "start": min([cell[0] for cell in cells], default=0),
             "end": max([_end(cell) for cell in cells], default=0),
             "calls": self.n_calls,
+            "failure": self.failure,
         }
         if len(cells) <= _MOST_CELLS:
             return about | {"frames": self.frames, "cells": cells}
@@ -184,7 +189,7 @@ class Heaps(Panel):
         self.heaps: dict[str, HeapMap] = {}
 
     def wants(self, kind: str) -> bool:
-        return kind in CELL_EVENTS
+        return kind in CELL_EVENTS or kind == "heap.fail"
 
     def take(self, kind: str, event: Record) -> None:
         name: str = event["heap"]
@@ -198,4 +203,5 @@ class Heaps(Panel):
     def finish(self) -> list[dict[str, Any]]:
         """The maps of the busiest heaps."""
         names = sorted(self.heaps, key=lambda name: -int(self.heaps[name].n_calls))[:MOST_MAPS]
-        return [self.heaps[name].finish() | {"name": name} for name in names]
+        used = [name for name in names if self.heaps[name].n_calls]
+        return [self.heaps[name].finish() | {"name": name} for name in used]

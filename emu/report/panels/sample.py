@@ -9,7 +9,7 @@ from mypy_extensions import i64
 from emu.base.events import Record
 from emu.report.panels.panel import Panel
 
-MOST_OF_A_KIND: Final = 6000
+MOST_OF_A_KIND: Final = 12_000
 N_SLOWEST: Final = 10
 
 

@@ -6,7 +6,7 @@ function showHeaps() {
   const FILLS = { payload: hue(0), header: hue(1), padding: hue(5), free: colour("rule"), newest: hue(2) };
   const canvas = byId("heap-canvas"), slider = byId("heap-time"), play = byId("heap-play");
   const choice = menu(document.querySelector("#heap .controls"), "Heap", data.heaps.map((each) => each.name), open);
-  let heap, rowBytes, chart, timer;
+  let heap, rowBytes, failedAt, chart, timer;
 
   const frame = () => heap.frames[slider.value];
   const address = (offset) => `0x${(BigInt(heap.rows[Math.floor(offset / rowBytes)]) + BigInt(offset % rowBytes)).toString(16)}`;
@@ -18,7 +18,8 @@ function showHeaps() {
     rowBytes = heap.row_bytes;
     const payloads = heap.frames.map(([, , payload]) => payload);
     slider.max = heap.frames.length - 1;
-    slider.value = payloads.lastIndexOf(largest(payloads));
+    failedAt = heap.failure ? heap.frames.findLastIndex(([call]) => call <= heap.failure.call) : -1;
+    slider.value = failedAt >= 0 ? failedAt : payloads.lastIndexOf(largest(payloads));
     const key = heap.cells ? ["payload", "header", "padding", "newest", "free"] : ["payload", "free"];
     const titles = { newest: "just placed", payload: heap.cells ? "payload" : `in use, in blocks of ${size(heap.bucket)}` };
     byId("heap-key").replaceChildren(...key.flatMap((name) => [swatch(FILLS[name]), titles[name] ?? name]));
@@ -39,6 +40,11 @@ function showHeaps() {
     const [call, cycle, payload, nCells] = frame();
     byId("heap-state").textContent = `After change ${exact(call)} of ${exact(heap.calls)}, at cycle ${exact(cycle)}: `
       + `${size(payload)} live in ${exact(nCells)} ${nCells === 1 ? "cell" : "cells"}`;
+    if (+slider.value === failedAt) {
+      const { request, cycle: when, free, largest: most } = heap.failure;
+      const room = free === undefined ? "" : `, with ${exact(free)} free and at most ${exact(most)} together`;
+      byId("heap-state").append(el("span", { className: "bad" }, `. At cycle ${exact(when)} a request for ${exact(request)} bytes failed${room}.`));
+    }
     const marker = { symbol: "none", label: { show: false }, lineStyle: { color: colour("ink"), type: "solid" } };
     chart.setOption({ series: { markLine: { ...marker, data: [{ xAxis: +slider.value }] } } });
     const nRows = heap.rows.length;
