@@ -3,7 +3,7 @@
 from itertools import accumulate
 from typing import Any
 
-from emu.analysis.comparison import Comparison, differing
+from emu.analysis.comparison import Comparison, differing, setting_rows
 from emu.analysis.sweeps.result import CYCLES, MEMORY, TELLING
 from emu.base.clock import PARTS
 from emu.base.errors import InputError, Place
@@ -24,8 +24,6 @@ def comparison_page(comparison: Comparison) -> bytes:
         raise InputError(Place("emu report"), message)
     metrics = comparison.metrics
     changed = differing(metrics)
-    params = {f"params.{name}": row for name, row in comparison.params.items()}
-    seeds = differing({"seed": [result.summary["seed"] for result in results]})
     charted = [CYCLES, MEMORY, *(name for name in TELLING if name in changed)][:6]
     data = {
         "runs": comparison.runs,
@@ -39,7 +37,7 @@ def comparison_page(comparison: Comparison) -> bytes:
         "comparison.html",
         title=" · ".join(comparison.runs) if len(results) < 5 else f"{len(results)} runs",
         comparison=comparison,
-        settings=comparison.config | params | seeds,
+        settings=setting_rows(comparison),
         differing=list(dict.fromkeys([CYCLES, MEMORY, *changed])),
         notes=[note for result in results for note in result.history.notes],
         data=data,

@@ -15,8 +15,8 @@ MARKUP = "</script><img src=x onerror=alert(1)><!--{a|b}"
 
 def series(page, chart):
     """What a chart was given to draw, by the name of each series."""
-    script = "id => echarts.getInstanceByDom(byId(id)).getOption().series.map(s => [s.name, s.type, s.data])"
-    return {name: data for name, kind, data in reversed(page.evaluate(script, chart))}
+    script = "id => echarts.getInstanceByDom(byId(id)).getOption().series"
+    return {each.get("name"): each["data"] for each in page.evaluate(script, chart)}
 
 
 def hover(page, chart, point):

@@ -84,7 +84,7 @@ def orders(tmp_path):
 @pytest.fixture
 def until():
     def wait(condition):
-        deadline = time.monotonic() + 120
+        deadline = time.monotonic() + 60
         while not condition():
             assert time.monotonic() < deadline, "timed out"
             time.sleep(0.02)

@@ -188,7 +188,7 @@ def test_cells_of_changed_inputs_are_not_reused_and_a_finished_sweep_is_kept(cli
     first = cli(*command)
     assert cli(*command).stdout == first.stdout
     assert "another sweep is here" in cli(*command, "--seeds", 2).stderr
-    Path("belady.pages").write_text("1,2")
+    Path("belady.pages").write_text("77 88")
     assert "inputs have changed" in cli(*command).stderr
     Path("out/INCOMPLETE").touch()
     assert [row["metrics"]["accesses"] for row in rows_of(cli(*command))] == [2, 2]

@@ -1,5 +1,6 @@
 """`emu sweep`."""
 
+import logging
 from pathlib import Path
 from typing import Annotated
 
@@ -71,6 +72,8 @@ def command(
     arguments = {"format": format, "only": only, "split": split, "skip_bad": skip_bad or None}
     workload = any_workload(subject, tuple(plugins or ()), **arguments)
     request = o.request(workload, configs, settings, params, seed, plugins, case)
+    if scheduler:
+        logging.disable()  # Dask logs a traceback for what emu reports in a line
     sweep = run_grid(Grid(request, _axes(vary or []), seeds), out, True, jobs, scheduler, note)
     goal = least or most or CYCLES
     if as_json:
