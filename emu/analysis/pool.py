@@ -8,6 +8,7 @@ import os
 import signal
 import sys
 import threading
+import time
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
@@ -148,10 +149,14 @@ def with_progress(results: Iterable[T], total: int, title: str, done: int = 0) -
         transient=True,
         redirect_stdout=False,
         redirect_stderr=False,
-        refresh_per_second=4,
+        auto_refresh=False,  # that takes a thread, and workers are yet to be forked
     )
     with bar:
         task = bar.add_task(title, total=total, completed=done)
+        drawn_at = time.monotonic()
         for result in results:
             bar.advance(task)
+            if time.monotonic() > drawn_at + 0.1:
+                bar.refresh()
+                drawn_at = time.monotonic()
             yield result

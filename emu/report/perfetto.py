@@ -16,7 +16,7 @@ from emu.base.events import Record, Subscription
 from emu.report.panels.heaps import CELL_EVENTS
 from emu.runs.history import History
 
-_MACHINE = "machine"
+_MACHINE = "the machine"
 _HEADER = ("cycle", "event", "thread")
 _COUNTED = {
     "tlb.miss": "TLB misses",

@@ -172,6 +172,7 @@ def test_an_interrupted_sweep_resumes(cli, orders, start, until, stop):
     _, errors = child.communicate(timeout=60)  # the pipes close only when the workers have gone
     assert child.returncode == (130 if stop == signal.SIGINT else -stop)
     assert "Traceback" not in errors
+    assert ("again to resume" in errors) == (stop == signal.SIGINT)
     assert "has 3 of its 4 cells" in cli("report", "latest").stderr
     with journal.open("a") as file:
         file.write('{"cell":2,"sta')

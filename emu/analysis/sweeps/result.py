@@ -56,7 +56,8 @@ class Point:
 
     def margin(self, metric: str) -> float | None:
         """The 95% confidence interval is the mean, plus or minus this."""
-        return statistics.margin(self._samples(metric)) if self.ok else None
+        several = self.ok and len(self.rows) > 1
+        return statistics.margin(self._samples(metric)) if several else None
 
     def _samples(self, metric: str) -> list[float]:
         return [row["metrics"][metric] for row in self.rows]

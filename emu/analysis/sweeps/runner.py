@@ -50,7 +50,12 @@ def run_grid(
         outcomes: Iterable[tuple[int, Outcome]] = ((missing[i], outcome) for i, outcome in work)
         if folder and not folder.complete:
             outcomes = folder.keeping(grid, outcomes)
-        done |= with_progress(outcomes, len(grid.cells), "cells", len(done))
+        try:
+            done |= with_progress(outcomes, len(grid.cells), "cells", len(done))
+        except KeyboardInterrupt as interrupt:
+            if folder:
+                interrupt.add_note(f"run the same command again to resume {folder.path}")
+            raise
     rows = [done[number].row for number in range(len(grid.cells))]
     _refuse_if_spoilt([outcome.refusal for outcome in done.values()])
     return Sweep(grid.question(), rows, folder.path if folder else None)

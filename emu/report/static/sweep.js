@@ -142,7 +142,7 @@ function drawPareto() {
     },
     yAxis: { scale: true, boundaryGap: ["5%", "5%"], axisLabel: { formatter: compact } },
     series: [
-      { name: "others", type: "scatter", color: hue(9), symbolSize: 7, progressive: 0, itemStyle: { opacity: 0.45 }, data: good.filter((point) => !onFront.has(point)).map(place) },
+      { name: "others", type: "scatter", color: hue(9), symbolSize: 7, large: true, progressive: 0, itemStyle: { opacity: 0.45 }, data: good.filter((point) => !onFront.has(point)).map(place) },
       { name: "Pareto front", type: "line", color: hue(1), symbol: "circle", symbolSize: 10, z: 3, data: front.map(place) },
     ],
   });
