@@ -14,13 +14,14 @@ SCORED = ("mixed.rep", "interleaved.rep", "growing.rep", "sqlite3.mtrace", "perl
 
 
 def write_trace(path: Path, n_live: int, n_swaps: int, seed: int) -> int:
-    """Allocate log-normal sizes, then replace random blocks. Returns the number of operations."""
+    """Allocate log-normal sizes, replace random blocks, and free all. Counts the operations."""
     rng = random.Random(seed)
     sizes = [1 + int(rng.lognormvariate(3.5, 1)) for _ in range(10_007)]
     lines = [f"a {i} {sizes[i % len(sizes)]}\n" for i in range(n_live)]
     for i in range(n_swaps):
         victim = rng.randrange(n_live)
         lines += (f"f {victim}\n", f"a {victim} {sizes[i % len(sizes)]}\n")
+    lines += [f"f {i}\n" for i in range(n_live)]
     path.write_text(f"{n_live} {len(lines)}\n" + "".join(lines))
     return len(lines)
 
@@ -49,7 +50,7 @@ def measure(folder: Path, seed: int) -> Iterator[Row]:
     yield Row("A million operations, peak memory", megabytes, "MB")
 
     small, large = folder / "small.rep", folder / "large.rep"
-    n_small = write_trace(small, 10_000, 995_000, seed)
+    n_small = write_trace(small, 10_000, 1_490_000, seed)
     n_large = write_trace(large, 1_000_000, 500_000, seed)
     for name in ("segregated", "tlsf", "buddy"):
         growth = seconds(large, name, False, 1) / n_large / seconds(small, name, False, 1) * n_small

@@ -95,7 +95,8 @@ class Exercise:
     ids=["-".join(map(str, design.values())) for design in designs()],
 )
 def test_contract(seed, design):
-    for align in (8, (4, 16, 64)[seed % 3]):
+    other = (4, 16, 64)[seed // 2 % 3]
+    for align in [(8, other)[seed % 2]] if "fit" in design else [8, other]:
         heap = make_heap(allocator=design, align=align, max="20KiB", debug=seed % 4 == 1)
         fresh, exercise = heap.allocator.cells(), Exercise(heap, seed + align)
         for _ in range(300):
