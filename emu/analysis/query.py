@@ -9,26 +9,29 @@ from emu.base.events import NO_CAP, Enough, Record, Sink, Subscription
 _ALL_KINDS: Final = ["*"]
 
 
+def _address(value: object) -> int:
+    """-1 for anything else: `from` and `end` hold names in some events."""
+    return int(value, 16) if isinstance(value, str) and value.startswith("0x") else -1
+
+
 def span(event: Record, page_size: int) -> tuple[int, int]:
     """The addresses that an event is about, from the first to just past the last; or (0, 0)."""
-    written = event.get("address")
-    if not isinstance(written, str):
+    start = _address(event.get("address"))
+    if start < 0:
         return 0, 0
-    start = int(written, 16)
-    end = event.get("end")
-    if isinstance(end, str):
-        return start, int(end, 16)
-    size = page_size if "page" in event else event.get("size") or event.get("request")
+    end = _address(event.get("end"))
+    if end >= 0:
+        return start, end
+    size = event.get("size") or event.get("request") or event.get("length")
+    if "page" in event:
+        return start, start + page_size
     return start, start + (size if isinstance(size, int) and size > 0 else 1)
 
 
 def concerns(event: Record, start: int, end: int, page_size: int) -> bool:
     """Whether an event is about any address from `start` up to `end`, or moved a cell from one."""
     low, high = span(event, page_size)
-    if low < end and start < high:
-        return True
-    origin = event.get("from")
-    return high > 0 and isinstance(origin, str) and start <= int(origin, 16) < end
+    return (low < end and start < high) or (high > 0 and start <= _address(event.get("from")) < end)
 
 
 def names_thread(glob: str, thread: str) -> bool:

@@ -26,50 +26,66 @@ _COLOURS: Final = {
     "log": _DIM,
 }
 _OTHERS: Final = "\x1b[36m"
+_SPACES: Final = [" " * n for n in range(23)]
+_GROUPS: Final = [f",{n:03}" for n in range(1000)]
 
 
 @final
 class EventLines:
-    """Speed: a log has millions of lines, so these are plain strings, not rich's."""
+    """Speed: a log has millions of lines, so these are plain strings, and pieces are reused."""
 
     def __init__(self, coloured: bool) -> None:
         self.dim = _DIM if coloured else ""
         self.reset = _RESET if coloured else ""
-        self.kinds: dict[str, str] = {}
-        self.labels: dict[str, str] = {}
+        self.labels: dict[str, str] = dict.fromkeys(_HEADER, "")
+        self.source: tuple[str, int, str] = ("", 0, "")  # the latest thread, line and kind
+        self.source_text = ""
 
     def line(self, event: Record) -> str:
-        where: str = event["thread"] or ""
-        if event["line"]:
-            where += ":" + str(event["line"])
-        pieces = [
-            self.dim,
-            str(event["seq"]).rjust(7),
-            self.reset,
-            " ",
-            format(event["cycle"], ",").rjust(12),
-            "  ",
-            printable(where).ljust(22),
-            " ",
-            self._kind(event["event"]),
-        ]
+        thread: str = event["thread"] or ""
+        line: int = event["line"] or 0
+        kind: str = event["event"]
+        if line != self.source[1] or thread != self.source[0] or kind != self.source[2]:
+            self.source = (thread, line, kind)
+            self.source_text = self._source_text(thread, line, kind)
+        seq, cycle = str(event["seq"]), _grouped(event["cycle"])
+        pieces = [self.dim, _pad(seq, 7), seq, self.reset, " ", _pad(cycle, 12), cycle]
+        pieces.append(self.source_text)
         for key, value in event.items():
-            if key not in _HEADER and value is not None:
-                pieces.append(self._label(key))
+            label = self.labels.get(key)
+            if label is None:
+                label = self.labels[key] = f" {self.dim}{printable(key)}={self.reset}"
+            if label and value is not None:
+                pieces.append(label)
                 pieces.append(field(value))
         pieces.append("\n")
         return "".join(pieces)
 
-    def _kind(self, kind: str) -> str:
-        if kind not in self.kinds:
-            colour = _COLOURS.get(kind, _COLOURS.get(kind.partition(".")[0], _OTHERS))
-            self.kinds[kind] = (self.reset and colour) + printable(kind).ljust(15) + self.reset
-        return self.kinds[kind]
+    def _source_text(self, thread: str, line: int, kind: str) -> str:
+        where = _word(thread, False) + (f":{line}" if line else "")
+        colour = _COLOURS.get(kind, _COLOURS.get(kind.partition(".")[0], _OTHERS))
+        named = (self.reset and colour) + _word(kind, False) + self.reset
+        return f"  {where}{_pad(where, 22)} {named}{_pad(kind, 15)}"
 
-    def _label(self, key: str) -> str:
-        if key not in self.labels:
-            self.labels[key] = f" {self.dim}{printable(key)}={self.reset}"
-        return self.labels[key]
+
+def _pad(text: str, width: int) -> str:
+    return _SPACES[width - len(text)] if len(text) < width else ""
+
+
+def _grouped(n: int) -> str:
+    """Speed: `format(n, ",")` reads its format anew at each call."""
+    text = ""
+    while n >= 1000:
+        text = _GROUPS[n % 1000] + text
+        n //= 1000
+    return str(n) + text
+
+
+def _word(text: str, quote: bool) -> str:
+    for i in range(len(text)):
+        if not 32 < ord(text[i]) < 127:
+            return printable(f'"{text}"' if quote and " " in text else text)
+    return text if text or not quote else '""'
 
 
 def fields(event: Record) -> str:
@@ -80,7 +96,7 @@ def fields(event: Record) -> str:
 
 def field(value: object) -> str:
     if isinstance(value, str):
-        return printable(f'"{value}"' if " " in value or not value else value)
+        return _word(value, True)
     if isinstance(value, bool):
         return "true" if value else "false"
     if isinstance(value, dict):

@@ -105,6 +105,7 @@ def _activity(m: Mapping[str, Any], hz: int) -> Iterator[Text]:
             f"{format_size(m['memory.peak_bytes'])} at peak",
             f"with {format_size(m['memory.page_table_bytes'])} of page tables",
         ],
+        "energy": _energy(m),
     }
     if m.get("gc.pause_max"):
         rows["gc"].append(f"longest pause {format_time(m['gc.pause_max'], hz)}")
@@ -119,6 +120,14 @@ def _tlb(m: Mapping[str, Any], name: str) -> list[str]:
         return []
     missed = f"{misses:,} of {lookups:,} lookups missed ({misses / lookups:.2%})"
     return [missed, f"flushed {counted(flushes, 'time')}"] if flushes else [missed]
+
+
+def _energy(m: Mapping[str, Any]) -> list[str]:
+    used = m["energy.microjoules"]
+    worth, unit = next((pair for pair in ((1e6, "J"), (1e3, "mJ")) if used >= pair[0]), (1, "uJ"))
+    idle = (m["cycles.idle"] + m["cycles.io_wait"]) / max(sum(m[f"cycles.{p}"] for p in PARTS), 1)
+    facts = [f"{used / worth:,.2f} {unit}"]
+    return [*facts, f"with the CPU idle {idle:.0%} of the time"] if idle else facts
 
 
 def _heap_space(m: Mapping[str, Any]) -> list[str]:

@@ -11,6 +11,7 @@ from emu.base.events import AUTO_CAP, NO_CAP, Record, Subscription
 from emu.runs.event_file import globs
 
 _DUMPS: Final[Any] = orjson.dumps
+_NEWLINE: Final[Any] = orjson.OPT_APPEND_NEWLINE
 
 
 @final
@@ -43,7 +44,7 @@ def _render(file: Any, method: str, record: Any) -> Any:
 
 def json_line(record: Record) -> bytes:
     try:
-        line: bytes = _DUMPS(record)
+        line: bytes = _DUMPS(record, None, _NEWLINE)
     except TypeError:  # orjson has no integers past 64 bits, and a guest's arithmetic has
-        line = json.dumps(record, separators=(",", ":")).encode()
-    return line + b"\n"
+        line = json.dumps(record, separators=(",", ":")).encode() + b"\n"
+    return line

@@ -137,3 +137,16 @@ def test_a_panic_has_a_story_too(cli, scenario):
     text = cli("explain").stdout
     assert "panic in app/main, line 6" in text
     assert "a request for 104,857,600 bytes fails" in text
+
+
+def test_a_large_page_has_its_own_set_and_a_shorter_walk(cli, cli_json):
+    cli("run", "large_pages", "--case", "sections")
+    first, second = cli_json("log", "-e", "access", "-n", 2)
+    (logged,) = cli_json("log", "-e", "tlb.miss", "-n", 1)
+    missed, hit = (
+        cli_json("explain", "--seq", access["seq"])["accesses"][0]["pages"][0]
+        for access in (first, second)
+    )
+    assert [level["entry"] for level in missed["walk"]] == ["valid", "not read"]
+    for page in (missed, hit):
+        assert [page["lookups"][0][key] for key in ("set", "tag")] == [logged["set"], logged["tag"]]

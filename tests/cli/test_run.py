@@ -125,6 +125,12 @@ def test_the_summary_fits_one_screen_however_much_goes_on(cli, scenario):
         assert sum(1 + len(line) // 120 for line in lines) <= 40
 
 
+def test_the_summary_reports_energy(cli, scenario):
+    power = ["-s", "cpu.active_power=1000mW", "-s", "cpu.idle_power=100mW"]
+    done = cli("run", scenario("compute: 1s", "sleep: 3s"), *power)
+    assert "energy   1.30 J, with the CPU idle 75% of the time" in done.stdout
+
+
 def test_users_text_stays_text_on_the_terminal(cli, scenario):
     name = scenario(r'print: "\e[31m[bold]红\e]0;x\a"')
     for arguments in (["run", name], ["log"], ["explain", "--seq", 1]):
