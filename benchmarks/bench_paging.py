@@ -11,9 +11,10 @@ from bench_replay import sample_records, stretches
 from harness import EMU, Row, best_time, process
 
 import emu
+from emu.base.plugins import modules_in
 
 N_REFERENCES = 5_000_000
-FLAT = ["fifo", "lru", "clock", "two_handed_clock", "enhanced_clock", "random", "wsclock"]
+FLAT = [name for name in modules_in("emu.vm.policies") if name not in ("opt", "lfu", "aging")]
 
 
 def real_pages(seed: int) -> list[int]:
@@ -45,22 +46,20 @@ def touching(pages: int, count: int) -> dict:
     return {"config": "replay", "processes": {"app": process}}
 
 
-def seconds(pages: int, settings: dict, seed: int) -> float:
-    return best_time(partial(emu.run, touching(pages, 2_000_000), set=settings, seed=seed))
+def seconds_each(metric: str, pages: int, settings: dict, seed: int) -> float:
+    work = partial(emu.run, touching(pages, 1_500_000), set=settings, seed=seed)
+    return best_time(work, 2) / work().metrics[metric]
 
 
 def scaling(seed: int) -> Iterator[Row]:
-    """Half of the accesses fault, or miss, at either size."""
-    for policy in [*FLAT, "live_list"]:
-        few, many = (
-            seconds(2 * frames, {"paging.policy": policy, "paging.frames": frames}, seed)
-            for frames in (256, 16_384)
-        )
-        yield Row(f"Time with 16,384 frames over that with 256, {policy}", many / few, "x", high=2)
-    few, many = (
-        seconds(2048, {"mmu.tlb.entries": 1024, "mmu.tlb.ways": ways}, seed) for ways in (2, 1024)
-    )
-    yield Row("Time with 1,024 TLB ways over that with 2", many / few, "x", high=1.5)
+    """The pages stay the same, so that the host's caches serve both sizes alike."""
+    for policy in FLAT:
+        sizes = [{"paging.policy": policy, "paging.frames": frames} for frames in (64, 4096)]
+        few, many = (seconds_each("paging.faults", 16_384, size, seed) for size in sizes)
+        yield Row(f"Time a fault, 4,096 frames over 64, {policy}", many / few, "x", high=1.5)
+    sizes = [{"mmu.tlb.entries": 1024, "mmu.tlb.ways": ways} for ways in (2, 1024)]
+    few, many = (seconds_each("tlb.misses", 2048, size, seed) for size in sizes)
+    yield Row("Time a miss, 1,024 TLB ways over 2", many / few, "x", high=1.5)
 
 
 def memory(trace: Path, folder: Path) -> Row:
