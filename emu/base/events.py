@@ -9,7 +9,7 @@ from collections.abc import Callable
 from fnmatch import fnmatchcase
 from typing import Any, Final, final
 
-from mypy_extensions import i64
+from mypy_extensions import i64, mypyc_attr, u64
 
 from emu.base.clock import Clock
 
@@ -22,6 +22,15 @@ NO_CAP: Final = 1 << 62
 
 class Enough(Exception):
     """A sink that is looking through a finished run raises this when it needs no more."""
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Screen:
+    """Speed: stands before a sink that only counts most accesses, and needs no record for that."""
+
+    def absorbs(self, log: "EventLog", address: u64, cycles: i64) -> bool:
+        """Take the access that has just ended; or say False, and the sink gets its event."""
+        raise NotImplementedError
 
 
 @final
@@ -39,7 +48,8 @@ class Subscription:
         self.capped: list[str] = []
         self.first_seq: i64 = 0
         self.first_cycle: i64 = 0
-        self.least_cycles: i64 = 0  # a hint only, which `note_lasting` takes
+        self.least_cycles: i64 = 0  # a hint only, which `note_access` takes
+        self.screen: Screen | None = None  # likewise
 
     def has_reached(self, seq: i64, cycle: i64) -> bool:
         return seq >= self.first_seq and cycle >= self.first_cycle
@@ -62,17 +72,27 @@ class Channel:
     def note(self) -> bool:
         """Give the next event its number, `log.seq`, and say whether it must be written."""
         self.log.seq += 1
-        return self.wanted and self._awaited(NO_CAP)
+        return self.wanted and self._awaited()
 
-    def note_lasting(self, cycles: i64) -> bool:
-        """`note`, for an event that took so many cycles."""
+    def note_access(self, address: u64, cycles: i64) -> bool:
+        """`note`, for an access that took so many cycles."""
         self.log.seq += 1
-        return self.wanted and self._awaited(cycles)
+        return self.wanted and self._access_awaited(address, cycles)
 
-    def _awaited(self, cycles: i64) -> bool:
+    def _awaited(self) -> bool:
         for each in self.subscriptions:
-            if cycles >= each.least_cycles and each.has_reached(self.log.seq, self.log.clock.now):
+            if each.has_reached(self.log.seq, self.log.clock.now):
                 return True
+        return False
+
+    def _access_awaited(self, address: u64, cycles: i64) -> bool:
+        log = self.log
+        for each in self.subscriptions:
+            if cycles >= each.least_cycles and each.has_reached(log.seq, log.clock.now):
+                screen = each.screen
+                if screen is None or not screen.absorbs(log, address, cycles):
+                    return True
+                each.first_seq = log.seq + 1  # in case another subscription wants the record
         return False
 
     def write(self, fields: Record, cause: i64 = 0) -> None:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,11 @@ _HERE = Path(__file__).parent
 
 
 def render(template: str, **values: Any) -> bytes:
+    return _environment().get_template(template).render(values).encode(errors="backslashreplace")
+
+
+@cache
+def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_HERE / "templates"),
         autoescape=True,
@@ -33,7 +39,7 @@ def render(template: str, **values: Any) -> bytes:
         "counted": counted,
         "about": about,
     }
-    return environment.get_template(template).render(values).encode(errors="backslashreplace")
+    return environment
 
 
 def script_data(data: object) -> Markup:

@@ -12,6 +12,7 @@ from emu.base.units import counted, format_size, format_time
 from emu.config.schema import flatten
 from emu.report import page
 from emu.report.panels import pages
+from emu.report.panels.accesses import AccessScreen
 from emu.report.panels.chunks import Chunks
 from emu.report.panels.counts import Counts
 from emu.report.panels.heaps import Heaps
@@ -23,6 +24,7 @@ from emu.runs.result import Result
 from emu.scenario.expect import Summary
 
 _HEADER = ("seq", "cycle", "event", "thread", "line", "cause")
+_FEW_ACCESSES = 20_000
 _MOST_SOURCE_BYTES = 400_000
 _MOST_EVENT_BYTES = 3_000_000
 
@@ -34,7 +36,10 @@ def run_page(result: Result) -> bytes:
     sample, counts = Sample(), Counts(bins, config["mmu"]["page_size"].bit_length() - 1)
     timeline, pauses, chunks, heaps = Timeline(summary), Pauses(), Chunks(bins), Heaps()
     router = Router([sample, counts, timeline, pauses, chunks, heaps])
-    history.feed(Subscription(router.take, ["*"]))
+    subscription = Subscription(router.take, ["*"])
+    if result.metrics["accesses"] > max(_FEW_ACCESSES, result.metrics["steps"]):
+        subscription.screen = AccessScreen(sample, counts)
+    history.feed(subscription)
     over_time = {kind: series.listed() for kind, series in counts.over_time.items()}
     data = {
         "total": total,

@@ -62,10 +62,16 @@ class History:
         If some are not stored and cannot be made again, it gets the stored ones, with a note.
         """
         with suppress(Enough):
-            if not stored_only and not self._logged(subscription.globs) and self._can_rerun():
+            if not stored_only and self._starts_again(subscription):
                 self._run_again(subscription)
             elif isinstance(self.source, RunFolder):
                 self._read(self.source, subscription, stored_only)
+
+    def _starts_again(self, subscription: Subscription) -> bool:
+        """Through a screen, running again is quicker than reading what was stored."""
+        if subscription.screen is not None and isinstance(self._rerun, Plan):
+            return True
+        return not self._logged(subscription.globs) and self._can_rerun()
 
     def _read(self, folder: RunFolder, subscription: Subscription, stored_only: bool) -> None:
         if not folder.events_path.exists():

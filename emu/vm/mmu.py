@@ -165,7 +165,7 @@ class Mmu:
                 number += 1
                 entry = ABSENT
             account[ACCESSES] += 1
-            if self.accessed.note_lasting(clock.now - progress.started_at):
+            if self.accessed.note_access(address, clock.now - progress.started_at):
                 self.accessed.write(describe_access(self.vm, backlog, False), progress.cause())
             batch.position += 1
             self.pager.n_accesses += 1
@@ -273,6 +273,7 @@ class Mmu:
 
     def _fail(self, backlog: Backlog) -> None:
         self.clock.account[ACCESSES] += 1
-        if self.accessed.note_lasting(self.clock.now - backlog.progress.started_at):
+        address = backlog.batch.addresses[backlog.batch.position]
+        if self.accessed.note_access(address, self.clock.now - backlog.progress.started_at):
             self.accessed.write(describe_access(self.vm, backlog, True), backlog.progress.cause())
         backlog.batch.position += 1

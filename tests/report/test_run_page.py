@@ -37,6 +37,20 @@ def test_charts_count_every_event_beyond_the_cap(stored, data_of):
     assert listed[-1][1] > 0.99 * metrics["cycles.total"]
 
 
+def test_counting_accesses_without_their_events_changes_nothing(stored, data_of, monkeypatch):
+    monkeypatch.setattr("emu.report.run_page._FEW_ACCESSES", 10**9)
+    touch = {"touch": {"span": "1MiB", "count": 13_000, "pattern": "zipf", "writes": 0.5}}
+    scenario = one_thread([touch, {"read": 2**32 - 1}], "flat")
+    # An expectation on events has every record built, whatever the screen takes.
+    for name, expect in (("plain", {}), ("watched", {"events": [{"event": "access", "size": 9}]})):
+        stored(scenario | {"expect": expect}, name, "--log", "all")
+    before = [data_of(name) for name in ("plain", "watched")]
+    monkeypatch.setattr("emu.report.run_page._FEW_ACCESSES", 0)
+    for name, expected in zip(("plain", "watched"), before, strict=True):
+        Path(name, "events.jsonl").write_text("damaged\n")  # so the events must come from a rerun
+        assert data_of(name) == expected
+
+
 @pytest.mark.parametrize("most_slices", [20_000, 50])
 def test_the_timeline_gives_each_thread_its_cycles(cli, data_of, monkeypatch, most_slices):
     monkeypatch.setattr("emu.report.panels.timeline._MOST_SLICES", most_slices)

@@ -70,15 +70,17 @@ class Counts(Panel):
         return kind in OVER_TIME
 
     def take(self, kind: str, event: Record) -> None:
-        index = self.bins.of(event["cycle"])
+        address: str = event["address"] if kind in self.offsets else "0"
+        self.count(kind, event["cycle"], event["thread"] or "", int(address, 16))
+
+    def count(self, kind: str, cycle: i64, thread: str, address: int) -> None:
+        index = self.bins.of(cycle)
         self.over_time[kind].counts[index] += 1
         offset: i64 = self.offsets.get(kind, -1)
         if offset >= 0:
-            thread: str = event["thread"] or ""
             space = self.by_thread.get(thread) or self._space_of(thread)
             if space is not None:
-                address: str = event["address"]
-                space.block(int(address, 16), self.length).counts[offset + index] += 1
+                space.block(address, self.length).counts[offset + index] += 1
 
     def _space_of(self, thread: str) -> Space | None:
         process = thread.partition("/")[0]

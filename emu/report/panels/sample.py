@@ -22,6 +22,9 @@ class Kind:
         self.stride: i64 = 1
         self.count: i64 = 0
 
+    def keeps_next(self) -> bool:
+        return self.count & (self.stride - 1) == 0
+
     def thin(self) -> None:
         self.events = self.events[::2]
         self.stride *= 2
@@ -48,21 +51,24 @@ class Sample(Panel):
 
     def take(self, kind: str, event: Record) -> None:
         kept = self.kinds[kind]
-        if kept.count & (kept.stride - 1) == 0:
+        if kept.keeps_next():
             kept.events.append(event)
             if len(kept.events) > MOST_OF_A_KIND:
                 kept.thin()
-        kept.count += 1
-        number = event["line"] or 0
-        line = self.lines.get(number)
-        if line is None:
-            line = self.lines[number] = Line()
-        line.n_events += 1
+        cycles: i64 = 0
         if kind == "access":
-            cycles: i64 = event["cycles"]
-            line.access_cycles += cycles
+            cycles = event["cycles"]
             if cycles > self.to_beat:
                 heapq.heappush(self.slowest, (cycles, -event["seq"], event))
                 if len(self.slowest) > N_SLOWEST:
                     heapq.heappop(self.slowest)
                     self.to_beat = self.slowest[0][0]
+        self.count(kept, event["line"] or 0, cycles)
+
+    def count(self, kind: Kind, line_number: int, access_cycles: i64) -> None:
+        kind.count += 1
+        line = self.lines.get(line_number)
+        if line is None:
+            line = self.lines[line_number] = Line()
+        line.n_events += 1
+        line.access_cycles += access_cycles

@@ -1,0 +1,29 @@
+# compiled
+"""Count the accesses that no table will list, without building their events."""
+
+from typing import final
+
+from mypy_extensions import i64, u64
+
+from emu.base.events import EventLog, Screen
+from emu.report.panels.counts import Counts
+from emu.report.panels.sample import Kind, Sample
+
+
+@final
+class AccessScreen(Screen):
+    def __init__(self, sample: Sample, counts: Counts) -> None:
+        self.sample = sample
+        self.counts = counts
+        self.accesses: Kind | None = None  # known from the first access on
+
+    def absorbs(self, log: EventLog, address: u64, cycles: i64) -> bool:
+        accesses = self.accesses
+        if accesses is None:
+            self.accesses = self.sample.kinds.get("access")
+            return False
+        if accesses.keeps_next() or cycles > self.sample.to_beat:
+            return False
+        self.sample.count(accesses, log.line, cycles)
+        self.counts.count("access", log.clock.now, log.thread or "", address)
+        return True
