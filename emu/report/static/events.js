@@ -27,7 +27,7 @@ const browser = (() => {
       (i) => [0, 1, 4, 5].includes(i), found, cells, { first: Math.max(0, found.indexOf(chosen) - 5), chosen });
     const total = sum(Object.values(totals));
     const sampled = rows.length < total ? `, a sample of the run's ${exact(total)}; emu log has them all` : "";
-    byId("event-count").textContent = `${exact(found.length)} of ${exact(rows.length)} events${sampled}.`;
+    byId("event-count").textContent = `${found.length < rows.length ? `${exact(found.length)} of ` : ""}${exact(rows.length)} events${sampled}.`;
   }
 
   function markLine(number) {

@@ -3,7 +3,10 @@
 
 function showHeaps() {
   const GUTTER = 128, RIGHT = 24, ROW = 17;
-  const FILLS = { payload: hue(0), header: hue(1), padding: hue(5), free: colour("rule"), newest: hue(2) };
+  const FILLS = {
+    payload: dark ? hue(0) : "#6fa3ec", header: dark ? "#b9d3ff" : "#1d3b78", padding: hue(1),
+    free: colour("rule"), newest: hue(2),
+  };
   const canvas = byId("heap-canvas"), slider = byId("heap-time"), play = byId("heap-play");
   const choice = menu(document.querySelector("#heap .controls"), "Heap", data.heaps.map((each) => each.name), open);
   let heap, rowBytes, failedAt, chart, timer;

@@ -123,7 +123,7 @@ function byteTicks(most, least = 0) {
   return { interval, min: Math.floor(least / interval) * interval, max: (Math.floor(most / interval) + 1) * interval };
 }
 
-const LEGEND = { type: "scroll", top: 0, right: 0, width: "70%" };
+const LEGEND = { type: "scroll", top: 0, right: 0, width: "100%" };
 
 /** Draw, or draw again, the chart in an element. */
 function draw(box, height, option) {
@@ -134,6 +134,7 @@ function draw(box, height, option) {
     new ResizeObserver(() => box.clientWidth !== chart.getWidth() && chart.resize()).observe(box);
   }
   chart.resize();
+  if (option.title?.text && option.legend) option.legend = { ...option.legend, width: box.clientWidth - 190 };
   chart.setOption({ animation: false, ...option }, true);
   return chart;
 }
@@ -153,7 +154,7 @@ function drawParts(box, names, tables, title = "") {
   };
   return draw(box, 62 + 26 * Math.max(names.length, 2), {
     title: { text: title },
-    legend: { ...LEGEND, width: "100%", show: !title },
+    legend: { ...LEGEND, show: !title },
     grid: { left: 0, right: 24, top: 32, bottom: 24 },
     tooltip: { trigger: "axis", axisPointer: { type: "shadow" }, formatter: describe },
     xAxis: { axisLabel: { formatter: compact } },

@@ -21,7 +21,7 @@ function drawOverTime(box, height, option, sliders = []) {
     ...option,
     grid: { ...TIME_GRID, ...option.grid },
     xAxis: {
-      min: 0, max: Math.max(data.total, 1), splitLine: { show: false }, splitNumber: 8,
+      min: 0, max: Math.max(data.total, 1), splitLine: { show: false }, splitNumber: 8, containShape: false,
       axisLabel: { formatter: (n) => (n ? compact(n) : "cycle 0"), showMaxLabel: false },
     },
     dataZoom: [inside, ...sliders].map((each) => ({ ...each, ...zoom, filterMode: "none" })),
@@ -57,7 +57,7 @@ function spans(items, fill, least, styleOf) {
 }
 
 /** Lines that keep one value through each bin. `curves` is a list of `[name, values, colour]`. */
-function drawBinned(box, title, curves, format, { stack, brief = format } = {}) {
+function drawBinned(box, title, curves, format, { stack, brief = format, axis } = {}) {
   const describe = ([{ dataIndex }]) => {
     const index = dataIndex >> 1;
     return tip(binTitle(index), curves.map(([name, values, fill]) =>
@@ -70,7 +70,7 @@ function drawBinned(box, title, curves, format, { stack, brief = format } = {}) 
     title: { text: title },
     legend: LEGEND,
     tooltip: { trigger: "axis", formatter: describe },
-    yAxis: { splitNumber: 3, axisLabel: { formatter: brief }, ...(format === size && byteTicks(peak)) },
+    yAxis: { splitNumber: 3, axisLabel: { formatter: brief }, ...axis, ...(format === size && byteTicks(peak)) },
     series: curves.map(([name, values, color], i) => ({
       name, color, stack, type: "line", symbol: "none", data: steps(values),
       lineStyle: { width: stack ? 0 : 1.5 }, areaStyle: { opacity: stack ? 0.85 : i ? 0 : 0.15 },
@@ -121,7 +121,8 @@ function drawRates() {
   const rate = (kind) => data.counts[kind].map((n, i) => (access[i] ? n / access[i] : null));
   if (misses.length) {
     drawBinned(byId("misses-chart"), "Misses per 100 accesses",
-      misses.map(([kind, name, fill]) => [name, rate(kind), fill]), (share) => exact(100 * share));
+      misses.map(([kind, name, fill]) => [name, rate(kind), fill]), (share) => exact(100 * share),
+      { axis: { max: ({ max }) => (max > 0.75 && max <= 1 ? 1 : null), splitNumber: 4 } });
   }
   const faults = present([["page.fault", "faults", hue(3)], ["page.evict", "evictions", hue(0)], ["page.writeback", "write-backs", hue(6)]]);
   if (byId("faults-chart")) {
