@@ -118,11 +118,12 @@ function drawRates() {
   const present = (kinds) => kinds.filter(([kind]) => kind in data.counts);
   const { access = [] } = data.counts;
   const misses = present([["tlb.miss", "TLB", hue(1)], ["itlb.miss", "ITLB", hue(2)], ["l2_tlb.miss", "L2 TLB", hue(4)]]);
-  const rate = (kind) => data.counts[kind].map((n, i) => (access[i] ? n / access[i] : null));
+  // An access that waits for a page may end in a later bin than its miss.
+  const rate = (kind) => data.counts[kind].map((n, i) => (access[i] ? n / Math.max(access[i], n) : null));
   if (misses.length) {
     drawBinned(byId("misses-chart"), "Misses per 100 accesses",
       misses.map(([kind, name, fill]) => [name, rate(kind), fill]), (share) => exact(100 * share),
-      { axis: { max: ({ max }) => (max > 0.75 && max <= 1 ? 1 : null), splitNumber: 4 } });
+      { axis: { max: ({ max }) => (max > 0.75 ? 1 : null), splitNumber: 4 } });
   }
   const faults = present([["page.fault", "faults", hue(3)], ["page.evict", "evictions", hue(0)], ["page.writeback", "write-backs", hue(6)]]);
   if (byId("faults-chart")) {
