@@ -123,7 +123,7 @@ def _add_cell_events(history: History, stories: list[Record]) -> None:
             old = int(event["from"], 16)
             told += within(old, old + 1)
         for story in told:
-            if event["seq"] < story["seq"] and _owner(event) == _owner(story):
+            if event["seq"] < story["seq"] and _owner(story) in (_owner(event), ""):
                 events = story["events"]
                 if event["event"] == "heap.alloc":
                     events.clear()

@@ -158,7 +158,7 @@ def _change(comparison: Comparison, name: str, number: int) -> tuple[Text, Text]
         return Text(), Text("=" if number and delta == 0 else "", "dim")
     cost = name in (*_ALWAYS, *_CYCLE_PARTS)
     style = ("red" if delta > 0 else "green") if cost else ""
-    digits = 3 if ratio is not None and abs(ratio - 1) < 0.1 else 2
+    digits = 3 if ratio is not None and abs(ratio - 1) < 0.01 else 2
     times = "" if ratio is None else f"{ratio:,.{digits}f}x"
     return Text("+" * (delta > 0) + metric_text(name, delta), style), Text(times, style)
 

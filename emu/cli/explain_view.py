@@ -186,7 +186,7 @@ class _View:
 
     def finding(self, story: Record) -> Iterator[Text]:
         times = f" ({story['occurrences']:,} times)" if story.get("occurrences", 1) > 1 else ""
-        where = f" in {_who(story)}" if _who(story) else ""
+        where = f" {'in' if story['thread'] else 'at'} {_who(story)}".removesuffix(" at ")
         yield styled((story["kind"], "bold red"), (where + times, "bold"))
         waits = story["message"].split("; ") if story["kind"] == "deadlock" else [story["message"]]
         yield from (styled("  " + each) for each in waits)

@@ -167,17 +167,22 @@ def trouble(result: Result) -> Iterator[Text]:
         for each in summary["expectations"]
         if not each["ok"]
     ]
-    findings = [each for each in summary["findings"] if each["kind"] != "deadlock"]
+    alike = Counter(
+        (each["kind"], _where(each) + _clipped(each["message"]))
+        for each in summary["findings"]
+        if each["kind"] != "deadlock"
+    )
+    findings = list(alike.items())
     found = [
-        Text.assemble((each["kind"], "yellow"), _where(each), _clipped(each["message"]))
-        for each in findings[:_MOST_TROUBLE]
+        Text.assemble((kind, "yellow"), f" ({n:,} times)" * (n > 1), told)
+        for (kind, told), n in findings[:_MOST_TROUBLE]
     ]
     for lines in (problems, failed):
         yield from lines[:_MOST_TROUBLE]
         if len(lines) > _MOST_TROUBLE:
             yield Text(f"... and {len(lines) - _MOST_TROUBLE:,} more, in summary.json", "dim")
     yield from found
-    if rest := Counter(each["kind"] for each in findings[_MOST_TROUBLE:]):
+    if rest := Counter(kind for (kind, _), n in findings[_MOST_TROUBLE:] for _ in range(n)):
         kinds = ", ".join(f"{n:,} {kind}" for kind, n in rest.items())
         yield Text(f"... and more findings, in summary.json: {kinds}", "dim")
 
