@@ -118,6 +118,10 @@ class Crew:
             self.scheduler.block(self.leader, _HELPERS)
             yield
 
+    def wake_all(self, queue: WaitQueue) -> None:
+        for thread in queue.waiters.threads():
+            self.scheduler.wake(thread)
+
     def _lead(self) -> Activity:
         while True:
             if self.requests:
@@ -125,8 +129,7 @@ class Crew:
                 yield from request.job
                 yield
                 self._restart()
-                for waiter in request.done.waiters.threads():
-                    self.scheduler.wake(waiter)
+                self.wake_all(request.done)
             elif (job := self.background()) is not None:
                 yield from job
             else:

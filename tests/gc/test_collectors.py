@@ -10,6 +10,7 @@ import emu
 from emu.base.host import is_compiled
 from emu.base.plugins import modules_in
 from emu.gc.stats import minimum_utilisation, percentile
+from emu.gc.tracing import MODES
 
 TRACING = ["mark_sweep", "mark_compact", "copying", "generational"]
 MANAGING = [name for name in modules_in("emu.gc.collectors") if name != "atexit"]
@@ -230,6 +231,23 @@ def test_the_world_is_stopped_on_every_core_during_a_pause():
     inside = range(pause["start"] + 200, pause["start"] + pause["cycles"] - 200)
     assert len(inside) > 5000
     assert not [time for time in map(int, result.output) if time in inside]
+
+
+@pytest.mark.parametrize(("cores", "allocator"), [(1, "rheap"), (2, "rheap"), (2, "buddy")])
+def test_a_small_heap_never_fills_in_mid_cycle(cores, allocator):
+    """The cells are a fifth or more larger than the objects, and nothing slows the program."""
+    steps = chain(100) + "{repeat: {times: 350, do: [new: N]}}"
+
+    def pauses(mode):
+        collector = {"name": "mark_sweep", "mode": mode, "slice": 20}
+        document = scenario(steps, collector, max="12KiB", allocator=allocator)
+        return list(emu.run(document, {"cpu": {"cores": cores}}).events("gc.pause"))
+
+    whole = min(pause["cycles"] for pause in pauses("stop_the_world"))
+    for mode in MODES[1:]:
+        found = pauses(mode)
+        assert not {"out of room", "full"} & {pause["kind"] for pause in found}, mode
+        assert max(pause["cycles"] for pause in found) < whole / 2, mode
 
 
 def test_parallel_workers_share_the_work():

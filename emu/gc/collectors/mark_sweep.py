@@ -65,6 +65,9 @@ class MarkSweep(tracing.TracingCollector):
         # Pacing: a piece of work is owed for each `pace` bytes allocated.
         self.pace: i64 = 0
         self.n_owed: i64 = 0
+        self.most_owed: i64 = 0  # any further behind, and the heap would fill in mid-cycle
+        self.stalled = WaitQueue(f"the collector of {name} to catch up")
+        self.stalled_at = -1
         self.borrowed = False  # a mutator has yielded its core to the crew
         self._set_trigger()
 
@@ -130,8 +133,8 @@ class MarkSweep(tracing.TracingCollector):
             self.end_collection("full", self.tracer.take_work())
             self._set_trigger()
             if self.number >= self.wanted:
-                for thread in self.waiting.waiters.threads():
-                    self.scheduler.wake(thread)
+                self.crew.wake_all(self.waiting)
+            self._end_stall()
 
     def _finish(self) -> Activity:
         if self.phase == _MARKING:
@@ -165,8 +168,9 @@ class MarkSweep(tracing.TracingCollector):
     def _open(self) -> Activity:
         if self.phase != _IDLE:
             return
-        room = max(min(self.sweeper.space.capacity - self.used, self.used), 0)
-        self.pace = room // 4 // (2 * self.n_objects // self.slice + 4)
+        room = self._room()
+        self.pace = min(room, self.used) // 4 // (2 * self.n_objects // self.slice + 4) + 1
+        self.most_owed = room // 2 // max(self.pace, self.used // max(self.n_objects, 1))
         self.due_at = self.used + self.pace
         if self.mode == CONCURRENT and self.barrier.stacks_one_by_one:
             yield from self._begin(list(self.roots.tasks.living))
@@ -176,7 +180,16 @@ class MarkSweep(tracing.TracingCollector):
     def _set_trigger(self) -> None:
         """A cycle that runs beside the program must start while there is still room."""
         if self.mode != STOP_THE_WORLD:
-            self.due_at = min(self.due_at, (self.used + self.sweeper.space.capacity) // 2)
+            self.due_at = min(self.due_at, self.used + self._room() // 2)
+
+    def _room(self) -> i64:
+        """How far `used` can still rise, if the allocator goes on wasting the share that it has."""
+        space = self.sweeper.space
+        taken: i64 = space.extent() - sum(space.free_lengths())
+        left = max(space.capacity - taken, 0)
+        if self.used == 0:
+            return left // 2
+        return int(left) * int(self.used) // int(max(taken, self.used))
 
     # Who asks for them.
 
@@ -190,6 +203,8 @@ class MarkSweep(tracing.TracingCollector):
     def _beside_the_program(self) -> Activity:
         yield from self._piece()
         yield
+        if self.n_owed <= self.most_owed + 1:  # the piece that has just ended pays for one
+            self._end_stall()
         if self.borrowed and self.n_owed <= 0:
             self.borrowed = False
             self.scheduler.rotate(self.crew.leader)
@@ -219,11 +234,27 @@ class MarkSweep(tracing.TracingCollector):
         helps = self.mode == tracing.MOSTLY_CONCURRENT_INCREMENTAL and self.phase != _IDLE
         if self.mode == INCREMENTAL or (helps and self.n_owed > 1):
             yield from self.crew.stop_for(task, "slice", self._piece())
+        elif not helps and self.phase != _IDLE and self.n_owed > self.most_owed:
+            yield from self._stall(task)
         elif not helps:
             self.borrowed = True
             self.crew.rouse(task)
             self.scheduler.rotate(task.thread)
             yield
+
+    def _stall(self, task: Task) -> Activity:
+        """Hold just this thread, which allocates faster than the crew collects."""
+        if self.stalled_at < 0:
+            self.stalled_at = self.scheduler.now()
+        self.scheduler.wait_in(task.thread, self.stalled)
+        self.crew.rouse(task)
+        yield
+
+    def _end_stall(self) -> None:
+        if self.stalled_at >= 0:
+            self.stats.pause_ended(self.name, "stall", self.stalled_at)
+            self.stalled_at = -1
+            self.crew.wake_all(self.stalled)
 
     def reclaim(self, obj: Obj) -> None:
         super().reclaim(obj)
