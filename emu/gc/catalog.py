@@ -11,6 +11,10 @@ METRICS = {
     "gc.marked_bytes": Metric("bytes", "Of objects marked."),
     "gc.copied_bytes": Metric("bytes", "Of objects copied or slid."),
     "gc.promoted_bytes": Metric("bytes", "Of objects that left the nursery."),
+    "gc.allocated_bytes": Metric("bytes", "Of objects made under a collector."),
+    "gc.mark_cons": Metric("ratio", "Bytes marked and bytes copied, for each byte allocated."),
+    "gc.survival_rate": Metric("ratio", "Of the nursery's bytes, over all minor collections."),
+    "gc.remembered_peak": Metric("count", "The largest remembered set that a collection scanned."),
     "gc.barrier_hits": Metric("count", "Times a barrier shaded or remembered.", "gc.barrier"),
     "gc.steals": Metric("count", "Times a collector thread took work from another."),
     "gc.stack_objects": Metric("count", "Objects that escape analysis put on a stack."),
@@ -25,6 +29,10 @@ METRICS = {
     },
     **{
         f"gc.mmu_{ms}ms": Metric("ratio", f"Minimum mutator utilisation over any {ms} ms.")
+        for ms in (1, 10, 100)
+    },
+    **{
+        f"gc.bmu_{ms}ms": Metric("ratio", f"Bounded mutator utilisation: over {ms} ms or more.")
         for ms in (1, 10, 100)
     },
 }

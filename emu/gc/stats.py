@@ -2,6 +2,7 @@
 """The accounts of all the collectors in a run, and the figures drawn from their pauses."""
 
 from bisect import bisect_right
+from collections.abc import Callable
 from itertools import accumulate
 from typing import final
 
@@ -26,6 +27,10 @@ class GcStats:
         self.marked_bytes: i64 = 0
         self.copied_bytes: i64 = 0
         self.promoted_bytes: i64 = 0
+        self.judged_bytes = 0  # in the nursery, at minor collections
+        self.surviving_bytes = 0
+        self.remembered_peak = 0
+        self.allocated_bytes: list[Callable[[], int]] = []  # by each collector
 
     def pause_ended(self, heap: str, kind: str, start: int) -> None:
         end = max(start, self.kernel.scheduler.now())
@@ -35,6 +40,8 @@ class GcStats:
 
     def metrics(self) -> dict[str, object]:
         lengths = sorted([end - start for start, end in self.pauses])
+        total = self.kernel.total_cycles
+        allocated = sum([count() for count in self.allocated_bytes])
         found: dict[str, object] = {
             "gc.collections": self.n_collections,
             "gc.minor_collections": self.n_minor,
@@ -47,6 +54,10 @@ class GcStats:
             "gc.marked_bytes": self.marked_bytes,
             "gc.copied_bytes": self.copied_bytes,
             "gc.promoted_bytes": self.promoted_bytes,
+            "gc.allocated_bytes": allocated,
+            "gc.mark_cons": int(self.marked_bytes + self.copied_bytes) / max(allocated, 1),
+            "gc.survival_rate": self.surviving_bytes / max(self.judged_bytes, 1),
+            "gc.remembered_peak": self.remembered_peak,
             "gc.pauses": len(lengths),
             "gc.pause_total": sum(lengths),
             "gc.pause_max": percentile(lengths, 100),
@@ -55,8 +66,8 @@ class GcStats:
             found[f"gc.pause_p{rank}"] = percentile(lengths, rank)
         for ms in (1, 10, 100):
             window = max(1, ms * self.kernel.config.cpu.clock // 1000)
-            share = minimum_utilisation(self.pauses, self.kernel.total_cycles, window)
-            found[f"gc.mmu_{ms}ms"] = share
+            found[f"gc.mmu_{ms}ms"] = minimum_utilisation(self.pauses, total, window)
+            found[f"gc.bmu_{ms}ms"] = bounded_utilisation(self.pauses, total, window)
         return found
 
 
@@ -70,15 +81,7 @@ def minimum_utilisation(pauses: list[tuple[int, int]], total: int, window: int) 
     window = min(window, total)
     if not pauses or window == 0:
         return 1.0
-    starts: list[int] = []
-    ends: list[int] = []
-    for start, end in sorted(pauses):
-        if ends and start <= ends[-1]:
-            ends[-1] = max(ends[-1], end)
-        else:
-            starts.append(start)
-            ends.append(end)
-    before = list(accumulate([ends[i] - starts[i] for i in range(len(ends))], initial=0))
+    starts, ends, before = _merged(pauses)
 
     def paused_until(time: int) -> int:
         n = bisect_right(starts, time)
@@ -88,3 +91,42 @@ def minimum_utilisation(pauses: list[tuple[int, int]], total: int, window: int) 
     firsts = [min(start, total - window) for start in starts]
     worst = max([paused_until(first + window) - paused_until(first) for first in firsts])
     return (window - worst) / window
+
+
+def bounded_utilisation(pauses: list[tuple[int, int]], total: int, window: int) -> float:
+    """The least such share over all windows of this length or more.
+
+    A longer window can be the worst only if it runs from the start of a pause to the end of one.
+    Each round finds the one that falls furthest short of the share so far (Dinkelbach, 1967).
+    """
+    starts, ends, before = _merged(pauses)
+    share = minimum_utilisation(pauses, total, window)
+    while True:
+        worst, shortfall = share, 0.0
+        best, n_tried = 0, 0  # the best pause to start from, of those that are far enough back
+        credit = [before[i] - (1 - share) * starts[i] for i in range(len(starts))]
+        for last, end in enumerate(ends):
+            while n_tried <= last and end - starts[n_tried] >= window:
+                best = n_tried if credit[n_tried] < credit[best] else best
+                n_tried += 1
+            length = end - starts[best]
+            free = length - (before[last + 1] - before[best])
+            if n_tried and share * length - free > shortfall:
+                worst, shortfall = free / length, share * length - free
+        if worst >= share:
+            return share
+        share = worst
+
+
+def _merged(pauses: list[tuple[int, int]]) -> tuple[list[int], list[int], list[int]]:
+    """The starts and ends of the pauses, with overlaps joined, and the time paused before each."""
+    starts: list[int] = []
+    ends: list[int] = []
+    for start, end in sorted(pauses):
+        if ends and start <= ends[-1]:
+            ends[-1] = max(ends[-1], end)
+        else:
+            starts.append(start)
+            ends.append(end)
+    lengths = [ends[i] - starts[i] for i in range(len(ends))]
+    return starts, ends, list(accumulate(lengths, initial=0))

@@ -10,7 +10,7 @@ from emu.gc.objects import Home, Obj
 from emu.heap.arena import round_up
 from emu.heap.heap import Heap
 from emu.kernel.process import UserThread
-from emu.runtime.code import Instruction
+from emu.runtime.code import Instruction, number_of
 from emu.runtime.frame import Storage
 from emu.runtime.task import Task
 from emu.vm.backlog import WRITE
@@ -40,19 +40,38 @@ class CellHome(Home):
 
 @final
 class StackHome(Home):
-    """A thread's stack. A `local` is part of its frame.
+    """Where a `local` lives: in its frame."""
 
-    What escape analysis puts there is laid from the far end instead, and in the lower half only,
-    so that it can never be the cause of an overflow.
+
+@final
+class PromotedHome(Home):
+    """Where escape analysis puts objects: from the far end of a stack, in its lower half only.
+
+    The frames may still grow that far, so that the analysis can never be the cause of an overflow.
+    The fields are therefore kept by the host alone, where no `local` can overwrite them.
     """
 
     def __init__(self, user: UserThread) -> None:
         super().__init__()
+        self.counts = True
         self.far_end: i64 = user.stack_base
         self.middle: i64 = (user.stack_base + user.stack_top) // 2
+        self.spilled = False  # an object that does not escape has gone in the heap after all
+
+    def load(self, task: Task, obj: Obj, address: i64) -> int:
+        layout, offset = obj.layout, address - obj.address
+        slot = offset // layout.size * layout.n_slots + offset % layout.size // layout.word
+        return number_of(obj.slots[slot]) % (1 << 8 * layout.word)
+
+    def store(self, task: Task, obj: Obj, address: i64, word: int) -> None:
+        pass
 
     def frees_by_itself(self, obj: Obj) -> bool:
-        return obj.address < self.far_end
+        return True
+
+    def unreferenced(self, task: Task, obj: Obj) -> None:
+        if obj.n_refs == 0:
+            obj.die(task)  # so that it keeps nothing alive for longer than it would in the heap
 
 
 @final
@@ -60,7 +79,7 @@ class FrameObjects(Storage):
     """Each step has one object in a frame. When it runs again, the new object replaces the old."""
 
     def __init__(self, task: Task) -> None:
-        self.home: StackHome = task.user.attached(StackHome)
+        self.far: PromotedHome = task.user.attached(PromotedHome)
         self.procedure = task.frame.procedure.name
         self.objects: dict[Instruction, Obj] = {}
         self.frame_bytes: i64 = 0
@@ -72,40 +91,42 @@ class FrameObjects(Storage):
             task.grow_stack(size, f"the local {obj.layout.name}")
             self.frame_bytes += size
             obj.address = task.stack_pointer
-        self._enter(task, step, obj)
+        self._enter(task, step, obj, StackHome())
 
     def add_promoted(self, task: Task, step: Instruction, obj: Obj, cleared: bool) -> bool:
-        """False if there is no room."""
-        if step not in self.objects:
-            size = round_up(obj.size, 8)
-            if self.home.far_end + size > min(self.home.middle, task.stack_pointer):
-                return False
-            obj.address = self.home.far_end
-            self.home.far_end += size
-            self.far_bytes += size
-        self._enter(task, step, obj)
+        """False if there is no room, or if the heap is to decide whether the `new` fails."""
+        far = self.far
+        size = 0 if step in self.objects else round_up(obj.size, 8)
+        too_big = size > 0 and far.far_end + size > min(far.middle, task.stack_pointer)
+        if too_big or task.current_heap().heap.failures is not None:
+            far.spilled = True
+            return False
+        obj.address = far.far_end
+        far.far_end += size
+        self.far_bytes += size
+        self._enter(task, step, obj, far)
         if cleared and obj.size > 0:
             rate = task.kernel.config.memory.copy_bytes_per_cycle
-            task.space.fill(obj.address, obj.size, 0)
             task.backlog.owe(COMPUTE, (obj.size + rate - 1) // rate)
             task.backlog.access(obj.address, obj.size, WRITE)
         return True
 
-    def _enter(self, task: Task, step: Instruction, obj: Obj) -> None:
+    def _enter(self, task: Task, step: Instruction, obj: Obj, home: Home) -> None:
         previous = self.objects.get(step)
         if previous is not None:
             obj.address = previous.address
             previous.die(task)
-        obj.home, obj.dead = self.home, False
+        obj.home, obj.dead = home, False
         self.objects[step] = obj
 
     def release(self, task: Task) -> None:
         task.stack_pointer += self.frame_bytes
-        self.home.far_end -= self.far_bytes
+        self.far.far_end -= self.far_bytes
         for obj in self.objects.values():
             obj.die(task)
         for obj in self.objects.values():
-            if obj.n_refs > 0 and not task.siblings.dying:
+            held_by_garbage = obj.home is self.far and self.far.spilled
+            if obj.n_refs > 0 and not held_by_garbage and not task.siblings.dying:
                 self._report(task, obj)
 
     def _report(self, task: Task, obj: Obj) -> None:

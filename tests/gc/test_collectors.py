@@ -1,5 +1,6 @@
 """What each family of collector must do, worked out from its rules."""
 
+import random
 from pathlib import Path
 
 import pytest
@@ -9,7 +10,7 @@ from support import refusal, run
 import emu
 from emu.base.host import is_compiled
 from emu.base.plugins import modules_in
-from emu.gc.stats import minimum_utilisation, percentile
+from emu.gc.stats import bounded_utilisation, minimum_utilisation, percentile
 from emu.gc.tracing import MODES
 
 TRACING = ["mark_sweep", "mark_compact", "copying", "generational"]
@@ -220,6 +221,32 @@ def test_minimum_mutator_utilisation():
     shares = [minimum_utilisation([(10, 20), (30, 40)], 100, w) for w in (10, 20, 30, 40, 100)]
     assert shares == pytest.approx([0, 1 / 2, 1 / 3, 1 / 2, 0.8])
     assert [percentile(list(range(1, 201)), rank) for rank in (50, 99, 100)] == [100, 198, 200]
+
+
+def test_bounded_mutator_utilisation():
+    shares = [bounded_utilisation([(10, 20), (30, 40)], 100, w) for w in (10, 20, 30, 40, 100)]
+    assert shares == pytest.approx([0, 1 / 3, 1 / 3, 1 / 2, 0.8])
+    for seed in range(30):
+        rng = random.Random(seed)
+        pauses = [(start, start + rng.randrange(5)) for start in rng.sample(range(56), 9)]
+        free = [not any(a <= time < b for a, b in pauses) for time in range(60)]
+        window = rng.randint(1, 40)
+        least = min(sum(free[a:b]) / (b - a) for a in range(60) for b in range(a + window, 61))
+        assert bounded_utilisation(pauses, 60, window) == pytest.approx(least)
+
+
+@pytest.mark.parametrize("name", ["mark_sweep", "copying"])
+def test_mark_cons_ratio(name):
+    """Two of five objects are traced, three times."""
+    steps = new("a", "b", "b", "b", "b") + "gc.collect, gc.collect, gc.collect"
+    metrics = play(steps, name).metrics
+    assert (metrics["gc.allocated_bytes"], metrics["gc.mark_cons"]) == (5 * 24, 6 / 5)
+
+
+def test_survival_rate_and_remembered_set():
+    steps = new("a", "b") + "gc.collect, " + new("a.f", "a.g", "b.f", "b.f") + "gc.collect: minor"
+    metrics = play(steps, "generational").metrics
+    assert (metrics["gc.survival_rate"], metrics["gc.remembered_peak"]) == (3 / 4, 2)
 
 
 def test_the_world_is_stopped_on_every_core_during_a_pause():

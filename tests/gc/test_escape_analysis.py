@@ -30,7 +30,7 @@ def loop(body):
     return f"{{repeat: {{times: 3, do: [{body}]}}}}"
 
 
-def play(body):
+def play(body, set=None):
     document = yaml.load(PRELUDE, yaml.BaseLoader)
     document["procedures"]["f"] = {
         "args": ["out"],
@@ -42,7 +42,7 @@ def play(body):
         "gc.collect",
     ]
     document["processes"] = {"app": {"globals": {"G": 0}, "threads": {"main": {"steps": main}}}}
-    result = run(document).assert_ok()
+    result = run(document, set=set).assert_ok()
     assert result.findings == []
     return result
 
@@ -96,6 +96,38 @@ def test_it_never_causes_a_stack_overflow():
     """Half of the 8 KiB stack has room for one object of 3,000 bytes. The rest go in the heap."""
     metrics = play(call("deep", "299")).metrics
     assert (metrics["gc.stack_objects"], metrics["heap.allocs"]) == (1, 1 + 299)
+
+
+UNCHANGED = {
+    "a simulated failure": (
+        "heap.fail: 1, {new: {class: X, as: x, status: e}}, print: '{e}'",
+        ["-4"],
+    ),
+    "the last round's fields": (loop(X + ", print: '{x.n}', {let: {x.n: 5}}"), ["0"] * 3),
+    "a local as deep as the object": (
+        "{new: {class: X, count: 500, as: a}}, {local: {class: Wide}}, {local: {class: Wide}},"
+        "{local: {class: X, as: y}}, {let: {y.n: 7, sum: 0}},"
+        "{repeat: {times: 500, as: i, do: [{let: {sum: 'sum + a[i].n', 'a[i].n': 1}}]}},"
+        "print: '{sum} {y.n}'",
+        ["0 7"],
+    ),
+    "a holder with no room on the stack": (
+        X + ", {new: {class: T, count: 2000, as: t}}, {let: {t.f: x}}, print: '{t.f.n}'",
+        ["0"],
+    ),
+}
+
+
+@pytest.mark.parametrize(("body", "output"), UNCHANGED.values(), ids=UNCHANGED)
+@pytest.mark.parametrize("collector", ["atexit", "mark_sweep"])
+def test_the_output_is_what_it_would_be_in_the_heap(body, output, collector):
+    assert play(body, {"heap.collector": collector}).output == output
+
+
+@pytest.mark.parametrize("collector", ["refcount", "mark_sweep"])
+def test_an_object_on_the_stack_holds_nothing_once_it_is_dropped(collector):
+    body = T + ", {new: {class: X, as: G.f}}, {let: {t.f: G.f, G.f: 0, t: 0}}, gc.collect"
+    assert play(body + ", print: '{heap.count}'", {"heap.collector": collector}).output == ["1"]
 
 
 @pytest.mark.parametrize("use", ["return: x", "{let: {G: x}}", "{let: {out.f: x}}"])

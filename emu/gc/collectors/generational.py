@@ -56,6 +56,7 @@ class _Nursery(Evacuator):
 
     def take_remembered(self) -> None:
         """Queue the remembered set for scanning, which enters again those that still belong."""
+        self.stats.remembered_peak = max(self.stats.remembered_peak, len(self.remembered))
         for holder in self.remembered:
             holder.remembered = False
             if not holder.dead:
@@ -150,4 +151,7 @@ class Generational(tracing.TracingCollector):
         if full or self.unsafe or self.unaudited >= self.n_objects - len(condemned):
             self.unaudited = 0
             self.audit(condemned)
-        self.survivors(condemned)
+        survivors = self.survivors(condemned)
+        if not full:
+            self.stats.judged_bytes += sum([int(obj.size) for obj in condemned])
+            self.stats.surviving_bytes += sum([int(obj.size) for obj in survivors])
