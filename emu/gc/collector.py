@@ -217,7 +217,7 @@ class Collector(Home):
 
     def published(self, task: Task, obj: Obj, holder: Obj | None) -> None:
         if holder is not None:
-            self.roots.outsiders[holder] = None
+            self.roots.add_outsider(holder)
 
     # As a heap.
 

@@ -1,12 +1,14 @@
 # compiled
 """The roots of one collector's objects."""
 
-from typing import final
+from typing import Final, final
 
 from emu.gc.objects import Home, Obj, object_of
 from emu.runtime.frame import Frame
 from emu.runtime.shared import Globals, Tasks
 from emu.runtime.task import Task
+
+_FEW: Final = 64
 
 
 @final
@@ -18,11 +20,26 @@ class Roots:
         self.tasks = tasks
         self.globals = shared
         self.outsiders: dict[Obj, None] = {}
+        self.prune_at = _FEW
+
+    def add_outsider(self, holder: Obj) -> None:
+        self.outsiders[holder] = None
+        if len(self.outsiders) > self.prune_at:
+            self._prune()
+
+    def outside_fields(self) -> list[tuple[Obj, int]]:
+        """Each outsider's slot that refers to one of these objects."""
+        return [
+            (holder, slot)
+            for holder in self.outsiders
+            for slot, value in enumerate(holder.slots)
+            if (obj := object_of(value)) is not None and obj.home is self.home
+        ]
 
     def shared(self) -> list[Obj]:
         found: list[Obj] = []
         self._gather(self.globals.values, found)
-        self.outsiders = {holder: None for holder in self.outsiders if not holder.dead}
+        self._prune()
         for holder in self.outsiders:
             self._gather(holder.slots, found)
         return found
@@ -41,6 +58,10 @@ class Roots:
         for task in self.tasks.living:
             found += self.of_stack(task)
         return found
+
+    def _prune(self) -> None:
+        self.outsiders = {holder: None for holder in self.outsiders if not holder.dead}
+        self.prune_at = 2 * len(self.outsiders) + _FEW
 
     def _gather(self, values: list[object], found: list[Obj]) -> None:
         for value in values:

@@ -14,7 +14,9 @@ from emu.gc.ground import Ground
 from emu.gc.objects import Obj
 from emu.kernel.process import Process
 from emu.kernel.thread import Activity
+from emu.runtime.code import number_of
 from emu.runtime.task import Task
+from emu.vm.backlog import WRITE
 
 STOP_THE_WORLD: Final = "stop_the_world"
 INCREMENTAL: Final = "incremental"
@@ -70,7 +72,7 @@ class TracingCollector(Collector):
 
     @staticmethod
     def objection(options: dict[str, Any], scripted: bool) -> tuple[str, str] | None:
-        return only_stops_the_world(options, ["auto", "none"])
+        return only_stops_the_world(options)
 
     def trace(self, full: bool) -> Activity:
         """Make one whole collection, on the crew's leader, while the world is stopped."""
@@ -85,8 +87,20 @@ class TracingCollector(Collector):
         return self.crew.stop_for(task, kind, self.trace_and_admit(task, waiting, full))
 
     def trace_and_admit(self, task: Task, waiting: Obj | None, full: bool) -> Activity:
+        fields = self.roots.outside_fields()
+        before = [number_of(holder.slots[slot]) for holder, slot in fields]
         yield from self.trace(full)
+        for i, (holder, slot) in enumerate(fields):
+            if number_of(holder.slots[slot]) != before[i]:
+                self._rewrite_outside(task, holder, slot)
         self.admit(task, waiting)
+
+    def _rewrite_outside(self, task: Task, holder: Obj, slot: int) -> None:
+        """The holder's memory may have gone with a heap or a thread."""
+        address = holder.address + holder.layout.offset(slot)
+        if not holder.dead and task.space.allows(address, holder.layout.word, WRITE):
+            holder.home.store(task, holder, address, number_of(holder.slots[slot]))
+            self.ground.touch(self.crew.leader.backlog, address, WRITE)
 
     def audit(self, objects: list[Obj]) -> None:
         """Call it when tracing ends, before freeing those of `objects` that were not reached."""
@@ -101,14 +115,12 @@ class TracingCollector(Collector):
         return [obj for obj in objects if not obj.dead]
 
 
-def only_stops_the_world(options: dict[str, Any], barriers: list[str]) -> tuple[str, str] | None:
+def only_stops_the_world(options: dict[str, Any]) -> tuple[str, str] | None:
     if options["mode"] != STOP_THE_WORLD:
         why = "this collector moves objects, which it can do only while the program is stopped"
         return "mode", f"{why}; use mark_sweep for mode {options['mode']}"
     for name in ("barrier", "rescan_roots", "allocate"):
-        if options[name] is not None and options[name] not in (
-            barriers if name == "barrier" else ["auto"]
-        ):
+        if options[name] not in (None, "auto", "none"):
             why = "the program never runs while objects are being marked"
             return name, f"{name} has no effect, since {why}; remove it, or choose another mode"
     if options.get("atomic_forwarding") is False and options["workers"] == 1:

@@ -26,6 +26,7 @@ class Launch:
     def _before_main(self, task: Task) -> Activity:
         for decision in self.decisions:
             task.log.emit("gc.escape", decision)
+        if self.decisions:
             task.session.escapes[task.user.process.name] = self.decisions
         if self.gui:
             yield from start_framework(task)

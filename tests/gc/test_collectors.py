@@ -67,6 +67,22 @@ def test_cells_from_alloc_are_neither_traced_nor_moved(name):
     assert play(steps, name).output == ["1 9"]
 
 
+@pytest.mark.parametrize("name", ["mark_compact", "copying", "generational"])
+def test_a_move_updates_the_fields_of_a_local(name):
+    steps = (
+        new("junk") + "{local: {class: N, as: a}}, " + new("a.f") + "{let: {a.x: a.f, junk: null}},"
+        "{let: {was: a.f + 0}}, gc.collect, {read: {at: a, as: word}},"
+        "print: '{a.f != was} {word == a.f} {a.x == a.f}'"
+    )
+    assert play(steps, name).output == ["1 1 1"]
+
+
+def test_a_scripted_cycle_survives_a_full_heap():
+    steps = "gc.start, {repeat: {times: 12, do: [new: K, gc.step]}}, gc.finish, gc.collect,"
+    result = play(steps + "print: '{heap.count}'", "mark_sweep", max="4KiB")
+    assert (result.output, result.findings) == (["0"], [])
+
+
 @pytest.mark.parametrize("name", MANAGING)
 def test_an_element_keeps_its_array_alive(name):
     steps = (

@@ -17,7 +17,6 @@ from typing import Any, ClassVar, Final
 
 from mypy_extensions import i64, mypyc_attr
 
-from emu.base.errors import script_fault
 from emu.base.plugins import Option
 from emu.base.scalars import Integer
 from emu.gc import tracing
@@ -74,7 +73,7 @@ class MarkSweep(tracing.TracingCollector):
     @staticmethod
     def objection(options: dict[str, Any], scripted: bool) -> tuple[str, str] | None:
         if options["mode"] == STOP_THE_WORLD and not scripted:
-            return tracing.only_stops_the_world(options, ["auto", "none"])
+            return tracing.only_stops_the_world(options)
         return None
 
     def place(self, task: Task, obj: Obj) -> bool:
@@ -295,13 +294,11 @@ class MarkSweep(tracing.TracingCollector):
     def step_cycle(
         self, task: Task, n_objects: int, obj: Obj | None, stack: Task | None
     ) -> Activity:
-        if not self.scripted:
-            raise script_fault("`gc.step` needs a cycle that `gc.start` has opened")
         return self.crew.stop_for(task, "slice", self._step_scripted(n_objects, obj, stack))
 
     def _step_scripted(self, n_objects: int, obj: Obj | None, stack: Task | None) -> Activity:
         if self.phase != _MARKING:
-            return
+            yield from self._open_scripted([])
         if stack is not None:
             yield from self._scan_stack(stack)
         elif obj is None:

@@ -66,7 +66,7 @@ class Start(_CollectorStep):
 class StepCycle(_CollectorStep):
     syntax = Syntax(
         "gc.step",
-        "Does some of the open cycle's marking.",
+        "Does some of the open cycle's marking. If none is open, it first opens one.",
         (
             Arg("count", NUMBER, "Scans this many grey objects.", 1),
             Arg("scan", ANY, "Scans this object: shades its children, and blackens it.", None),
