@@ -35,11 +35,17 @@ def mismatch(task: Task, value: object, message: str) -> None:
     task.log.finding("mismatched_delete", message, {"address": hex(number_of(value))} | details)
 
 
+def give_back(heap: Heap, address: int, origin: Origin | None) -> None:
+    """Free a cell, unless the atexit collector has made it the system's own, and freed it."""
+    if origin is None or not origin.exempt:
+        heap.free(address, origin)
+
+
 def free_untyped(task: Task, heap: Heap, value: object) -> None:
     """Free the cell at an address, with no thought for what it holds."""
     obj = object_of(value)
     if obj is not None and obj.home.frees_by_itself(obj):
         return
-    heap.free(number_of(value), origin_of(value))
+    give_back(heap, number_of(value), origin_of(value))
     if obj is not None:
         obj.die(task)

@@ -20,7 +20,7 @@ from emu.runtime.code import Procedure, number_of
 from emu.runtime.leave import Throw, Unwinding
 from emu.runtime.pointer import Pointer
 from emu.runtime.task import Task
-from emu.userlib.heap_calls import free_untyped, mismatch, on_heap
+from emu.userlib.heap_calls import free_untyped, give_back, mismatch, on_heap
 from emu.userlib.homes import CellHome, StackHome
 from emu.userlib.lifetime import about, construct, destroy
 from emu.vm.backlog import READ, WRITE
@@ -136,7 +136,7 @@ def _delete(task: Task, obj: Obj, as_array: bool) -> Activity:
 
 def _operator_delete(task: Task, obj: Obj, cell: int, cause: int) -> Activity:
     task.log.emit("operator.delete", {"address": hex(cell)}, cause)
-    yield from on_heap(task, lambda heap: heap.free(cell, obj.origin))
+    yield from on_heap(task, lambda heap: give_back(heap, cell, obj.origin))
     obj.die(task)
 
 

@@ -1,5 +1,6 @@
 """What each family of collector must do, worked out from its rules."""
 
+import gc
 import random
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from support import refusal, run
 import emu
 from emu.base.host import is_compiled
 from emu.base.plugins import modules_in
+from emu.gc.roots import Roots
 from emu.gc.stats import bounded_utilisation, minimum_utilisation, percentile
 from emu.gc.tracing import MODES
 
@@ -75,6 +77,14 @@ def test_a_move_updates_the_fields_of_a_local(name):
         "print: '{a.f != was} {word == a.f} {a.x == a.f}'"
     )
     assert play(steps, name).output == ["1 1 1"]
+
+
+def test_dead_locals_do_not_pile_up_among_the_roots():
+    steps = new("G") + "{repeat: {times: 300, do: [{local: {class: N, as: a}}, {let: {a.f: G}}]}}"
+    result = play(steps, "refcount")
+    kept = [each for each in gc.get_objects() if isinstance(each, Roots)]
+    (roots,) = [each for each in kept if each.home.log is result.kernel.log]
+    assert len(roots.outsiders) < 100
 
 
 def test_a_scripted_cycle_survives_a_full_heap():

@@ -225,6 +225,16 @@ def test_the_atexit_collector_registers_once_and_never_frees_twice():
 
 
 @pytest.mark.parametrize(
+    ("make", "release"), [("alloc: {size: 8", "free"), ("new: {class: Plain", "delete")]
+)
+def test_a_handler_that_runs_after_the_atexit_collector_frees_nothing_twice(make, release):
+    document = scenario(f"atexit: late, {{{make}, as: reserve}}}}")
+    document["procedures"]["late"] = {"steps": [{"print": "{heap.count}"}, {release: "reserve"}]}
+    result = run(document, set={"heap.collector": "atexit"}).assert_ok()
+    assert (result.output, result.findings, result.metrics["heap.frees"]) == (["0"], [], 1)
+
+
+@pytest.mark.parametrize(
     ("steps", "message"),
     [
         ("new: Lout", "unknown class 'Lout'; did you mean 'Loud'?"),

@@ -53,4 +53,6 @@ class _Handler:
                 task.log.emit("gc.free", fields)
                 heap.serve(task.backlog)
                 heap.free(cell.address)
+                if cell.origin is not None:
+                    cell.origin.exempt = True  # a handler that runs later may still free it
                 yield
