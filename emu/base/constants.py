@@ -10,7 +10,14 @@ from emu.base.errors import InputError, unknown
 from emu.base.expression import Binary, Name, Number, Tree, parse
 from emu.base.units import FREQUENCY, PLAIN, SIZE, TIME, to_cycles
 
-NAMED: dict[str, int] = {"null": 0, "false": 0, "true": 1, **CODES}
+REQUEST_PENDING = -0x7FFFFFFF
+NAMED: dict[str, int] = {
+    "null": 0,
+    "false": 0,
+    "true": 1,
+    "KRequestPending": REQUEST_PENDING,
+    **CODES,
+}
 
 _WANTED = {PLAIN: "a number", SIZE: "a size", TIME: "a time", FREQUENCY: "a frequency"}
 

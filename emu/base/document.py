@@ -121,6 +121,8 @@ def colon_hint(written: str) -> str:
     """Why YAML took `key: value` for one piece of text, if it seems to have."""
     if "：" in written:
         return f"'{written[:60]}' has a full-width colon; write ': '"
+    if ":\xa0" in written:
+        return f"'{written[:60]}' has a no-break space after the colon; use a plain one"
     if ":" in written:
         return f"'{written[:60]}' needs a space after the colon"
     return ""

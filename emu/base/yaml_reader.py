@@ -18,6 +18,8 @@ MAX_NODES = 2_000_000
 _QUOTE = "quote the whole value"
 _HINTS = (
     (r"^[ -]*\t", "a tab is used to indent; use spaces"),
+    (r"[:,-]\xa0|^ *\xa0", "the line has a no-break space; use a plain one"),
+    (r"^```", "this is a Markdown fence; remove the line"),
     (r"[：，｛｝［］　“”]", "the line has full-width punctuation; use the ASCII form"),
     (r"^[\s-]*[\w.]+:[^\s/]", "a colon needs a space after it"),
     (r":\s+[*&!%@`]", f"a value that starts with * & ! % @ or ` is special to YAML; {_QUOTE}"),

@@ -1,18 +1,17 @@
-"""Servers, sessions and messages, and copying data between a server and its client."""
+"""Servers, sessions and messages."""
 
 from collections import deque
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from emu.base import codes
-from emu.base.clock import KERNEL
 from emu.base.errors import GuestError, Panic
+from emu.kernel.copying import copy
 from emu.kernel.exits import PENDING
 from emu.kernel.objects import KernelObject, object_at
 from emu.kernel.requests import Request
+from emu.kernel.thread import Activity
 from emu.kernel.user_chunk import UserChunk
-from emu.vm.backlog import READ, WRITE
-from emu.vm.space import AddressSpace
 
 if TYPE_CHECKING:
     from emu.kernel.kernel import Kernel
@@ -168,16 +167,18 @@ class Message:
             raise GuestError(codes.PERMISSION_DENIED, f"chunk {found.name} is local")
         return found
 
-    def read(self, server: "UserThread", index: int, offset: int, to: int, size: int) -> int:
+    def read(self, server: "UserThread", index: int, offset: int, to: int, size: int) -> Activity:
         """Copy from the client, cut to fit `size`. Gives the number of bytes."""
         buffer = self.descriptor(index)
         if size < 0 or not 0 <= offset <= buffer.length:
             raise GuestError(codes.ARGUMENT, f"cannot read {size} bytes from offset {offset}")
         size = min(size, buffer.length - offset)
-        self._copy(server, to, buffer.address + offset, size, to_client=False)
+        yield from self._copy(server, to, buffer.address + offset, size, to_client=False)
         return size
 
-    def write(self, server: "UserThread", index: int, offset: int, source: int, size: int) -> int:
+    def write(
+        self, server: "UserThread", index: int, offset: int, source: int, size: int
+    ) -> Activity:
         """Copy to the client, whose buffer then ends where the copy does."""
         buffer = self.descriptor(index)
         if not buffer.writable:
@@ -187,41 +188,14 @@ class Message:
         if offset + size > buffer.max_length:
             room = f"{buffer.max_length:,} bytes, not {offset + size:,}"
             raise GuestError(codes.OVERFLOW, f"the client's buffer holds {room}")
-        self._copy(server, source, buffer.address + offset, size, to_client=True)
+        yield from self._copy(server, source, buffer.address + offset, size, to_client=True)
         buffer.length = offset + size
         return size
 
-    def _copy(self, server: "UserThread", near: int, far: int, size: int, to_client: bool) -> None:
-        """The server pays for the bytes, and makes an access to each page of its own buffer."""
-        if size == 0:
-            return
-        kernel, backlog = server.kernel, server.thread.backlog
-        here, there = server.process.space, self.client().process.space
-        near_kind, far_kind = (READ, WRITE) if to_client else (WRITE, READ)
-        if near < 0 or not here.allows(near, size, near_kind):
-            raise here.violation(near, size, near_kind)
-        if far < 0 or not there.allows(far, size, far_kind):
-            raise GuestError(codes.BAD_DESCRIPTOR, there.violation(far, size, far_kind).cause)
-        if to_client:
-            _copy_bytes(there, far, here, near, size)
-        else:
-            _copy_bytes(here, near, there, far, size)
-        backlog.owe(KERNEL, -(-size // kernel.config.memory.copy_bytes_per_cycle))
-        shift = here.page_shift
-        for page in range(near >> shift, ((near + size - 1) >> shift) + 1):
-            backlog.access(max(page << shift, near), 1, near_kind)
-        fields = {"server": self.session.name, "size": size, "to_client": to_client}
-        kernel.log.emit("message.copy", fields, self.sent_seq)
-
-
-def _copy_bytes(target: AddressSpace, to: int, source: AddressSpace, at: int, size: int) -> None:
-    shift = target.page_shift
-    while size > 0:
-        into, out_of = target.region_at(to >> shift), source.region_at(at >> shift)
-        assert into is not None
-        assert out_of is not None
-        n = min(size, (1 << shift) - max(to % (1 << shift), at % (1 << shift)))
-        into.store.content.copy(
-            to + (into.to_store << shift), out_of.store.content, at + (out_of.to_store << shift), n
-        )
-        to, at, size = to + n, at + n, size - n
+    def _copy(
+        self, server: "UserThread", near: int, far: int, size: int, to_client: bool
+    ) -> Activity:
+        if size:
+            yield from copy(server, near, self.client(), far, size, to_client)
+            fields = {"server": self.session.name, "size": size, "to_client": to_client}
+            server.kernel.log.emit("message.copy", fields, self.sent_seq)

@@ -88,6 +88,7 @@ class Lifecycle:
         earlier = self.threads.get(image.name)
         if earlier and earlier.process is process and earlier.life.references:
             raise GuestError(ALREADY_EXISTS, f"a handle to the last {image.name} is still open")
+        self._cancel_start(process, image.name)
         user = UserThread(process, image, heap)
         thread = user.thread
         if earlier:
@@ -135,12 +136,21 @@ class Lifecycle:
         if process.exit is not PENDING:
             return
         process.exit = exit._replace(cause="")
-        for timer in process.pending_starts:
-            self.scheduler.cancel(timer)
         for user in process.threads.values():
             if user.exit is PENDING:
                 (self.end_thread if on_purpose else self.cut_short)(user, exit)
                 exit = process.exit
+        for name in list(process.pending_starts):
+            if not on_purpose:
+                message = f"{name} was still waiting for its start when its process ended"
+                self.kernel.log.finding("killed_at_exit", message, {"thread": name, "line": None})
+            self.call_off(process, name, process.exit)
+
+    def call_off(self, process: Process, name: str, exit: Exit) -> None:
+        """End a thread, if it is still waiting for its `start` time."""
+        if self._cancel_start(process, name):
+            self._begin(name, None)
+            self._announce(name, exit._replace(cause=""))
 
     def cut_short(self, user: UserThread, exit: Exit) -> None:
         """End a thread because its process is ending."""
@@ -169,7 +179,13 @@ class Lifecycle:
             return
         timer = self.scheduler.at(self.scheduler.now() + delay, post)
         if process:
-            process.pending_starts.append(timer)
+            process.pending_starts[thread.name] = timer
+
+    def _cancel_start(self, process: Process, name: str) -> bool:
+        timer = process.pending_starts.pop(name, None)
+        if timer is not None:
+            self.scheduler.cancel(timer)
+        return timer is not None
 
     def _start(
         self,
@@ -178,6 +194,8 @@ class Lifecycle:
         image: ProcessImage,
         suspended: bool = False,
     ) -> None:
+        if process and thread.start and thread.name not in process.pending_starts:
+            return  # called off while the server was busy
         try:
             if process:
                 self.create_thread(process, thread, suspended=suspended)

@@ -39,7 +39,7 @@ class Process(Attachments):
         self.name = image.name
         self.priority = image.priority
         self.threads: dict[str, UserThread] = {}  # those not yet reaped
-        self.pending_starts: list[Timer] = []
+        self.pending_starts: dict[str, Timer] = {}  # by thread
         self.exit = PENDING
         self.addresses = AddressMap()
         self.unresumed: list[Process] = []  # those that it spawned suspended

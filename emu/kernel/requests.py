@@ -5,6 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from emu.base.codes import CANCEL
+from emu.base.constants import REQUEST_PENDING
 from emu.base.errors import Panic
 from emu.kernel.objects import KernelObject
 from emu.kernel.thread import Activity, Timer, Wait
@@ -12,8 +13,6 @@ from emu.kernel.thread import Activity, Timer, Wait
 if TYPE_CHECKING:
     from emu.kernel.kernel import Kernel
     from emu.kernel.process import UserThread
-
-REQUEST_PENDING = -0x7FFFFFFF
 
 
 class _Signal(Wait):

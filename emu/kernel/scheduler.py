@@ -16,8 +16,8 @@ from mypy_extensions import i64
 
 from emu.base.clock import END_OF_TIME, IDLE, IO_WAIT, KERNEL, SWITCH, Clock
 from emu.base.errors import Panic
-from emu.base.rng import Rng
 from emu.config.schema import Config
+from emu.kernel.jitter import Jitter
 from emu.kernel.model import MemoryModel
 from emu.kernel.queues import NOBODY, ThreadQueue, WaitQueue
 from emu.kernel.thread import (
@@ -55,8 +55,7 @@ class Scheduler:
         quantum = min(config.cpu.quantum, config.kernel.jitter or config.cpu.quantum)
         self.quantum: i64 = quantum if config.cpu.cores > 1 else 0
         self.call_cycles: i64 = config.kernel.call_cycles
-        self.jitter: i64 = config.kernel.jitter
-        self.rng = Rng(seed, "jitter")
+        self.jitter = Jitter(config.kernel.jitter, seed) if config.kernel.jitter else None
         self.runs_ahead = True  # tests clear it, to yield to SimPy at every boundary
         self.ready = ThreadQueue()
         self.next_event_at: i64 = END_OF_TIME
@@ -230,7 +229,8 @@ class Scheduler:
         to_tail = thread.state == YIELDING
         if thread.slice_left <= 0 and self.ready.head(thread.priority) is not None:
             to_tail = True
-        if self.jitter > 0 and self._jitter_strikes(core, best == thread.priority):
+        jitter = self.jitter
+        if jitter is not None and jitter.strikes(core, self.cores, best == thread.priority):
             to_tail = True
         if best < thread.priority or (best == thread.priority and not to_tail):
             thread.state = RUNNING
@@ -248,24 +248,6 @@ class Scheduler:
         if first is None or self.n_waking > 0 or first.not_before > core.clock.now:
             return NOBODY
         return first.priority
-
-    def _jitter_strikes(self, core: Core, has_peer: bool) -> bool:
-        """Preempt a thread for a peer; or with none, hold it up while other cores get ahead."""
-        clock = core.clock
-        if not has_peer and all(other.idle or other is core for other in self.cores):
-            core.jitter_at = END_OF_TIME
-            return False
-        if clock.now >= core.jitter_at:
-            if has_peer:
-                return True
-            clock.spend(KERNEL, self._jitter_interval())
-            core.jitter_at = END_OF_TIME
-        if core.jitter_at == END_OF_TIME:
-            core.jitter_at = clock.now + self._jitter_interval()
-        return False
-
-    def _jitter_interval(self) -> i64:
-        return 1 + self.rng.below(2 * self.jitter - 1)
 
     def _run_ahead(self, core: Core, thread: Thread) -> None:
         clock, backlog = core.clock, thread.backlog
@@ -310,15 +292,29 @@ class Scheduler:
             return
         because = _LEFT_BECAUSE[old.state]
         if new is not core.null:
-            if self.jitter > 0:
-                new = self.ready.any_of_the_best(self.rng, old)
+            if self.jitter is not None:
+                new = self.ready.any_of_the_best(self.jitter.rng, old)
             self.ready.remove(new, new.priority)
         if old is not core.null and (old.state == RUNNING or old.state == YIELDING):
             old.state = READY
             self._wake_idle_core()
         old.core = None
         old.not_before = max(old.not_before, core.clock.now)
+        if old is not core.null and new.not_before > core.clock.now:
+            self._hand_over(core, core.null, because)  # a core that is ahead made it ready
+            core.null.core = None
+            because = _LEFT_BECAUSE[READY]
         self._idle_until(core, new.not_before)
+        self._hand_over(core, new, because)
+        core.clock.spend(SWITCH, self.switch_cycles)
+        if new.space is not None and new.space is not core.space:
+            if core.space is not None:
+                self.model.change_space(core.mmu, core.space, new.space)
+            core.space = new.space
+        self._schedule_turn(core)
+
+    def _hand_over(self, core: Core, new: Thread, because: str) -> None:
+        old = core.current
         core.current = new
         core.jitter_at = END_OF_TIME
         core.clock.account = new.account
@@ -328,12 +324,6 @@ class Scheduler:
         self.n_switches += 1
         if self.switched.note():
             self._describe_switch(old, new, because)
-        core.clock.spend(SWITCH, self.switch_cycles)
-        if new.space is not None and new.space is not core.space:
-            if core.space is not None:
-                self.model.change_space(core.mmu, core.space, new.space)
-            core.space = new.space
-        self._schedule_turn(core)
 
     def _describe_switch(self, old: Thread, new: Thread, because: str) -> None:
         fields = {"from": old.name, "to": new.name, "priority": new.priority, "reason": because}

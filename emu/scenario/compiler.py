@@ -100,6 +100,8 @@ def _process_image(
         image.threads += _thread_images(
             unit, name, thread, as_map(thread_nodes[name]), partial(launch.task, bodies[name])
         )
+        if len(spec.threads) == len(image.threads) == 1 and "start" not in node:
+            _start_with_only_thread(image)
         if not image.threads or image.threads[0].start != 0 or image.threads[0].shares:
             raise InputError(
                 thread_nodes[name].place,
@@ -107,6 +109,13 @@ def _process_image(
                 "put another thread first, or give `start` to the process",
             )
     return image
+
+
+def _start_with_only_thread(image: ProcessImage) -> None:
+    """A `start` on a process's only thread is the process's."""
+    thread = image.threads[0]
+    if thread.start != 0:
+        image.start, thread.start = thread.start, 0
 
 
 def _thread_images(

@@ -129,7 +129,7 @@ class Expectations:
         return self.constants.number(written, ""), 0
 
     def _thread(self, thread: str, node: Map) -> None:
-        check_keys(node, ["type", "reason", "category", "metrics"])
+        check_keys(node, ["type", "reason", "category", "metrics", "exit"])
 
         def part(summary: Summary, name: str) -> Any:
             return summary["threads"].get(thread, {}).get(name, {})
@@ -137,6 +137,9 @@ class Expectations:
         for name, value in node.items():
             if name == "metrics":
                 self._metrics(as_map(value), COUNTERS, thread + " ", lambda s: part(s, "metrics"))
+                continue
+            if name == "exit":  # as the summary has it
+                self._thread(thread, as_map(value))
                 continue
             expected: object = str(self.constants.substitute(as_text(value)))
             if name == "type":
@@ -208,9 +211,13 @@ def _event_pattern(item: Node) -> Map:
 
 
 def _threads_named(name: Text, threads: dict[str, list[str]]) -> list[str]:
-    if name not in threads:
+    """A thread, its replicas, or all that a pattern such as `app/*` matches."""
+    if name in threads:
+        return threads[name]
+    matches = [each for key in threads if fnmatchcase(key, name) for each in threads[key]]
+    if not matches:
         raise InputError(name.place, unknown("thread", name, threads))
-    return threads[name]
+    return list(dict.fromkeys(matches))
 
 
 def _verdict(what: str, place: Place, expected: object, actual: object, ok: bool) -> Record:

@@ -11,11 +11,11 @@ from emu.base.scalars import Choice
 from emu.kernel.objects import Handles, KernelObject, object_at, owner_of
 from emu.kernel.process import UserThread
 from emu.kernel.thread import Activity
-from emu.runtime.code import Expr, Value
+from emu.runtime.code import Expr
 from emu.runtime.expressions import ElementOf, FieldOf, Global, Variable
 from emu.runtime.task import Task
 from emu.scenario.step import Args
-from emu.scenario.steps.flow import Template
+from emu.scenario.steps.flow import Named, Template
 from emu.scenario.syntax import Arg
 
 OWNER: Final = Arg(
@@ -27,10 +27,11 @@ OWNER: Final = Arg(
 
 
 @final
-class Handle(Value):
+class Handle(Named):
     """Only its number counts, so a copy of a closed handle is as stale as on Symbian."""
 
-    def __init__(self, number: int) -> None:
+    def __init__(self, number: int, name: str = "") -> None:
+        super().__init__(name)
         self.number = number
 
     def as_number(self) -> int:

@@ -136,14 +136,10 @@ class Builder:
         scope = self.scope
         outer = scope.use
         block = Block(outer.block, is_loop)
-        if is_loop:
-            scope.enter_loop()
         for item in as_list(node):
             scope.use = Use(block)
             self.uses.append(scope.use)
             self._step(item)
-        if is_loop:
-            scope.leave_loop()
         scope.use = outer
 
     def _step(self, item: Node) -> None:

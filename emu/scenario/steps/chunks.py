@@ -1,4 +1,4 @@
-"""Chunks, and closing handles."""
+"""Creating, resizing, protecting and opening chunks."""
 
 from collections.abc import Callable
 from functools import partial
@@ -8,7 +8,6 @@ from emu.base.errors import GuestError, InputError, Panic
 from emu.base.scalars import Choice, Flag, Integer, Size
 from emu.kernel.chunk import CODE_RIGHTS, DATA_RIGHTS, NEW_BYTE
 from emu.kernel.objects import KernelObject, object_at
-from emu.kernel.thread import Activity
 from emu.kernel.user_chunk import DISCONNECTED, DOUBLE_ENDED, NORMAL, ChunkSpec, UserChunk
 from emu.runtime.task import Task
 from emu.scenario import handles
@@ -277,7 +276,7 @@ class Open(_ChunkStep):
         "chunk.open",
         "Opens a global chunk, and maps it if the process has not yet.",
         (
-            Arg("name", OTHER, "In any letter case.", None),
+            Arg("name", OTHER, "In any letter case; or what `chunk.find` gave.", None),
             Arg("message", ANY, "In place of a name: a message with its client's handle.", None),
             Arg("arg", NUMBER, "Which of the message's arguments that is.", 0),
             OWNER,
@@ -290,6 +289,7 @@ class Open(_ChunkStep):
         super().__init__(args)
         by_name = args.one_of("name", "message") == "name"
         self.chunk_name = handles.name_of(args, "name") if by_name else None
+        self.found = args.expr("name") if by_name and args.scope.knows(args.text("name")) else None
         self.message, self.index = args.optional("message"), args.expr("arg")
         self.owner = args.constant("owner")
         args.constant("read_only")
@@ -297,7 +297,9 @@ class Open(_ChunkStep):
     def run(self, task: Task) -> None:
         find: Callable[[], KernelObject]
         if self.chunk_name:
-            find = partial(task.kernel.names.look_up, "chunk", self.chunk_name.render(task))
+            found = self.found.value(task) if self.found else None
+            name = (isinstance(found, Handle) and found.name) or self.chunk_name.render(task)
+            find = partial(task.kernel.names.look_up, "chunk", name)
         else:
             assert self.message is not None
             message = message_at(task, self.message)
@@ -314,7 +316,7 @@ class Find(_ChunkStep):
             Arg("skip", NUMBER, "How many matches to pass over first.", 0),
             OWNER,
         ),
-        gives="A handle.",
+        gives='A handle, which shows as the chunk\'s name in text such as `"{found}"`.',
     )
 
     def __init__(self, args: Args) -> None:
@@ -325,31 +327,12 @@ class Find(_ChunkStep):
 
     def run(self, task: Task) -> None:
         pattern, skip = self.pattern.render(task), self.skip.number(task)
-        find = partial(task.kernel.names.find, "chunk", pattern, skip)
-        task.begin(handles.open_handle(task, self.name, self.owner, find))
 
+        def job() -> Handle:
+            chunk = task.kernel.names.find("chunk", pattern, skip)
+            return Handle(handles.handles_of(task, self.owner).open(chunk), chunk.name)
 
-class Close(Step):
-    syntax = Syntax(
-        "close",
-        "Closes a handle or a heap, and makes its variable null. Closing null does nothing.",
-        (Arg("handle", ANY, "An object ends with its last handle."),),
-    )
-
-    def __init__(self, args: Args) -> None:
-        super().__init__(args)
-        self.handle = args.expr("handle")
-        self.place = handles.place_of(args, "handle")
-
-    def run(self, task: Task) -> None:
-        value = self.handle.value(task)
-        closable = Handle(value) if isinstance(value, int) else value
-        if not hasattr(closable, "close"):
-            raise Panic("KERN-EXEC", 0, "only a handle or a heap can be closed")
-        closing: Activity = closable.close(task)
-        if self.place:
-            self.place.assign(task, Handle(0))
-        task.begin(closing)
+        task.begin(handles.ask_server(task, self.name, job))
 
 
 FIELDS = {

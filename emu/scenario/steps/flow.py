@@ -8,7 +8,7 @@ from mypy_extensions import i64
 
 from emu.base.document import Map, Seq, Text, as_map, as_text, check_keys, text
 from emu.base.errors import InputError, Panic, script_fault
-from emu.runtime.code import Expr, Instruction, number_of
+from emu.runtime.code import Expr, Instruction, Value, number_of
 from emu.runtime.expressions import Variable
 from emu.runtime.shared import MAX_OUTPUT_LINES
 from emu.runtime.task import Task
@@ -102,13 +102,12 @@ class Again(Instruction):
         task.log.line = self.loop_line
         done = self.done.value(task)
         n = number_of(done)
-        if self.condition is None:
-            if n >= self.times.number(task):
-                return
-        elif self.condition.number(task) == 0:
+        if self.condition is None and n >= self.times.number(task):
             return
         if self.counter is not None:
             self.counter.assign(task, done)
+        if self.condition is not None and self.condition.number(task) == 0:
+            return
         self.done.assign(task, n + 1)
         task.frame.pc = self.top
 
@@ -120,7 +119,7 @@ class Repeat(Step):
         "Runs steps a number of times, or while a condition holds.",
         (
             Arg("times", NUMBER, "How many, worked out once.", None),
-            Arg("while", ANY, "Tested before each round.", None),
+            Arg("while", ANY, "Tested before each round, whose number it can see.", None),
             Arg("do", STEPS, "The steps of one round."),
         ),
         gives="The round, from 0.",
@@ -136,11 +135,13 @@ class Repeat(Step):
 
     def emit(self, args: Args) -> None:
         code, foot = args.builder.code, self.foot
-        foot.condition = args.optional("while")
+        args.scope.enter_loop()
         foot.counter = args.target("as") if args.has("as") else None
+        foot.condition = args.optional("while")
         foot.top = len(code)
         foot.loop_line = self.line
         args.steps("do", is_loop=True)
+        args.scope.leave_loop()
         self.foot_at = len(code)
         if self.foot_at == foot.top:
             foot.line = self.line  # with no steps inside, each round is one, so that time passes
@@ -214,6 +215,13 @@ _PLACEHOLDER: Final = re.compile(r"\{\{|\}\}|\{([^{}:]*)(?::([^{}]*))?\}|[{}]")
 _FORMAT: Final = re.compile(r"#?0?[0-9]{0,2},?[dxXbo]?")
 
 
+class Named(Value):
+    """A value that shows in text as its name, if it has one."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+
 @final
 class Template:
     """Text with `{expression}` or `{expression:#x}` in it."""
@@ -251,7 +259,11 @@ class Template:
     def render(self, task: Task) -> str:
         pieces = [self.texts[0]]
         for i in range(len(self.values)):
-            pieces.append(format(self.values[i].number(task), self.formats[i]))
+            value, spec = self.values[i].value(task), self.formats[i]
+            if isinstance(value, Named) and value.name and not spec:
+                pieces.append(value.name)
+            else:
+                pieces.append(format(number_of(value), spec))
             pieces.append(self.texts[i + 1])
         return "".join(pieces)
 

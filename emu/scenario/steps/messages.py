@@ -23,11 +23,9 @@ from emu.scenario import handles
 from emu.scenario.handles import Handle
 from emu.scenario.step import Args, Step
 from emu.scenario.steps.requests import RequestValue
-from emu.scenario.syntax import ANY, BYTES, NUMBER, OTHER, Arg, Syntax
+from emu.scenario.syntax import ANY, NUMBER, OTHER, Arg, Syntax
 
-_MESSAGE = Arg("message", ANY, "What `receive` gave.")
-_BUFFER = Arg("arg", NUMBER, "Which of its arguments is the client's buffer.", 0)
-_OFFSET = Arg("offset", BYTES, "Where in that buffer to start.", 0)
+MESSAGE = Arg("message", ANY, "What `receive` gave.")
 
 
 class MessageValue(Value):
@@ -289,7 +287,7 @@ class _Answer(Step):
     def __init__(self, args: Args) -> None:
         super().__init__(args)
         self.message, self.place = args.expr("message"), handles.place_of(args, "message")
-        self.code = args.expr(args.syntax.args[-1].name)
+        self.code = args.expr("code" if args.has("code") else "reason")
 
     def take(self, task: Task) -> tuple[Message, int]:
         message, code = message_at(task, self.message), exits.word(self.code.number(task))
@@ -303,8 +301,17 @@ class Complete(_Answer):
     syntax = Syntax(
         "complete",
         "Answers a message, and makes its variable null.",
-        (_MESSAGE, Arg("code", NUMBER, "The reply.", 0)),
+        (
+            MESSAGE,
+            Arg("code", NUMBER, "The reply.", 0),
+            Arg("reason", NUMBER, "The same as `code`.", 0),
+        ),
     )
+
+    def __init__(self, args: Args) -> None:
+        super().__init__(args)
+        if args.has("code"):
+            args.one_of("code", "reason")
 
     def run(self, task: Task) -> None:
         message, code = self.take(task)
@@ -316,7 +323,7 @@ class PanicClient(_Answer):
         "message.panic",
         "Panics the thread that sent a message, which also completes it.",
         (
-            _MESSAGE,
+            MESSAGE,
             Arg("category", Words(), "Cut to 16 characters."),
             Arg("reason", NUMBER, "For the exit record.", 0),
         ),
@@ -332,47 +339,6 @@ class PanicClient(_Answer):
         if message.reply is not None:
             task.kernel.lifecycle.end_thread(message.reply.user, exits.panicked(panic))
         message.complete(0)
-
-
-class ReadClient(Step):
-    syntax = Syntax(
-        "message.read",
-        "Copies from a client's buffer into the server's memory.",
-        (
-            _MESSAGE,
-            _BUFFER,
-            Arg("at", BYTES, "The server's address to copy to."),
-            Arg("size", BYTES, "The most to copy.", MAX_DESCRIPTOR),
-            _OFFSET,
-        ),
-        gives="The bytes copied.",
-    )
-
-    def __init__(self, args: Args) -> None:
-        super().__init__(args)
-        self.message = args.expr("message")
-        self.numbers = [args.expr(key) for key in ("arg", "offset", "at", "size")]
-
-    def run(self, task: Task) -> None:
-        message = message_at(task, self.message)
-        copy = message.read if self.name == "message.read" else message.write
-        task.kernel.charge_call()
-        self.keep(task, copy(task.user, *[each.number(task) for each in self.numbers]))
-
-
-class WriteClient(ReadClient):
-    syntax = Syntax(
-        "message.write",
-        "Copies from the server's memory into a client's buffer, or fails with KErrOverflow.",
-        (
-            _MESSAGE,
-            _BUFFER,
-            Arg("at", BYTES, "The server's address to copy from."),
-            Arg("size", BYTES, "How many bytes."),
-            _OFFSET,
-        ),
-        gives="The bytes copied.",
-    )
 
 
 _ARG_FIELDS = {f"arg{i}": f"The same as `args[{i}]`." for i in range(N_ARGUMENTS)}

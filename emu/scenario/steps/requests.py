@@ -2,11 +2,12 @@
 
 from functools import partial
 
+from emu.base.constants import REQUEST_PENDING
 from emu.base.errors import Panic, script_fault
 from emu.base.scalars import Flag
 from emu.kernel.exits import word
 from emu.kernel.objects import object_at
-from emu.kernel.requests import REQUEST_PENDING, Request, UserTimer, wait_for
+from emu.kernel.requests import Request, UserTimer, wait_for
 from emu.runtime.code import Expr, Value
 from emu.runtime.task import Task
 from emu.scenario import handles

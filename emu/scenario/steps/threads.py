@@ -1,27 +1,24 @@
-"""Starting threads and processes, waiting for them, controlling them, and ending."""
+"""Waiting for threads and processes, controlling them, and ending."""
 
 import re
-from dataclasses import replace
+from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 from emu.base.codes import NOT_FOUND
-from emu.base.document import Map, as_text
+from emu.base.document import as_text
 from emu.base.errors import GuestError, InputError, Panic
 from emu.base.scalars import Choice, Flag, Words
 from emu.kernel import exits, priorities
 from emu.kernel.exits import PENDING, Ending, Life
-from emu.kernel.images import ThreadImage
 from emu.kernel.objects import object_at
 from emu.kernel.process import Process, UserThread
 from emu.kernel.thread import Activity
-from emu.kernel.user_heap import UserHeap
 from emu.runtime.code import Expr
 from emu.runtime.task import Task
-from emu.scenario.handles import Handle, ask_server
+from emu.scenario.handles import ask_server
 from emu.scenario.step import Args, Step
-from emu.scenario.steps.heap_sharing import heap_at
 from emu.scenario.steps.requests import GIVES_REQUEST, RequestValue
+from emu.scenario.steps.spawn import named
 from emu.scenario.syntax import NUMBER, OTHER, Arg, Builtin, Syntax
 
 _TARGET = (
@@ -32,103 +29,13 @@ _SIBLING = Arg("thread", OTHER, "Its name or handle. By default, this thread.", 
 _REASON = Arg("reason", NUMBER, "For the exit record.", 0)
 
 
-def _named(args: Args, key: str) -> str:
-    written = args.text(key)
-    is_process = key == "process" and written in args.unit.program.scenario.processes
-    return str(written) if is_process else args.unit.resolve(written)
-
-
-class Spawn(Step):
-    syntax = Syntax(
-        "spawn",
-        "Has the kernel server start a thread of this process, or another process.",
-        (
-            Arg("thread", OTHER, "Its name; all its replicas start. A process's will do.", None),
-            Arg("process", OTHER, "A process's name.", None),
-            Arg(
-                "heap",
-                OTHER,
-                "`parent` for this thread's current heap, one from `heap.create`, `own`, "
-                "or what the thread's `heap` key takes. By default as that key says.",
-                None,
-            ),
-            Arg("suspended", Flag(), "Whether it waits for a `resume` before it runs.", False),
-        ),
-        gives="A handle, with `exit_type` and `exit_reason`. Close it before a second `spawn`.",
-    )
-
-    def __init__(self, args: Args) -> None:
-        super().__init__(args)
-        unit, key = args.unit, args.one_of("thread", "process")
-        self.target = _named(args, key)
-        self.threads = unit.program.threads.get(self.target)
-        if self.threads and unit.process and not self.target.startswith(unit.process + "/"):
-            raise args.error(key, f"{self.target} is in another process; spawn that process")
-        self.suspended = args.constant("suspended")
-        self.shares_current = False
-        self.heap: Expr | None = None
-        self.heap_keys: dict[str, Any] = {}  # in place of its image's
-        if args.has("heap"):
-            self._read_heap(args)
-        if args.has("as") and len(self.threads or ()) > 1:
-            raise args.error("as", f"a handle is to one thread; spawn {self.target}.0 and so on")
-        unit.program.spawned.update([self.target] if self.threads is None else self.threads)
-
-    def _read_heap(self, args: Args) -> None:
-        node = args.node("heap")
-        if self.threads is None or args.unit.flat:
-            raise args.error("heap", "only a thread of a Symbian process is given a heap")
-        if isinstance(node, Map):
-            heap, shares = args.unit.heap_of(self.target, node)
-            self.heap_keys = {"heap": heap, "shares": shares}
-        elif args.scope.knows(as_text(node)) or not as_text(node).isidentifier():
-            self.heap = args.expr("heap")
-        elif Choice("own", "parent").parse(node, args.unit.constants) == "own":
-            self.heap_keys = {"shares": None}
-        else:
-            self.shares_current = True
-
-    def run(self, task: Task) -> None:
-        task.begin(self._spawn(task))
-
-    def _spawn(self, task: Task) -> Activity:
-        if self.threads is None:
-            return (yield from ask_server(task, "process.create", partial(self._process, task)))
-        heap = heap_at(task, self.heap).heap if self.heap else None
-        heap = task.current_heap() if self.shares_current else heap
-        handle = None
-        for name in self.threads:
-            image = replace(task.kernel.lifecycle.thread_images[name], **self.heap_keys)
-            job = partial(self._thread, task, image, heap)
-            handle = yield from ask_server(task, "thread.create", job)
-        return handle
-
-    def _process(self, task: Task) -> Handle | None:
-        lifecycle = task.kernel.lifecycle
-        process = lifecycle.create_process(lifecycle.images[self.target], self.suspended)
-        if self.suspended:
-            task.user.process.unresumed.append(process)
-        return self._handle(task, process)
-
-    def _thread(self, task: Task, image: ThreadImage, heap: UserHeap | None) -> Handle | None:
-        user = task.kernel.lifecycle.create_thread(task.user.process, image, heap, self.suspended)
-        return self._handle(task, user)
-
-    def _handle(self, task: Task, made: Process | UserThread) -> Handle | None:
-        """If there is no room for the handle, what was made ends before it has run."""
-        try:
-            return Handle(task.user.process.handles.open(made.life)) if self.result else None
-        except GuestError as error:
-            task.kernel.lifecycle.kill(made, exits.killed(error.code))
-            raise
-
-
 class _OnThreads(Step):
     """A step about a thread, all its replicas, or a process."""
 
     def __init__(self, args: Args, optional: bool = False) -> None:
         super().__init__(args)
         self.names: list[str] = []
+        self.program = args.unit.program
         self.handle: Expr | None = None
         if optional and not args.has("thread"):
             return
@@ -137,7 +44,7 @@ class _OnThreads(Step):
         if args.scope.knows(written) and not args.unit.names_thread(written):
             self.handle = args.expr(key)
         else:
-            target = _named(args, key)
+            target = named(args, key)
             self.names = args.unit.program.threads.get(target, [target])
 
     def endings(self, task: Task) -> list[Ending]:
@@ -147,6 +54,21 @@ class _OnThreads(Step):
         if not isinstance(life, Life):
             raise Panic("KERN-EXEC", 0, f"the handle is to a {life.kind}, not a thread or process")
         return [life.ending]
+
+    def create_manual(self, task: Task) -> Activity:
+        """Create, suspended, each `manual` target that has not begun and that nothing spawns."""
+        lifecycle, own = task.kernel.lifecycle, task.user.process
+        for name in self.names:
+            if lifecycle.endings[name].begun or name in self.program.spawned:
+                continue
+            job: Callable[[], object]
+            if name in lifecycle.images and lifecycle.images[name].start is None:
+                job = partial(lifecycle.create_process, lifecycle.images[name], suspended=True)
+                yield from ask_server(task, "process.create", job)
+            elif name.startswith(own.name + "/") and lifecycle.thread_images[name].start is None:
+                image = lifecycle.thread_images[name]
+                job = partial(lifecycle.create_thread, own, image, suspended=True)
+                yield from ask_server(task, "thread.create", job)
 
     def living(self, task: Task) -> list[UserThread | Process]:
         """Those that have not ended. A thread must be of this process."""
@@ -229,6 +151,10 @@ class _OnSiblings(_OnThreads):
         super().__init__(args, optional=True)
 
     def run(self, task: Task) -> None:
+        task.begin(self._act_on_each(task))
+
+    def _act_on_each(self, task: Task) -> Activity:
+        yield from self.create_manual(task)
         task.kernel.charge_call()
         for target in [task.user] if self.itself else self.living(task):
             if isinstance(target, Process):
@@ -254,11 +180,16 @@ class Suspend(_OnSiblings):
 class Resume(_OnThreads):
     syntax = Syntax(
         "resume",
-        "Undoes one `suspend`, or starts what was spawned `suspended`. A surplus one is ignored.",
+        "Undoes one `suspend`, or starts what is `manual` or was spawned `suspended`. "
+        "A surplus one is ignored.",
         _TARGET,
     )
 
     def run(self, task: Task) -> None:
+        task.begin(self._resume(task))
+
+    def _resume(self, task: Task) -> Activity:
+        yield from self.create_manual(task)
         task.kernel.charge_call()
         for target in self.living(task):
             if isinstance(target, Process):
@@ -339,6 +270,8 @@ class Kill(_OnThreads):
         else:
             exit = exits.killed(reason) if self.type == "kill" else exits.terminated(reason)
         task.kernel.charge_call()
+        for name in self.names:
+            task.kernel.lifecycle.call_off(task.user.process, name, exit)
         for target in self.living(task):
             task.kernel.lifecycle.kill(target, exit)
 

@@ -1,0 +1,83 @@
+"""Copy bytes between a server's address space and its client's."""
+
+from typing import TYPE_CHECKING
+
+from emu.base import codes
+from emu.base.clock import KERNEL
+from emu.base.errors import GuestError
+from emu.base.intmap import ABSENT
+from emu.kernel.exits import PENDING
+from emu.kernel.thread import Activity
+from emu.vm.backlog import READ, WRITE
+from emu.vm.entries import LINE
+from emu.vm.space import AddressSpace
+
+if TYPE_CHECKING:
+    from emu.kernel.process import UserThread
+
+
+def copy(
+    server: "UserThread", near: int, client: "UserThread", far: int, size: int, to_client: bool
+) -> Activity:
+    """The server pays for the bytes, and makes an access to each page of its own buffer.
+
+    The kernel reaches the client's pages with no lookups, but must still have them in RAM.
+    """
+    backlog, here, there = server.thread.backlog, server.process.space, client.process.space
+    near_kind, far_kind = (READ, WRITE) if to_client else (WRITE, READ)
+    _check_client(client, far, size, far_kind)
+    shift = here.page_shift
+    for page in range(far >> shift, ((far + size - 1) >> shift) + 1):
+        if client.exit is PENDING and _bring_in(server, there, page, far_kind):
+            yield
+    _check_client(client, far, size, far_kind)
+    if near < 0 or not here.allows(near, size, near_kind):
+        raise here.violation(near, size, near_kind)
+    if to_client:
+        _copy_bytes(there, far, here, near, size)
+    else:
+        _copy_bytes(here, near, there, far, size)
+    backlog.owe(KERNEL, -(-size // server.kernel.config.memory.copy_bytes_per_cycle))
+    for page in range(near >> shift, ((near + size - 1) >> shift) + 1):
+        backlog.access(max(page << shift, near), 1, near_kind)
+
+
+def _check_client(client: "UserThread", address: int, size: int, kind: int) -> None:
+    space = client.process.space
+    if client.exit is not PENDING:
+        raise GuestError(codes.DIED, "the message's sender has gone")
+    if address < 0 or not space.allows(address, size, kind):
+        raise GuestError(codes.BAD_DESCRIPTOR, space.violation(address, size, kind).cause)
+
+
+def _bring_in(server: "UserThread", space: AddressSpace, page: int, kind: int) -> bool:
+    """Use a page of another process, at the server's expense. True if that took a fault."""
+    region = space.committed_region(page)  # the client may have freed it during a wait
+    if region is None or not region.store.pageable:
+        return False
+    vm, clock = server.kernel.vm, server.kernel.scheduler.core.clock
+    entry = space.table.entries.get(page)
+    if entry == ABSENT:
+        entry = vm.enter(space, page)
+    line = vm.entries.cells[entry + LINE]
+    if line & kind:
+        vm.pager.use(line, kind)
+        return False
+    backlog = server.thread.backlog
+    backlog.stalled_until = vm.pager.fault(vm.entries.cells, entry, kind, clock)
+    backlog.pending = True
+    clock.stop_by(clock.now)
+    return True
+
+
+def _copy_bytes(target: AddressSpace, to: int, source: AddressSpace, at: int, size: int) -> None:
+    shift = target.page_shift
+    while size > 0:
+        into, out_of = target.region_at(to >> shift), source.region_at(at >> shift)
+        assert into is not None
+        assert out_of is not None
+        n = min(size, (1 << shift) - max(to % (1 << shift), at % (1 << shift)))
+        into.store.content.copy(
+            to + (into.to_store << shift), out_of.store.content, at + (out_of.to_store << shift), n
+        )
+        to, at, size = to + n, at + n, size - n
