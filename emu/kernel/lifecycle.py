@@ -166,6 +166,11 @@ class Lifecycle:
             yield
         return ending.exit.reason
 
+    def acknowledge(self, ending: Ending) -> None:
+        """A thread has been given the code with which another could not start, to deal with."""
+        if ending.exit.cause and ending.exit.type != "panic":
+            self.failures = [each for each in self.failures if each[2] is not ending.exit]
+
     def _start_later(
         self, delay: int, process: Process | None, thread: ThreadImage, image: ProcessImage
     ) -> None:

@@ -1,10 +1,12 @@
 """Random programs over every kernel service, short of RAM and kernel heap, must leak nothing."""
 
 import random
+from collections import Counter
 
 import pytest
 from support import Run, plan_of
 
+from emu.base.clock import PARTS
 from emu.base.events import Subscription
 from emu.runs.machine import Machine
 from emu.vm.audit import audit
@@ -147,6 +149,16 @@ def assert_nothing_is_left(run):
     assert (kernel.names.objects, kernel.addresses.reserved.size) == ({}, 0)
 
 
+def assert_switches_account_for_cycles(run):
+    on_a_core = Counter()
+    for switch in run.of("sched.switch"):
+        on_a_core[switch["from"]] += switch["cycle"]
+        on_a_core[switch["to"]] -= switch["cycle"]
+    for name, thread in run.summary["threads"].items():
+        if thread["started"] and not name.startswith("kernel/"):
+            assert on_a_core[name] == sum(thread["metrics"][f"cycles.{p}"] for p in PARTS), name
+
+
 def assert_isolated_at_every_switch(plan):
     def check(event):
         vm = machine.kernel.vm
@@ -173,5 +185,7 @@ def test_one_core(seed):
 @pytest.mark.parametrize("seed", range(16, 28))
 def test_several_cores(seed):
     plan = plan_of(Program(seed, 2 + seed % 3).scenario(), seed=seed)
-    assert_nothing_is_left(Run(plan))
+    run = Run(plan)
+    assert_nothing_is_left(run)
+    assert_switches_account_for_cycles(run)
     assert_isolated_at_every_switch(plan)

@@ -1,11 +1,7 @@
 """Priorities, deadlocks, limits, several cores and jitter."""
 
-from collections import Counter
-
 import pytest
 from support import one_thread, run
-
-from emu.base.clock import PARTS
 
 MS = 400_000
 
@@ -233,35 +229,3 @@ def test_jitter_varies_the_schedule_and_finds_a_race_that_a_mutex_cures(cores):
     assert len({tuple(output[:3]) for output in shaken}) > 1
     assert len({output[3] for output in shaken}) > 1
     assert {output[3] for output in outputs(locked, 100, 6)} == {"12"}
-
-
-@pytest.mark.parametrize("cores", [2, 3])
-def test_the_switches_on_several_cores_account_for_each_threads_cycles(cores):
-    threads = {
-        "main": {"steps": [{"join": "worker"}]},
-        "worker": {
-            "count": 4,
-            "steps": [
-                {
-                    "repeat": {
-                        "times": 6,
-                        "do": [
-                            {"compute": "random(1, 3000)"},
-                            {"lock": "m"},
-                            {"compute": 300},
-                            {"unlock": "m"},
-                        ],
-                    }
-                }
-            ],
-        },
-    }
-    scenario = {"mutexes": ["m"], "processes": {"app": {"threads": threads}}}
-    result = run(scenario, set={"cpu.cores": str(cores)})
-    by_switches = Counter()
-    for switch in result.of("sched.switch"):
-        by_switches[switch["from"]] += switch["cycle"]
-        by_switches[switch["to"]] -= switch["cycle"]
-    for name, thread in result.summary["threads"].items():
-        if name.startswith("app/"):
-            assert by_switches[name] == sum(thread["metrics"][f"cycles.{p}"] for p in PARTS), name

@@ -1,5 +1,6 @@
 """Threads and processes that have yet to start."""
 
+import pytest
 from support import run
 
 KILLED = ("kill", 7, "Kill")
@@ -55,3 +56,15 @@ def test_the_start_of_an_only_thread_is_that_of_its_process():
           manual: {threads: {main: {start: manual, steps: [print: "manual {now / 1ms}"]}}}
     """).assert_ok()
     assert result.output == ["timed 5", "manual 9"]
+
+
+@pytest.mark.parametrize(("keeps", "ok"), [(", as: code", True), ("", False)])
+def test_a_thread_with_no_heap_fails_the_run_unless_its_code_is_kept(keeps, ok):
+    result = run(f"""
+        processes:
+          app:
+            threads:
+              main: {{steps: [spawn: big, join: {{thread: big{keeps}}}]}}
+              big: {{heap: {{min: 200MiB, max: 200MiB}}}}
+    """)
+    assert (result.ok, result.exit("app/big")) == (ok, ("kill", -4, "Kill"))

@@ -102,6 +102,8 @@ class Join(_OnThreads):
         reason = 0
         for ending in self.endings(task):
             reason = yield from task.kernel.lifecycle.join(task.thread, ending)
+            if self.result:
+                task.kernel.lifecycle.acknowledge(ending)
         return reason
 
 
