@@ -1,26 +1,20 @@
 """Where a plan's traces are found, and how they are read.
 
-A single run parses its trace as it goes. A sweep parses it once, into a file of blocks that are
-copied straight into a `Batch`:
-
-    | count | count addresses | count shapes |      each 8 bytes, in the host's byte order
+A single run parses its trace as it goes. A sweep parses it once, into a file of blocks.
 """
 
 import hashlib
-import sys
 from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import IO, Any
-
-from librt.vecs import vec
-from mypy_extensions import i64, u64
+from typing import Any
 
 from emu.base.errors import InputError
+from emu.traces.blocks import Blocks, write_blocks
 from emu.traces.reader import Replay
-from emu.vm.backlog import Batch, Source
+from emu.vm.backlog import Source
 
 Opener = Callable[[], Source]
 
@@ -61,15 +55,15 @@ class SharedShelf(Shelf):
             # A run must meet a bad record only when it gets there, and can do without disk space.
             try:
                 with TemporaryDirectory(dir=self.folder) as scratch:
-                    with Path(scratch, "part").open("wb") as file:
-                        _write_blocks(whole := reader(replay), file)
+                    with Path(scratch, "part").open("wb") as file, closing(reader(replay)) as whole:
+                        write_blocks(whole, file)
                     # A run counts what its reader leaves out, so then each needs its own.
                     left_out = any(whole.tally.metrics().values())
                     Path(scratch, "part").replace(given_up if left_out else parsed)
             except (InputError, OSError):
                 with suppress(OSError):
                     given_up.touch()
-        source: Source = _Blocks(parsed) if parsed.exists() else reader(replay)
+        source: Source = Blocks(parsed) if parsed.exists() else reader(replay)
         return source
 
 
@@ -77,32 +71,3 @@ def _key(reader: Any, replay: Replay) -> str:
     page_shift = replay.page_shift if getattr(reader, "needs_page_size", True) else None
     how = (reader.__module__, replay.path, replay.address_bits, replay.kinds, replay.split)
     return hashlib.sha256(repr((*how, replay.skip_bad, page_shift)).encode()).hexdigest()
-
-
-def _write_blocks(source: Source, file: IO[bytes]) -> None:
-    batch, more = Batch(), True
-    with closing(source):
-        while more:
-            batch.clear()
-            more = source.fill(batch)
-            if batch.count:
-                file.write(int(batch.count).to_bytes(8, sys.byteorder))
-                file.write(memoryview(batch.addresses)[: batch.count])
-                file.write(memoryview(batch.shapes)[: batch.count])
-
-
-class _Blocks(Source):
-    def __init__(self, path: Path) -> None:
-        self.file = path.open("rb")
-
-    def fill(self, batch: Batch) -> bool:
-        count = int.from_bytes(self.file.read(8), sys.byteorder)
-        if count:
-            block = memoryview(self.file.read(16 * count))
-            batch.addresses = vec[u64](block[: 8 * count].cast("Q"))
-            batch.shapes = vec[i64](block[8 * count :].cast("q"))
-            batch.count = count
-        return count > 0
-
-    def close(self) -> None:
-        self.file.close()

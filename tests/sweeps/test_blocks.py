@@ -1,0 +1,35 @@
+import tracemalloc
+from contextlib import closing
+from pathlib import Path
+
+from emu.traces.blocks import Blocks, write_blocks
+from emu.vm.backlog import READ, Batch, Source
+
+TOP = 2**64 - 1
+
+
+class Descending(Source):
+    def __init__(self):
+        self.n = 0
+
+    def fill(self, batch):
+        for _ in range(10_000):
+            self.n += 1
+            batch.add(TOP - self.n, 1, READ)
+        return self.n < 100_000
+
+
+def test_blocks_come_back_in_order_and_in_constant_memory():
+    with open("blocks", "wb") as file:
+        write_blocks(Descending(), file)
+    batch, n = Batch(), 0
+    tracemalloc.start()
+    with closing(Blocks(Path("blocks"))) as blocks:
+        while blocks.fill(batch):
+            assert batch.addresses[0] == TOP - n - 1
+            n += batch.count
+            assert batch.addresses[batch.count - 1] == TOP - n
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert n == 100_000
+    assert 64_000 < peak < 400_000  # one block, of the 1.6 MB in all
