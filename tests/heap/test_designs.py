@@ -151,6 +151,17 @@ def test_hybrid_gives_large_cells_whole_pages():
     assert (cell % 4096, heap.allocator.alloc_len(cell) // 4096) == (0, 2)
 
 
+@pytest.mark.parametrize("name", [name for name in ALLOCATORS if name != "rheap"])
+def test_an_absurd_request_just_fails(name):
+    heap = make_heap(allocator=name)
+    cell = heap.alloc(500)
+    for shift in (30, 58, 59):
+        with pytest.raises(GuestError, match="exhausted"):
+            heap.alloc(1 << shift)
+        with pytest.raises(GuestError, match="exhausted"):
+            heap.realloc(cell, 1 << shift)
+
+
 def measured(name, steps=({"alloc": 5000},), **keys):
     return run(one_thread(steps), config={"heap": keys}).metrics[name]
 

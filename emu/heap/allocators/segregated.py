@@ -54,7 +54,7 @@ class Segregated(Classed):
 
     def alloc(self, size: i64) -> i64:
         need = self._need(size)
-        if self.small_apart and need * _MEMORY < self.recent:
+        if self.small_apart and need < self.recent // _MEMORY:
             cell = self._allocate_small(need)
         else:
             cell = self._allocate(need)

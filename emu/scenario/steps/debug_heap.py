@@ -104,6 +104,8 @@ class Check(HeapStep):
             heap.check_count(self.count.small(task), self.whole_heap)
         else:
             heap.charge_walk(len(heap.allocator.cells()))
+            if not heap.allocator.meets_misuse:  # or the walk has panicked at any corruption
+                heap.allocator.check()
         return 0
 
 
