@@ -18,6 +18,9 @@ from emu.vm.backlog import Source
 
 Opener = Callable[[], Source]
 
+# Speed: Linux caches a file in pieces as large as its writes, and reads large ones much faster.
+_WRITE_BYTES = 4 << 20
+
 
 class Shelf:
     def locate(self, path: Path) -> Path:
@@ -55,7 +58,10 @@ class SharedShelf(Shelf):
             # A run must meet a bad record only when it gets there, and can do without disk space.
             try:
                 with TemporaryDirectory(dir=self.folder) as scratch:
-                    with Path(scratch, "part").open("wb") as file, closing(reader(replay)) as whole:
+                    with (
+                        Path(scratch, "part").open("wb", _WRITE_BYTES) as file,
+                        closing(reader(replay)) as whole,
+                    ):
                         write_blocks(whole, file)
                     # A run counts what its reader leaves out, so then each needs its own.
                     left_out = any(whole.tally.metrics().values())
