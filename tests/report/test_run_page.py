@@ -124,3 +124,16 @@ def test_a_report_never_replaces_a_stored_result(cli):
     for out in ("run/summary.json", "run"):
         assert cli("report", "run", "-o", out).returncode == 2
     assert Path("run/summary.json").read_bytes() == before
+
+
+@pytest.mark.parametrize("collector", ["copying", "mark_compact"])
+def test_a_collected_heap_keeps_no_ghosts_and_shows_its_pauses(stored, data_of, collector):
+    garbage = {"repeat": {"times": 5, "do": [{"new": "Node"}]}}
+    steps = [garbage, {"new": {"class": "Node", "as": "kept"}}, "gc.collect", {"print": "{kept}"}]
+    scenario = one_thread(steps) | {"classes": {"Node": {"size": 24}}}
+    metrics = stored(scenario, "run", "-s", f"heap.collector={collector}")["metrics"]
+    data = data_of("run")
+    (heap,) = data["heaps"]
+    assert heap["frames"][-1][2:] == [24, 1]
+    assert len(heap["cells"]) == 7  # the survivor is there twice, before and after its move
+    assert sum(pause[1] for pause in data["pauses"]) == metrics["gc.pause_total"] > 0
