@@ -68,7 +68,9 @@ def test_each_cell_equals_a_run_of_its_own_whatever_the_number_of_jobs():
 def test_a_parsed_trace_gives_the_same_as_the_file():
     lines = gzip.decompress((DATA / "vm/sort-200k.lackey.gz").read_bytes()).splitlines(True)
     Path("sort.lackey").write_bytes(b"".join(lines[:10_000]))
-    for trace, arguments in (("sort.lackey", {"only": "data"}), ("belady.pages", {})):
+    Path("blocks.rep").write_text("0\n2\n4\n1\na 0 100\na 1 5000\nr 0 900\nf 1\n")
+    traces = {"sort.lackey": {"only": "data"}, "belady.pages": {}, "blocks.rep": {}}
+    for trace, arguments in traces.items():
         for row in emu.sweep(trace, {"mmu.page_size": "1K,16K"}, **arguments).rows:
             assert row["metrics"] == emu.replay(trace, set=row["set"], **arguments).metrics
 
