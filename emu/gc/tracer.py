@@ -37,6 +37,7 @@ class Tracer:
         self.trace_cycles: i64 = options["trace_cycles"]
         self.steal_cycles: i64 = options["steal_cycles"]
         self.budget: i64 = 0
+        self.leader_left = False  # though a barrier may still add to its queue
 
     def has_grey(self) -> bool:
         return any(self.queues)
@@ -82,13 +83,13 @@ class Tracer:
 
     def drain(self, budget: i64 = EVERYTHING) -> Activity:
         """Scan grey objects on all the crew's threads, until none is left or `budget` have been."""
-        self.budget = budget
+        self.budget, self.leader_left = budget, False
         return self.crew.together(self.share)
 
     def share(self, worker: int) -> Activity:
         thread = self.threads[worker]
         patience = 1
-        while self.budget > 0 and self.has_grey():
+        while self.budget > 0 and self.has_grey() and self._has_a_part(worker):
             if self.queues[worker] or self._steal(thread.backlog, worker):
                 patience = 1
                 yield from self.scan_some(thread, worker)
@@ -96,6 +97,12 @@ class Tracer:
                 yield from self.spin(thread, patience * self.steal_cycles)
                 patience = min(2 * patience, _LONGEST_WAIT)
             yield
+        if worker == 0:
+            self.leader_left = True
+
+    def _has_a_part(self, worker: int) -> bool:
+        """A queue of one cannot be stolen, so waiting for the leader's to empty might never end."""
+        return not self.leader_left or len(self.queues[worker]) > 0
 
     def spin(self, thread: Thread, cycles: i64) -> Activity:
         """Spend time, and then let the other threads catch up."""

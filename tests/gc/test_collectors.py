@@ -303,6 +303,16 @@ def test_a_small_heap_never_fills_in_mid_cycle(cores, allocator):
         assert max(pause["cycles"] for pause in found) < whole / 2, mode
 
 
+def test_marking_ends_when_a_barrier_shades_for_a_leader_that_has_run_out_of_work():
+    collector = {"name": "mark_sweep", "mode": "concurrent", "workers": 2}
+    document = scenario("join: w", collector, max="40KiB")
+    document["classes"] = {"N": {"size": 40, "refs": ["f", "g"]}}
+    steps = f"[{chain(120)} {{repeat: {{times: 200, do: [{new('p')}]}}}}]".replace("null", "0")
+    threads = document["processes"]["app"]["threads"]
+    threads["w"] = {"count": 3, "steps": yaml.load(steps, yaml.BaseLoader)}
+    assert emu.run(document, set={"limits.time": 1_000_000}).ok
+
+
 def test_parallel_workers_share_the_work():
     result = emu.run("parallel_marking", case="4 workers", params={"depth": 8})
     (end,) = result.events("gc.end")

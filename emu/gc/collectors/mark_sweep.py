@@ -202,8 +202,7 @@ class MarkSweep(tracing.TracingCollector):
     def _beside_the_program(self) -> Activity:
         yield from self._piece()
         yield
-        if self.n_owed <= self.most_owed + 1:  # the piece that has just ended pays for one
-            self._end_stall()
+        self._end_stall()
         if self.borrowed and self.n_owed <= 0:
             self.borrowed = False
             self.scheduler.rotate(self.crew.leader)
@@ -222,8 +221,14 @@ class MarkSweep(tracing.TracingCollector):
             yield from self.collect(task, waiting, True)
         elif self.mode == INCREMENTAL and self.phase == _IDLE:
             yield from self.crew.stop_for(task, "initial mark", self._open())
+        elif self._outruns():
+            yield from self._stall(task)
         else:
             yield from self._keep_pace(task)
+
+    def _outruns(self) -> bool:
+        unhelped = self.mode in (CONCURRENT, MOSTLY_CONCURRENT)
+        return unhelped and self.phase != _IDLE and self.n_owed >= self.most_owed
 
     def _keep_pace(self, task: Task) -> Activity:
         self.due_at = self.used + self.pace
@@ -233,8 +238,6 @@ class MarkSweep(tracing.TracingCollector):
         helps = self.mode == tracing.MOSTLY_CONCURRENT_INCREMENTAL and self.phase != _IDLE
         if self.mode == INCREMENTAL or (helps and self.n_owed > 1):
             yield from self.crew.stop_for(task, "slice", self._piece())
-        elif not helps and self.phase != _IDLE and self.n_owed > self.most_owed:
-            yield from self._stall(task)
         elif not helps:
             self.borrowed = True
             self.crew.rouse(task)
@@ -242,8 +245,9 @@ class MarkSweep(tracing.TracingCollector):
             yield
 
     def _stall(self, task: Task) -> Activity:
-        """Hold just this thread, which allocates faster than the crew collects."""
+        """Hold each thread that allocates, and no other, until the current piece has ended."""
         if self.stalled_at < 0:
+            self.n_owed += 1
             self.stalled_at = self.scheduler.now()
         self.scheduler.wait_in(task.thread, self.stalled)
         self.crew.rouse(task)
@@ -253,6 +257,8 @@ class MarkSweep(tracing.TracingCollector):
         if self.stalled_at >= 0:
             self.stats.pause_ended(self.name, "stall", self.stalled_at)
             self.stalled_at = -1
+            if self.phase != _IDLE:
+                self.due_at = self.used + self.pace
             self.crew.wake_all(self.stalled)
 
     def reclaim(self, obj: Obj) -> None:
