@@ -286,10 +286,12 @@ def test_the_world_is_stopped_on_every_core_during_a_pause():
     assert not [time for time in map(int, result.output) if time in inside]
 
 
-@pytest.mark.parametrize(("cores", "allocator"), [(1, "rheap"), (2, "rheap"), (2, "buddy")])
-def test_a_small_heap_never_fills_in_mid_cycle(cores, allocator):
+@pytest.mark.parametrize(
+    ("cores", "allocator", "n"), [(1, "rheap", 350), (2, "rheap", 900), (2, "buddy", 350)]
+)
+def test_a_small_heap_never_fills_in_mid_cycle(cores, allocator, n):
     """The cells are a fifth or more larger than the objects, and nothing slows the program."""
-    steps = chain(100) + "{repeat: {times: 350, do: [new: N]}}"
+    steps = chain(100) + f"{{repeat: {{times: {n}, do: [new: N]}}}}"
 
     def pauses(mode):
         collector = {"name": "mark_sweep", "mode": mode, "slice": 20}

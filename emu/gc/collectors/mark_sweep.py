@@ -64,7 +64,9 @@ class MarkSweep(tracing.TracingCollector):
         # Pacing: a piece of work is owed for each `pace` bytes allocated.
         self.pace: i64 = 0
         self.n_owed: i64 = 0
-        self.most_owed: i64 = 0  # any further behind, and the heap would fill in mid-cycle
+        self.stall_above: i64 = (
+            0  # in `used`: a third of the room that the cycle began with has gone
+        )
         self.stalled = WaitQueue(f"the collector of {name} to catch up")
         self.stalled_at = -1
         self.borrowed = False  # a mutator has yielded its core to the crew
@@ -169,7 +171,7 @@ class MarkSweep(tracing.TracingCollector):
             return
         room = self._room()
         self.pace = min(room, self.used) // 4 // (2 * self.n_objects // self.slice + 4) + 1
-        self.most_owed = room // 2 // max(self.pace, self.used // max(self.n_objects, 1))
+        self.stall_above = self.used + room // 3
         self.due_at = self.used + self.pace
         if self.mode == CONCURRENT and self.barrier.stacks_one_by_one:
             yield from self._begin(list(self.roots.tasks.living))
@@ -228,7 +230,7 @@ class MarkSweep(tracing.TracingCollector):
 
     def _outruns(self) -> bool:
         unhelped = self.mode in (CONCURRENT, MOSTLY_CONCURRENT)
-        return unhelped and self.phase != _IDLE and self.n_owed >= self.most_owed
+        return unhelped and self.phase != _IDLE and self.used > self.stall_above
 
     def _keep_pace(self, task: Task) -> Activity:
         self.due_at = self.used + self.pace
@@ -247,7 +249,6 @@ class MarkSweep(tracing.TracingCollector):
     def _stall(self, task: Task) -> Activity:
         """Hold each thread that allocates, and no other, until the current piece has ended."""
         if self.stalled_at < 0:
-            self.n_owed += 1
             self.stalled_at = self.scheduler.now()
         self.scheduler.wait_in(task.thread, self.stalled)
         self.crew.rouse(task)
@@ -257,13 +258,13 @@ class MarkSweep(tracing.TracingCollector):
         if self.stalled_at >= 0:
             self.stats.pause_ended(self.name, "stall", self.stalled_at)
             self.stalled_at = -1
-            if self.phase != _IDLE:
-                self.due_at = self.used + self.pace
             self.crew.wake_all(self.stalled)
 
     def reclaim(self, obj: Obj) -> None:
         super().reclaim(obj)
-        self.due_at -= self.ground.footprint(obj)  # so that sweeping does not slow the pace
+        size = self.ground.footprint(obj)
+        self.due_at -= size  # so that sweeping does not slow the pace
+        self.stall_above -= size // 2  # so that the next cycle starts with room
 
     def make_room(self, task: Task, waiting: Obj) -> Activity:
         if self.phase != _IDLE:
