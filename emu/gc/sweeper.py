@@ -28,6 +28,7 @@ class Sweeper:
         self.collector = collector
         self.crew = crew
         self.space = FreeListSpace(collector.ground, limit)
+        collector.spaces.append(self.space)
         self.sweep_cycles = sweep_cycles
         self.objects: list[Obj] = []  # placed since the last sweep began, or passed by it
         self.unswept: list[Obj] = []

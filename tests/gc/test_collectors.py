@@ -403,6 +403,7 @@ def test_a_users_collector_runs_and_its_mistakes_are_found():
     steps = new("junk", "a", "a.f", "a.g") + "{let: {junk: null}}, gc.collect"
     result = run(scenario(steps, "mine"), plugins=[Path("mine.py")])
     assert (result.metrics["gc.freed_objects"], result.metrics["gc.lost_objects"]) == (2, 1)
+    assert result.metrics["heap.peak_size"] >= result.metrics["heap.peak_payload"] == 4 * 24
 
 
 @pytest.mark.parametrize(

@@ -81,7 +81,6 @@ class Generational(tracing.TracingCollector):
         super().__init__(process, name, ground, **options)
         self.nursery = _Nursery(self, options, min(options["nursery"], ground.config.max // 8))
         self.old = self.nursery.old
-        self.spaces.append(self.old.space)
         self.marker = Tracer(self, self.crew, options)
         self.promotion_age: i64 = options["promotion_age"]
         self.barrier_cycles: i64 = options["barrier_cycles"]

@@ -54,7 +54,6 @@ class MarkSweep(tracing.TracingCollector):
         self.tracer = Tracer(self, self.crew, options)
         self.barrier = Barrier(self.tracer, options)
         self.sweeper = Sweeper(self, self.crew, ground.config.max, options["sweep_cycles"])
-        self.spaces.append(self.sweeper.space)
         self.phase: i64 = _IDLE
         self.scripted = False  # the open cycle moves only by `gc.step`
         self.unscanned: list[Task] = []
