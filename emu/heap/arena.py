@@ -34,6 +34,7 @@ class Arena:
         self.address = address  # the virtual address of offset 0
         self.unboxed_address: u64 = address
         self.limit = limit
+        self.ceiling = limit  # for `reach`; it need not be whole pages
         self.page_size = page_size
         self.commit = commit
         self.committed: i64 = 0
@@ -51,6 +52,8 @@ class Arena:
 
     def reach(self, size: i64, step: i64) -> bool:
         """Have at least `size` bytes committed: `step` more than now, if it must grow and can."""
+        if size > self.ceiling:
+            return False
         if size <= self.committed:
             return True
         return self.resize(max(size, self.committed + step)) or self.resize(size)

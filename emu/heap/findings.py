@@ -39,20 +39,32 @@ def report_leaks(log: EventLog, heap: str, leaks: list[Leak]) -> None:
         lines = sorted({leak.origin.line for leak in rest if leak.origin})
         details = _leak_details(heap, rest)
         details |= {"class": None, "call_chain": [], "lost_line": None}
-        where = f"line{'s' * (len(lines) > 1)} {', '.join(map(str, lines))}"
-        message = f"{len(rest):,} more leaked, {details['size']:,} bytes in all, from {where}"
+        message = (
+            f"{len(rest):,} more leaked, {details['size']:,} bytes in all, from {_lines(lines)}"
+        )
         log.finding("leak", message, details)
 
 
 def _leak_message(group: list[Leak]) -> str:
     address, size, origin = group[0]
+    total = sum(leak.size for leak in group)
+    if origin is not None and origin.trace_lines:
+        lines = origin.trace_lines
+        which = "the largest were " if len(group) > len(lines) else ""
+        return (
+            f"the trace never freed {len(group):,} cell{'s' * (len(group) > 1)}, {total:,} bytes "
+            f"in all; {which}allocated at its {_lines(lines)}"
+        )
     if len(group) > 1:
-        total = sum(leak.size for leak in group)
         return f"{len(group):,} cells, {total:,} bytes in all,{_allocated(origin)} were never freed"
     message = f"{_cell(address, size, origin)} was never freed"
     if origin is not None and origin.lost_at:
         message += f"; its last reference was lost at line {origin.lost_at}"
     return message
+
+
+def _lines(lines: list[int]) -> str:
+    return f"line{'s' * (len(lines) > 1)} {', '.join(map(str, lines))}"
 
 
 def _leak_details(heap: str, group: list[Leak]) -> Record:

@@ -42,6 +42,7 @@ class Heap:
         self.name = name
         self.arena: Final = arena
         self.config = config
+        arena.ceiling = min(arena.limit, config.max)
         self.allocator: Final[Allocator] = create_allocator(arena, config)
         self.log: Final = log
         self.call_cycles: i64 = config.call_cycles
@@ -117,9 +118,6 @@ class Heap:
             self.release(cell)
         else:
             self._charge()
-
-    def is_live(self, address: int) -> bool:
-        return self.holds(address) and self._request(self._cell_at(address)) >= 0
 
     def holds(self, address: int) -> bool:
         """Whether the address is in the range that this heap can grow over."""

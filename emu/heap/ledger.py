@@ -27,7 +27,6 @@ class Ledger:
         self.others: list[tuple[str, Callable[[], dict[str, int]]]] = []
         self.n_attempts: i64 = 0
         self.fail_at: i64 = 0
-        self.failed_thread: str | None = None
         self.failed_line: i64 = 0
 
     def opened(self, heap: "Heap") -> None:
@@ -54,7 +53,6 @@ class Ledger:
         self.n_attempts += 1
         if self.n_attempts != self.fail_at:
             return False
-        self.failed_thread = log.thread
         self.failed_line = log.line
         return True
 

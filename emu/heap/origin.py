@@ -29,6 +29,7 @@ class Origin:
         self.class_name = class_name
         self.lost_at: i64 = 0  # the line at which a reference to the cell was last dropped
         self.exempt = False  # it is the system's own, and never a leak
+        self.trace_lines: list[int] | None = None  # of the largest cells that a replay left
         self.fate: object = None  # the heap's record of how the cell was freed, once it has been
 
     def details(self) -> Record:

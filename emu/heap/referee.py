@@ -25,6 +25,8 @@ class Referee(Allocator):
         self.live = Spans()
         self.lengths: dict[int, int] = {}  # by live cell
         self.player: Allocator = self._guarded(self.chosen.create, arena, config)
+        if not hasattr(self.player, "holes"):
+            raise self._foul("__init__", "must call super().__init__(arena, config)")
         self.base = self.player.base
         self.header = self.player.header
         self.holes = self.player.holes

@@ -1,6 +1,7 @@
 # compiled
 """Many heap operations in one step: those of an allocation trace, or generated ones."""
 
+from heapq import nsmallest
 from typing import Final, final
 
 from librt.vecs import append, vec
@@ -11,10 +12,11 @@ from emu.base.host import poll
 from emu.heap.heap import NULL
 from emu.kernel.thread import Activity
 from emu.runtime.task import Task
-from emu.traces.operations import ALLOC, FAILED_THEN, FILL, FREE, KIND, REALLOC
+from emu.traces.operations import ALLOC, FAILED_THEN, FILL, FREE, KIND, LINE_SHIFT, REALLOC, SLOT
 from emu.vm.backlog import INCIDENTAL, MAX_ACCESS_BYTES, READ, SIZE_SHIFT, WRITE, Batch, Source
 
 _DEAD: Final = -1
+_MOST_LINES: Final = 5
 
 
 def stream_operations(task: Task, source: Source) -> None:
@@ -36,6 +38,7 @@ class _Stream:
         self.batch: Final = Batch()
         self.more = True
         self.cells = vec[i64]()  # by slot
+        self.lines = vec[i64]()  # by slot: where the trace allocated it, or 0
         self.n_requests: i64 = 0
 
     def activity(self) -> Activity:
@@ -72,8 +75,8 @@ class _Stream:
 
     def _perform(self) -> None:
         batch, heap = self.batch, self.heap
-        slot, shape = i64(batch.addresses[batch.position]), batch.shapes[batch.position]
-        kind, size = shape & KIND, shape >> SIZE_SHIFT
+        tag, shape = batch.addresses[batch.position], batch.shapes[batch.position]
+        slot, kind, size = i64(tag & SLOT), shape & KIND, shape >> SIZE_SHIFT
         batch.position += 1
         if kind == FREE:
             heap.release(self.cells[slot])
@@ -82,6 +85,8 @@ class _Stream:
             self._count_request(size)
             if slot == len(self.cells):
                 self.cells = append(self.cells, _DEAD)
+                self.lines = append(self.lines, 0)
+            self.lines[slot] = i64(tag >> LINE_SHIFT)
             self.cells[slot] = heap.place(size)
         elif kind == REALLOC:
             self._count_request(size)
@@ -103,6 +108,11 @@ class _Stream:
     def _end(self) -> None:
         """The cells that are left share one origin, and so make one finding."""
         self.source.close()
-        for cell in self.cells:
+        left: list[tuple[int, int]] = []
+        for slot in range(len(self.cells)):
+            cell = self.cells[slot]
             if cell >= 0:
                 self.heap.provenance.origins[cell] = self.origin
+                left.append((-int(self.heap.requests.get(cell)), int(self.lines[slot])))
+        largest = nsmallest(_MOST_LINES, left)
+        self.origin.trace_lines = sorted([line for _, line in largest if line > 0])

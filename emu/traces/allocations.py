@@ -7,7 +7,16 @@ from mypy_extensions import i64, mypyc_attr, u64
 
 from emu.base.intmap import ABSENT, IntMap
 from emu.traces.files import BadLine
-from emu.traces.operations import ALLOC, FAILED_THEN, FREE, MAX_REQUEST, REALLOC, Slots
+from emu.traces.operations import (
+    ALLOC,
+    FAILED_THEN,
+    FREE,
+    LINE_SHIFT,
+    MAX_REQUEST,
+    REALLOC,
+    SLOT,
+    Slots,
+)
 from emu.traces.reader import Replay
 from emu.traces.text import TextReader
 from emu.vm.backlog import Batch
@@ -40,7 +49,7 @@ class AllocationReader(TextReader):
     def allocated(self, batch: Batch, name: i64, size: i64) -> None:
         slot = self.slots.take()
         self.live.put(name, slot)
-        batch.add(u64(slot), size, ALLOC)
+        batch.add(u64(self.line & SLOT) << LINE_SHIFT | u64(slot), size, ALLOC)
 
     def freed(self, batch: Batch, name: i64) -> bool:
         """False, and no operation, if no live block has that name."""

@@ -2,7 +2,8 @@
 """Heap operations, carried in a `Batch` in place of accesses.
 
 Its address is a *slot*: a small number that stands for a block while it lives, and is then used
-again. Its size is the request, and its kind one of those below.
+again. Above the slot, an ALLOC from a trace has its line there. Its size is the request, and its
+kind one of those below.
 """
 
 from typing import Final, final
@@ -17,6 +18,9 @@ FAILED_THEN: Final = 3  # a request that failed when it was recorded
 FILL: Final = 4  # write the block's first `size` bytes
 VISIT: Final = 5  # read its first byte
 KIND: Final = 7
+
+LINE_SHIFT: Final = 32
+SLOT: Final = (1 << LINE_SHIFT) - 1
 
 MAX_REQUEST: Final = (1 << 59) - 1  # larger ones are cut to this
 

@@ -64,7 +64,8 @@ def test_a_realloc_that_moves_leaves_stale_pointers_and_keeps_the_origin():
     new = heap.realloc(old, 100)
     heap.check_use(old)
     assert "moved by a realloc" in heap.log.findings[0]["message"]
-    assert (heap.is_live(old), heap.is_live(new), heap.origin_of(new)) == (False, True, origin)
+    assert heap.leftovers()[-1] == (new, 100, origin)
+    assert old not in [leak.address for leak in heap.leftovers()]
 
 
 def test_an_origin_tells_a_stale_pointer_after_its_address_is_used_again():

@@ -243,9 +243,18 @@ def test_churn_lifetimes_touches_and_leftovers():
     ("size", "message"),
     [
         ({"unifrom": [1, 2]}, "did you mean 'uniform'"),
+        ([8, 64], "a list could be a range or a choice; write {uniform: [LOW, HIGH]}"),
         ({"uniform": [2, 1]}, "the lower first"),
         ({"exponential": 4, "one_of": [1]}, "exactly one of"),
     ],
 )
 def test_a_bad_distribution_is_refused(size, message):
     assert message in refusal(one_thread([{"churn": {"count": 1, "size": size}}]))
+
+
+@pytest.mark.parametrize("name", sorted(set(ALLOCATORS) - {"rheap"}))
+def test_a_heap_stops_at_a_max_that_is_less_than_a_page(name):
+    steps = [{"alloc": 100}, {"alloc": {"size": 1025, "status": "s"}}]
+    heap = {"allocator": name, "min": 1024, "max": 1024}
+    result = run(one_thread(steps, thread={"heap": heap}))
+    assert (result.metrics["heap.peak_size"], result.metrics["heap.failures"]) == (1024, 1)

@@ -32,6 +32,7 @@ def test_it_is_scored_like_the_others(cli):
         ("return cell", "return None", "neither an offset nor FAILED"),
         ("return self.lengths[cell]", "return 1", "its alloc_len is only 1"),
         ("self.freed.add(cell)", "1 / 0", "ZeroDivisionError"),
+        ("super().__init__(arena, config)", "pass", "must call super().__init__(arena, config)"),
         ("def cells", "def walk", "must define"),
     ],
 )

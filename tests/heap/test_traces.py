@@ -93,6 +93,10 @@ def test_rep_null_frees_and_reallocs():
     assert counts(replay(saved("2 4\nf -1\nr 0 8\nr 0 16\nr 0 0\n"))[0]) == (1, 1, 1, 0)
 
 
+def test_rep_frees_null_after_a_resize_to_nothing():
+    assert counts(replay(saved("1 3\na 0 8\nr 0 0\nf 0\n"))[0]) == (1, 0, 1, 0)
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -102,6 +106,7 @@ def test_rep_null_frees_and_reallocs():
         ("1 2\na 0 8\na 0 8\n", ":3:3: a live block already has this id"),
         ("1 3\na 0 8\nf 0\nf 0\n", ":4:3: no live block has this id"),
         ("1 1\na 1 8\n", ":2:3: the header allows only ids below 1"),
+        ("0\n1\n1\n0\na 0 -8\n", ":5:5: expected a decimal number"),
         ("1 1\na 0 8k\n", ":2:6: expected a blank"),
         ("+ 0x10 0x8\n+ 0x20\n- 0x10\n", ":2:1: expected an mtrace record"),
         ("--1-- malloc(8\n--1-- free(0x0)\n", ":1:15: expected a closing bracket"),
@@ -169,6 +174,16 @@ def test_a_request_that_fails_ends_the_replay_and_says_why(cli):
 def test_leftovers_make_one_finding():
     (finding,) = run(one_thread([{"replay": str(saved("5 8\n" + SMALL))}])).findings
     assert (finding["kind"], finding["cells"], finding["size"]) == ("leak", 3, 5098)
+    assert finding["message"].endswith("allocated at its lines 3, 5, 8")
+
+
+def test_a_leak_finding_names_the_lines_of_the_largest_cells():
+    text = "".join(f"+ {16 * n:#x} {n:#x}\n" for n in range(1, 9)) + "- 0x70\n"
+    (finding,) = run(one_thread([{"replay": str(saved(text))}])).findings
+    assert finding["message"] == (
+        "the trace never freed 7 cells, 29 bytes in all; "
+        "the largest were allocated at its lines 3, 4, 5, 6, 8"
+    )
 
 
 def test_an_allocation_trace_needs_a_heap():

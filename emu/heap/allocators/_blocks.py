@@ -136,7 +136,7 @@ class Blocks(Allocator):
         """Lay out a heap of one free block, which may be shorter if memory is."""
         self.words.store(self.first - 8, ALLOCATED)
         self.words.store(self.first - 4, ALLOCATED)
-        for end in (size, self.arena.committed):
+        for end in (size, min(self.arena.committed, self.arena.ceiling)):
             length = round_down(end - self.first, self.align)
             if length >= self.min_block and self._extend(length) != FAILED:
                 break

@@ -66,7 +66,7 @@ class SimpleSegregated(Allocator):
 
     def _grow(self, length: i64) -> bool:
         start = self.top
-        extra = max(round_down(min(self.grow_by, self.arena.limit - start), length), length)
+        extra = max(round_down(min(self.grow_by, self.arena.ceiling - start), length), length)
         if not self.arena.reach(start + extra, 1):
             return False
         self.top += extra

@@ -7,7 +7,7 @@ from typing import ClassVar, Final, final
 
 from mypy_extensions import i64
 
-from emu.base.document import Map, Node, as_list, as_text, check_keys
+from emu.base.document import Map, Node, Seq, as_list, as_text, check_keys
 from emu.base.errors import InputError, script_fault
 from emu.base.rng import Rng
 from emu.base.scalars import Flag, Integer, Real, Size
@@ -81,6 +81,9 @@ class ChurnStep(Step):
 
 
 def _distribution(args: Args, node: Node, scalar: Integer) -> Callable[[Task], Distribution]:
+    if isinstance(node, Seq):
+        fix = "write {uniform: [LOW, HIGH]} or {one_of: [A, B]}"
+        raise InputError(node.place, f"a list could be a range or a choice; {fix}")
     if not isinstance(node, Map):
         return partial(_Evaluated, args.scope.expression(as_text(node), scalar.dimension))
     named = _named(args, node, scalar)

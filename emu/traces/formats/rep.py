@@ -12,7 +12,7 @@ from emu.traces.reader import Replay
 from emu.traces.text import NEWLINE, SPACE, content_lines, skip_blanks
 from emu.vm.backlog import Batch
 
-_START: Final = rb"(?i)(\d+\s+){2,4}[ar]\s+\d+\s+\d|(\d+\s+){2,4}f\s+-?\d"
+_START: Final = rb"(?i)(\d+\s+){2,4}([ar]\s+\d+\s+\d|f\s+-?\d)|(\d+\s+){4}[ar]\s"
 _A: Final = 97
 _F: Final = 102
 _R: Final = 114
@@ -28,6 +28,7 @@ class Rep(AllocationReader):
         self.n_ids: i64 = -1  # until the header has ended
         self.n_promised = 0
         self.n_operations: i64 = 0
+        self.nulls: set[int] = set()  # the ids that were resized to nothing
 
     @staticmethod
     def recognises(sample: bytes) -> bool:
@@ -84,12 +85,13 @@ class Rep(AllocationReader):
         if name >= self.n_ids:
             raise self.bad(data, start, f"the header allows only ids below {self.n_ids}")
         if letter == _F:
-            if not self.freed(batch, name):
+            if not self.freed(batch, name) and name not in self.nulls:
                 raise self.bad(data, start, "no live block has this id")
             return i
         i = self.decimal(data, skip_blanks(data, i))
         if letter == _R and self.value == 0:
             self.freed(batch, name)
+            self.nulls.add(name)
         elif letter == _R:
             self.resized(batch, name, name, self.request())
         elif self.live.get(name) < 0:
