@@ -7,22 +7,26 @@ from emu.traces.reader import FORMATS
 from emu.traces.text import BYTE_ORDER_MARK, NOT_TEXT, content_lines, plain_newlines
 
 SAMPLE_BYTES = 1 << 16
+LONG_SAMPLE_BYTES = 1 << 22  # to pass a long banner, such as that of `valgrind -v`
 
 
-def read_sample(path: str) -> bytes:
+def read_sample(path: str, n_bytes: int = SAMPLE_BYTES) -> bytes:
     """The start of a trace. If it is text: whole lines, with plain newlines."""
-    sample = read_start(path, SAMPLE_BYTES)
+    sample = read_start(path, n_bytes)
     if b"\0" in sample:
         return sample
-    cut_short = len(sample) == SAMPLE_BYTES
+    cut_short = len(sample) == n_bytes
     sample = plain_newlines(sample).removeprefix(BYTE_ORDER_MARK)
     return sample[: sample.rfind(b"\n") + 1] or sample if cut_short else sample
 
 
 def detect_format(path: str, plugins: Plugins) -> str:
-    sample, place = read_sample(path), Place(path, 1, 1)
-    names = plugins.names(FORMATS)
-    fitting = [name for name in names if plugins.find(FORMATS, name).recognises(sample)]
+    place, names = Place(path, 1, 1), plugins.names(FORMATS)
+    for n_bytes in (SAMPLE_BYTES, LONG_SAMPLE_BYTES):
+        sample = read_sample(path, n_bytes)
+        fitting = [name for name in names if plugins.find(FORMATS, name).recognises(sample)]
+        if fitting:
+            break
     if len(fitting) == 1:
         return fitting[0]
     lines = content_lines(sample)

@@ -161,7 +161,9 @@ class TextReader(Reader):
             size = 1
         if size > MAX_ACCESS_BYTES:
             raise self.bad(self.data, i, f"the size is over {MAX_ACCESS_BYTES >> 20} MiB")
-        if address > self.top or size - 1 > self.top - address:
+        if address > self.top:
+            raise self.out_of_range(i, int(address))
+        if size - 1 > self.top - address:
             raise self.out_of_range(i, int(address) + int(size) - 1)
         batch.add(address, i64(size), kind)
 

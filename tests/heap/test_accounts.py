@@ -173,3 +173,9 @@ def test_metrics_for_each_heap_and_samples():
     assert len(samples) == 3  # after 16 and 32 operations, and at the end
     assert all(s["payload"] == 12 * s["cells"] for s in samples)
     assert all(s["free"] == s["size"] - 16 * s["cells"] for s in samples)
+
+
+def test_touching_a_freed_cell_is_a_finding():
+    touch = {"touch": {"at": "p", "span": 40, "stride": 4}}
+    result = run(one_thread([{"alloc": {"size": 40, "as": "p"}}, touch, {"free": "p"}, touch]))
+    assert [finding["kind"] for finding in result.findings] == ["use_after_free"]

@@ -13,6 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from emu.base.errors import InputError
+from emu.base.host import is_compiled
 from emu.base.plugins import Plugins
 from emu.traces.detect import detect_format
 from emu.traces.digits import scan_decimal, scan_hex
@@ -235,7 +236,7 @@ def test_damage_gives_accesses_or_an_input_error(format):
         b"f" * 9,
         b"9" * 19,
     ]
-    for _ in range(200):
+    for _ in range(200 if is_compiled() else 40):
         data = bytearray(CLEAN[format][0] if format in CLEAN else STANDARD * 3)
         for _ in range(rng.randint(1, 3)):
             at = rng.randrange(len(data))
@@ -259,3 +260,20 @@ def test_files_from_courses():
         assert len(accesses(data, detected(data))) == count
     assert len(accesses((PUBLIC / "osc-addresses.txt").read_bytes(), "addresses")) == 1000
     assert outcome((PUBLIC / "cachelab-yi.trace").read_bytes(), "lackey") == 6
+
+
+def test_a_din_label_is_a_hex_number():
+    assert accesses(b"02 40\n0x1 50\n", "din") == [("f", 0x40, 4), ("w", 0x50, 4)]
+    assert outcome(b"0 40\n10 50\n", "din") == 2
+
+
+@pytest.mark.parametrize(
+    ("record", "format"), [(b" L 10,4\n", "lackey"), (b"--7-- malloc(8) = 0xA0\n", "valgrind")]
+)
+def test_a_format_is_found_after_a_long_banner(record, format):
+    assert detected(b"--7-- Reading syms from /usr/lib/libc.so.6\n" * 2000 + record) == format
+
+
+def test_a_wide_address_is_quoted_as_written():
+    with pytest.raises(InputError, match="address 0x1ffeffffc8 needs 37 bits"):
+        accesses(b"I  1ffeffffc8,4\n", "lackey", bits=32)

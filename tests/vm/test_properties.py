@@ -9,6 +9,7 @@ from support import Run, one_thread, plan_of, run
 
 import emu
 from emu.base.events import Subscription
+from emu.base.host import is_compiled
 from emu.base.plugins import modules_in
 from emu.runs.machine import Machine
 from emu.vm.audit import audit
@@ -21,6 +22,7 @@ OPTIONS = {
 }
 POLICIES = {name: {"name": name, **OPTIONS.get(name, {})} for name in modules_in("emu.vm.policies")}
 ONLINE = [name for name in POLICIES if name != "opt"]
+EXAMPLES = 25 if is_compiled() else 6
 strings = st.lists(st.integers(0, 8), min_size=10, max_size=80)
 
 
@@ -30,14 +32,14 @@ def faults(pages, policy, frames):
     return emu.run(scenario, {"paging": paging}).metrics["paging.faults"]
 
 
-@settings(max_examples=25)
+@settings(max_examples=EXAMPLES)
 @given(strings, st.integers(1, 6))
 def test_opt_never_faults_more_than_another_policy(pages, frames):
     best = faults(pages, "opt", frames)
     assert len(set(pages)) <= best <= min(faults(pages, policy, frames) for policy in ONLINE)
 
 
-@settings(max_examples=25)
+@settings(max_examples=EXAMPLES)
 @given(strings)
 def test_more_frames_never_hurt_lru(pages):
     counts = [faults(pages, "lru", frames) for frames in range(1, 10)]

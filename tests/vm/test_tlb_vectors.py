@@ -6,9 +6,11 @@ import pytest
 from support import DATA
 
 import emu
+from emu.base.host import is_compiled
 
 TRACE = DATA / "vm/sort-200k.lackey.gz"
 VECTORS = json.loads((DATA / "vm/tlb-lackey.json").read_text())
+EVERY = 1 if is_compiled() else 18  # each case replays 200,000 records
 
 
 def shape(sets, ways, policy):
@@ -16,7 +18,7 @@ def shape(sets, ways, policy):
 
 
 @pytest.mark.parametrize(
-    "case", VECTORS["cases"], ids=lambda c: "-".join(map(str, [*c.values()][:6]))
+    "case", VECTORS["cases"][::EVERY], ids=lambda c: "-".join(map(str, [*c.values()][:6]))
 )
 def test_single_level(case):
     mmu = {"page_size": case["page_size"], "tlb": shape(case["sets"], case["ways"], case["policy"])}
@@ -26,7 +28,7 @@ def test_single_level(case):
     assert [metrics[f"tlb.{n}"] for n in counts] == [case[n] for n in counts]
 
 
-@pytest.mark.parametrize("case", VECTORS["two_level_cases"])
+@pytest.mark.parametrize("case", VECTORS["two_level_cases"][::EVERY])
 def test_split_tlbs_over_a_second_level(case):
     first = shape(case["l1_sets"], case["l1_ways"], case["policy"])
     second = shape(case["l2_sets"], case["l2_ways"], case["policy"])

@@ -71,6 +71,7 @@ class Touch(Step):
         for address in (start, start + (n_positions - 1) * stride):
             if not 0 <= address < 1 << task.kernel.config.mmu.address_bits:
                 raise task.space.violation(address, 1, READ)
+        task.kernel.heaps.check_use(task.space, start)
         pattern = self.pattern(n_positions, Rng(task.rng.bits(), "touch"), *self.options)
         count = n_positions if count is None else count
         task.backlog.stream(Touches(start, stride, count, self.writes, pattern))

@@ -49,10 +49,14 @@ class Din(TextReader):
 
     def parse(self, data: bytes, i: i64, batch: Batch) -> i64:
         classic = 48 <= data[i] <= 57
-        label = data[i] - 48 if classic else _LETTERS.find(data[i] | 32)
+        label: i64 = _LETTERS.find(data[i] | 32)
+        after = i + 1
+        if classic:
+            after = self.hex(data, i)
+            label = i64(self.value) if self.value <= 5 else -1
         if not 0 <= label <= 5:
             raise self.bad(data, i, "expected a din record such as '2 408ed4' or 'i 408ed4 4'")
-        start = self.gap(data, i + 1, "a space and an address")
+        start = self.gap(data, after, "a space and an address")
         i = self.hex(data, start)
         address = self.value
         if classic:
