@@ -258,3 +258,14 @@ def test_a_heap_stops_at_a_max_that_is_less_than_a_page(name):
     heap = {"allocator": name, "min": 1024, "max": 1024}
     result = run(one_thread(steps, thread={"heap": heap}))
     assert (result.metrics["heap.peak_size"], result.metrics["heap.failures"]) == (1024, 1)
+
+
+@pytest.mark.parametrize(("step", "other"), [(48, 1000), (32, 300), (128, 1000)])
+def test_segregated_never_needs_two_copies_of_a_buffer_that_keeps_growing(step, other):
+    heap = make_heap(allocator="segregated")
+    buffer, short_lived = offsets(heap, 512, other)
+    for n in range(1, 1000):
+        buffer = heap.resize(buffer, 512 + n * step)
+        previous, short_lived = short_lived, heap.place(other)
+        heap.release(previous)
+    assert heap.usage.peak_size < 1.25 * heap.usage.peak_payload

@@ -73,9 +73,19 @@ class Segregated(Classed):
             self._give_up_run()
 
     def realloc(self, cell: i64, size: i64, may_move: bool) -> i64:
+        """A cell that outgrows the top of the heap stays there, unless a hole would let it double.
+
+        In a tighter place it would soon be hemmed in, and need room for two copies to get out.
+        """
         end = cell + self.alloc_len(cell) + self.header
-        if end + self._free_at(end) == self.run and not may_move:
+        end += self._free_at(end)
+        if end == self.run and not may_move:
             self._give_up_run()
+        need = self._need(size)
+        if may_move and end == self.top and cell + need > end and self._find(2 * need) == FAILED:
+            resized = super().realloc(cell, size, False)
+            if resized != FAILED:
+                return resized
         return super().realloc(cell, size, may_move)
 
     def compress(self) -> i64:
