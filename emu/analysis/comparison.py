@@ -14,7 +14,7 @@ from emu.base.units import format_size
 from emu.config.schema import Config, flatten
 from emu.runs import api, event_file, frames
 from emu.runs.plan import Plan, each_case, prepare
-from emu.runs.request import Request, any_workload
+from emu.runs.request import Request
 from emu.runs.result import Result, run_plans
 
 if TYPE_CHECKING:
@@ -57,6 +57,16 @@ class Comparison:
         return differing({part: self.deltas(f"cycles.{part}") for part in PARTS})
 
     @property
+    def seconds(self) -> list[float]:
+        """Simulated time. Where clocks differ, it ranks the runs and cycles do not."""
+        runs = self.results.values()
+        return [run.metrics["cycles.total"] / run.config["cpu"]["clock"] for run in runs]
+
+    @property
+    def on_clocks(self) -> list[str]:
+        return remarks.on_clocks(self.results) if "cpu.clock" in self.config else []
+
+    @property
     def ties(self) -> list[str]:
         """Why runs with other settings took the same cycles."""
         return remarks.on_ties(self.results, self.config)
@@ -88,6 +98,7 @@ class Comparison:
             "deltas": {name: self.deltas(name) for name in changed},
             "ratios": {name: self.ratios(name) for name in changed},
             "cycle_parts": self.cycle_parts,
+            "seconds": self.seconds,
             "ties": self.ties,
             "warnings": self.warnings,
             "expectations": [run.summary["expectations"] for run in self.results.values()],
@@ -137,12 +148,24 @@ def named(results: Iterable[tuple[str, Result]]) -> dict[str, Result]:
     return columns
 
 
-def stored(name: str | Path) -> tuple[str, Result]:
-    result = api.load(name)
-    return Path(result.folder or name).resolve().name, result
+def of_runs(runs: Iterable[Result | str | Path]) -> Comparison:
+    """Results go by their scenarios' names, and run folders by their own."""
+    return Comparison(named(map(_titled, runs)))
 
 
-def columns(request: Request) -> list[tuple[str, Plan]]:
+def _titled(run: Result | str | Path) -> tuple[str, Result]:
+    if isinstance(run, Result):
+        return run.summary["scenario"], run
+    result = api.load(run)
+    return Path(result.folder or run).resolve().name, result
+
+
+def of_configs(request: Request, out: Path | None, log: str, store: bool) -> Comparison:
+    titles, plans = zip(*_plans(request), strict=True)
+    return Comparison(named(zip(titles, run_plans(list(plans), out, log, store), strict=True)))
+
+
+def _plans(request: Request) -> list[tuple[str, Plan]]:
     """A column for each of the request's configs, and each of its scenario's cases."""
     found = []
     for number, config in enumerate(request.configs or [None], 1):
@@ -179,20 +202,30 @@ def compare(
     set: Mapping[str, object] | None = None,
     params: Mapping[str, object] | None = None,
     seed: int = 0,
-    plugins: Iterable[str | Path] = (),
+    case: str | None = None,
+    plugins: api.PluginFiles = (),
+    out: str | Path | None = None,
+    log: str = "auto",
+    format: str | None = None,
+    only: str | None = None,
+    split: bool | None = None,
+    skip_bad: bool = False,
 ) -> Comparison:
-    """Compare results or run folders; or one scenario or trace, with a column for each `config`."""
-    if not subjects:
+    """Compare results or run folders; or one scenario or trace, with a column for each `config`.
+
+    Run folders are written only if `out` is given. The last four keywords are for a trace.
+    """
+    if len(subjects) == 1 and isinstance(subjects[0], list | tuple):
+        subjects = tuple(subjects[0])
+    if not subjects or (len(subjects) == 1 and isinstance(subjects[0], Result)):
         raise InputError(Place("emu.compare"), "give two or more runs, or a scenario and configs")
     if len(subjects) > 1:
-        pairs = [
-            (each.summary["scenario"], each) if isinstance(each, Result) else stored(each)
-            for each in subjects
-        ]
-        return Comparison(named(pairs))
-    paths = tuple(map(Path, plugins))
-    (subject,) = subjects
-    source = api.workload(subject) if isinstance(subject, Mapping) else any_workload(subject, paths)
-    plans = columns(Request(source, api.layers(config), set or {}, params or {}, seed, paths))
-    results = run_plans([plan for _, plan in plans], None, "off", store=False)
-    return Comparison(named(zip([name for name, _ in plans], results, strict=True)))
+        if config or set or params:
+            message = "finished runs cannot be changed; give one scenario with config, set or params"
+            raise InputError(Place("emu.compare"), message)
+        return of_runs(subjects)
+    paths = api.plugin_paths(plugins)
+    arguments = {"format": format, "only": only, "split": split, "skip_bad": skip_bad or None}
+    source = api.scenario_or_trace(subjects[0], paths, arguments)
+    request = Request(source, api.layers(config), set or {}, params or {}, seed, paths, case)
+    return of_configs(request, Path(out) if out else None, log, store=out is not None)

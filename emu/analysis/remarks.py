@@ -6,6 +6,7 @@ from typing import Any
 from emu.base import yaml_reader
 from emu.base.document import as_map, to_plain
 from emu.base.errors import InputError
+from emu.base.units import format_time
 from emu.runs.folder import file_hash
 from emu.runs.plan import Plan
 from emu.runs.result import Result
@@ -74,6 +75,14 @@ def _reason(key: str, runs: list[Result]) -> str:
             if holds and fnmatchcase(key, glob):
                 return sentence.format(n=n)
     return ""
+
+
+def on_clocks(results: dict[str, Result]) -> list[str]:
+    times = [
+        f"{name} {format_time(int(run.metrics['cycles.total']), run.config['cpu']['clock'])}"
+        for name, run in results.items()
+    ]
+    return [f"The clocks differ, so judge speed by time and not by cycles: {', '.join(times)}"]
 
 
 def on_workloads(results: dict[str, Result], params: dict[str, list[Any]]) -> list[str]:

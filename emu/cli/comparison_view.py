@@ -37,9 +37,9 @@ def show_comparison(comparison: Comparison) -> None:
     in_rows = len(comparison.runs) > _MOST_COLUMNS
     console().print(_rows(comparison, cases=False) if in_rows else _columns(comparison))
     _paragraph(_by_part(comparison) if in_rows else ())
-    ties = [styled(sentence + ".") for sentence in comparison.ties]
+    remarks = [styled(sentence + ".") for sentence in (*comparison.on_clocks, *comparison.ties)]
     warnings = [styled(("warning: ", "bold yellow"), each) for each in comparison.warnings]
-    _paragraph([*ties, *warnings, *_troubles(comparison.results)])
+    _paragraph([*remarks, *warnings, *_troubles(comparison.results)])
 
 
 def show_cases(results: dict[str, Result], description: str) -> None:

@@ -4,7 +4,7 @@
 from typing import Final, final
 
 from emu.base.events import Record
-from emu.cli.terminal import printable
+from emu.cli.terminal import columns, printable
 
 _HEADER: Final = {"seq", "cycle", "event", "thread", "line"}
 _RESET: Final = "\x1b[0m"
@@ -65,7 +65,7 @@ class EventLines:
         where = _word(thread, False) + (f":{line}" if line else "")
         colour = _COLOURS.get(kind, _COLOURS.get(kind.partition(".")[0], _OTHERS))
         named = (self.reset and colour) + _word(kind, False) + self.reset
-        return f"  {where}{_pad(where, 22)} {named}{_pad(kind, 15)}"
+        return f"  {where}{_SPACES[max(0, 22 - columns(where))]} {named}{_pad(kind, 15)}"
 
 
 def _pad(text: str, width: int) -> str:

@@ -9,7 +9,7 @@ from emu.base.document import text
 from emu.base.errors import InputError, Place
 from emu.base.scalars import Integer, Size
 from emu.cli.terminal import note
-from emu.runs.folder import RunFolder
+from emu.runs.folder import RunFolder, runs_within
 from emu.runs.history import History
 
 Run = Annotated[str, Argument(metavar="RUN", help="A run folder, or `latest`.")]
@@ -23,7 +23,10 @@ ADDRESS = _Address(0, (1 << 64) - 1)
 
 
 def open_run(name: str) -> History:
-    history = History.of(RunFolder.find(name))
+    folder = RunFolder.find(name)
+    if len(runs_within(name)) > 1:
+        note(f"{name} holds several runs; this is the latest, {folder.path}")
+    history = History.of(folder)
     history.on_note = note
     return history
 

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import unicodedata
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -15,6 +16,13 @@ _ESCAPES = {code: chr(code).encode("unicode_escape").decode() for code in _CONTR
 def printable(text: object) -> str:
     plain = str(text)
     return plain if plain.isprintable() else plain.translate(_ESCAPES)
+
+
+def columns(text: str) -> int:
+    """How wide it is on a terminal, where a Chinese character takes two columns."""
+    if text.isascii():
+        return len(text)
+    return sum(1 + (unicodedata.east_asian_width(each) in "WF") for each in text)
 
 
 def wants_colour() -> bool:

@@ -8,11 +8,12 @@ import yaml
 
 from emu.runs.folder import RunFolder
 from emu.runs.plan import each_case, prepare
-from emu.runs.request import Request, Workload, scenario_workload, trace_workload
+from emu.runs.request import Request, Workload, any_workload, scenario_workload, trace_workload
 from emu.runs.result import CaseResults, Result, run_plans
 
 ConfigLayer = str | Path | Mapping[str, Any]
 ScenarioSource = str | Path | Mapping[str, Any]
+PluginFiles = str | Path | Iterable[str | Path]
 
 
 def run(
@@ -23,7 +24,7 @@ def run(
     seed: int = 0,
     *,
     case: str | None = None,
-    plugins: Iterable[str | Path] = (),
+    plugins: PluginFiles = (),
     out: str | Path | None = None,
     log: str = "auto",
 ) -> Any:
@@ -32,7 +33,7 @@ def run(
     Gives a `Result`; or for a scenario with `cases`, unless `case` picks one, `CaseResults`.
     A run folder is written only if `out` is given. Bad input raises `emu.InputError`.
     """
-    paths = tuple(map(Path, plugins))
+    paths = plugin_paths(plugins)
     request = Request(
         workload(scenario), layers(config), set or {}, params or {}, seed, paths, case
     )
@@ -47,13 +48,13 @@ def replay(
     set: Mapping[str, object] | None = None,
     seed: int = 0,
     *,
-    plugins: Iterable[str | Path] = (),
+    plugins: PluginFiles = (),
     out: str | Path | None = None,
     log: str = "auto",
     **arguments: object,
 ) -> Result:
     """Replay a trace. Further keywords, such as `format` and `only`, go to the `replay` step."""
-    paths = tuple(map(Path, plugins))
+    paths = plugin_paths(plugins)
     source = trace_workload(trace, paths, **arguments)
     plan = prepare(Request(source, layers(config), set or {}, {}, seed, paths))
     return run_plans([plan], Path(out) if out else None, log, store=out is not None)[0]
@@ -70,6 +71,19 @@ def workload(scenario: ScenarioSource) -> Workload:
         return scenario_workload(scenario)
     data = yaml.dump(dict(scenario), Dumper=yaml.CSafeDumper, sort_keys=False, encoding="utf-8")
     return Workload("scenario", "<scenario>", data, Path())
+
+
+def scenario_or_trace(
+    subject: ScenarioSource, plugins: tuple[Path, ...], arguments: Mapping[str, object]
+) -> Workload:
+    """`arguments` are for a trace's `replay` step."""
+    if isinstance(subject, Mapping):
+        return workload(subject)
+    return any_workload(subject, plugins, **arguments)
+
+
+def plugin_paths(plugins: PluginFiles) -> tuple[Path, ...]:
+    return (Path(plugins),) if isinstance(plugins, str | Path) else tuple(map(Path, plugins))
 
 
 def layers(config: ConfigLayer | Iterable[ConfigLayer] | None) -> tuple[Any, ...]:

@@ -11,11 +11,13 @@ INCOMPLETE     present until all of the above have been written
 
 import hashlib
 import json
+import os
 import platform
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -33,6 +35,7 @@ from emu.scenario.expect import Summary
 
 LOGS = Path("logs")
 INCOMPLETE = "INCOMPLETE"
+SWEEP_MANIFEST = "sweep.json"
 
 
 def to_json(document: object) -> bytes:
@@ -77,6 +80,27 @@ def _holds_run(path: Path) -> bool:
     return (path / "run.json").exists() or (path / INCOMPLETE).exists()
 
 
+def located(name: str | Path) -> Path:
+    """The folder that a user means by a path, a file in it, a name in `logs`, or `latest`."""
+    path = LOGS if name == "latest" else Path(name)
+    if not path.exists() and (LOGS / path).is_dir():
+        path = LOGS / path
+    return path.parent if path.is_file() else path
+
+
+def oldest_first(files: Iterable[Path]) -> list[Path]:
+    """File times are coarse. Of two that tie, `tour-10` is later than `tour-9`."""
+    return sorted(files, key=lambda file: (file.stat().st_mtime_ns, len(str(file)), file))
+
+
+def runs_within(name: str | Path) -> list[Path]:
+    """The runs that `--out` put side by side in a folder, for cases or a comparison."""
+    path = located(name)
+    if name == "latest" or _holds_run(path):
+        return []
+    return [manifest.parent for manifest in oldest_first(path.glob("*/run.json"))]
+
+
 def file_hash(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
@@ -112,6 +136,7 @@ def _record(plan: Plan, path: Path, log: str) -> Summary:
         "finished": time.strftime("%Y-%m-%dT%H:%M:%S%z"),
         "python": platform.python_version(),
         "compiled": is_compiled(),
+        "folder": str(path.resolve()),
     }
     for name, document in (("run", manifest), ("summary", summary), ("host", host)):
         _write_whole(path / f"{name}.json", document)
@@ -167,20 +192,18 @@ class RunFolder:
     @classmethod
     def find(cls, name: str | Path) -> "RunFolder":
         """A run folder, by path or by its name in `logs`; or the latest in a folder of runs."""
-        path = LOGS if name == "latest" else Path(name)
-        if not path.exists() and (LOGS / path).is_dir():
-            path = LOGS / path
-        if path.is_file():
-            path = path.parent
+        path = located(name)
         if (path / "run.json").is_file():
             return cls(path)
+        if (path / SWEEP_MANIFEST).exists():
+            message = "this is a sweep, and not a run; `emu report` and `emu export` read it"
+            raise InputError(Place(str(path)), message)
         if (path / INCOMPLETE).exists():
             raise InputError(Place(str(path)), "this run was stopped before it began; run it again")
-        manifests = list(path.glob("*/run.json"))
+        manifests = oldest_first(path.glob("*/run.json"))
         if not manifests:
             raise InputError(Place(str(path)), "no run is here; make one with `emu run`")
-        # File times are coarse. Of two that tie, `tour-10` is later than `tour-9`.
-        return cls(max(manifests, key=lambda m: (m.stat().st_mtime_ns, len(str(m)), m)).parent)
+        return cls(manifests[-1].parent)
 
     @property
     def complete(self) -> bool:
@@ -201,7 +224,7 @@ class RunFolder:
     def workload(self) -> Workload:
         about = self.manifest["scenario"]
         data = (self.path / "scenario.yaml").read_bytes()
-        return Workload(about["name"], about["label"], data, self.path / about["folder"])
+        return Workload(about["name"], about["label"], data, self._now_at(about["folder"]))
 
     def request(self) -> Request:
         manifest = self.manifest
@@ -210,16 +233,34 @@ class RunFolder:
             settings=manifest["set"],
             params=manifest["params"],
             seed=manifest["seed"],
-            plugins=tuple(self.path / plugin["path"] for plugin in manifest["plugins"]),
+            plugins=tuple(self._now_at(plugin["path"]) for plugin in manifest["plugins"]),
             case=manifest["case"],
             resolved=self.config(),
         )
 
     def changed_files(self) -> list[str]:
         """The traces and plug-ins that are no longer as they were."""
-        listed = self.manifest["traces"] + self.manifest["plugins"]
-        hashes = {self.path / file["path"]: file["sha256"] for file in listed}
+        hashes = {self._now_at(file["path"]): file["sha256"] for file in self._files()}
         return [str(p) for p, old in hashes.items() if not p.is_file() or file_hash(p) != old]
+
+    def _files(self) -> list[dict[str, str]]:
+        return [*self.manifest["traces"], *self.manifest["plugins"]]
+
+    def _now_at(self, written: str) -> Path:
+        """Where a path in the manifest is now, if it may have been moved along with this folder."""
+        path = self.path / written
+        if self._moved_from is None or not Path(written).is_absolute():
+            return path
+        moved = (self.path / os.path.relpath(written, self._moved_from)).resolve()
+        return moved if moved.exists() else path
+
+    @cached_property
+    def _moved_from(self) -> str | None:
+        """Where this folder was made, if a file that it needs is not where it was then."""
+        in_place = all((self.path / file["path"]).exists() for file in self._files())
+        if in_place or not (self.path / "host.json").exists():
+            return None
+        return self._document("host.json").get("folder")
 
     def _document(self, name: str, parse: Callable[[bytes], Any] = json.loads) -> dict[str, Any]:
         try:

@@ -1,6 +1,6 @@
 """A finished run, as the Python API gives it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import TYPE_CHECKING, Any
@@ -18,6 +18,8 @@ from emu.scenario.expect import Summary
 
 if TYPE_CHECKING:
     import polars
+
+Kinds = str | Iterable[str]  # `GLOB,GLOB`, or a list of globs
 
 
 class Result:
@@ -46,24 +48,24 @@ class Result:
         source = self.source
         return source.params if isinstance(source, Plan) else dict(source.manifest["params"])
 
-    def visit(self, kinds: str, sink: Sink) -> None:
-        """Call `sink` with every event of these kinds (`GLOB,GLOB`), or until it raises `Enough`.
+    def visit(self, kinds: Kinds, sink: Sink) -> None:
+        """Call `sink` with every event of these kinds, or until it raises `Enough`.
 
         Events that were not stored come from running again. If that would not reproduce the run,
         CannotRerun is raised before the first call.
         """
-        globs = event_file.globs(kinds, "kinds")
+        globs = event_file.globs(kinds if isinstance(kinds, str) else ",".join(kinds), "kinds")
         self.history.insist_on(globs)
         self.history.feed(Subscription(sink, globs))
 
-    def events(self, kinds: str = "*") -> Iterator[Record]:
+    def events(self, kinds: Kinds = "*") -> Iterator[Record]:
         """What `visit` gives, as an iterator. They wait on disk, so any number fit."""
         with TemporaryFile(prefix="emu-") as file:
             self.visit(kinds, lambda event: file.write(event_writer.json_line(event)))
             file.seek(0)
             yield from map(orjson.loads, file)
 
-    def events_frame(self, kinds: str = "*") -> "polars.DataFrame":
+    def events_frame(self, kinds: Kinds = "*") -> "polars.DataFrame":
         """A row for each event. Addresses are unsigned integers, and `parts.NAME` are columns."""
         return frames.of_events(self.events(kinds))
 

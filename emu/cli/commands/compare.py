@@ -5,15 +5,16 @@ from typing import Annotated
 
 import typer
 
-from emu.analysis.comparison import Comparison, columns, named, stored
+from emu.analysis.comparison import Comparison, of_configs, of_runs
 from emu.analysis.gate import Gate
 from emu.base.errors import InputError, Place
 from emu.base.events import Record
 from emu.cli import options as o
+from emu.cli import trace_options as t
 from emu.cli.terminal import print_json, printable
 from emu.runs import event_file
-from emu.runs.request import any_workload
-from emu.runs.result import run_plans
+from emu.runs.folder import INCOMPLETE, claim, runs_within
+from emu.runs.request import any_workload, is_stream, spool
 
 
 def command(
@@ -52,6 +53,9 @@ def command(
     params: o.Params = None,
     case: o.CaseName = None,
     format: o.TraceFormat = None,
+    only: t.Only = None,
+    split: t.Split = None,
+    skip_bad: t.SkipBad = False,
     seed: o.Seed = 0,
     log: o.Log = "auto",
     out: o.Out = None,
@@ -62,18 +66,21 @@ def command(
     gates = [Gate(condition) for condition in fail_if or ()]
     kinds = ",".join(events) if events else None
     event_file.globs(kinds or "*", "--event")
+    if len(subjects) == 1 and not configs and len(runs := runs_within(subjects[0])) > 1:
+        subjects = list(map(str, runs))
     if len(subjects) > 1:
         if configs or settings or params:
             message = "stored runs cannot be changed; give one scenario with -c, -s or -p"
             raise InputError(Place("emu compare"), message)
-        comparison = Comparison(named(map(stored, subjects)))
+        comparison = of_runs(subjects)
     else:
         if subjects[0] == "latest" or Path(subjects[0]).is_dir():
             raise InputError(Place(subjects[0]), "give another run folder to compare it with")
-        workload = any_workload(subjects[0], tuple(plugins or ()), format=format)
-        plans = columns(o.request(workload, configs, settings, params, seed, plugins, case))
-        results = run_plans([plan for _, plan in plans], out, log, store=True)
-        comparison = Comparison(named(zip([name for name, _ in plans], results, strict=True)))
+        subject = _kept(subjects[0], out) if is_stream(subjects[0]) else subjects[0]
+        arguments = {"format": format, "only": only, "split": split, "skip_bad": skip_bad or None}
+        workload = any_workload(subject, tuple(plugins or ()), **arguments)
+        request = o.request(workload, configs, settings, params, seed, plugins, case)
+        comparison = of_configs(request, out, log, store=True)
     tripped = [each for gate in gates for each in gate.trips(comparison)]
     parting = comparison.first_difference(kinds) if diverge or kinds else {}
     ok = comparison.ok and not tripped
@@ -84,6 +91,14 @@ def command(
         _show(comparison, parting, tripped)
     if not ok:
         raise typer.Exit(1)
+
+
+def _kept(stream: str, out: Path | None) -> Path:
+    """Spool a stream beside the runs that share it, so that they can be run again."""
+    folder = claim("input", out, inside=True)
+    path = spool(stream, folder)
+    (folder / INCOMPLETE).unlink()
+    return path
 
 
 def _show(comparison: Comparison, parting: dict[str, Record | None], tripped: list[Record]) -> None:
