@@ -221,7 +221,7 @@ def compare(
         raise InputError(Place("emu.compare"), "give two or more runs, or a scenario and configs")
     if len(subjects) > 1:
         if config or set or params:
-            message = "finished runs cannot be changed; give one scenario with config, set or params"
+            message = "finished runs cannot be changed; give one scenario to run"
             raise InputError(Place("emu.compare"), message)
         return of_runs(subjects)
     paths = api.plugin_paths(plugins)

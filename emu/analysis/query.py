@@ -65,6 +65,7 @@ class Query:
         subscription = Subscription(self._see, self.kinds)
         subscription.first_cycle = self.first_cycle
         subscription.first_seq = self.seqs[0]
+        subscription.addresses = self.addresses
         return subscription
 
     def _see(self, event: Record) -> None:

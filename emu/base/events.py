@@ -50,6 +50,7 @@ class Subscription:
         self.first_cycle: i64 = 0
         self.least_cycles: i64 = 0  # a hint only, which `note_access` takes
         self.screen: Screen | None = None  # likewise
+        self.addresses: list[tuple[int, int]] = []  # a hint for reading stored accesses
 
     def has_reached(self, seq: i64, cycle: i64) -> bool:
         return seq >= self.first_seq and cycle >= self.first_cycle

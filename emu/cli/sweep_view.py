@@ -8,7 +8,7 @@ from rich.text import Text
 
 from emu.analysis.sweeps.result import CYCLES, MEMORY, Point, Sweep
 from emu.base import catalog
-from emu.base.units import counted, format_size
+from emu.base.units import counted, format_size, format_time
 from emu.cli.terminal import console, printable
 
 _MOST_POINTS = 64
@@ -97,6 +97,10 @@ def _verdict(sweep: Sweep, best: Point | None, goal: str, maximise: bool) -> Ite
         if n_close := sum(_overlap(best, point, goal) for point in rivals if point not in tied):
             advice = "more --seeds may part them"
             yield Text(f"Its interval overlaps that of {counted(n_close, 'other')}; {advice}.")
+    if quickest := sweep.quickest():
+        time = format_time(round(quickest.metrics[CYCLES]), quickest.clock)
+        title = "The clocks differ. Least time: "
+        yield Text.assemble((title, "bold"), printable(quickest.name), f" ({time})")
     front: dict[tuple[float, float], list[Point]] = {}
     for point in sweep.pareto():
         front.setdefault((point.metrics[CYCLES], point.metrics[MEMORY]), []).append(point)
@@ -118,13 +122,18 @@ def _overlap(one: Point, other: Point, metric: str) -> bool:
 
 
 def _failures(sweep: Sweep) -> Iterator[Text]:
-    failed = [(point, row) for point in sweep.points for row in point.rows if not row["ok"]]
+    """Seeds of a point that fail alike share a line."""
+    failed: dict[tuple[Point, str], list[str]] = {}
+    for point in sweep.points:
+        for row in (row for row in point.rows if not row["ok"]):
+            failed.setdefault((point, row["error"]), []).append(str(row["seed"]))
     if failed:
         yield Text()
-    for point, row in failed[:_MOST_LISTED]:
-        seed = [f"seed={row['seed']}"] * (len(sweep.seeds) > 1)
+    for (point, error), seeds in list(failed.items())[:_MOST_LISTED]:
+        listed = ",".join(seeds[:_MOST_LISTED] + ["..."] * (len(seeds) > _MOST_LISTED))
+        seed = [f"seed={listed}"] * (len(sweep.seeds) > 1)
         name = " ".join([point.name] * bool(point.labels) + seed)
-        yield Text.assemble(("failed ", "bold red"), printable(f"{name}: {row['error']}"))
+        yield Text.assemble(("failed ", "bold red"), printable(f"{name}: {error}"))
     yield from _more(len(failed))
 
 

@@ -5,30 +5,25 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from emu.analysis.sweeps.folder import MANIFEST, SweepFolder
+from emu.analysis.sweeps.folder import SweepFolder
 from emu.base.errors import InputError, Place
-from emu.runs.folder import LOGS, RunFolder
+from emu.runs.folder import SWEEP_MANIFEST, RunFolder, located, oldest_first
 
 _STORED = (
     *("run.json", "summary.json", "host.json", "events.jsonl", "config.yaml", "scenario.yaml"),
-    *(MANIFEST, "cells.jsonl"),
+    *(SWEEP_MANIFEST, "cells.jsonl"),
 )
 
 
 def find(name: str) -> RunFolder | SweepFolder:
     """A run or sweep, by path or by its name in `logs`; or the latest in a folder of them."""
-    path = LOGS if name == "latest" else Path(name)
-    if not path.exists() and (LOGS / path).is_dir():
-        path = LOGS / path
-    if path.name in (MANIFEST, "cells.jsonl"):
-        path = path.parent
-    if (path / MANIFEST).is_file():
+    path = located(name)
+    if (path / SWEEP_MANIFEST).is_file():
         return SweepFolder(path)
     if not (path / "run.json").is_file():
-        written = [*path.glob("*/run.json"), *path.glob("*/cells.jsonl")]
-        latest = max(written, key=lambda f: (f.stat().st_mtime_ns, len(str(f)), f), default=None)
-        if latest is not None and latest.name != "run.json":
-            return SweepFolder(latest.parent)
+        written = oldest_first([*path.glob("*/run.json"), *path.glob("*/cells.jsonl")])
+        if written and written[-1].name != "run.json":
+            return SweepFolder(written[-1].parent)
     return RunFolder.find(name)
 
 
@@ -40,7 +35,7 @@ def replacing(path: Path) -> Iterator[Path]:
     if path.exists() and not path.is_file():  # such as /dev/stdout
         yield path
         return
-    stored = any((path.parent / name).exists() for name in ("run.json", MANIFEST))
+    stored = any((path.parent / name).exists() for name in ("run.json", SWEEP_MANIFEST))
     if stored and path.name in _STORED:
         raise InputError(Place(str(path)), "this is part of a stored result; choose another --out")
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,6 +1,7 @@
 # compiled
 """Choose kinds of event, and read them from a stored log."""
 
+import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -13,6 +14,8 @@ from emu.base.errors import InputError, Place, unknown
 from emu.base.events import Record, Subscription
 
 BUFFER_BYTES: Final = 1 << 20
+
+_FIND_EXTENT: Final = re.compile(rb'"address":"(\w+)","size":(\d+)').search
 
 
 def globs(selection: str, option: str = "--log") -> list[str]:
@@ -68,5 +71,18 @@ def _read(line: bytes, subscription: Subscription, wanted: dict[bytes, bool]) ->
         seq, cycle = int(head[2][1:-1]), int(head[4][1:-1])
         if not subscription.has_reached(seq, cycle):
             return None
+    if subscription.addresses and kind == b"access" and _is_outside(line, subscription.addresses):
+        return None
     record: Record = orjson.loads(line)
     return None if capped and not subscription.wants(record["kind"]) else record
+
+
+def _is_outside(access: bytes, ranges: list[tuple[int, int]]) -> bool:
+    extent = _FIND_EXTENT(access)
+    if extent is None:
+        return False
+    address = int(extent[1], 16)
+    for start, end in ranges:
+        if address < end and (start <= address or start < address + int(extent[2])):
+            return False
+    return True

@@ -115,6 +115,10 @@ def _params(document: Map, case: Case | None, request: Request) -> dict[str, Tex
 def _settings(
     document: Map, case: Case | None, request: Request, params: dict[str, Text]
 ) -> Settings:
+    for key in request.settings:
+        if (name := key.removeprefix("params.")) in params and key not in Config.model_fields:
+            advice = f"set it with --param {name}=VALUE, or vary it as params.{name}"
+            raise InputError(Place(f"--set {key}"), f"'{name}' is a param; {advice}")
     if request.resolved is None:
         layers = _layers(document, case, request, params)
     else:

@@ -8,11 +8,14 @@ from typing import Any, NamedTuple
 import emu
 from emu.analysis.sweeps.grid import Cell
 from emu.base.errors import InputError, Place
+from emu.runs.folder import claim, record
 from emu.runs.machine import Machine
 from emu.runs.plan import Plan, prepare
 from emu.traces.shelf import SharedShelf, Shelf
 
 Row = dict[str, Any]
+
+_RUNS = "runs"
 
 
 class Outcome(NamedTuple):
@@ -21,12 +24,25 @@ class Outcome(NamedTuple):
     refusal: InputError | None = None  # if bad input is why it failed
 
 
-def run_cell(cell: Cell, parsed: Path, copies: dict[Path, Path] | None = None) -> Outcome:
-    """`parsed` and `copies` are as `SharedShelf` takes them."""
+def run_cell(
+    cell: Cell, parsed: Path, copies: dict[Path, Path] | None = None, home: Path | None = None
+) -> Outcome:
+    """`parsed` and `copies` are as `SharedShelf` takes them.
+
+    A cell that logs gets a run folder within `home`, the sweep's folder.
+    """
+    stored = {}
     try:
         plan = plan_of(cell, SharedShelf(parsed, copies))
         stamp = stamp_of(plan)
-        summary = Machine(plan).run()
+        if home is None or cell.log is None:
+            summary = Machine(plan).run()
+        else:
+            values = [value.text for value in cell.point.values()]
+            name = "_".join([*values, f"seed={cell.request.seed}"])
+            path = claim(name, home / _RUNS, inside=True)
+            stored = {"run": f"{_RUNS}/{path.name}"}
+            summary = record(plan, path, cell.log)
     except InputError as error:
         return refused(cell, error)
     except Exception as error:
@@ -40,9 +56,10 @@ def run_cell(cell: Cell, parsed: Path, copies: dict[Path, Path] | None = None) -
         "end": summary["end"],
         "error": _described(unexpected[0]) if unexpected else None,
         "expectations": {"held": sum(each["ok"] for each in verdicts), "total": len(verdicts)},
+        "clock": plan.config.cpu.clock,
         "metrics": summary["metrics"],
     }
-    return Outcome(_named(cell) | outcome, stamp)
+    return Outcome(_named(cell) | outcome | stored, stamp)
 
 
 def plan_of(cell: Cell, shelf: Shelf | None = None) -> Plan:

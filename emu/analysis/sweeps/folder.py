@@ -3,6 +3,7 @@
 sweep.json     the question: the axes, the seeds and what was fixed
 scenario.yaml  the scenario, byte for byte
 cells.jsonl    each cell's number, stamp and row, appended as it ends; a later line wins
+runs/          a run folder for each cell, if events were asked for
 INCOMPLETE     present until every cell is there
 """
 
@@ -15,9 +16,7 @@ from emu.analysis.sweeps.cells import Outcome
 from emu.analysis.sweeps.grid import Grid
 from emu.analysis.sweeps.result import FORMAT, Sweep
 from emu.base.errors import InputError, Place
-from emu.runs.folder import INCOMPLETE, LOGS, claim, to_json
-
-MANIFEST = "sweep.json"
+from emu.runs.folder import INCOMPLETE, LOGS, SWEEP_MANIFEST, claim, to_json
 
 
 class SweepFolder:
@@ -30,16 +29,16 @@ class SweepFolder:
         """The folder in which the same sweep was interrupted, or else a new one."""
         manifest = to_json({"format": FORMAT, **grid.question()})
         parent = out or LOGS
-        if (parent / MANIFEST).exists():
-            if (parent / MANIFEST).read_bytes() != manifest:
+        if (parent / SWEEP_MANIFEST).exists():
+            if (parent / SWEEP_MANIFEST).read_bytes() != manifest:
                 message = "another sweep is here, and is never overwritten; choose another --out"
                 raise InputError(Place(str(parent)), message)
             return cls(parent)
-        for found in sorted(parent.glob(f"*/{MANIFEST}")):
+        for found in sorted(parent.glob(f"*/{SWEEP_MANIFEST}")):
             if not cls(found.parent).complete and found.read_bytes() == manifest:
                 return cls(found.parent)
         path = claim(f"{grid.request.workload.name}-sweep", out)
-        (path / MANIFEST).write_bytes(manifest)
+        (path / SWEEP_MANIFEST).write_bytes(manifest)
         return cls(path)
 
     @property
@@ -89,9 +88,9 @@ class SweepFolder:
         return Sweep(question, [outcomes[number].row for number in range(n_cells)], self.path)
 
     def _question(self) -> dict[str, Any]:
-        place = Place(str(self.path / MANIFEST))
+        place = Place(str(self.path / SWEEP_MANIFEST))
         try:
-            question: dict[str, Any] = json.loads((self.path / MANIFEST).read_bytes())
+            question: dict[str, Any] = json.loads((self.path / SWEEP_MANIFEST).read_bytes())
         except ValueError:
             raise InputError(place, "this file is damaged; run the sweep again") from None
         if question.get("format") != FORMAT:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from emu.analysis.sweeps.axes import MAX_CELLS, Axis, Value, read_axis
 from emu.base.errors import InputError, Place
+from emu.runs import event_file
 from emu.runs.plan import each_case
 from emu.runs.request import Request
 
@@ -17,13 +18,18 @@ _PARAM = "params."
 class Cell(NamedTuple):
     point: dict[str, Value]
     request: Request
+    log: str | None = None  # the events to store, if it is to have a run folder
 
 
 class Grid:
     """The last axis changes fastest, and the seed faster still."""
 
-    def __init__(self, request: Request, vary: Mapping[str, object], n_seeds: int = 1) -> None:
+    def __init__(
+        self, request: Request, vary: Mapping[str, object], n_seeds: int = 1, log: str = "auto"
+    ) -> None:
         self.request = request
+        event_file.globs(log)
+        self.log = None if log.lower() in ("auto", "off") else log.lower()
         self.axes = [read_axis(key, values) for key, values in vary.items()]
         cases = [each.case for each in each_case(request) if each.case != request.case]
         if cases and "case" not in vary:
@@ -33,7 +39,7 @@ class Grid:
         keys = [axis.key for axis in self.axes]
         points = product(*(axis.values for axis in self.axes))
         self.cells = [
-            Cell(point, self._request(point, seed))
+            Cell(point, self._request(point, seed), self.log)
             for point in (dict(zip(keys, values, strict=True)) for values in points)
             for seed in self.seeds
         ]
@@ -84,6 +90,7 @@ class Grid:
             "configs": list(request.configs),
             "set": dict(request.settings),
             "params": dict(request.params),
+            "log": self.log,
             "plugins": [str(path) for path in request.plugins],
             "axes": [
                 {

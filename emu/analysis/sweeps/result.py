@@ -54,6 +54,11 @@ class Point:
             return names
         return {name: statistics.mean(self._samples(name)) for name in names}
 
+    @property
+    def clock(self) -> int:
+        """In hertz. Only for a point that is ok."""
+        return int(self.rows[0]["clock"])
+
     def margin(self, metric: str) -> float | None:
         """The 95% confidence interval is the mean, plus or minus this."""
         several = self.ok and len(self.rows) > 1
@@ -97,6 +102,12 @@ class Sweep:
             key=lambda point: (sign * point.metrics[metric], *_cost(point)),
             default=None,
         )
+
+    def quickest(self) -> Point | None:
+        """The point that takes the least time, if clocks differ so that cycles cannot tell."""
+        if len({point.clock for point in self._good}) < 2:
+            return None
+        return min(self._good, key=lambda point: point.metrics[CYCLES] / point.clock)
 
     def pareto(self) -> list[Point]:
         """The points that no other beats on cycles or memory without losing on the other."""

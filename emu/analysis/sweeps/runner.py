@@ -13,7 +13,7 @@ from emu.analysis.sweeps.grid import Cell, Grid
 from emu.analysis.sweeps.result import Sweep
 from emu.base.errors import InputError, Place
 from emu.runs import api
-from emu.runs.request import Request, any_workload
+from emu.runs.request import Request
 from emu.traces.shelf import SharedShelf
 
 _POINTS_SAMPLED = 64
@@ -33,6 +33,8 @@ def run_grid(
             "the cluster sets the number of workers; remove it" if jobs > 0 else "write 1 or more"
         )
         raise InputError(Place("--jobs"), message)
+    if grid.log and scheduler:
+        raise InputError(Place("--log"), "a cluster keeps no events; log with --jobs instead")
     _refuse_if_hopeless(grid)
     folder = SweepFolder.for_grid(grid, out) if store else None
     done = _still_valid(grid, folder) if folder else {}
@@ -45,7 +47,7 @@ def run_grid(
 
         work = run_on_cluster(cells, scheduler, note)
     else:
-        work = _run_here(cells, jobs)
+        work = _run_here(cells, jobs, folder.path if folder else None)
     with closing(work):
         outcomes: Iterable[tuple[int, Outcome]] = ((missing[i], outcome) for i, outcome in work)
         if folder and not folder.complete:
@@ -110,7 +112,9 @@ def _stamp(cell: Cell) -> str | None:
         return None
 
 
-def _run_here(cells: list[Cell], jobs: int | None) -> Generator[tuple[int, Outcome], None, None]:
+def _run_here(
+    cells: list[Cell], jobs: int | None, home: Path | None
+) -> Generator[tuple[int, Outcome], None, None]:
     with TemporaryDirectory(prefix="emu-") as scratch:
         shelf = SharedShelf(Path(scratch))
         for cell in cells[:_POINTS_SAMPLED]:
@@ -120,7 +124,7 @@ def _run_here(cells: list[Cell], jobs: int | None) -> Generator[tuple[int, Outco
                 continue
             shelf.parse_now()
             break
-        yield from map_as_done(partial(run_cell, parsed=shelf.folder), cells, jobs, died)
+        yield from map_as_done(partial(run_cell, parsed=shelf.folder, home=home), cells, jobs, died)
 
 
 def sweep(
@@ -135,8 +139,9 @@ def sweep(
     jobs: int | None = None,
     scheduler: str | None = None,
     case: str | None = None,
-    plugins: Iterable[str | Path] = (),
+    plugins: api.PluginFiles = (),
     out: str | Path | None = None,
+    log: str = "auto",
     **arguments: object,
 ) -> Sweep:
     """Run a scenario or trace at each point of a grid, with each of `seeds` seeds from `seed` on.
@@ -144,11 +149,8 @@ def sweep(
     `vary` gives each key a list of values, or text such as "16..1024x2". With `out`, the sweep is
     stored and can be resumed. Further keywords, such as `format`, go to a trace's `replay` step.
     """
-    paths = tuple(map(Path, plugins))
-    if isinstance(subject, Mapping):
-        workload = api.workload(subject)
-    else:
-        workload = any_workload(subject, paths, **arguments)
+    paths = api.plugin_paths(plugins)
+    workload = api.scenario_or_trace(subject, paths, arguments)
     request = Request(workload, api.layers(config), set or {}, params or {}, seed, paths, case)
-    grid = Grid(request, vary or {}, seeds)
+    grid = Grid(request, vary or {}, seeds, log)
     return run_grid(grid, Path(out) if out else None, out is not None, jobs, scheduler)

@@ -8,7 +8,7 @@ from typer import Argument, Option
 from emu.analysis.sweeps.folder import SweepFolder
 from emu.base.errors import InputError, Place, unknown
 from emu.cli import options as o
-from emu.cli.terminal import note
+from emu.cli.reading import open_run
 from emu.cli.writing import announce
 from emu.report import subjects
 from emu.runs import event_file
@@ -44,9 +44,7 @@ def command(
 
             write_table(folder.read().frame().lazy(), target, file)
         else:
-            history = History.of(folder)
-            history.on_note = note
-            _write_run(history, globs, target, file)
+            _write_run(open_run(name), globs, target, file)
     announce(path, as_json)
 
 

@@ -15,6 +15,8 @@ from emu.cli.terminal import console, print_json, styled
 
 Listing = dict[str, list[Entry]]  # by topic
 
+_KINDS_OF_PLUGIN = ("policies", "allocators", "collectors", "formats")
+
 
 def command(
     what: Annotated[
@@ -29,7 +31,8 @@ def command(
 ) -> None:
     """List what is built in, with a line for each."""
     loaded, word = Plugins(plugins or ()), (what or "").lower()
-    topic = word.replace("-", "") if word.replace("-", "") in TOPICS else None
+    spelled = "plugins" if word in _KINDS_OF_PLUGIN else word.replace("-", "")
+    topic = spelled if spelled in TOPICS else None
     listing = {name: [*TOPICS[name].entries(loaded)] for name in ([topic] if topic else TOPICS)}
     named = bool(word) and topic is None
     if named:

@@ -11,7 +11,7 @@ from emu.cli import options as o
 from emu.cli.terminal import note
 from emu.cli.writing import announce
 from emu.report import subjects
-from emu.runs.folder import RunFolder
+from emu.runs.folder import RunFolder, runs_within
 from emu.runs.result import Result
 
 
@@ -26,11 +26,15 @@ def command(
     as_json: o.Json = False,
 ) -> None:
     """Draw a run, several runs side by side, or a sweep, in one page that works offline."""
-    folders = [subjects.find(name) for name in names or ["latest"]]
+    folders = [folder for name in names or ["latest"] for folder in _folders(name)]
     path = out or Path(f"{folders[0].path.resolve().name if len(folders) == 1 else 'compare'}.html")
     with subjects.replacing(path) as file:
         file.write_bytes(_page(folders))
     announce(path, as_json)
+
+
+def _folders(name: str) -> list[RunFolder | SweepFolder]:
+    return [RunFolder(path) for path in runs_within(name)] or [subjects.find(name)]
 
 
 def _page(folders: list[RunFolder | SweepFolder]) -> bytes:

@@ -51,7 +51,11 @@ def command(
     skip_bad: t.SkipBad = False,
     seed: o.Seed = 0,
     log: Annotated[
-        str, Option(metavar="auto|off", help="A sweep keeps metrics, and no events.")
+        str,
+        Option(
+            metavar="auto|all|off|GLOB,GLOB",
+            help="all or globs give each cell a run folder.",
+        ),
     ] = "auto",
     out: Annotated[
         Path | None,
@@ -63,8 +67,6 @@ def command(
     """Run a scenario or trace over a grid of settings. Run it again to resume it."""
     if least and most:
         raise InputError(Place("--most"), "give --least or --most, not both")
-    if log.lower() not in ("auto", "off"):
-        raise InputError(Place("--log"), "a sweep keeps no events; log one cell with `emu run`")
     for option, names in (("--metric", metrics), ("--least", [least]), ("--most", [most])):
         for name in filter(None, names or ()):
             if name not in catalog.metrics():
@@ -74,7 +76,8 @@ def command(
     request = o.request(workload, configs, settings, params, seed, plugins, case)
     if scheduler:
         logging.disable()  # Dask logs a traceback for what emu reports in a line
-    sweep = run_grid(Grid(request, _axes(vary or []), seeds), out, True, jobs, scheduler, note)
+    grid = Grid(request, _axes(vary or []), seeds, log)
+    sweep = run_grid(grid, out, True, jobs, scheduler, note)
     goal = least or most or CYCLES
     if as_json:
         print_json(sweep.document(goal, most is not None))

@@ -1,0 +1,116 @@
+"""What a user does between commands: move things, name a folder of runs, mix up options."""
+
+import io
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import emu
+
+CLOCKS = ("-c", "cpu.clock=1MHz", "-c", "cpu.clock=4MHz,memory.access_cycles=20")
+
+
+def test_a_project_that_is_moved_whole_can_still_be_run_again(cli, cli_json):
+    Path("project").mkdir()
+    Path("project/t.din").write_text("0 1000\n0 2000\n0 1000\n")
+    cli("replay", "project/t.din", "--format", "din", "--log", "off", "-o", "project/logs/run")
+    shutil.move("project", "elsewhere")
+    found = cli_json("log", "elsewhere/logs/run", "--event", "access")
+    assert [event["address"] for event in found] == ["0x1000", "0x2000", "0x1000"]
+    Path("elsewhere/t.din").write_text("0 3000\n0 2000\n0 3000\n")
+    changed = cli("log", "elsewhere/logs/run", "--event", "access")
+    assert not changed.stdout
+    assert "has changed" in changed.stderr
+
+
+def test_a_folder_of_runs_is_compared_and_drawn_whole(cli, cli_json, paging):
+    cli("compare", paging, "-c", "paging.frames=2", "-c", "paging.frames=3", "-o", "both")
+    assert cli_json("compare", "both")["config"] == {"paging.frames": [2, 3]}
+    cli("report", "both", "-o", "both.html")
+    page = Path("both.html").read_text("utf-8")
+    assert "paging-1 (frames=2)" in page
+    assert "paging-2 (frames=3)" in page
+    assert "both holds several runs" in cli("log", "both").stderr
+
+
+def test_runs_with_other_clocks_are_also_given_in_time(cli, cli_json, paging):
+    found = cli_json("compare", paging, *CLOCKS)
+    slow, fast = found["metrics"]["cycles.total"]
+    assert slow < fast
+    assert found["seconds"] == [slow / 1e6, fast / 4e6]
+    assert "The clocks differ" in cli("compare", paging, *CLOCKS).stdout
+    assert "clocks" not in cli("compare", "paging-1", "paging-3").stdout
+
+
+def test_a_sweep_over_clocks_names_the_quickest_point(cli, paging):
+    swept = cli("sweep", paging, "--vary", "cpu.clock=1MHz,4MHz", "--jobs", 1).stdout
+    assert "Least time: cpu.clock=4MHz" in swept
+
+
+def test_compared_standard_input_is_kept_and_takes_the_trace_options(cli_json, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"0 1000\n2 2000\n1 3000\n")))
+    found = cli_json("compare", "-", "--format", "din", "--only", "data", *CLOCKS, "-o", "both")
+    assert found["metrics"]["accesses"] == [2, 2]
+    (trace,) = json.loads(Path("both/stdin-1/run.json").read_bytes())["traces"]
+    assert Path(trace["path"]).is_relative_to(Path("both").resolve())
+
+
+def test_a_sweep_that_logs_gives_each_cell_a_run_folder(cli, cli_json, paging):
+    command = ("sweep", paging, "--vary", "paging.frames=2,3", "--jobs", 1)
+    rows = cli_json(*command, "--log", "page.fault", "-o", "kept")["rows"]
+    logs = [cli_json("log", Path("kept", row["run"]), "--stored") for row in rows]
+    assert [[event["event"] for event in log] for log in logs] == [
+        ["page.fault"] * 4,
+        ["page.fault"] * 3,
+    ]
+    plain = cli_json(*command, "-o", "plain")["rows"]
+    assert [row["metrics"] for row in plain] == [row["metrics"] for row in rows]
+    assert not Path("plain/runs").exists()
+    assert "this is a sweep" in cli("log", "plain").stderr
+
+
+def test_seeds_that_fail_alike_share_a_line(cli, paging):
+    done = cli("sweep", paging, "--vary", "paging.frames=2,0", "--seeds", 3, "--jobs", 1)
+    assert "failed paging.frames=0 seed=0,1,2: " in done.stdout
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [("run", "-s", "hits=1"), ("run", "-s", "params.hits=1"), ("sweep", "--vary", "hits=1,2")],
+)
+def test_a_param_taken_for_a_config_key_is_named(cli, paging, arguments):
+    done = cli(*arguments, paging)
+    assert done.returncode == 2
+    assert "'hits' is a param" in done.stderr
+
+
+def test_wide_names_keep_the_log_in_columns(cli):
+    threads = {name: {"steps": [{"print": "x"}, {"sleep": "1ms"}]} for name in ("abcd", "线程")}
+    emu.run({"processes": {"p": {"threads": threads}}}, out="run")
+    narrow, wide = cli("log", "run", "--event", "print").stdout.splitlines()
+    assert narrow.index("print") == wide.index("print") + 2
+
+
+def test_the_address_filter_keeps_a_stored_access_that_only_ends_in_range(cli, cli_json):
+    steps = [{"read": {"at": at, "size": 8}} for at in (0x10F8, 0x10FC, 0x1103, 0x1104)]
+    emu.run({"processes": {"p": {"layout": "flat", "threads": {"t": {"steps": steps}}}}}, out="run")
+    found = cli_json("log", "run", "--event", "access", "--address", "0x1100..0x1103")
+    assert [event["address"] for event in found] == ["0x10fc", "0x1103"]
+
+
+def test_policies_are_listed_by_that_name(cli):
+    assert "two_handed_clock" in cli("list", "policies").stdout
+
+
+def test_python_takes_lists_where_they_are_natural(paging):
+    small, large = (emu.run(paging, set={"paging.frames": n}) for n in (2, 3))
+    assert emu.compare([small, large]).metrics["paging.faults"] == [4, 3]
+    assert len(list(small.events(["page.fault", "print"]))) == 5
+    with pytest.raises(emu.InputError, match="two or more"):
+        emu.compare(small)
+    with pytest.raises(emu.InputError, match="cannot be changed"):
+        emu.compare(small, large, set={"paging.frames": 4})
+    with pytest.raises(emu.InputError, match=r"^gone\.py"):
+        emu.run(paging, plugins="gone.py")
