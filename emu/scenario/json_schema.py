@@ -164,10 +164,13 @@ def _expect() -> Schema:
     metrics = {
         name: amount | {"description": m.description} for name, m in catalog.metrics().items()
     }
-    thread = {
+    ending = {
         "type": _words(["kill", "terminate", "panic", "pending"]),
         "reason": _VALUE,
         "category": _VALUE,
+    }
+    thread = ending | {
+        "exit": _mapping(ending),
         "metrics": _mapping({name: metrics[name] for name in COUNTERS}),
     }
     kind = _words(catalog.events())
