@@ -61,7 +61,7 @@ def invoke(arguments: list[str]) -> None:
     try:
         build_app(arguments)(arguments, prog_name="emu")
     except InputError as error:
-        _fail(BAD_INPUT, str(error))
+        _fail(BAD_INPUT, str(error), error)
     except OSError as error:
         where = os.fspath(error.filename or "emu")
         _fail(BAD_INPUT, f"{where}: {error.strerror or error}", error)
@@ -79,6 +79,8 @@ def _interruptible(command: Callable[..., None]) -> Callable[..., None]:
             command(**arguments)
         except KeyboardInterrupt as interrupt:
             _fail(INTERRUPTED, "interrupted", interrupt)
+        finally:
+            sys.stdout.flush()  # so that a full disk is reported like any other error
 
     return run
 

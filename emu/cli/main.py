@@ -3,6 +3,7 @@
 import gc
 import signal
 import sys
+from contextlib import suppress
 
 # Speed: the default of 700 would have the collector walk the many objects that imports make.
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000
@@ -21,6 +22,8 @@ def main(arguments: list[str] | None = None) -> None:
         sys.exit(130)
     finally:
         if own_process:
+            with suppress(OSError):  # already reported, and Python would do so again at exit
+                sys.stdout.close()
             gc.freeze()  # spares the collection at exit
 
 

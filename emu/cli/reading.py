@@ -26,6 +26,8 @@ def open_run(name: str) -> History:
     folder = RunFolder.find(name)
     if len(runs_within(name)) > 1:
         note(f"{name} holds several runs; this is the latest, {folder.path}")
+    elif name == "latest" and folder.manifest["case"] is not None:
+        note(f"latest is {folder.path}, which holds only the case '{folder.manifest['case']}'")
     history = History.of(folder)
     history.on_note = note
     return history

@@ -104,10 +104,13 @@ def trace_workload(
     return Workload(name, f"replay of {path}", scenario.encode(), path.parent)
 
 
+def is_named_as_trace(name: str | Path) -> bool:
+    return Path(name).suffix.lower() not in _YAML_SUFFIXES
+
+
 def any_workload(name: str | Path, plugins: tuple[Path, ...] = (), **arguments: object) -> Workload:
     """A scenario if it is bundled or named as YAML, and otherwise a trace."""
-    path = Path(name)
     told = any(value is not None for value in arguments.values())
-    if told or name == "-" or path.suffix.lower() not in _YAML_SUFFIXES:
+    if told or name == "-" or is_named_as_trace(name):
         return trace_workload(name, plugins, **arguments)
     return scenario_workload(name)

@@ -2,7 +2,10 @@
 
 import io
 import json
+import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -98,6 +101,26 @@ def test_the_address_filter_keeps_a_stored_access_that_only_ends_in_range(cli, c
     emu.run({"processes": {"p": {"layout": "flat", "threads": {"t": {"steps": steps}}}}}, out="run")
     found = cli_json("log", "run", "--event", "access", "--address", "0x1100..0x1103")
     assert [event["address"] for event in found] == ["0x10fc", "0x1103"]
+
+
+def test_latest_says_when_it_is_one_case_of_several(cli):
+    cli("run", "belady_anomaly")
+    assert "holds only the case" in cli("explain", "--findings").stderr
+
+
+def test_a_trace_given_to_run_is_pointed_to_replay(cli):
+    Path("t.din").write_text("0 1f00\n")
+    assert "use `emu replay`" in cli("run", "t.din").stderr
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="no full device")
+def test_output_to_a_full_disk_is_one_line_of_error(cli, paging):
+    cli("run", paging)
+    environment = os.environ | {"PYTHONPATH": str(Path(emu.__file__).parents[1])}
+    with open("/dev/full", "wb") as full:
+        command = [sys.executable, "-m", "emu", "log", "--limit", "1"]
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, env=environment)
+    assert (done.returncode, len(done.stderr.splitlines())) == (2, 1)
 
 
 def test_policies_are_listed_by_that_name(cli):

@@ -1,12 +1,14 @@
 """`emu run`."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument
 
+from emu.base.errors import InputError
 from emu.cli import options as o
 from emu.cli.running import run_and_show
-from emu.runs.request import scenario_workload
+from emu.runs.request import is_named_as_trace, scenario_workload
 
 
 def command(
@@ -22,5 +24,11 @@ def command(
     as_json: o.Json = False,
 ) -> None:
     """Run a scenario, print a summary, and write a run folder."""
-    request = o.request(scenario_workload(scenario), configs, settings, params, seed, plugins, case)
-    run_and_show(request, out, log, as_json)
+    try:
+        workload = scenario_workload(scenario)
+        request = o.request(workload, configs, settings, params, seed, plugins, case)
+        run_and_show(request, out, log, as_json)
+    except InputError as error:
+        if error.place.file == scenario and is_named_as_trace(scenario) and Path(scenario).exists():
+            error.add_note("if this is a trace, use `emu replay`")
+        raise
