@@ -1,7 +1,8 @@
 """What `report` and `export` read, and how they write."""
 
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -33,7 +34,12 @@ def replacing(path: Path) -> Iterator[Path]:
     if path.is_dir():
         raise InputError(Place(str(path)), "this is a folder; give --out the name of a file")
     if path.exists() and not path.is_file():  # such as /dev/stdout
-        yield path
+        # A closed pipe ends the process at once, so no file may have a name by then.
+        with ExitStack() as files:
+            with TemporaryDirectory(prefix="emu-") as scratch:
+                yield Path(scratch, "whole")
+                whole = files.enter_context(Path(scratch, "whole").open("rb"))
+            shutil.copyfileobj(whole, files.enter_context(path.open("wb")))
         return
     stored = any((path.parent / name).exists() for name in ("run.json", SWEEP_MANIFEST))
     if stored and path.name in _STORED:

@@ -42,6 +42,7 @@ def sweep_page(sweep: Sweep) -> bytes:
         title=f"Sweep of {sweep.name}",
         sweep=sweep,
         best=best,
+        quickest=sweep.quickest(),
         worst=max(good, key=lambda point: point.metrics[CYCLES], default=None),
         smallest=sweep.best(MEMORY),
         failures=[(point, row) for point in sweep.points for row in point.rows if not row["ok"]],

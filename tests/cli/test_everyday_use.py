@@ -12,6 +12,7 @@ import pytest
 
 import emu
 
+ENVIRONMENT = os.environ | {"PYTHONPATH": str(Path(emu.__file__).parents[1])}
 CLOCKS = ("-c", "cpu.clock=1MHz", "-c", "cpu.clock=4MHz,memory.access_cycles=20")
 
 
@@ -50,6 +51,8 @@ def test_runs_with_other_clocks_are_also_given_in_time(cli, cli_json, paging):
 def test_a_sweep_over_clocks_names_the_quickest_point(cli, paging):
     swept = cli("sweep", paging, "--vary", "cpu.clock=1MHz,4MHz", "--jobs", 1).stdout
     assert "Least time: cpu.clock=4MHz" in swept
+    cli("report", "latest", "-o", "sweep.html")
+    assert "The clocks differ" in Path("sweep.html").read_text("utf-8")
 
 
 def test_compared_standard_input_is_kept_and_takes_the_trace_options(cli_json, monkeypatch):
@@ -116,11 +119,26 @@ def test_a_trace_given_to_run_is_pointed_to_replay(cli):
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="no full device")
 def test_output_to_a_full_disk_is_one_line_of_error(cli, paging):
     cli("run", paging)
-    environment = os.environ | {"PYTHONPATH": str(Path(emu.__file__).parents[1])}
     with open("/dev/full", "wb") as full:
         command = [sys.executable, "-m", "emu", "log", "--limit", "1"]
-        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, env=environment)
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, env=ENVIRONMENT)
     assert (done.returncode, len(done.stderr.splitlines())) == (2, 1)
+
+
+@pytest.mark.skipif(not Path("/dev/stdout").exists(), reason="no such device")
+def test_an_export_into_a_closed_pipe_leaves_no_files(cli, paging):
+    cli("run", paging)
+    Path("scratch").mkdir()
+    reading, writing = os.pipe()
+    command = [sys.executable, "-m", "emu", "export", "--to", "csv", "-o", "/dev/stdout"]
+    environment = ENVIRONMENT | {"TMPDIR": str(Path("scratch").resolve())}
+    os.close(reading)
+    done = subprocess.run(
+        command, stdout=writing, stderr=subprocess.PIPE, env=environment, timeout=60
+    )
+    os.close(writing)
+    assert not done.stderr
+    assert not list(Path("scratch").glob("emu-*"))
 
 
 def test_policies_are_listed_by_that_name(cli):

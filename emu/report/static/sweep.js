@@ -32,7 +32,7 @@ function errorBars(name, color, bars) {
     const [x, low, high] = bars[dataIndex];
     const [[middle, bottom], [, top]] = [api.coord([x, low]), api.coord([x, high])];
     const cap = (y) => [[middle - 4, y], [middle + 4, y], [middle, y]];
-    return { type: "polyline", shape: { points: [...cap(top), ...cap(bottom)] }, style: { stroke: color, fill: null } };
+    return { type: "polyline", shape: { points: [...cap(top), ...cap(bottom).reverse()] }, style: { stroke: color, fill: null } };
   };
   return { type: "custom", name, color, silent: true, encode: { x: 0, y: [1, 2] }, data: bars, renderItem };
 }
@@ -140,7 +140,7 @@ function drawPareto() {
       ...(least && most > 16 * least ? { type: "log", logBase: 2 } : byteTicks(most, 0.98 * least)),
       name: MEMORY.name, ...AXIS_NAME, axisLabel: { formatter: size },
     },
-    yAxis: { scale: true, boundaryGap: ["5%", "5%"], axisLabel: { formatter: compact } },
+    yAxis: { scale: true, boundaryGap: ["0%", "5%"], axisLabel: { formatter: compact } },
     series: [
       { name: "others", type: "scatter", color: hue(9), symbolSize: 7, large: true, progressive: 0, itemStyle: { opacity: 0.45 }, data: good.filter((point) => !onFront.has(point)).map(place) },
       { name: "Pareto front", type: "line", color: hue(1), symbol: "circle", symbolSize: 10, z: 3, data: front.map(place) },
