@@ -108,6 +108,14 @@ def test_a_page_of_much_long_text_stays_small(stored, data_of):
     assert data_of("run")["events"]["totals"]["print"] == 6000
 
 
+def test_an_access_that_waits_is_counted_in_the_same_bin_as_its_miss(cli, data_of):
+    Path("t.pages").write_text("1, 2, 3, " * 20)
+    cli("replay", "t.pages", "-s", "paging.frames=2", "-s", "paging.policy=fifo")
+    counts = data_of("latest")["counts"]
+    assert sum(counts["access"]) == 60
+    assert counts["access"] == counts["tlb.miss"]
+
+
 def test_a_run_whose_trace_has_gone_is_drawn_from_its_stored_events(cli, data_of):
     Path("t.pages").write_text("1, 2, " * 5500)
     cli("replay", "t.pages")

@@ -25,5 +25,5 @@ class AccessScreen(Screen):
         if accesses.keeps_next() or cycles > self.sample.to_beat:
             return False
         self.sample.count(accesses, log.line, cycles)
-        self.counts.count("access", log.clock.now, log.thread or "", address)
+        self.counts.count_access(log.clock.now, cycles, log.thread or "", address)
         return True

@@ -71,9 +71,17 @@ class Counts(Panel):
 
     def take(self, kind: str, event: Record) -> None:
         address: str = event["address"] if kind in self.offsets else "0"
-        self.count(kind, event["cycle"], event["thread"] or "", int(address, 16))
+        thread: str = event["thread"] or ""
+        if kind == "access":
+            self.count_access(event["cycle"], event["cycles"], thread, int(address, 16))
+        else:
+            self._count(kind, event["cycle"], thread, int(address, 16))
 
-    def count(self, kind: str, cycle: i64, thread: str, address: int) -> None:
+    def count_access(self, end: i64, cycles: i64, thread: str, address: int) -> None:
+        """In its first cycle, beside its miss and fault, however long it then waits."""
+        self._count("access", end - cycles + 1, thread, address)
+
+    def _count(self, kind: str, cycle: i64, thread: str, address: int) -> None:
         index = self.bins.of(cycle)
         self.over_time[kind].counts[index] += 1
         offset: i64 = self.offsets.get(kind, -1)

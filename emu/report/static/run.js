@@ -118,7 +118,7 @@ function drawRates() {
   const present = (kinds) => kinds.filter(([kind]) => kind in data.counts);
   const { access = [] } = data.counts;
   const misses = present([["tlb.miss", "TLB", hue(1)], ["itlb.miss", "ITLB", hue(2)], ["l2_tlb.miss", "L2 TLB", hue(4)]]);
-  // An access that waits for a page may end in a later bin than its miss.
+  // An access that spans pages may miss more than once.
   const rate = (kind) => data.counts[kind].map((n, i) => (access[i] ? n / Math.max(access[i], n) : null));
   if (misses.length) {
     drawBinned(byId("misses-chart"), "Misses per 100 accesses",
