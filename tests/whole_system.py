@@ -1,0 +1,171 @@
+"""Random scenarios that use everything at once, misuse included.
+
+Run as a script, it prints a digest of each given seed's full log and summary.
+"""
+
+import hashlib
+import json
+import random
+import sys
+
+from support import Run, plan_of
+
+from emu.base.plugins import modules_in
+
+POLICIES = ["none", *(name for name in modules_in("emu.vm.policies") if name != "opt")]
+MODES = ["incremental", "concurrent", "mostly_concurrent", "mostly_concurrent_incremental"]
+
+
+def config(rng):
+    name = rng.choice(["none", "none", *modules_in("emu.gc.collectors"), "mark_sweep"])
+    collector = {"name": name}
+    if name not in ("none", "atexit"):
+        collector["initial"] = 1500
+    if name in ("mark_sweep", "mark_compact", "copying", "generational"):
+        collector["workers"] = rng.choice([1, 2])
+    if name == "mark_sweep":
+        collector |= {"mode": rng.choice(["stop_the_world", *MODES]), "slice": 3}
+    policy = rng.choice(POLICIES)
+    paging = {"policy": policy, "read_time": 300, "write_time": 700, "bandwidth": "1TiB"}
+    tlb = {"entries": 4, "ways": 2, "policy": rng.choice(modules_in("emu.vm.tlb_policies"))}
+    return {
+        "cpu": {"cores": rng.choice([1, 1, 2, 3])},
+        "memory": {"ram": rng.choice(["128MiB", "128MiB", "160KiB"]), "copy_bytes_per_cycle": 64},
+        "mmu": {
+            "page_size": rng.choice([1024, 4096]),
+            "address_bits": rng.choice([32, 48]),
+            "levels": 3,
+            "tlb": tlb,
+            "l2_tlb": rng.choice(["none", {"entries": 8}]),
+        },
+        "paging": paging | ({} if policy == "none" else {"frames": rng.choice([8, 20])}),
+        "kernel": {
+            "memory_model": rng.choice(modules_in("emu.kernel.models")),
+            "timeslice": rng.choice([300, 5000]),
+            "jitter": rng.choice([0, 0, 100]),
+        },
+        "heap": {
+            "allocator": rng.choice(modules_in("emu.heap.allocators")),
+            "collector": collector,
+            "max": rng.choice(["32KiB", "256KiB"]),
+            "debug": rng.random() < 0.3,
+            "escape_analysis": rng.random() < 0.3,
+        },
+        "inject": {"fail_allocation": rng.choice(["none", rng.randrange(1, 60)])},
+        "limits": {"steps": 20_000},
+    }
+
+
+def block(rng, depth):
+    return [step for _ in range(rng.randrange(1, 7 - depth)) for step in steps(rng, depth)]
+
+
+def steps(rng, depth):
+    size, a, b = rng.choice([0, 8, 100, 900, 6000]), *rng.sample(["a", "b", "shared"], 2)
+    cell = {"alloc": {"size": size + 4, "as": "p"}}
+    chunk = {"chunk.create": {"size": "8KiB", "max": "64KiB", "as": "c"}}
+    churn = {"count": 20, "status": "e"}
+    choices = [
+        [{"compute": rng.randrange(2000)}],
+        [rng.choice(["yield", "gc.collect", "heap.compress", {"sleep": rng.randrange(3000)}])],
+        [
+            {
+                "touch": {
+                    "at": "data.base",
+                    "span": "32KiB",
+                    "count": 20,
+                    "pattern": "zipf",
+                    "writes": 0.4,
+                }
+            }
+        ],
+        [{"new": {"class": "Node", "as": a}}, {"let": {f"{a}.next": b}}],
+        [{"repeat": {"times": 12, "do": [{"new": {"class": "Node", "as": a, "status": "e"}}]}}],
+        [{"new": {"class": "Owner", "count": rng.randrange(3), "as": "o"}}, {"delete": "o"}],
+        [{"call": {"procedure": "work", "args": [rng.randrange(4)]}}],
+        [
+            cell,
+            {"write": {"at": "p", "value": 5}},
+            {"realloc": {"cell": "p", "size": 700, "as": "p"}},
+            {"free": "p"},
+        ],
+        [
+            chunk,
+            {"write": "c.base + 5000"},
+            {"chunk.adjust": {"chunk": "c", "size": 1}},
+            {"close": "c"},
+        ],
+        [{"churn": churn}],
+        [{"print": "{now} {heap.count}"}],
+    ]
+    if depth < 2:
+        choices += [
+            [
+                {
+                    "trap": {
+                        "do": [
+                            cell,
+                            {"cleanup.push": "p"},
+                            *block(rng, depth + 1),
+                            "cleanup.destroy",
+                        ]
+                    }
+                }
+            ],
+            [{"trap": {"do": [*block(rng, depth + 1), {"leave": -1}]}}],
+            [{"lock": "m"}, *block(rng, depth + 1), {"unlock": "m"}],
+        ]
+    if rng.random() < 0.03:
+        choices = [
+            [cell, {"free": "p"}, {"free": "p"}],
+            [
+                cell,
+                {"write": {"at": "p - 8", "size": 24, "fill": rng.randrange(256)}},
+                {"free": "p"},
+            ],
+            [{"delete": a}],
+            [{"kill": "t1"}],
+            [{"exit": 1}],
+        ]
+    return rng.choice(choices)
+
+
+def scenario(seed):
+    rng = random.Random(seed)
+    processes = {}
+    for name in ["app", "other"][: rng.randrange(1, 3)]:
+        threads = {}
+        for i in range(3):
+            start = [{"let": {"a": 0, "b": 0}}, {"cleanup.create": {"status": "e"}}]
+            guarded = [{"trap": {"do": block(rng, 0)}} for _ in range(3)]
+            threads[f"t{i}"] = {"priority": rng.choice([12, 12, 13]), "steps": start + guarded}
+        threads["t2"]["heap"] = {"share": "t0"}
+        threads["t0"]["steps"] += [{"join": "t1"}, {"join": "t2"}] * (rng.random() < 0.8)
+        processes[name] = {"data": "32KiB", "globals": {"shared": 0}, "threads": threads}
+    work = [
+        {"local": {"class": "Owner", "as": "mine"}},
+        {"new": {"class": "Node", "as": "scrap"}},
+        {"let": {"scrap.n": "n"}},
+        {"if": {"cond": "n", "then": [{"call": {"procedure": "work", "args": ["n - 1"]}}]}},
+    ]
+    owner = {
+        "refs": ["cell"],
+        "constructor": [{"alloc": {"size": 40, "as": "this.cell"}}],
+        "destructor": [{"free": "this.cell"}],
+    }
+    return {
+        "config": config(rng),
+        "mutexes": ["m"],
+        "classes": {"Node": {"size": 40, "refs": ["next"], "fields": ["n"]}, "Owner": owner},
+        "procedures": {"work": {"args": ["n"], "steps": work}},
+        "processes": processes,
+    }
+
+
+def digest(seed):
+    run = Run(plan_of(scenario(seed), seed=seed))
+    return hashlib.sha256(json.dumps([run.events, run.summary]).encode()).hexdigest()
+
+
+if __name__ == "__main__":
+    print(*(digest(int(seed)) for seed in sys.argv[1:]))
