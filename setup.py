@@ -9,10 +9,11 @@ import os
 import sys
 import sysconfig
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from setuptools import Extension, setup
-from setuptools.command.build_ext import customize_compiler, new_compiler
+from setuptools.command.build_ext import build_ext, customize_compiler, new_compiler
 from setuptools.command.build_py import build_py
 from setuptools.errors import CCompilerError, ExecError, PlatformError
 
@@ -43,13 +44,17 @@ def extensions() -> list[Extension]:
         for path in Path("emu").rglob("*.py")
         if path.read_text("utf-8").startswith("# compiled\n")
     )
-    return mypycify(
+    built = mypycify(
         ["--config-file=", "--follow-imports=silent", "--cache-dir=build/mypy", *hot],
         opt_level=os.environ.get("EMU_OPT", "2"),
         debug_level="0",
         group_name="emu.core",
+        multi_file=True,
         target_dir="build/c",
     )
+    for extension in built:
+        extension.include_dirs.append("build/c/emu")  # where the core's own headers go
+    return built
 
 
 class BuildPy(build_py):
@@ -63,4 +68,19 @@ class BuildPy(build_py):
         super().run()
 
 
-setup(ext_modules=extensions(), cmdclass={"build_py": BuildPy})
+class BuildExt(build_ext):
+    """Compile on all cores: the core's C files as well as the small module that stands for each."""
+
+    def build_extensions(self) -> None:
+        compile_serially = self.compiler.compile
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+
+            def compile_at_once(sources: list[str], **options: object) -> list[str]:
+                return [*pool.map(lambda one: compile_serially([one], **options)[0], sources)]
+
+            self.compiler.compile = compile_at_once
+            self.parallel = True
+            super().build_extensions()
+
+
+setup(ext_modules=extensions(), cmdclass={"build_py": BuildPy, "build_ext": BuildExt})

@@ -5,8 +5,7 @@ import signal
 import sys
 from contextlib import suppress
 
-# Speed: the default of 700 would have the collector walk the many objects that imports make.
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000
+from emu.base.host import ALLOCATIONS_BETWEEN_COLLECTIONS
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -28,7 +27,7 @@ def main(arguments: list[str] | None = None) -> None:
 
 
 def _set_up_process() -> None:
-    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
     if hasattr(signal, "SIGPIPE"):
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # end quietly in a closed pipe
     for stream in (sys.stdout, sys.stderr):

@@ -47,10 +47,10 @@ class Collector(Home):
         super().__init__()
         self.process = process
         self.name = name
-        self.ground = ground
+        self.ground: Final = ground
         self.log = process.kernel.log
         self.scheduler = process.kernel.scheduler
-        self.stats: GcStats = process.kernel.attached(GcStats)
+        self.stats: Final[GcStats] = process.kernel.attached(GcStats)
         self.roots = Roots(self, process.attached(Tasks), process.attached(Globals))
         self.spaces: list[Space] = []
         self.call_cycles: i64 = ground.config.call_cycles
@@ -70,8 +70,8 @@ class Collector(Home):
         self.peak_size: i64 = 0
         self.requested_bytes: i64 = 0
         self.leaks: list[Leak] = []
-        self.allocated = self.log.channel("heap.alloc")
-        self.freed = self.log.channel("gc.free")
+        self.allocated: Final = self.log.channel("heap.alloc")
+        self.freed: Final = self.log.channel("gc.free")
         self.hit = self.log.channel("gc.barrier")
 
     @staticmethod

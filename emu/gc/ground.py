@@ -2,7 +2,7 @@
 """The chunk that a collector's spaces lie in, and the accesses that the collector makes there."""
 
 from functools import partial
-from typing import final
+from typing import Final, final
 
 from mypy_extensions import i64
 
@@ -25,7 +25,7 @@ class Ground:
         self.kernel = kernel
         self.chunk = chunk
         self.config = config
-        self.content = chunk.store.content
+        self.content: Final = chunk.store.content
         self.base: i64 = chunk.base
         self.page_size: i64 = kernel.vm.page_size
         self.align: i64 = config.align
@@ -33,7 +33,7 @@ class Ground:
         self.tracked: bool = config.track_accesses
         self.bytes_per_cycle: i64 = kernel.config.memory.copy_bytes_per_cycle
         self.n_carved: i64 = 0
-        self.moved = kernel.log.channel("gc.move")
+        self.moved: Final = kernel.log.channel("gc.move")
 
     def carve(self, limit: i64) -> Arena:
         """The next stretch of the chunk, of which nothing is committed yet."""

@@ -30,7 +30,7 @@ class Layout:
         self.size = size
         self.word = word
         self.names = refs + fields
-        self.indexes = {name: index for index, name in enumerate(self.names)}
+        self.indexes: Final = {name: index for index, name in enumerate(self.names)}
         self.n_refs: i64 = len(refs)
         self.n_slots: i64 = len(self.names)
         self.blank: list[object] = [0] * len(self.names)
@@ -91,7 +91,7 @@ class Home:
 @final
 class Obj(Value):
     def __init__(self, layout: Layout, count: i64, home: Home, line: i64) -> None:
-        self.layout = layout
+        self.layout: Final = layout
         self.count = count
         self.home = home
         self.address: i64 = 0

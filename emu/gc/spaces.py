@@ -1,7 +1,7 @@
 # compiled
 """Spaces: the two ways in which a collector hands out addresses."""
 
-from typing import final
+from typing import Final, final
 
 from mypy_extensions import i64, mypyc_attr
 
@@ -18,8 +18,8 @@ from emu.vm.backlog import Backlog
 @mypyc_attr(allow_interpreted_subclasses=True)
 class Space:
     def __init__(self, ground: Ground, limit: i64) -> None:
-        self.ground = ground
-        self.arena = ground.carve(limit)
+        self.ground: Final = ground
+        self.arena: Final = ground.carve(limit)
         self.start: i64 = self.arena.address
         self.capacity = limit
         self.used: i64 = 0  # bytes, with headers

@@ -25,9 +25,9 @@ class Sweeper:
     """
 
     def __init__(self, collector: Collector, crew: Crew, limit: i64, sweep_cycles: i64) -> None:
-        self.collector = collector
+        self.collector: Final = collector
         self.crew = crew
-        self.space = FreeListSpace(collector.ground, limit)
+        self.space: Final = FreeListSpace(collector.ground, limit)
         collector.spaces.append(self.space)
         self.sweep_cycles = sweep_cycles
         self.objects: list[Obj] = []  # placed since the last sweep began, or passed by it

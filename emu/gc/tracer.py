@@ -27,10 +27,10 @@ class Tracer:
     """Marks. A subclass that moves objects overrides `reach` and `follow`."""
 
     def __init__(self, collector: Collector, crew: Crew, options: dict[str, Any]) -> None:
-        self.collector = collector
+        self.collector: Final = collector
         self.crew = crew
-        self.ground = collector.ground
-        self.stats = collector.stats
+        self.ground: Final = collector.ground
+        self.stats: Final = collector.stats
         self.threads: list[Thread] = crew.threads
         self.queues: list[deque[Obj]] = [deque() for _ in crew.threads]
         self.work: list[int] = [0] * len(crew.threads)

@@ -6,6 +6,7 @@ from emu.base import catalog
 from emu.base.clock import COUNTERS
 from emu.base.errors import Place
 from emu.base.events import EventLog, Record, Subscription
+from emu.base.host import seldom_collecting
 from emu.kernel.kernel import Kernel
 from emu.runs.foresight import foresee
 from emu.runs.plan import Plan
@@ -25,6 +26,7 @@ class Machine:
         self.log = EventLog([*subscriptions, *self.matcher.subscriptions()], plan.config.cpu.cores)
         self.kernel = Kernel(plan.config, self.log, plan.request.seed)
 
+    @seldom_collecting()
     def run(self) -> Summary:
         plan, kernel = self.plan, self.kernel
         foresee(kernel, plan.images, Place(plan.request.workload.label))

@@ -7,6 +7,7 @@ from pathlib import Path
 from emu.base import yaml_reader
 from emu.base.document import Map, Node, Text, as_list, as_map, as_text, check_keys, text, to_node
 from emu.base.errors import InputError, Place, unknown
+from emu.base.host import seldom_collecting
 from emu.base.plugins import Plugins
 from emu.base.scalars import Identifier
 from emu.base.section import Context
@@ -47,6 +48,7 @@ def each_case(request: Request) -> list[Request]:
     return [replace(request, case=name) for name in cases]
 
 
+@seldom_collecting()
 def prepare(request: Request, shelf: Shelf | None = None) -> Plan:
     document = _document(request.workload)
     case = _chosen_case(document, request.case)

@@ -2,7 +2,7 @@
 """The nodes that expressions are compiled to."""
 
 from collections.abc import Callable
-from typing import final
+from typing import Final, final
 
 from mypy_extensions import i64
 
@@ -72,8 +72,8 @@ class Global(Expr):
 class Arithmetic(Expr):
     def __init__(self, operator: i64, left: Expr, right: Expr) -> None:
         self.operator = operator
-        self.left = left
-        self.right = right
+        self.left: Final = left
+        self.right: Final = right
 
     def parts(self) -> list[Expr]:
         return [self.left, self.right]
@@ -97,8 +97,8 @@ class Logical(Expr):
 
     def __init__(self, settled_if_true: bool, left: Expr, right: Expr) -> None:
         self.settled_if_true = settled_if_true
-        self.left = left
-        self.right = right
+        self.left: Final = left
+        self.right: Final = right
 
     def parts(self) -> list[Expr]:
         return [self.left, self.right]
@@ -111,8 +111,8 @@ class Logical(Expr):
 @final
 class FieldOf(Expr):
     def __init__(self, owner: Expr, name: str) -> None:
-        self.owner = owner
-        self.name = name
+        self.owner: Final = owner
+        self.name: Final = name
 
     def parts(self) -> list[Expr]:
         return [self.owner]
@@ -127,7 +127,7 @@ class FieldOf(Expr):
 @final
 class ElementOf(Expr):
     def __init__(self, owner: Expr, index: Expr) -> None:
-        self.owner = owner
+        self.owner: Final = owner
         self.index = index
 
     def parts(self) -> list[Expr]:

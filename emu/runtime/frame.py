@@ -44,10 +44,10 @@ class Storage:
 @final
 class Frame:
     def __init__(self, procedure: Procedure, slots: list[object], caller: "Frame | None") -> None:
-        self.procedure = procedure
-        self.code = procedure.code
-        self.slots = slots
-        self.caller = caller
+        self.procedure: Final = procedure
+        self.code: Final = procedure.code
+        self.slots: Final = slots
+        self.caller: Final = caller
         self.pc: i64 = 0
         self.step = NO_STEP  # the latest to have begun
         self.activity: Activity | None = None  # the rest of that step

@@ -10,6 +10,7 @@ from emu.base.clock import COMPUTE, Clock
 from emu.base.errors import GuestError, Panic, cpu_fault, script_fault
 from emu.base.host import poll
 from emu.base.rng import Rng
+from emu.heap.ledger import Ledger
 from emu.heap.origin import Origin
 from emu.kernel import exits
 from emu.kernel.kernel import Kernel
@@ -33,13 +34,14 @@ class Task(Body):
         kernel: Kernel = user.kernel
         self.user = user
         self.kernel = kernel
-        self.scheduler = kernel.scheduler
-        self.log = kernel.log
-        self.thread = user.thread
-        self.backlog = user.thread.backlog
-        self.space = user.process.space
-        self.session: Session = kernel.attached(Session)
-        self.globals: Globals = user.process.attached(Globals)
+        self.heaps: Final[Ledger] = kernel.heaps
+        self.scheduler: Final = kernel.scheduler
+        self.log: Final = kernel.log
+        self.thread: Final = user.thread
+        self.backlog: Final = user.thread.backlog
+        self.space: Final = user.process.space
+        self.session: Final[Session] = kernel.attached(Session)
+        self.globals: Final[Globals] = user.process.attached(Globals)
         self.siblings: Tasks = user.process.attached(Tasks)
         self.rng = Rng(kernel.seed, f"thread/{user.name}/{self.session.lives(user.name)}")
         self.replica = replica

@@ -24,8 +24,8 @@ class Let(Step):
 
     def __init__(self, args: Args) -> None:
         super().__init__(args)
-        self.values: list[Expr] = []
-        self.targets: list[Expr] = []
+        self.values: Final[list[Expr]] = []
+        self.targets: Final[list[Expr]] = []
         for name, value in args.given.named():
             self.values.append(args.scope.expression(as_text(value)))
             self.targets.append(args.scope.target(name))
@@ -91,7 +91,7 @@ class Again(Instruction):
 
     def __init__(self, done: Variable, times: Variable, condition: Expr | None) -> None:
         super().__init__()
-        self.done = done
+        self.done: Final = done
         self.times = times
         self.condition = condition
         self.counter: Expr | None = None
@@ -184,8 +184,8 @@ class CallStep(Step):
 
     def __init__(self, args: Args) -> None:
         super().__init__(args)
-        self.procedure = args.unit.procedure(args.text("procedure"))
-        self.arguments = call_arguments(args, self.procedure.arguments, self.procedure.name)
+        self.procedure: Final = args.unit.procedure(args.text("procedure"))
+        self.arguments: Final = call_arguments(args, self.procedure.arguments, self.procedure.name)
 
     def run(self, task: Task) -> None:
         slots = self.procedure.initial.copy()

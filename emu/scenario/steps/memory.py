@@ -35,7 +35,7 @@ class _Access(Step):
         """Queue the access. If it will fail, raise the panic now, so that nothing else is done."""
         if 0 <= address < self.address_end:
             task.backlog.access(address, size, kind)
-            task.kernel.heaps.check_use(task.space, address)
+            task.heaps.check_use(task.space, address)
         if not task.space.allows(address, size, kind):
             raise task.space.violation(address, size, kind)
 
