@@ -92,6 +92,7 @@ class Mmu:
             if self.tlbs.fetch is not self.tlbs.data:
                 tlb = self.tlbs.fetch if shape & FETCH else self.tlbs.data
             entry: i64 = ABSENT
+            hit_line: i64 = 0
             if progress.waiting:
                 number = self._retry(backlog, space, tlb)
             elif self.streak >= _STREAK and self._run_hits(batch, space):
@@ -143,6 +144,7 @@ class Mmu:
                     clock.now += n_reads * self.walk_cycles
                 if line & shape & ALL_RIGHTS:
                     self.pager.use(line, shape)
+                    hit_line = line
                 else:
                     if cells[entry + FLAGS] & shape & ALL_RIGHTS == 0:
                         raise self._violation(backlog, space)
@@ -171,6 +173,38 @@ class Mmu:
             self.pager.n_accesses += 1
             if self.pager.n_accesses == self.pager.next_tick:
                 self.pager.tick()
+            elif (
+                shape & INCIDENTAL and hit_line != 0 and progress.miss_seq | progress.fault_seq == 0
+            ):
+                self._repeat_hit(batch, u64(last), hit_line)
+
+    def _repeat_hit(self, batch: Batch, page: u64, line: i64) -> None:
+        """Speed: an allocator's accesses come a few to a page, in batches too short for a run."""
+        if self.accessed.wanted or self.every_hit_matters:
+            return
+        clock, pager, tlb = self.clock, self.pager, self.tlbs.data
+        shift = u64(self.page_shift)
+        room = clock.horizon - clock.now
+        cycles = tlb.hit_cycles + self.access_cycles
+        n: i64 = 0
+        kinds: i64 = 0
+        while batch.position < batch.count and n * cycles < room:
+            address, shape = batch.addresses[batch.position], batch.shapes[batch.position]
+            end = address + u64(shape >> SIZE_SHIFT) - 1
+            if address >> shift != page or end >> shift != page or shape & FETCH:
+                break
+            if line & shape & ALL_RIGHTS == 0 or pager.n_accesses + n + 1 == pager.next_tick:
+                break
+            kinds |= shape
+            n += 1
+            batch.position += 1
+        if n > 0:
+            pager.use(line, kinds)
+            self._count_lookups(tlb, n, True)
+            clock.spend(MEMORY, n * self.access_cycles)
+            clock.account[ACCESSES] += n
+            pager.n_accesses += n
+            self.log.seq += n
 
     def _plan_walk(self, space: AddressSpace, entry: i64, number: i64, depth: i64) -> i64:
         """Try the second TLB and the walk cache, and return how many entries must be read.
