@@ -1,17 +1,16 @@
 # compiled
 """The chunk that a collector's spaces lie in, and the accesses that the collector makes there."""
 
-from functools import partial
 from typing import Final, final
 
 from mypy_extensions import i64
 
-from emu.base.clock import GC, KERNEL
-from emu.base.errors import GuestError
+from emu.base.clock import GC
 from emu.config.heap import HeapConfig
 from emu.gc.objects import Obj
 from emu.heap.arena import Arena, round_up
 from emu.kernel.chunk import Chunk
+from emu.kernel.chunk_arena import arena_in
 from emu.kernel.kernel import Kernel
 from emu.runtime.code import number_of
 from emu.vm.backlog import INCIDENTAL, READ, WRITE, Backlog
@@ -22,7 +21,6 @@ class Ground:
     """Each object has a header of `header` bytes below its address, for marks and counts."""
 
     def __init__(self, kernel: Kernel, chunk: Chunk, config: HeapConfig) -> None:
-        self.kernel = kernel
         self.chunk = chunk
         self.config = config
         self.content: Final = chunk.store.content
@@ -37,24 +35,9 @@ class Ground:
 
     def carve(self, limit: i64) -> Arena:
         """The next stretch of the chunk, of which nothing is committed yet."""
-        offset, limit = self.n_carved, round_up(limit, self.page_size)
-        self.n_carved += limit
-        commit = partial(self._commit, offset, limit)
-        arena = Arena(self.content, offset, self.base + offset, limit, self.page_size, commit)
-        arena.bytes_per_cycle = self.bytes_per_cycle
+        arena = arena_in(self.chunk, self.n_carved, limit)
+        self.n_carved += arena.limit
         return arena
-
-    def _commit(self, offset: int, limit: int, size: int) -> bool:
-        kernel = self.kernel
-        kernel.scheduler.core.current.backlog.owe(KERNEL, kernel.config.kernel.call_cycles)
-        try:
-            self.chunk.commit(offset, offset + size)
-        except GuestError:
-            return False
-        end = (offset + size) // int(self.page_size)
-        if size < limit and self.chunk.store.committed.covers(end, end + 1):
-            self.chunk.decommit(offset + size, offset + limit)
-        return True
 
     def footprint(self, obj: Obj) -> i64:
         return self.header + round_up(obj.size, self.align)

@@ -2,7 +2,7 @@
 """The memory that an allocator manages: a stretch of a chunk that grows and shrinks at its top."""
 
 from collections.abc import Callable
-from typing import final
+from typing import Final, final
 
 from mypy_extensions import i64, u64
 
@@ -29,7 +29,7 @@ class Arena:
         page_size: i64,
         commit: Callable[[int], bool],
     ) -> None:
-        self.content = content
+        self.content: Final = content
         self.content_offset = content_offset
         self.address = address  # the virtual address of offset 0
         self.unboxed_address: u64 = address

@@ -4,14 +4,13 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, final
 
-from emu.base.clock import KERNEL
 from emu.base.codes import GENERAL, NO_MEMORY
 from emu.base.errors import GuestError, cpu_fault
 from emu.base.units import format_size
 from emu.config.heap import HeapConfig
-from emu.heap.arena import Arena, round_up
 from emu.heap.heap import Heap
 from emu.kernel.chunk import Chunk
+from emu.kernel.chunk_arena import arena_in
 from emu.kernel.locks import Lock
 from emu.kernel.thread import Activity, Thread
 
@@ -35,11 +34,7 @@ class UserHeap:
         self.config = config
         self.access_count = 1
         self.lock = Lock(f"the lock of heap {name}", kernel.scheduler)
-        page_size = kernel.vm.page_size
-        limit = round_up(config.max, page_size)
-        arena = Arena(chunk.store.content, offset, chunk.base + offset, limit, page_size, self._fit)
-        arena.bytes_per_cycle = kernel.config.memory.copy_bytes_per_cycle
-        self.arena = arena
+        arena = self.arena = arena_in(chunk, offset, config.max)
         if not arena.resize(config.min):
             raise GuestError(NO_MEMORY, f"no RAM for a heap of {format_size(config.min)}")
         self.heap = Heap(name, arena, config, kernel.log)
@@ -97,16 +92,3 @@ class UserHeap:
         self.chunk.close()
         self.arena.committed = 0
         self.arena.limit = 0
-
-    def _fit(self, size: int) -> bool:
-        kernel = self.kernel
-        kernel.scheduler.core.current.backlog.owe(KERNEL, kernel.config.kernel.call_cycles)
-        old_end, end = self.offset + int(self.arena.committed), self.offset + size
-        if end < old_end:
-            self.chunk.decommit(end, old_end)
-            return True
-        try:
-            self.chunk.commit(old_end, end)
-        except GuestError:
-            return False
-        return True

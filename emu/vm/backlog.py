@@ -99,7 +99,7 @@ class Backlog:
         self.pending = False  # anything at all is owed
         self.cycles = vec[i64]([0] * N_PARTS)
         self.total_cycles: i64 = 0
-        self.batch = Batch()
+        self.batch: Final = Batch()
         self.source: Source | None = None
         self.progress = Progress()
         self.stalled_until: i64 = 0  # when the page that the current access needs will be in

@@ -23,30 +23,41 @@ class Content:
 
     def __init__(self, blank: i64) -> None:
         self.blank = blank
-        self.blocks = IntMap()
+        self.blocks: Final = IntMap()
         self.words = vec[u32]()
         self.unused: list[int] = []
+        # Speed: the block last used that has words, and where they start.
+        self.recent: i64 = ABSENT
+        self.recent_start: i64 = 0
 
     def load(self, offset: int) -> i64:
         """The 32-bit word at a multiple of 4."""
-        start = self.blocks.get(offset >> _SHIFT)
-        if start < 0:
-            return self._uniform_byte(start) * 0x01010101
+        block: i64 = offset >> _SHIFT
+        if block != self.recent:
+            start = self.blocks.get(block)
+            if start < 0:
+                return self._uniform_byte(start) * 0x01010101
+            self.recent, self.recent_start = block, start
         within: i64 = offset & (_BLOCK - 1)
-        return i64(self.words[start + (within >> 2)])
+        return i64(self.words[self.recent_start + (within >> 2)])
 
     def store(self, offset: int, word: i64) -> None:
         """Set the 32-bit word at a multiple of 4, dropping any higher bits."""
-        start = self.blocks.get(offset >> _SHIFT)
-        if start < 0:
-            start = self._materialise(offset >> _SHIFT, self._uniform_byte(start))
+        block: i64 = offset >> _SHIFT
+        if block != self.recent:
+            start = self.blocks.get(block)
+            if start < 0:
+                start = self._materialise(block, self._uniform_byte(start))
+            self.recent, self.recent_start = block, start
         within: i64 = offset & (_BLOCK - 1)
-        self.words[start + (within >> 2)] = u32(word & 0xFFFFFFFF)
+        self.words[self.recent_start + (within >> 2)] = u32(word & 0xFFFFFFFF)
 
     def read(self, offset: int, size: int) -> int:
         """The unsigned number in `size` bytes."""
         if size == 4 and offset & 3 == 0:
             return self.load(offset)
+        if size == 8 and offset & 3 == 0:
+            return int(self.load(offset)) | int(self.load(offset + 4)) << 32
         value = 0
         for at in range(offset + size - 1, offset - 1, -1):
             value = value << 8 | int(self._byte(at))
@@ -73,6 +84,7 @@ class Content:
             return
         self._fill_words(offset, first_block << _SHIFT, byte)
         self._fill_words(end_block << _SHIFT, end, byte)
+        self.recent = ABSENT
         for block in self.blocks.keys_in(first_block, end_block):
             if self.blocks.get(block) >= 0:
                 self.unused.append(self.blocks.get(block))

@@ -83,19 +83,27 @@ class Refcount(Collector):
         i = 0
         while i < len(self.doomed):
             obj = self.doomed[i]
-            self._free(task, obj)
+            self._strike(obj)
             for value in obj.slots:
                 drop(task, value)
             i += 1
+        self._give_back(task, self.doomed)
         self.doomed.clear()
         if i > 1 and task.when_paid is None and task.alive:
             task.when_paid = partial(self.stats.pause_ended, self.name, "cascade", start)
 
-    def _free(self, task: Task, obj: Obj) -> None:
+    def _strike(self, obj: Obj) -> None:
         del self.objects[obj]
-        self.suspects.pop(obj, None)
+        if self.finds_cycles:
+            self.suspects.pop(obj, None)
         self.reclaim(obj)
-        self.space.give_back(task.backlog, GC, obj)
+
+    def _give_back(self, task: Task, dead: list[Obj]) -> None:
+        """From the top down, so that a free list in address order takes each near its head."""
+        if len(dead) > 1:
+            dead.sort(key=_address_of, reverse=True)
+        for obj in dead:
+            self.space.give_back(task.backlog, GC, obj)
 
     def collect(self, task: Task, waiting: Obj | None, full: bool) -> Activity:
         if not self.finds_cycles:
@@ -104,7 +112,8 @@ class Refcount(Collector):
         self.begin_collection("cycles")
         garbage, n_tried = self._trial_deletion(task)
         for obj in garbage:
-            self._free(task, obj)
+            self._strike(obj)
+        self._give_back(task, garbage)
         for obj in garbage:
             for value in obj.slots:
                 drop(task, value)
@@ -151,3 +160,7 @@ class Refcount(Collector):
             lost = [obj for obj in self.objects if obj not in held]
             self.leaks = [Leak(obj.address, obj.size, obj.origin) for obj in lost]
             report_leaks(self.log, self.name, self.leaks)
+
+
+def _address_of(obj: Obj) -> int:
+    return obj.address
