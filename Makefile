@@ -32,7 +32,7 @@ $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.installed: $(SOURCES) | $(BIN)/python
-	@echo "Building emu. Compiling the core takes a minute or two."
+	@echo "Building emu. Compiling the core takes a few minutes."
 	$(PIP) install .
 	@touch $@
 

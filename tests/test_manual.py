@@ -39,7 +39,9 @@ def test_the_first_config():
 @pytest.mark.once
 def test_the_readmes_commands(cli):
     Path("tests").symlink_to(ROOT / "tests")
-    commands = [line.partition("#")[0].split()[1:] for line in blocks("README.md", "sh")[1].splitlines()]
+    commands = [
+        line.partition("#")[0].split()[1:] for line in blocks("README.md", "sh")[1].splitlines()
+    ]
     assert [cli(*command).returncode for command in commands] == [
         int(command[0] == "oom") for command in commands
     ]

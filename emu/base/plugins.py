@@ -104,6 +104,10 @@ class Plugins:
         name = written.lower()
         kind = None
         if not (optional and name == "none") and (kind := self.find(family, name)) is None:
+            if name in self.files:
+                base = family.base.replace(":", ".")
+                message = f"the plug-in has no {family.title}; make its class a subclass of {base}"
+                raise InputError(Place(str(self.files[name].__file__), 1, 1), message)
             names = self.names(family) + ["none"] * optional
             raise InputError(written.place, unknown(family.title, written, names))
         declared = options_of(kind)

@@ -109,6 +109,7 @@ class Obj(Value):
         self.scanned_in: i64 = 0
         self.age: i64 = 0
         self.remembered = False
+        self.checked_in: i64 = 0  # the oracle's own mark
         # The lines that made it, and last stored it and overwrote it, for the story of its loss.
         self.line = line
         self.stored_at: i64 = 0

@@ -6,6 +6,8 @@ It shares nothing with the collectors' own tracing: not their marks, queues or b
 
 from typing import Final
 
+from mypy_extensions import i64
+
 from emu.base.events import EventLog, Record
 from emu.gc.objects import OLD, Obj, object_of
 from emu.gc.roots import Roots
@@ -14,29 +16,50 @@ from emu.gc.stats import GcStats
 MOST_FINDINGS: Final = 100
 
 
-def reachable(roots: Roots) -> dict[Obj, Obj | None]:
-    """Each object that the program can still reach, with one that holds it, or None for a root."""
-    holders: dict[Obj, Obj | None] = dict.fromkeys(roots.all())
-    pending = list(holders)
-    while pending:
-        holder = pending.pop()
-        for value in holder.slots:
-            obj = object_of(value)
-            if obj is not None and obj.home is holder.home and not obj.dead and obj not in holders:
-                holders[obj] = holder
-                pending.append(obj)
-    return holders
+def reachable(roots: Roots) -> list[Obj]:
+    """Each object that the program can still reach. Until the next call, `is_reachable` agrees."""
+    roots.n_checks += 1
+    found: list[Obj] = []
+    for root in roots.all():
+        _visit(roots, root, found)
+    i = 0
+    while i < len(found):
+        for value in found[i].slots:
+            _visit(roots, object_of(value), found)
+        i += 1
+    return found
 
 
-def audit(roots: Roots, objects: list[Obj], number: int, stats: GcStats, log: EventLog) -> None:
+def _visit(roots: Roots, obj: Obj | None, found: list[Obj]) -> None:
+    if obj is not None and obj.home is roots.home and not obj.dead and not is_reachable(roots, obj):
+        obj.checked_in = roots.n_checks
+        found.append(obj)
+
+
+def is_reachable(roots: Roots, obj: Obj) -> bool:
+    return obj.checked_in == roots.n_checks
+
+
+def audit(roots: Roots, objects: list[Obj], number: i64, stats: GcStats, log: EventLog) -> None:
     """Judge collection `number`, which will free each of `objects` that it has not reached."""
-    holders = reachable(roots)
+    live = reachable(roots)
     for obj in objects:
         if obj.reached_in == number:
-            if obj not in holders:
+            if not is_reachable(roots, obj):
                 stats.floating_bytes += obj.size
-        elif obj in holders:
-            _report_loss(obj, holders[obj], number, stats, log)
+        elif is_reachable(roots, obj):
+            holder = _holder(obj, live) if stats.n_lost < MOST_FINDINGS else None
+            _report_loss(obj, holder, number, stats, log)
+
+
+def _holder(obj: Obj, live: list[Obj]) -> Obj | None:
+    """What the search came to the object from. It lists each holder before what that holds."""
+    for holder in live:
+        if holder is obj:
+            break
+        if any(object_of(value) is obj for value in holder.slots):
+            return holder
+    return None
 
 
 def _report_loss(obj: Obj, holder: Obj | None, number: int, stats: GcStats, log: EventLog) -> None:

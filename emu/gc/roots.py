@@ -3,6 +3,8 @@
 
 from typing import Final, final
 
+from mypy_extensions import i64
+
 from emu.gc.objects import Home, Obj, object_of
 from emu.runtime.frame import Frame
 from emu.runtime.shared import Globals, Tasks
@@ -16,7 +18,8 @@ class Roots:
     """Each thread's variables; the globals; and the fields of objects that live elsewhere."""
 
     def __init__(self, home: Home, tasks: Tasks, shared: Globals) -> None:
-        self.home = home
+        self.home: Final = home
+        self.n_checks: i64 = 0  # by the oracle
         self.tasks = tasks
         self.globals = shared
         self.outsiders: dict[Obj, None] = {}

@@ -41,3 +41,9 @@ def test_its_faults_are_reported_in_its_file(cli, old, new, message):
     assert done.returncode == 2
     assert re.search(r"bump\.py:\d+:1: ", done.stderr)
     assert message in " ".join(done.stderr.split())
+
+
+def test_a_class_without_the_base_is_told_so(cli):
+    done = replay(cli, EXAMPLE.replace("Bump(Allocator)", "Bump"))
+    assert done.returncode == 2
+    assert "subclass of emu.heap.allocator.Allocator" in " ".join(done.stderr.split())

@@ -156,8 +156,8 @@ class Refcount(Collector):
     def close(self) -> None:
         self.counts = False
         if not self.finds_cycles:
-            held = oracle.reachable(self.roots)
-            lost = [obj for obj in self.objects if obj not in held]
+            oracle.reachable(self.roots)
+            lost = [obj for obj in self.objects if not oracle.is_reachable(self.roots, obj)]
             self.leaks = [Leak(obj.address, obj.size, obj.origin) for obj in lost]
             report_leaks(self.log, self.name, self.leaks)
 
