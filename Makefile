@@ -2,15 +2,16 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
-# Folders are listed too, so that deleting a file also causes a rebuild.
-SOURCES := $(shell find emu -name __pycache__ -prune -o -print) setup.py pyproject.toml
+SOURCES := $(sort $(shell find emu -name __pycache__ -prune -o -type f -print)) setup.py pyproject.toml
+# The stamp is named for the list of sources, so that deleting one also causes a rebuild.
+INSTALLED := $(VENV)/.installed-$(firstword $(shell echo $(SOURCES) | cksum))
 
 .PHONY: run install test lint bench clean
 
 run: install
 	$(BIN)/emu run tour
 
-install: $(VENV)/.installed
+install: $(INSTALLED)
 
 test: lint install
 	$(BIN)/pytest -q -n auto --build=compiled
@@ -31,8 +32,9 @@ clean:
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/.installed: $(SOURCES) | $(BIN)/python
+$(INSTALLED): $(SOURCES) | $(BIN)/python
 	@echo "Building emu. Compiling the core takes a few minutes."
+	@rm -f $(VENV)/.installed-*
 	$(PIP) install .
 	@touch $@
 
