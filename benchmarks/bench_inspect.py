@@ -73,7 +73,10 @@ def with_structlog(path: Path, events: list[dict], processors: list) -> None:
 
 def reading(folder: Path, trace: Path) -> Iterator[Row]:
     process([*EMU, "replay", trace, "-o", "capped"], folder, 1)
-    for title, run in (("a million stored events", "full"), ("a million, run again", "capped")):
+    for title, run in (
+        ("a million stored events", "full/sort-1"),
+        ("a million, run again", "capped"),
+    ):
         for what, options in (
             ("by kind", ["--event", "tlb.miss"]),
             ("by address", ["--address", "0x4000000..0x4000fff"]),

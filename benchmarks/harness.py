@@ -1,6 +1,5 @@
 """What every benchmark shares: timing, the SimPy yardstick, and the table of results."""
 
-import os
 import subprocess
 import sys
 import time
@@ -54,18 +53,14 @@ def bare_event() -> float:
 
 def process(command: list[object], folder: Path, repeats: int = 3) -> tuple[float, float, bytes]:
     """Run a whole process. Gives its best seconds, its peak megabytes, and what it printed."""
-    peaks, outputs = [], []
-
-    def once() -> None:
-        with subprocess.Popen([*map(str, command)], cwd=folder, stdout=subprocess.PIPE) as child:
-            outputs.append(child.stdout.read())
-            _, status, usage = os.wait4(child.pid, 0)
-            child.returncode = os.waitstatus_to_exitcode(status)
-        if child.returncode:
-            raise RuntimeError(f"{command} exited with {child.returncode}")
-        peaks.append(usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024))
-
-    return best_time(once, repeats), max(peaks), outputs[-1]
+    report = folder / "launched.txt"
+    launch = [sys.executable, "-S", Path(__file__).with_name("launch.py"), report, *command]
+    figures = []
+    for _ in range(repeats):
+        output = subprocess.check_output([*map(str, launch)], cwd=folder)
+        figures.append([*map(float, report.read_text().split())])
+    times, peaks = zip(*figures, strict=True)
+    return min(times), max(peaks), output
 
 
 def show(row: Row) -> bool:
