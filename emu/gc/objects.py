@@ -108,6 +108,7 @@ class Obj(Value):
         self.reached_in: i64 = 0
         self.scanned_in: i64 = 0
         self.age: i64 = 0
+        self.index: i64 = 0  # in a list that it may leave from the middle
         self.remembered = False
         self.checked_in: i64 = 0  # the oracle's own mark
         # The lines that made it, and last stored it and overwrote it, for the story of its loss.

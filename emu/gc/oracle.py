@@ -20,20 +20,18 @@ def reachable(roots: Roots) -> list[Obj]:
     """Each object that the program can still reach. Until the next call, `is_reachable` agrees."""
     roots.n_checks += 1
     found: list[Obj] = []
-    for root in roots.all():
-        _visit(roots, root, found)
-    i = 0
-    while i < len(found):
-        for value in found[i].slots:
-            _visit(roots, object_of(value), found)
-        i += 1
+    pending = roots.all()
+    # Speed: depth first, which is mostly the order in which the host laid the objects out.
+    while pending:
+        obj = pending.pop()
+        if obj.home is roots.home and not obj.dead and not is_reachable(roots, obj):
+            obj.checked_in = roots.n_checks
+            found.append(obj)
+            for value in reversed(obj.slots):
+                child = object_of(value)
+                if child is not None:
+                    pending.append(child)
     return found
-
-
-def _visit(roots: Roots, obj: Obj | None, found: list[Obj]) -> None:
-    if obj is not None and obj.home is roots.home and not obj.dead and not is_reachable(roots, obj):
-        obj.checked_in = roots.n_checks
-        found.append(obj)
 
 
 def is_reachable(roots: Roots, obj: Obj) -> bool:

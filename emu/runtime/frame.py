@@ -42,6 +42,7 @@ class Storage:
 
 
 @final
+@mypyc_attr(free_list_len=1)
 class Frame:
     def __init__(self, procedure: Procedure, slots: list[object], caller: "Frame | None") -> None:
         self.procedure: Final = procedure
@@ -62,12 +63,22 @@ class Frame:
 
     def call_site(self) -> CallSite | None:
         """The chain of calls that led here. Each link is made once, when first asked for."""
+        caller = self.caller
+        if self.site is None and caller is not None:
+            if caller.site is None:
+                caller._link_outer_calls()
+            self._link()
+        return self.site
+
+    def _link_outer_calls(self) -> None:
         unlinked: list[Frame] = []
         frame = self
         while frame.site is None and frame.caller is not None:
             unlinked.append(frame)
             frame = frame.caller
         for inner in reversed(unlinked):
-            inner.site = CallSite(inner.procedure.name, frame.step.line, frame.site)
-            frame = inner
-        return self.site
+            inner._link()
+
+    def _link(self) -> None:
+        assert self.caller is not None
+        self.site = CallSite(self.procedure.name, self.caller.step.line, self.caller.site)

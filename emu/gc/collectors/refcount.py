@@ -45,7 +45,7 @@ class Refcount(Collector):
         self.count_cycles: i64 = options["count_cycles"]
         self.space = FreeListSpace(ground, ground.config.max)
         self.spaces.append(self.space)
-        self.objects: dict[Obj, None] = {}
+        self.objects: list[Obj] = []  # each knows its `index`
         self.suspects: dict[Obj, None] = {}  # their counts fell, but not to zero
         self.doomed: list[Obj] = []  # a cascade in progress
         if not self.finds_cycles:
@@ -54,7 +54,8 @@ class Refcount(Collector):
     def place(self, task: Task, obj: Obj) -> bool:
         obj.address = self.space.take(task.backlog, HEAP, obj)
         if obj.address:
-            self.objects[obj] = None
+            obj.index = len(self.objects)
+            self.objects.append(obj)
             obj.origin = task.origin(obj.layout.name)
         return obj.address != 0
 
@@ -93,7 +94,10 @@ class Refcount(Collector):
             task.when_paid = partial(self.stats.pause_ended, self.name, "cascade", start)
 
     def _strike(self, obj: Obj) -> None:
-        del self.objects[obj]
+        last = self.objects.pop()
+        if last is not obj:
+            last.index = obj.index
+            self.objects[obj.index] = last
         if self.finds_cycles:
             self.suspects.pop(obj, None)
         self.reclaim(obj)
@@ -158,6 +162,7 @@ class Refcount(Collector):
         if not self.finds_cycles:
             oracle.reachable(self.roots)
             lost = [obj for obj in self.objects if not oracle.is_reachable(self.roots, obj)]
+            lost.sort(key=_address_of)
             self.leaks = [Leak(obj.address, obj.size, obj.origin) for obj in lost]
             report_leaks(self.log, self.name, self.leaks)
 
