@@ -54,9 +54,8 @@ def measure(folder: Path, seed: int) -> Iterator[Row]:
     n_large = write_trace(large, 1_000_000, 500_000, seed)
     for name in ("segregated", "tlsf", "buddy"):
         growth = seconds(large, name, False, 1) / n_large / seconds(small, name, False, 1) * n_small
-        yield Row(
-            f"`{name}`, cost of an operation at 1,000,000 live cells over 10,000", growth, "x"
-        )
+        title = f"`{name}`, cost of an operation at 1,000,000 live cells over 10,000"
+        yield Row(title, growth, "x", high=1.5)
 
     results = [emu.replay(DATA / name, set={"heap.allocator": "segregated"}) for name in SCORED]
     utilisation = 100 * mean(result.metrics["heap.utilisation"] for result in results)

@@ -25,7 +25,7 @@ HEX: Final = rb"(?:0x)?[0-9a-f]+"
 GAP: Final = rb"[ \t,]+"
 
 _PADDING: Final = bytes(16)
-_NOTES: Final = (b"#", b"==", b"--", b"**")  # a comment, or one of valgrind's messages
+_NOTE: Final = re.compile(rb"#|==|--|\*\*\d")  # a comment, or one of valgrind's messages
 _CELL_ERROR: Final = re.compile(rb"#(?:N/A|(?:DIV/0|NAME|NULL|NUM|REF|VALUE)[!?])")
 
 
@@ -212,4 +212,4 @@ def mostly(pattern: bytes, sample: bytes) -> bool:
 
 
 def _is_note(line: bytes) -> bool:
-    return line.startswith(_NOTES) and not _CELL_ERROR.match(line)
+    return _NOTE.match(line) is not None and not _CELL_ERROR.match(line)

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from xopen import xopen
 
 from emu.base.errors import InputError
 from emu.base.host import is_compiled
@@ -72,7 +73,7 @@ SAVED = {
     "lower": bytes.lower,
     "no final newline": bytes.rstrip,
     "commas": lambda data: b"".join(b",".join(x.split()) + b",\n" for x in data.splitlines()),
-    "messages": lambda data: b"==7== Lackey\n" * 40 + data + b"--7-- x\n==7== Exit code: 0\n",
+    "messages": lambda data: b"==7== Lackey\n" * 40 + data + b"--7-- x\n**7** y\n==7== Exit\n",
     "comments": lambda data: "# 注释\n".encode() + data.replace(b"\n", b" # why\n"),
     "gzip": gzip.compress,
     "xz": lzma.compress,
@@ -106,6 +107,16 @@ def test_other_forms(format, data, expected):
 
 def test_dins_commands_to_a_cache_are_counted():
     assert read_all(b"4 0\n0 4\nv 0 0\n", "din") == ([("r", 4, 4)], (0, 2))
+
+
+def test_zstd():
+    with xopen("t.zst", "wb") as file:
+        file.write(CLEAN["din"][0])
+    assert accesses(Path("t.zst").read_bytes(), "din") == CLEAN["din"][1]
+
+
+def test_a_record_in_bold_is_no_message():
+    assert outcome(b" L 10,4\n**I  0400df98**,3\n", "lackey") == 2
 
 
 def test_a_spreadsheets_error_is_no_comment():
