@@ -18,6 +18,8 @@ from multiprocessing.connection import Connection
 from multiprocessing.connection import wait as wait_readable
 from typing import TypeVar
 
+from emu.base.progress import progress_display
+
 T = TypeVar("T")
 R = TypeVar("R")
 
@@ -137,20 +139,8 @@ def with_progress(results: Iterable[T], total: int, title: str, done: int = 0) -
     if not (title and sys.stderr.isatty()):
         yield from results
         return
-    from rich import progress
-    from rich.console import Console
-
-    bar = progress.Progress(
-        progress.TextColumn("{task.description}", markup=False),
-        progress.BarColumn(),
-        progress.MofNCompleteColumn(),
-        progress.TimeRemainingColumn(),
-        console=Console(stderr=True),
-        transient=True,
-        redirect_stdout=False,
-        redirect_stderr=False,
-        auto_refresh=False,  # that takes a thread, and workers are yet to be forked
-    )
+    # Refreshing by itself takes a thread, and workers are yet to be forked.
+    bar = progress_display(True, redirect_stdout=False, redirect_stderr=False, auto_refresh=False)
     with bar:
         task = bar.add_task(title, total=total, completed=done)
         drawn_at = time.monotonic()

@@ -6,6 +6,7 @@ from rich.table import Table
 from rich.text import Text
 
 from emu.analysis.comparison import Comparison, differing, setting_rows
+from emu.analysis.headlines import CYCLES, MEMORY, TELLING
 from emu.base import catalog
 from emu.base.clock import PARTS
 from emu.base.events import Record
@@ -19,18 +20,8 @@ _MOST_COLUMNS = 3
 _MOST_METRICS_IN_A_ROW = 3
 _MOST_OUTPUT = 20
 _MOST_TROUBLE = 2
-_ALWAYS = ("cycles.total", "memory.peak_bytes")
+_ALWAYS = (CYCLES, MEMORY)
 _CYCLE_PARTS = [f"cycles.{part}" for part in PARTS]
-# Those that tell runs apart best, when only a few fit.
-_TELLING = (
-    "paging.faults",
-    "gc.pause_max",
-    "heap.utilisation",
-    "tlb.misses",
-    "heap.search_steps",
-    "gc.collections",
-    "sched.switches",
-)
 
 
 def show_comparison(comparison: Comparison) -> None:
@@ -105,7 +96,7 @@ def _rows(comparison: Comparison, cases: bool) -> Table:
     table = _table()
     changed = differing(comparison.metrics)
     expected = [each["what"] for run in results.values() for each in run.summary["expectations"]]
-    wanted = dict.fromkeys([*(expected if cases else ()), *_TELLING])
+    wanted = dict.fromkeys([*(expected if cases else ()), *TELLING])
     extra = [name for name in wanted if name in changed and name not in _ALWAYS]
     extra = extra[:_MOST_METRICS_IN_A_ROW]
     # A column that only repeats each row's name says nothing.

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from rich.table import Table
 from rich.text import Text
 
-from emu.analysis.sweeps.result import CYCLES, MEMORY, Point, Sweep
+from emu.analysis.headlines import CYCLES, MEMORY
+from emu.analysis.sweeps.result import Point, Sweep
 from emu.base import catalog
 from emu.base.units import counted, format_size, format_time
 from emu.cli.terminal import console, printable

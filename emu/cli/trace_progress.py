@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
+from emu.base.progress import progress_display
 from emu.cli.terminal import printable
 from emu.traces.files import watcher
 
@@ -26,25 +27,10 @@ class _Bars:
         if time.monotonic() < self.quiet_until:
             return
         if self.progress is None:
-            self.progress = self.stack.enter_context(_display())
+            self.progress = self.stack.enter_context(progress_display(False, refresh_per_second=4))
         if path not in self.tasks:
             self.tasks[path] = self.progress.add_task(printable(Path(path).name), total=1)
         self.progress.update(self.tasks[path], completed=share)
-
-
-def _display() -> Any:
-    from rich import progress
-    from rich.console import Console
-
-    return progress.Progress(
-        progress.TextColumn("{task.description}", markup=False),
-        progress.BarColumn(),
-        progress.TaskProgressColumn(),
-        progress.TimeRemainingColumn(),
-        console=Console(stderr=True),
-        transient=True,
-        refresh_per_second=4,
-    )
 
 
 @contextmanager

@@ -4,7 +4,7 @@ from itertools import accumulate
 from typing import Any
 
 from emu.analysis.comparison import Comparison, differing, setting_rows
-from emu.analysis.sweeps.result import CYCLES, MEMORY, TELLING
+from emu.analysis.headlines import CYCLES, MEMORY, TELLING
 from emu.base.clock import PARTS
 from emu.base.errors import InputError, Place
 from emu.base.events import Record, Subscription

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from emu.analysis.sweeps.result import CYCLES, MEMORY, Sweep
+from emu.analysis.headlines import CYCLES, MEMORY
+from emu.analysis.sweeps.result import Sweep
 from emu.base.clock import PARTS
 from emu.report import page
 

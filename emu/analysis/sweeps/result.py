@@ -7,6 +7,7 @@ from itertools import groupby, product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from emu.analysis.headlines import CYCLES, MEMORY, TELLING
 from emu.analysis.sweeps import statistics
 from emu.analysis.sweeps.cells import Row
 from emu.base.errors import InputError, Place, unknown
@@ -15,19 +16,6 @@ if TYPE_CHECKING:
     import polars
 
 FORMAT = 1
-CYCLES = "cycles.total"
-MEMORY = "memory.peak_bytes"
-
-TELLING = (
-    "tlb.misses",
-    "paging.faults",
-    "heap.peak_size",
-    "heap.search_steps",
-    "gc.pause_max",
-    "itlb.misses",
-    "l2_tlb.misses",
-    "sched.switches",
-)
 
 
 class Point:

@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from emu.analysis.headlines import CYCLES
 from emu.analysis.sweeps.grid import Grid
-from emu.analysis.sweeps.result import CYCLES
 from emu.analysis.sweeps.runner import run_grid
 from emu.base import catalog
 from emu.base.errors import InputError, Place, unknown
