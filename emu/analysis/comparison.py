@@ -225,7 +225,7 @@ def compare(
             raise InputError(Place("emu.compare"), message)
         return of_runs(subjects)
     paths = api.plugin_paths(plugins)
-    arguments = {"format": format, "only": only, "split": split, "skip_bad": skip_bad or None}
+    arguments = {"format": format, "only": only, "split": split, "skip_bad": skip_bad}
     source = api.scenario_or_trace(subjects[0], paths, arguments)
     request = Request(source, api.layers(config), set or {}, params or {}, seed, paths, case)
     return of_configs(request, Path(out) if out else None, log, store=out is not None)

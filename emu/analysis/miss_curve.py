@@ -9,7 +9,7 @@ from typing import Any
 
 from emu.base.errors import InputError, Place
 from emu.base.plugins import Plugins
-from emu.runs.api import ConfigLayer, layers
+from emu.runs.api import ConfigLayer, PluginFiles, layers, plugin_paths
 from emu.runs.plan import prepare
 from emu.runs.request import Request, trace_file, trace_workload
 from emu.traces.detect import detect_format
@@ -59,7 +59,7 @@ def curve(
     set: Mapping[str, object] | None = None,
     *,
     window: int = WINDOW,
-    plugins: Iterable[str | Path] = (),
+    plugins: PluginFiles = (),
     format: str | None = None,
     only: str | None = None,
     split: bool | None = None,
@@ -68,7 +68,7 @@ def curve(
     """The config gives the page size and address width. The last keywords are as for `replay`."""
     if not 0 < window <= 1 << 60:
         raise InputError(Place("--window"), "write a number of references, 1 or more")
-    paths, path = tuple(map(Path, plugins)), str(trace_file(trace))
+    paths, path = plugin_paths(plugins), str(trace_file(trace))
     known = Plugins(paths)
     format = format or detect_format(path, known)
     arguments = {"format": format, "only": only, "split": split, "skip_bad": skip_bad}

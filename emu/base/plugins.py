@@ -122,6 +122,12 @@ class Plugins:
         return Chosen(name, kind, values, node)
 
 
+def raised_at(error: Exception, file: str | None) -> int | None:
+    """The innermost line of a plug-in's file that an error passed through, if any."""
+    frames = traceback.extract_tb(error.__traceback__)
+    return next((frame.lineno for frame in reversed(frames) if frame.filename == file), None)
+
+
 def _entry_points(family: Family) -> dict[str, Any]:
     return {point.name: point for point in entry_points(group=family.package)}
 
@@ -134,8 +140,7 @@ def _import_file(path: Path) -> ModuleType:
     try:
         spec.loader.exec_module(module)
     except Exception as error:
-        frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename == spec.origin]
-        line = frames[-1].lineno if frames else getattr(error, "lineno", 1)
+        line = raised_at(error, spec.origin) or getattr(error, "lineno", 1)
         message = f"the plug-in failed to load: {type(error).__name__}: {error}"
         raise InputError(Place(str(path), line or 1, 1), message) from error
     return module

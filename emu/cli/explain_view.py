@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from rich.text import Text
 
+from emu.analysis.search import chain
 from emu.base import catalog
 from emu.base.clock import PARTS
 from emu.base.events import Record
@@ -123,7 +124,7 @@ class _View:
                 label = "victim: " * (event["event"] == "page.evict")
                 yield styled(margin, label, narrate(event), (f"  #{event['seq']}", "dim"))
                 if event["event"].endswith("fault"):
-                    yield from self.causes(_two_back(event, known), indent + 2)
+                    yield from self.causes(chain(event, known, 2), indent + 2)
         if part == "io_wait" and part in told["parts"]:
             yield from _rest_of_wait(told["event"], own, margin)
         if part == "memory":
@@ -150,7 +151,7 @@ class _View:
                     "it has not been in this TLB since it was mapped",
                 )
             elif miss["cause"] != known.get(page["fault"], {}).get("cause"):  # told with the fault
-                yield from self.causes(_two_back(miss, known)[:1], indent + 2)
+                yield from self.causes(chain(miss, known, 1), indent + 2)
 
     def timeline(self, events: list[Record]) -> Iterator[Text]:
         cycles = max((len(f"{event['cycle']:,}") for event in events), default=0)
@@ -212,11 +213,6 @@ def _roles(story: Record) -> list[tuple[str, int]]:
     if story.get("line") and all(story["line"] != number for _, number in rows):
         rows.append(("at" if not rows else "found at", story["line"]))
     return [(role, number) for role, number in rows if number]
-
-
-def _two_back(event: Record, known: dict[int, Record]) -> list[Record]:
-    first = known.get(event.get("cause", 0))
-    return [each for each in (first, first and known.get(first.get("cause", 0))) if each]
 
 
 def _rest_of_wait(access: Record, own: list[Record], margin: str) -> Iterator[Text]:

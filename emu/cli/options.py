@@ -3,11 +3,12 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from emu.base.errors import InputError, Place
 from emu.runs.request import Request, Workload
 
+Scenario = Annotated[str, Argument(help="A YAML file, or a bundled scenario's name.")]
 Configs = Annotated[
     list[str] | None,
     Option("-c", "--config", metavar="NAME|FILE", help="Lay a config over the scenario's."),

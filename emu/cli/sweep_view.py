@@ -9,7 +9,7 @@ from rich.text import Text
 from emu.analysis.headlines import CYCLES, MEMORY
 from emu.analysis.sweeps.result import Point, Sweep
 from emu.base import catalog
-from emu.base.units import counted, format_size, format_time
+from emu.base.units import counted, format_amount, format_time
 from emu.cli.terminal import console, printable
 
 _MOST_POINTS = 64
@@ -78,9 +78,7 @@ def _figure(point: Point, metric: str) -> Text:
 
 
 def _amount(metric: str, value: float) -> str:
-    if catalog.metrics()[metric].unit == "bytes":
-        return format_size(round(value))
-    return f"{round(value):,}" if isinstance(value, int) or value >= 100 else f"{value:.3g}"
+    return format_amount(value, catalog.metrics()[metric].unit)
 
 
 def _verdict(sweep: Sweep, best: Point | None, goal: str, maximise: bool) -> Iterator[Text]:

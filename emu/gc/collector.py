@@ -17,7 +17,7 @@ from emu.gc.objects import Home, Obj
 from emu.gc.roots import Roots
 from emu.gc.spaces import Space
 from emu.gc.stats import GcStats
-from emu.heap.findings import Leak
+from emu.heap.findings import Leak, report_failure
 from emu.kernel.process import Process
 from emu.kernel.thread import Activity
 from emu.kernel.user_heap import UserHeap
@@ -29,6 +29,8 @@ PRESSURE_OPTIONS: Final = {
     "initial": Option(Size(1), "1MiB", "Bytes in use at which the first collection is due."),
     "growth": Option(Real(1.1, 1000), 2, "The next is due at this many times what survived."),
 }
+# The options that a collector which never traces refuses.
+TRACING_ONLY: Final = ("mode", "workers", "barrier", "rescan_roots", "allocate")
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
@@ -257,11 +259,8 @@ class Collector(Home):
 
     def _failure(self, obj: Obj, reason: str) -> GuestError:
         self.n_failures += 1
-        lengths = self.free_lengths()
-        free, largest = sum(lengths), max(lengths, default=0)
-        fields: Record = {"heap": self.name, "request": obj.size, "free": free, "largest": largest}
-        fields["reason"] = reason or ("fragmented" if free >= obj.size else "exhausted")
-        self.log.emit("heap.fail", fields)
+        failure = report_failure(self.log, self.name, obj.size, self.free_lengths(), reason)
+        free, largest = failure["free"], failure["largest"]
         if reason:
             return GuestError(NO_MEMORY, f"a simulated failure of `new` {obj.layout.name}")
         cause = (

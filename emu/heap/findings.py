@@ -1,8 +1,9 @@
-"""Put leaks and stale pointers into words."""
+"""Put leaks, stale pointers and failed requests into the log."""
 
 from typing import NamedTuple
 
 from emu.base.events import EventLog, Record
+from emu.base.units import counted
 from emu.heap.origin import Origin
 
 MOST_LEAKS = 200  # reported one by one, for each heap
@@ -24,6 +25,15 @@ class Freed(NamedTuple):
     thread: str | None
     line: int
     moved: bool  # by a realloc
+
+
+def report_failure(log: EventLog, heap: str, size: int, room: list[int], reason: str) -> Record:
+    """`room` is what each free cell could hold. With no `reason`, that decides it."""
+    free = sum(room)
+    fields: Record = {"heap": heap, "request": size, "free": free, "largest": max(room, default=0)}
+    fields["reason"] = reason or ("fragmented" if free >= size else "exhausted")
+    log.emit("heap.fail", fields)
+    return fields
 
 
 def report_leaks(log: EventLog, heap: str, leaks: list[Leak]) -> None:
@@ -52,7 +62,7 @@ def _leak_message(group: list[Leak]) -> str:
         lines = origin.trace_lines
         which = "the largest were " if len(group) > len(lines) else ""
         return (
-            f"the trace never freed {len(group):,} cell{'s' * (len(group) > 1)}, {total:,} bytes "
+            f"the trace never freed {counted(len(group), 'cell')}, {total:,} bytes "
             f"in all; {which}allocated at its {_lines(lines)}"
         )
     if len(group) > 1:
@@ -93,7 +103,7 @@ def report_stale(log: EventLog, kind: str, heap: str, freed: Freed, address: int
 
 def _cell(address: int, size: int, origin: Origin | None) -> str:
     what = origin.class_name if origin and origin.class_name else "cell"
-    return f"the {what} of {size:,} byte{'s' * (size != 1)} at {address:#x},{_allocated(origin)}"
+    return f"the {what} of {counted(size, 'byte')} at {address:#x},{_allocated(origin)}"
 
 
 def _allocated(origin: Origin | None) -> str:

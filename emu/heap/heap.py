@@ -14,7 +14,7 @@ from emu.config.heap import HeapConfig
 from emu.heap.allocator import FAILED, FREED_FILL, Allocator
 from emu.heap.arena import Arena
 from emu.heap.failures import Failures
-from emu.heap.findings import Leak, report_leaks
+from emu.heap.findings import Leak, report_failure, report_leaks
 from emu.heap.ledger import Ledger
 from emu.heap.marks import Marks
 from emu.heap.origin import Origin
@@ -215,11 +215,8 @@ class Heap:
     def refuse(self, size: i64, reason: str = "") -> GuestError:
         """Count and log a failed request. By default the reason is `exhausted` or `fragmented`."""
         self.n_failures += 1
-        lengths = self.room()
-        total, largest = sum(lengths), max(lengths, default=0)
-        reason = reason or ("fragmented" if total >= size else "exhausted")
-        fields: Record = {"heap": self.name, "request": size, "free": total, "largest": largest}
-        self.log.emit("heap.fail", fields | {"reason": reason})
+        failure = report_failure(self.log, self.name, size, self.room(), reason)
+        total, largest, reason = failure["free"], failure["largest"], failure["reason"]
         cause = f"heap {self.name} has no room for {size:,} bytes"
         if reason == "simulated":
             cause = f"a simulated failure of a request for {size:,} bytes"

@@ -1,11 +1,11 @@
 """Check a user's own allocator as it runs, and blame its file for what it gets wrong."""
 
 import inspect
-import traceback
 from collections.abc import Callable
 from typing import Any
 
 from emu.base.errors import InputError, Panic, Place
+from emu.base.plugins import raised_at
 from emu.config.heap import ALLOCATORS, HeapConfig
 from emu.heap.allocator import FAILED, Allocator, Cell
 from emu.heap.arena import Arena
@@ -111,8 +111,7 @@ class Referee(Allocator):
             raise
         except Exception as error:
             file = inspect.getfile(self.chosen.kind)
-            frames = traceback.extract_tb(error.__traceback__)
-            line = next((f.lineno for f in reversed(frames) if f.filename == file), None)
+            line = raised_at(error, file)
             problem = f"failed: {type(error).__name__}: {error}"
             if isinstance(error, NotImplementedError):
                 problem = "must define alloc, free, alloc_len, size and cells"

@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 import emu
 from emu.base import catalog
-from emu.base.units import counted, format_size
+from emu.base.units import counted, format_amount, format_size
 
 MAX_PAGE_BYTES = 9_500_000
 
@@ -71,6 +71,4 @@ def figure(value: object, metric: str = "") -> str:
         return str(value).lower()
     if not isinstance(value, int | float):
         return "–" if value is None else clip(value)
-    if about(metric).unit == "bytes":
-        return format_size(round(value))
-    return f"{round(value):,}" if isinstance(value, int) or value >= 100 else f"{value:.3g}"
+    return format_amount(value, about(metric).unit)

@@ -81,7 +81,7 @@ def trace_workload(
 ) -> Workload:
     """The one-thread scenario that replays a trace. `arguments` are those of the `replay` step."""
     path = trace_file(trace)
-    given = {name: value for name, value in arguments.items() if value is not None}
+    given = _given(arguments)
     known = Plugins(plugins)
     if "format" not in given:
         given["format"] = detect_format(str(path), known)
@@ -104,13 +104,20 @@ def trace_workload(
     return Workload(name, f"replay of {path}", scenario.encode(), path.parent)
 
 
+def _given(arguments: Mapping[str, object]) -> dict[str, object]:
+    """Those that were asked for. `skip_bad` is a flag, and so is False when it was not."""
+    given = {name: value for name, value in arguments.items() if value is not None}
+    if given.get("skip_bad") is False:
+        del given["skip_bad"]
+    return given
+
+
 def is_named_as_trace(name: str | Path) -> bool:
     return Path(name).suffix.lower() not in _YAML_SUFFIXES
 
 
 def any_workload(name: str | Path, plugins: tuple[Path, ...] = (), **arguments: object) -> Workload:
     """A scenario if it is bundled or named as YAML, and otherwise a trace."""
-    told = any(value is not None for value in arguments.values())
-    if told or name == "-" or is_named_as_trace(name):
+    if _given(arguments) or name == "-" or is_named_as_trace(name):
         return trace_workload(name, plugins, **arguments)
     return scenario_workload(name)

@@ -2,13 +2,12 @@
 """Run a user's replacement policy, so that a mistake in it is reported at its place."""
 
 import inspect
-import traceback
 from typing import final
 
 from mypy_extensions import i64
 
 from emu.base.errors import InputError, Place
-from emu.base.plugins import Chosen
+from emu.base.plugins import Chosen, raised_at
 from emu.vm.policy import Policy, Residents
 
 
@@ -22,11 +21,9 @@ def create_policy(chosen: Chosen, residents: Residents) -> Policy:
 def blame(chosen: Chosen, method: str, problem: str, error: Exception | None = None) -> InputError:
     """The place is the plug-in's line that raised, or else the start of its method."""
     file = inspect.getfile(chosen.kind)
-    frames = traceback.extract_tb(error.__traceback__) if error else []
-    lines = [frame.lineno for frame in frames if frame.filename == file]
     code = getattr(vars(chosen.kind).get(method), "__code__", None)
-    line = lines[-1] if lines else code.co_firstlineno if code else 1
-    return InputError(Place(file, line or 1, 1), f"`{method}` of policy {chosen.name} {problem}")
+    line = (raised_at(error, file) if error else None) or (code.co_firstlineno if code else 1)
+    return InputError(Place(file, line, 1), f"`{method}` of policy {chosen.name} {problem}")
 
 
 @final

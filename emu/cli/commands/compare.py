@@ -77,7 +77,7 @@ def command(
         if subjects[0] == "latest" or Path(subjects[0]).is_dir():
             raise InputError(Place(subjects[0]), "give another run folder to compare it with")
         subject = _kept(subjects[0], out) if is_stream(subjects[0]) else subjects[0]
-        arguments = {"format": format, "only": only, "split": split, "skip_bad": skip_bad or None}
+        arguments = {"format": format, "only": only, "split": split, "skip_bad": skip_bad}
         workload = any_workload(subject, tuple(plugins or ()), **arguments)
         request = o.request(workload, configs, settings, params, seed, plugins, case)
         comparison = of_configs(request, out, log, store=True)

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from emu.analysis.explore import search
 from emu.base.events import Record
@@ -14,7 +14,7 @@ from emu.runs.request import scenario_workload
 
 
 def command(
-    scenario: Annotated[str, Argument(help="A YAML file, or a bundled scenario's name.")],
+    scenario: o.Scenario,
     seeds: Annotated[
         int, Option(min=1, max=10**6, metavar="N", help="How many to try, counting up from --seed.")
     ] = 100,

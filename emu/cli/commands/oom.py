@@ -1,9 +1,6 @@
 """`emu oom`."""
 
 from functools import partial
-from typing import Annotated
-
-from typer import Argument
 
 from emu.analysis.oom import search
 from emu.base.events import Record
@@ -14,7 +11,7 @@ from emu.runs.request import scenario_workload
 
 
 def command(
-    scenario: Annotated[str, Argument(help="A YAML file, or a bundled scenario's name.")],
+    scenario: o.Scenario,
     configs: o.Configs = None,
     settings: o.Settings = None,
     params: o.Params = None,

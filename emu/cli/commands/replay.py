@@ -26,7 +26,7 @@ def command(
     """Replay a trace in one thread, on the `replay` config."""
     folder = claim("stdin", out) if is_stream(trace) else None
     path = trace if folder is None else spool(trace, folder)
-    arguments = {"format": format, "only": only, "split": split, "skip_bad": skip_bad or None}
+    arguments = {"format": format, "only": only, "split": split, "skip_bad": skip_bad}
     try:
         workload = trace_workload(path, tuple(plugins or ()), **arguments)
         request = o.request(workload, configs, settings, params, seed, plugins)

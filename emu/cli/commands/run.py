@@ -1,9 +1,6 @@
 """`emu run`."""
 
 from pathlib import Path
-from typing import Annotated
-
-from typer import Argument
 
 from emu.base.errors import InputError
 from emu.cli import options as o
@@ -12,7 +9,7 @@ from emu.runs.request import is_named_as_trace, scenario_workload
 
 
 def command(
-    scenario: Annotated[str, Argument(help="A YAML file, or a bundled scenario's name.")],
+    scenario: o.Scenario,
     configs: o.Configs = None,
     settings: o.Settings = None,
     params: o.Params = None,

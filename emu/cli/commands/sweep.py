@@ -71,7 +71,7 @@ def command(
         for name in filter(None, names or ()):
             if name not in catalog.metrics():
                 raise InputError(Place(option), unknown("metric", name, catalog.metrics()))
-    arguments = {"format": format, "only": only, "split": split, "skip_bad": skip_bad or None}
+    arguments = {"format": format, "only": only, "split": split, "skip_bad": skip_bad}
     workload = any_workload(subject, tuple(plugins or ()), **arguments)
     request = o.request(workload, configs, settings, params, seed, plugins, case)
     if scheduler:

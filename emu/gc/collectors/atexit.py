@@ -4,7 +4,7 @@ from functools import partial
 from typing import ClassVar
 
 from emu.base.plugins import Option
-from emu.gc.collector import Collector
+from emu.gc.collector import TRACING_ONLY, Collector
 from emu.gc.stats import GcStats
 from emu.kernel.process import Process
 from emu.kernel.thread import Activity
@@ -18,7 +18,7 @@ class AtExit(Collector):
     options: ClassVar[dict[str, Option]] = {}
     manages_objects = False
     refuses: ClassVar[dict[str, str]] = dict.fromkeys(
-        ("mode", "workers", "barrier", "rescan_roots", "allocate"),
+        TRACING_ONLY,
         "atexit never traces: it frees everything that is left, once, at exit",
     )
 

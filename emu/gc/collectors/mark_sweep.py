@@ -63,9 +63,8 @@ class MarkSweep(tracing.TracingCollector):
         # Pacing: a piece of work is owed for each `pace` bytes allocated.
         self.pace: i64 = 0
         self.n_owed: i64 = 0
-        self.stall_above: i64 = (
-            0  # in `used`: a third of the room that the cycle began with has gone
-        )
+        # In `used`: a third of the room that the cycle began with has gone.
+        self.stall_above: i64 = 0
         self.stalled = WaitQueue(f"the collector of {name} to catch up")
         self.stalled_at = -1
         self.borrowed = False  # a mutator has yielded its core to the crew

@@ -10,7 +10,7 @@ from emu.base.clock import GC, HEAP
 from emu.base.plugins import Option
 from emu.base.scalars import Cycles, Flag
 from emu.gc import oracle
-from emu.gc.collector import PRESSURE_OPTIONS, Collector
+from emu.gc.collector import PRESSURE_OPTIONS, TRACING_ONLY, Collector
 from emu.gc.ground import Ground
 from emu.gc.objects import Obj, object_of
 from emu.gc.spaces import FreeListSpace
@@ -34,7 +34,7 @@ class Refcount(Collector):
         **PRESSURE_OPTIONS,
     }
     refuses: ClassVar[dict[str, str]] = dict.fromkeys(
-        ("mode", "workers", "barrier", "rescan_roots", "allocate"),
+        TRACING_ONLY,
         "refcount never traces from the roots: each thread frees what it drops, as it runs",
     )
 
