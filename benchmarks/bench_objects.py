@@ -78,7 +78,7 @@ def objects_per_event(collector: str, depth: int, repeats: int) -> float:
     results = []
     options = {
         "params": {"depth": depth},
-        "set": {"heap.collector": collector, "limits.steps": "none"},
+        "set": {"heap.collector": collector},
     }
     seconds = best_time(lambda: results.append(emu.run("binary_trees", **options)), repeats)
     assert results[0].ok
