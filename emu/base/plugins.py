@@ -15,6 +15,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
 
+from emu.base.blame import blame
 from emu.base.constants import Constants
 from emu.base.document import Map, Text, as_text, check_keys, to_node
 from emu.base.errors import InputError, Place, unknown
@@ -59,8 +60,18 @@ class Chosen(NamedTuple):
         return {"name": self.name, **values}
 
 
-def options_of(kind: type | None) -> Mapping[str, Option]:
-    return getattr(kind, "options", {})
+def is_built_in(kind: type) -> bool:
+    return kind.__module__.startswith("emu.")
+
+
+def options_of(kind: Any) -> Mapping[str, Option]:
+    options = getattr(kind, "options", {})
+    if not isinstance(options, Mapping) or not all(
+        isinstance(each, Option) and isinstance(each.type, Scalar) for each in options.values()
+    ):
+        example = '{"depth": Option(Integer(1), 4, "What it means.")}'
+        raise blame(kind, "options", f"must be like {example}")
+    return options
 
 
 def modules_in(package: str) -> list[str]:
@@ -83,6 +94,7 @@ def subclasses_in(module: ModuleType, base: type) -> list[Any]:
 class Plugins:
     def __init__(self, files: Iterable[Path] = ()) -> None:
         self.files = {path.stem.lower(): _import_file(path) for path in files}
+        self.foreign: list[type] = []  # the users' classes that have been found, for `blaming`
 
     def names(self, family: Family) -> list[str]:
         own = [n for n, m in self.files.items() if subclasses_in(m, family.base_class())]
@@ -92,11 +104,16 @@ class Plugins:
         """The class, or None. A user's file outranks a built-in of the same name."""
         base = family.base_class()
         if name in self.files and (found := subclasses_in(self.files[name], base)):
-            return found[-1]
-        if name in modules_in(family.package):
+            kind = found[-1]
+        elif name in modules_in(family.package):
             return subclasses_in(importlib.import_module(f"{family.package}.{name}"), base)[-1]
-        published = _entry_points(family).get(name)
-        return published.load() if published else None
+        elif published := _entry_points(family).get(name):
+            kind = _load(published, base)
+        else:
+            return None
+        if kind not in self.foreign:
+            self.foreign.append(kind)
+        return kind
 
     def choose(self, family: Family, node: Map, constants: Constants, optional: bool) -> Chosen:
         """Read `{name: ..., OPTION: ...}`. If `optional`, the name may be `none`."""
@@ -128,6 +145,21 @@ def raised_at(error: Exception, file: str | None) -> int | None:
     return next((frame.lineno for frame in reversed(frames) if frame.filename == file), None)
 
 
+def _load(published: Any, base: type) -> Any:
+    place = Place(f"entry point {published.name} = {published.value}")
+    try:
+        kind = published.load()
+    except Exception as error:
+        raise _failed_to_load(place, error) from error
+    if not (isinstance(kind, type) and issubclass(kind, base)):
+        raise InputError(place, f"name a subclass of {base.__module__}.{base.__name__}")
+    return kind
+
+
+def _failed_to_load(place: Place, error: Exception) -> InputError:
+    return InputError(place, f"the plug-in failed to load: {type(error).__name__}: {error}")
+
+
 def _entry_points(family: Family) -> dict[str, Any]:
     return {point.name: point for point in entry_points(group=family.package)}
 
@@ -141,6 +173,5 @@ def _import_file(path: Path) -> ModuleType:
         spec.loader.exec_module(module)
     except Exception as error:
         line = raised_at(error, spec.origin) or getattr(error, "lineno", 1)
-        message = f"the plug-in failed to load: {type(error).__name__}: {error}"
-        raise InputError(Place(str(path), line or 1, 1), message) from error
+        raise _failed_to_load(Place(str(path), line or 1, 1), error) from error
     return module

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from emu.base import catalog
+from emu.base.blame import blaming
 from emu.base.clock import COUNTERS
 from emu.base.errors import Place
 from emu.base.events import EventLog, Record, Subscription
@@ -24,15 +25,17 @@ class Machine:
         self.subscriptions = subscriptions
         self.matcher = EventMatcher(plan.expectations)
         self.log = EventLog([*subscriptions, *self.matcher.subscriptions()], plan.config.cpu.cores)
-        self.kernel = Kernel(plan.config, self.log, plan.request.seed)
+        with blaming(plan.plugins.foreign):
+            self.kernel = Kernel(plan.config, self.log, plan.request.seed)
 
     @seldom_collecting()
     def run(self) -> Summary:
         plan, kernel = self.plan, self.kernel
-        foresee(kernel, plan.images, Place(plan.request.workload.label))
-        self.log.thread = None
-        self.log.emit("run.start", {"scenario": plan.name, "seed": plan.request.seed})
-        kernel.run(plan.images)
+        with blaming(plan.plugins.foreign):
+            foresee(kernel, plan.images, Place(plan.request.workload.label))
+            self.log.thread = None
+            self.log.emit("run.start", {"scenario": plan.name, "seed": plan.request.seed})
+            kernel.run(plan.images)
         self.log.emit("run.end", {"end": kernel.end, "why": kernel.why})
         summary: Summary = {
             "format": FORMAT,

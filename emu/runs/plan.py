@@ -5,6 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from emu.base import yaml_reader
+from emu.base.blame import blaming
 from emu.base.document import Map, Node, Text, as_list, as_map, as_text, check_keys, text, to_node
 from emu.base.errors import InputError, Place, unknown
 from emu.base.host import seldom_collecting
@@ -34,6 +35,7 @@ class Plan:
     images: list[ProcessImage]
     expectations: Expectations
     traces: list[Path]
+    plugins: Plugins
 
     @property
     def name(self) -> str:
@@ -57,7 +59,9 @@ def prepare(request: Request, shelf: Shelf | None = None) -> Plan:
     scenario = Scenario.read(document, settings.context)
     program = Program(scenario, settings, request.workload.folder)
     program.shelf = shelf or program.shelf
-    images = compile_processes(program, document)
+    plugins = settings.context.plugins
+    with blaming(plugins.foreign):
+        images = compile_processes(program, document)
     check_foreseeable(settings, images)
     expect = as_map(scenario.expect)
     if case is not None:
@@ -70,6 +74,7 @@ def prepare(request: Request, shelf: Shelf | None = None) -> Plan:
         images=images,
         expectations=Expectations(expect, settings.context.constants, program.threads),
         traces=list(program.traces),
+        plugins=plugins,
     )
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from emu.base import yaml_reader
+from emu.base.blame import blaming
 from emu.base.bundled import locate
 from emu.base.errors import InputError, Place, unknown
 from emu.base.plugins import Plugins
@@ -84,7 +85,8 @@ def trace_workload(
     given = _given(arguments)
     known = Plugins(plugins)
     if "format" not in given:
-        given["format"] = detect_format(str(path), known)
+        with blaming(known.foreign):
+            given["format"] = detect_format(str(path), known)
     reader = known.find(FORMATS, str(given["format"]).lower())
     if reader is None:
         problem = unknown("trace format", str(given["format"]), known.names(FORMATS))

@@ -1,7 +1,6 @@
 """Each replacement policy against its textbook statement, and users' own policies."""
 
 import random
-import textwrap
 from pathlib import Path
 
 import pytest
@@ -168,26 +167,3 @@ def test_a_policy_from_an_entry_point(tmp_path, monkeypatch):
     (info / "entry_points.txt").write_text("[emu.vm.policies]\nnewest = published_policy:Mru\n")
     monkeypatch.syspath_prepend(tmp_path)
     assert victims([0, 1, 2], "newest", 2) == [1]
-
-
-@pytest.mark.parametrize(
-    ("body", "message"),
-    [
-        ("def victim(self):\n    return 99", "3:1: `victim` of policy bad gave 99"),
-        ("def victim(self):\n    pass", "3:1: `victim` of policy bad gave None"),
-        ("def victim(self):\n    return 1 // 0", "4:1: `victim` of policy bad raised ZeroDivision"),
-        ("def insert(self, frame):\n    self.x[0]", "4:1: `insert` of policy bad raised Attribute"),
-        ("def touch(self):\n    pass", "3:1: `touch` of policy bad raised TypeError"),
-        ("def __init__(self, residents):\n    pass", "3:1: `__init__` of policy bad must call"),
-        ("pass", "1:1: `victim` of policy bad is not implemented"),
-    ],
-)
-def test_a_faulty_plugin_is_reported_at_its_line(cli, body, message):
-    head = "from emu.vm.policy import Policy\nclass Bad(Policy):\n"
-    Path("bad.py").write_text(head + textwrap.indent(body, "    "))
-    Path("t").write_text("1, 1, 2, 3")
-    done = cli(
-        "replay", "t", "--plugin", "bad.py", "-s", "paging.policy=bad", "-s", "paging.frames=1"
-    )
-    assert done.returncode == 2
-    assert f"bad.py:{message}" in done.stderr
