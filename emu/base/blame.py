@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
 from emu.base.errors import InputError, Place
+from emu.base.events import Enough
 
 
 def blame(kind: type, method: str, problem: str, line: int | None = None) -> InputError:
@@ -20,9 +21,9 @@ def blaming(kinds: Collection[type]) -> Iterator[None]:
     """An exception that one of these classes caused becomes an InputError."""
     try:
         yield
-    except (InputError, OSError, MemoryError):
+    except (InputError, OSError, MemoryError, Enough):
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         original: BaseException = error
         while type(original.__cause__) is type(original):  # SimPy raises a copy
             assert original.__cause__ is not None

@@ -139,7 +139,7 @@ class Plugins:
         return Chosen(name, kind, values, node)
 
 
-def raised_at(error: Exception, file: str | None) -> int | None:
+def raised_at(error: BaseException, file: str | None) -> int | None:
     """The innermost line of a plug-in's file that an error passed through, if any."""
     frames = traceback.extract_tb(error.__traceback__)
     return next((frame.lineno for frame in reversed(frames) if frame.filename == file), None)
@@ -156,12 +156,20 @@ def _load(published: Any, base: type) -> Any:
     return kind
 
 
-def _failed_to_load(place: Place, error: Exception) -> InputError:
-    return InputError(place, f"the plug-in failed to load: {type(error).__name__}: {error}")
+def _failed_to_load(place: Place, error: BaseException) -> InputError:
+    message = f"the plug-in failed to load: {type(error).__name__}: {error}"
+    if "inherit from compiled" in message:
+        message += "; subclass the family's base class, and not a built-in plug-in"
+    return InputError(place, message)
 
 
 def _entry_points(family: Family) -> dict[str, Any]:
     return {point.name: point for point in entry_points(group=family.package)}
+
+
+def _print_aside(*values: object, file: Any = None, **options: Any) -> None:
+    """A plug-in's `print`. Standard output is for the command's result, which may be JSON."""
+    print(*values, file=file or sys.stderr, **options)
 
 
 def _import_file(path: Path) -> ModuleType:
@@ -169,9 +177,10 @@ def _import_file(path: Path) -> ModuleType:
     if spec is None or spec.loader is None or not path.is_file():
         raise InputError(Place(str(path)), "a plug-in must be an existing .py file")
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    vars(module)["print"] = _print_aside
     try:
         spec.loader.exec_module(module)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         line = raised_at(error, spec.origin) or getattr(error, "lineno", 1)
         raise _failed_to_load(Place(str(path), line or 1, 1), error) from error
     return module

@@ -20,6 +20,7 @@ from emu.runs.request import Request, Workload
 from emu.scenario.compiler import compile_processes
 from emu.scenario.expect import Expectations, overlay
 from emu.scenario.schema import Case, Scenario
+from emu.scenario.submission import filled_in
 from emu.scenario.unit import Program
 from emu.traces.shelf import Shelf
 
@@ -82,6 +83,8 @@ def prepare(request: Request, shelf: Shelf | None = None) -> Plan:
 def _document(workload: Workload) -> Map:
     document = as_map(yaml_reader.load(workload.data, workload.label))
     check_keys(document, Scenario.model_fields)
+    if workload.submission is not None:
+        return filled_in(document, _document(workload.submission))
     return document
 
 

@@ -29,6 +29,7 @@ class Workload:
     label: str  # what messages call the file
     data: bytes
     folder: Path  # that its paths are relative to
+    submission: "Workload | None" = None  # a student's scenario, which fills in this one's blanks
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """A mistake in a plug-in of any family is reported at its line, and never as a traceback."""
 
+import json
 import textwrap
 from pathlib import Path
 
@@ -38,6 +39,8 @@ FAMILIES = {
         ("page", "def insert(self, frame):\n self.x", "4:1: `insert` of Bad raised Attribute"),
         ("page", "def touch(self):\n pass", "3:1: `touch` of Bad raised TypeError"),
         ("page", "def __init__(self, residents):\n pass", "3:1: `__init__` of Bad must call"),
+        ("page", "def victim(self):\n raise SystemExit", "4:1: `victim` of Bad raised SystemExit"),
+        ("page", "raise SystemExit", "3:1: the plug-in failed to load: SystemExit"),
         ("page", "pass", "1:1: `victim` of Bad is not implemented"),
         ("page", "options = {'depth': 4}", "1:1: `options` of Bad must be like"),
         ("tlb", "def hit(self, s, slot):\n {}[s]", "4:1: `hit` of Bad raised KeyError"),
@@ -74,6 +77,13 @@ def test_a_sound_tlb_policy_is_obeyed():
     Path("t").write_text("1 2 3 4 2")  # 3 and 4 take the first way in turn, so 2 stays
     tlb = {"mmu.tlb.entries": 2, "mmu.tlb.ways": 2, "mmu.tlb.policy": "first"}
     assert emu.replay("t", set=tlb, format="pages", plugins="first.py").metrics["tlb.misses"] == 4
+
+
+def test_what_a_plugin_prints_stays_out_of_the_json(cli):
+    Path("noisy.py").write_text("print('loaded', 1)")
+    Path("pages.yaml").write_text(PAGES)
+    done = cli("run", "pages.yaml", "--plugin", "noisy.py", "--json")
+    assert (json.loads(done.stdout)["ok"], done.stderr) == (True, "loaded 1\n")
 
 
 def test_a_bug_elsewhere_is_not_blamed_on_a_plugin(cli, monkeypatch):
