@@ -1,30 +1,28 @@
 """Check a user's own allocator as it runs, and blame its file for what it gets wrong."""
 
-import inspect
-from collections.abc import Callable
 from typing import Any
 
-from emu.base.errors import InputError, Panic, Place
-from emu.base.plugins import raised_at
-from emu.config.heap import ALLOCATORS, HeapConfig
+from emu.base.blame import blame
+from emu.base.errors import InputError
+from emu.base.plugins import is_built_in
+from emu.config.heap import HeapConfig
 from emu.heap.allocator import FAILED, Allocator, Cell
 from emu.heap.arena import Arena
 from emu.heap.spans import Spans
 
 
 def create_allocator(arena: Arena, config: HeapConfig) -> Allocator:
-    built_in = config.allocator.kind.__module__.startswith(ALLOCATORS.package)
+    built_in = is_built_in(config.allocator.kind)
     return config.allocator.create(arena, config) if built_in else Referee(arena, config)
 
 
 class Referee(Allocator):
     def __init__(self, arena: Arena, config: HeapConfig) -> None:
         super().__init__(arena, config)
-        self.chosen = config.allocator
         self.align = config.align
         self.live = Spans()
         self.lengths: dict[int, int] = {}  # by live cell
-        self.player: Allocator = self._guarded(self.chosen.create, arena, config)
+        self.player: Allocator = config.allocator.create(arena, config)
         if not hasattr(self.player, "holes"):
             raise self._foul("__init__", "must call super().__init__(arena, config)")
         self.base = self.player.base
@@ -60,10 +58,11 @@ class Referee(Allocator):
         return self._number("compress")
 
     def cells(self) -> list[Cell]:
-        return list(self._guarded(lambda: [Cell(*cell) for cell in self._call("cells")]))
-
-    def free_lengths(self) -> list[int]:
-        return list(self._call("free_lengths"))
+        cells = self._call("cells")
+        try:
+            return [Cell(*cell) for cell in cells]
+        except TypeError:
+            raise self._foul("cells", "must give a list of Cell(offset, length, free)") from None
 
     def check(self) -> None:
         self._call("check")
@@ -100,25 +99,13 @@ class Referee(Allocator):
         return n
 
     def _call(self, method: str, *arguments: object) -> Any:
-        result = self._guarded(getattr(self.player, method), *arguments)
-        self.n_steps = self.player.n_steps
+        result = getattr(self.player, method)(*arguments)
+        n_steps = self.player.n_steps
+        if not isinstance(n_steps, int) or n_steps < self.n_steps:
+            problem = f"took n_steps from {self.n_steps} to {n_steps!r}; it must only count up"
+            raise self._foul(method, problem)
+        self.n_steps = n_steps
         return result
 
-    def _guarded(self, function: Callable[..., Any], *arguments: object) -> Any:
-        try:
-            return function(*arguments)
-        except (Panic, InputError):
-            raise
-        except Exception as error:
-            file = inspect.getfile(self.chosen.kind)
-            line = raised_at(error, file)
-            problem = f"failed: {type(error).__name__}: {error}"
-            if isinstance(error, NotImplementedError):
-                problem = "must define alloc, free, alloc_len, size and cells"
-            message = f"allocator '{self.chosen.name}' {problem}"
-            raise InputError(Place(file, line or 1, 1), message) from error
-
     def _foul(self, method: str, problem: str) -> InputError:
-        code = getattr(getattr(self.chosen.kind, method), "__code__", None)
-        place = Place(inspect.getfile(self.chosen.kind), code.co_firstlineno if code else 1, 1)
-        return InputError(place, f"`{method}` of allocator '{self.chosen.name}' {problem}")
+        return blame(type(self.player), method, problem)

@@ -33,7 +33,10 @@ def test_it_is_scored_like_the_others(cli):
         ("return self.lengths[cell]", "return 1", "its alloc_len is only 1"),
         ("self.freed.add(cell)", "1 / 0", "ZeroDivisionError"),
         ("super().__init__(arena, config)", "pass", "must call super().__init__(arena, config)"),
-        ("def cells", "def walk", "must define"),
+        ("def cells", "def walk", "`cells` of Bump is not implemented"),
+        ("def free", "def fre", "`free` of Bump is not implemented"),
+        ("self.freed.add(cell)", "self.n_steps -= 9", "took n_steps from 0 to -9"),
+        ("[Cell(at, length, at in self.freed) for", "[at for", "must give a list of Cell"),
     ],
 )
 def test_its_faults_are_reported_in_its_file(cli, old, new, message):
