@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from emu.analysis.trials import run_command, run_trials, surprises
+from emu.analysis.trials import recipe, run_trials, surprises
 from emu.base.events import Record
 from emu.runs.machine import Machine
 from emu.runs.plan import Plan, prepare
@@ -44,4 +44,5 @@ def _try_seed(plan: Plan, seed: int) -> Record | None:
     ]
     if not findings:
         return None
-    return {"seed": seed, "findings": findings, "command": run_command(plan.request, {}, seed)}
+    jitter = {key: value for key, value in plan.request.settings.items() if key == SETTING}
+    return recipe(plan.request, jitter, seed) | {"findings": findings}

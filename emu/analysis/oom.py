@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from emu.analysis.trials import run_command, run_trials, surprises
+from emu.analysis.trials import recipe, run_trials, surprises
 from emu.base.events import Record
 from emu.runs.machine import Machine
 from emu.runs.plan import Plan, prepare
@@ -27,8 +27,8 @@ def search(request: Request, jobs: int | None = None) -> Record:
     trial = partial(_fail_one, usual=usual)
     failures = run_trials(request, range(1, attempts + 1), trial, jobs, "Failing allocations")
     if findings := surprises(plan, summary):
-        command = run_command(request, {}, request.seed)
-        failures.append({"k": attempts + 1, "line": None, "findings": findings, "command": command})
+        again = recipe(request, {}, request.seed)
+        failures.append({"k": attempts + 1, "line": None, "findings": findings} | again)
     return {"ok": not failures, "attempts": attempts, "failures": failures}
 
 
@@ -45,10 +45,5 @@ def _fail_one(plan: Plan, k: int, usual: list[tuple[object, ...]]) -> Record | N
     findings = surprises(plan, summary)
     if not findings:
         return None
-    command = run_command(plan.request, {SETTING: k}, plan.request.seed)
-    return {
-        "k": k,
-        "line": machine.kernel.heaps.failed_line,
-        "findings": findings,
-        "command": command,
-    }
+    again = recipe(plan.request, {SETTING: k}, plan.request.seed)
+    return {"k": k, "line": machine.kernel.heaps.failed_line, "findings": findings} | again

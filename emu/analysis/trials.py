@@ -2,12 +2,15 @@
 
 import shlex
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from itertools import chain
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from emu.analysis.pool import map_in_order, n_cores
 from emu.base.bundled import bundled
 from emu.base.events import Record
+from emu.runs.folder import claim, record
 from emu.runs.plan import Plan, prepare
 from emu.runs.request import Request, Workload
 from emu.scenario.expect import Summary
@@ -43,26 +46,46 @@ def run_trials(
 
 def surprises(plan: Plan, summary: Summary) -> list[Record]:
     """The findings, panics and limits that the scenario's `expect` does not name."""
-    named = plan.expectations.finding_kinds
+    named = [*plan.expectations.finding_kinds]
+    named += [problem["kind"] for problem in summary["problems"] if problem["expected"]]
     found = [finding for finding in summary["findings"] if finding["kind"] not in named]
-    return found + [
+    problems = [
         {name: value for name, value in problem.items() if name != "expected"}
         for problem in summary["problems"]
-        if not problem["expected"] and problem["kind"] != "deadlock"
+        if not problem["expected"] and problem["kind"] != "deadlock"  # which is a finding too
     ]
+    return problems + found
 
 
 def by_cause(failures: Iterable[Record]) -> list[list[Record]]:
     """Failures are of one cause if the same kinds of thing went wrong at the same lines."""
     groups: dict[frozenset[tuple[Any, ...]], list[Record]] = {}
     for failure in failures:
-        cause = frozenset((each["kind"], each["line"]) for each in failure["findings"])
-        groups.setdefault(cause, []).append(failure)
+        groups.setdefault(frozenset(map(_site, failure["findings"])), []).append(failure)
     return list(groups.values())
 
 
-def run_command(request: Request, settings: Mapping[str, object], seed: int) -> str:
-    """The command line that makes one trial again."""
+def _site(finding: Record) -> tuple[Any, ...]:
+    callers = frozenset(call["line"] for call in finding.get("call_chain", ()))
+    return finding["kind"], finding["line"], callers
+
+
+def keep_runs(request: Request, failures: list[Record], out: Path | None, log: str) -> None:
+    """Give the first failure of each cause a run folder, and note that as its `folder`."""
+    for first, *_ in by_cause(failures):
+        settings = {**request.settings, **first["set"]}
+        plan = prepare(replace(request, settings=settings, seed=first["seed"]))
+        folder = claim(plan.name, out, inside=True)
+        record(plan, folder, log)
+        first["folder"] = str(folder)
+
+
+def recipe(request: Request, settings: Mapping[str, object], seed: int) -> Record:
+    """How to make one trial again."""
+    return {"seed": seed, "set": dict(settings), "command": _command(request, settings, seed)}
+
+
+def _command(request: Request, settings: Mapping[str, object], seed: int) -> str:
     words = ["emu", "run", _as_typed(request.workload)]
     words += [word for config in request.configs for word in ("-c", str(config))]
     for option, pairs in (("-s", {**request.settings, **settings}), ("-p", request.params)):

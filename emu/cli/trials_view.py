@@ -1,14 +1,19 @@
 """What `oom` and `explore` found, grouped by cause."""
 
+import shlex
 from collections.abc import Callable, Iterator
 from itertools import groupby
+from pathlib import Path
+from typing import Annotated
 
 import typer
 from rich.text import Text
 
-from emu.analysis.trials import by_cause
+from emu.analysis.trials import by_cause, keep_runs
 from emu.base.events import Record
 from emu.cli.terminal import console, print_json, printable
+from emu.runs import event_file
+from emu.runs.findings import gathered
 from emu.runs.plan import each_case
 from emu.runs.request import Request
 
@@ -16,16 +21,36 @@ _MOST_CAUSES = 20
 _MOST_FINDINGS = 4
 _MOST_RANGES = 12
 
+Out = Annotated[
+    Path | None,
+    typer.Option("-o", "--out", metavar="DIR", help="Keep a run folder here for each cause."),
+]
+Log = Annotated[
+    str,
+    typer.Option(
+        metavar="auto|all|off|GLOB,GLOB",
+        help="Which events those store. With no --out, all or globs keep them in logs.",
+    ),
+]
+
 
 def search_and_show(
     request: Request,
     search: Callable[[Request], Record],
     number: str,
     verdict: Callable[[Record], str],
+    out: Path | None,
+    log: str,
     as_json: bool,
 ) -> None:
     """Search each of the scenario's cases. `number` is the key that tells failures apart."""
-    reports = {case.case: search(case) for case in each_case(request)}
+    log = log.lower()
+    event_file.globs(log)  # refuse a bad one before the search
+    reports = {}
+    for each in each_case(request):
+        report = reports[each.case] = search(each)
+        if out is not None or log not in ("auto", "off"):
+            keep_runs(each, report["failures"], out, log)
     ok = all(report["ok"] for report in reports.values())
     if as_json and request.case in reports:
         print_json(reports[request.case])
@@ -56,20 +81,24 @@ def _causes(report: Record, number: str) -> Iterator[Text]:
             title += ", which is past the last allocation, so with no failure at all"
         yield Text()
         yield Text(title, "bold")
-        distinct = list(
-            {(each["kind"], each["line"]): each for each in reversed(first["findings"])}.values()
-        )
-        for finding in distinct[::-1][:_MOST_FINDINGS]:
-            where = f" at line {finding['line']}" if finding["line"] else ""
-            message = printable(finding["message"])
-            yield Text.assemble("  ", (finding["kind"], "yellow"), f"{where}: {message}")
-        if (n_more := len(first["findings"]) - min(len(distinct), _MOST_FINDINGS)) > 0:
-            yield Text(f"  ... and {n_more:,} more", "dim")
+        distinct = gathered(first["findings"])
+        yield from map(_finding, distinct[:_MOST_FINDINGS])
+        if len(distinct) > _MOST_FINDINGS:
+            yield Text(f"  ... and {len(distinct) - _MOST_FINDINGS:,} more", "dim")
         yield Text(f"  $ {printable(first['command'])}", "cyan")
+        if "folder" in first:
+            yield Text(f"  $ emu explain {printable(shlex.quote(first['folder']))}", "cyan")
     if len(groups) > _MOST_CAUSES:
         yield Text(f"\n... and {len(groups) - _MOST_CAUSES:,} more causes; --json lists all", "dim")
     if groups:
         yield Text()
+
+
+def _finding(finding: Record) -> Text:
+    where = f" at line {finding['line']}" if finding["line"] else ""
+    times = f" ({finding['occurrences']:,} times)" if finding["occurrences"] > 1 else ""
+    told = f"{times}{where}: {printable(finding['message'])}"
+    return Text.assemble("  ", (finding["kind"], "yellow"), told)
 
 
 def _ranges(numbers: list[int]) -> str:

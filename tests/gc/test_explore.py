@@ -51,3 +51,18 @@ def test_a_finding_fails_it_unless_it_is_expected(cli):
     arguments = ("explore", "lost_object", "--seeds", 2, "--jobs", 1, "--case")
     assert cli(*arguments, "no barrier").returncode == 0
     assert cli(*arguments, "yuasa", "-p", "barrier=none").returncode == 1
+
+
+def test_a_deadlock_fails_it_unless_that_is_the_expected_end(cli):
+    stuck = "semaphores: {s: 0}\nprocesses: {app: {threads: {main: {steps: [{wait: s}]}}}}\n"
+    for expect, code in (("", 1), ("expect: {end: deadlock}", 0)):
+        Path("s.yaml").write_text(stuck + expect)
+        assert cli("explore", "s.yaml", "--seeds", 1).returncode == code
+
+
+def test_out_keeps_the_run_that_failed(cli):
+    Path("race.yaml").write_text(COUNTER)
+    finished = cli("explore", "race.yaml", "--seeds", 8, "--seed", 3, "-o", "kept", "--json")
+    first = json.loads(finished.stdout)["failures"][0]
+    summary = json.loads(Path(first["folder"], "summary.json").read_text())
+    assert (summary["ok"], summary["seed"]) == (False, first["seed"])

@@ -82,3 +82,31 @@ def test_the_growth_of_the_cleanup_stack_is_an_allocation_too(cli):
         f"processes: {{app: {{kind: gui, threads: {{main: {{steps: {pushes}}}}}}}}}"
     )
     assert report(cli, "s.yaml", "--jobs", 1) == (0, {"ok": True, "attempts": 1, "failures": []})
+
+
+def test_out_keeps_a_run_of_each_cause(cli):
+    _, document = report(cli, "one_phase_construction", "-o", "kept", "--log", "heap.fail")
+    assert len(document["failures"]) == 2
+    for failure in document["failures"]:
+        (event,) = map(json.loads, Path(failure["folder"], "events.jsonl").read_text().splitlines())
+        assert (event["event"], event["line"]) == ("heap.fail", failure["line"])
+    assert not Path("logs").exists()
+
+
+CALLERS = """\
+procedures:
+  make: {steps: [{alloc: {size: 8, as: p, status: e}}, {return: p}]}
+processes:
+  app:
+    threads:
+      main:
+        steps:
+          - call: {procedure: make, as: a}
+          - call: {procedure: make, as: b}
+          - if: {cond: a and b, then: [{free: a}, {free: b}]}
+"""
+
+
+def test_leaks_from_one_helper_are_of_two_causes_if_it_had_two_callers(cli):
+    Path("s.yaml").write_text(CALLERS)
+    assert cli("oom", "s.yaml", "--jobs", 1).stdout.count("$ emu run") == 2

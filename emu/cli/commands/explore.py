@@ -9,7 +9,7 @@ from emu.analysis.explore import search
 from emu.base.events import Record
 from emu.base.units import counted
 from emu.cli import options as o
-from emu.cli.trials_view import search_and_show
+from emu.cli.trials_view import Log, Out, search_and_show
 from emu.runs.request import scenario_workload
 
 
@@ -24,12 +24,15 @@ def command(
     case: o.CaseName = None,
     seed: o.Seed = 0,
     jobs: o.Jobs = None,
+    log: Log = "auto",
+    out: Out = None,
     plugins: o.PluginFiles = None,
     as_json: o.Json = False,
 ) -> None:
     """Try many schedules, and report the seeds with which the scenario fails."""
     request = o.request(scenario_workload(scenario), configs, settings, params, seed, plugins, case)
-    search_and_show(request, partial(search, n_seeds=seeds, jobs=jobs), "seed", _verdict, as_json)
+    explore = partial(search, n_seeds=seeds, jobs=jobs)
+    search_and_show(request, explore, "seed", _verdict, out, log, as_json)
 
 
 def _verdict(report: Record) -> str:

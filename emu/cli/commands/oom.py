@@ -6,7 +6,7 @@ from emu.analysis.oom import search
 from emu.base.events import Record
 from emu.base.units import counted
 from emu.cli import options as o
-from emu.cli.trials_view import search_and_show
+from emu.cli.trials_view import Log, Out, search_and_show
 from emu.runs.request import scenario_workload
 
 
@@ -18,12 +18,14 @@ def command(
     case: o.CaseName = None,
     seed: o.Seed = 0,
     jobs: o.Jobs = None,
+    log: Log = "auto",
+    out: Out = None,
     plugins: o.PluginFiles = None,
     as_json: o.Json = False,
 ) -> None:
     """Fail allocation 1, 2, 3, ... in turn, and report each path that leaks or panics."""
     request = o.request(scenario_workload(scenario), configs, settings, params, seed, plugins, case)
-    search_and_show(request, partial(search, jobs=jobs), "k", _verdict, as_json)
+    search_and_show(request, partial(search, jobs=jobs), "k", _verdict, out, log, as_json)
 
 
 def _verdict(report: Record) -> str:
