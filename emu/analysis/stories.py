@@ -7,6 +7,7 @@ from emu.analysis.query import concerns, span
 from emu.base.errors import InputError
 from emu.base.events import Enough, Record, Subscription
 from emu.runs import event_file
+from emu.runs.findings import gathered
 from emu.runs.history import History
 
 _KEPT_AT_EACH_END = 500
@@ -90,23 +91,18 @@ def _owner(event: Record) -> str:
 
 
 def of_findings(history: History) -> list[Record]:
-    """Each finding and panic, with the `events` that led to it.
-
-    Those that differ only in their address or time are told once, and `occurrences` counts them.
-    """
+    """Each panic, and each finding that is not like an earlier one, with the `events` before it."""
     if history.summary is None:
         raise InputError(history.place, "this run did not finish, so it has no findings")
-    stories: dict[tuple[object, ...], Record] = {}
-    for finding in history.summary["findings"]:
-        lines = [value for key, value in finding.items() if key.endswith("line")]
-        alike = (finding["kind"], finding["thread"], str(finding.get("call_chain")), *lines)
-        stories.setdefault(alike, finding | {"occurrences": 0, "events": []})["occurrences"] += 1
-    _add_cell_events(history, [each for each in stories.values() if "address" in each])
-    return [*_panics(history, history.summary["problems"]), *stories.values()]
+    stories: list[Record] = [
+        each | {"events": []} for each in gathered(history.summary["findings"])
+    ]
+    _add_cell_events(history, [each for each in stories if "address" in each])
+    return [*_panics(history, history.summary["problems"]), *stories]
 
 
 def _add_cell_events(history: History, stories: list[Record]) -> None:
-    """For each story, the life of the cell that had its address last."""
+    """For each story, the life of its cell; and if that was freed, of any that took its place."""
     stories = sorted(stories, key=lambda story: int(story["address"], 16))
     addresses = [int(story["address"], 16) for story in stories]
     last_seq = max((story["seq"] for story in stories), default=0)
@@ -117,7 +113,8 @@ def _add_cell_events(history: History, stories: list[Record]) -> None:
     def see(event: Record) -> None:
         if event["seq"] > last_seq:
             raise Enough
-        start, end = span(event, 1)
+        pushed = event["event"].startswith("cleanup.") and event["item"] != "handle"
+        start, end = span({"address": event["value"]} if pushed else event, 1)
         told = within(start, end)
         if event["event"] == "heap.realloc" and event["from"] != event["address"]:
             old = int(event["from"], 16)
@@ -125,7 +122,8 @@ def _add_cell_events(history: History, stories: list[Record]) -> None:
         for story in told:
             if event["seq"] < story["seq"] and _owner(story) in (_owner(event), ""):
                 events = story["events"]
-                if event["event"] == "heap.alloc":
+                reuse = event["seq"] > story.get("freed_seq", last_seq)
+                if event["event"] == "heap.alloc" and not reuse:
                     events.clear()
                 events.append(event)
                 del events[1 : -_MOST_CELL_EVENTS + 1]

@@ -20,7 +20,9 @@ _LONGEST_SOURCE = 90
 _ORDER = ["tlb", "walk", "fault", "kernel", "io_wait", "memory"]
 # An access's other events belong to its fault.
 _PART_OF = {"page.writeback": "io_wait", "page.in": "io_wait", "tlb.shootdown": "kernel"}
-_LINE_ROLES = {"lost": "last reference lost"}
+_LINE_ROLES = {"holder": "its holder allocated", "stored": "last stored"}
+_LOSS_ROLES = {"thread_end": "its thread ended", "with_holder": "lost with that"}
+_CHAINS = {"allocated_line": "call_chain", "freed_line": "freed_chain", "used_line": "used_chain"}
 _ENTRIES = {
     "unknown": "",
     "valid": " is valid",
@@ -203,12 +205,14 @@ class _View:
 def _roles(story: Record) -> list[tuple[str, int]]:
     """The scenario lines that a finding names, and the part that each played."""
     rows = [(step["what"], step["line"]) for step in story.get("steps", ())]
+    names = _LINE_ROLES | {"lost": _LOSS_ROLES.get(story.get("loss", ""), "last reference lost")}
+    if story["kind"] == "double_free":
+        names["used"] = "freed again"
     for key, number in story.items():
         role = key.removesuffix("_line")
         if role != key and number and not story.get("steps"):
-            rows.append((_LINE_ROLES.get(role, role.replace("_", " ")), number))
-        if key == "allocated_line":
-            calls = story.get("call_chain") or ()
+            rows.append((names.get(role, role.replace("_", " ")), number))
+            calls = story.get(_CHAINS.get(key, "")) or ()
             rows += [(f"  in {call['procedure']}, from", call["line"]) for call in calls]
     if story.get("line") and all(story["line"] != number for _, number in rows):
         rows.append(("at" if not rows else "found at", story["line"]))

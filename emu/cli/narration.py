@@ -45,6 +45,18 @@ def _use(e: Record) -> str:
     return f"{e['accesses']:,} access{'es' * (e['accesses'] != 1)} to the page{details}"
 
 
+def _object(verb: str) -> Callable[[Record], str]:
+    return lambda e: f"the {e['class'] or 'cell'} at {e['address']} {verb}"
+
+
+def _item(verb: str) -> Callable[[Record], str]:
+    return lambda e: f"the {e['item']} {e['value']} {verb}"
+
+
+def _failure(verb: str) -> Callable[[Record], str]:
+    return lambda e: f"`{e['step']}` {verb} {e['code']}: {e['why']}"
+
+
 _SENTENCES: dict[str, Callable[[Record], str]] = {
     "access": lambda e: f"{e['access']} of {counted(e['size'], 'byte')} at {e['address']}",
     "use": _use,
@@ -73,6 +85,15 @@ _SENTENCES: dict[str, Callable[[Record], str]] = {
         f"a request for {counted(e['request'], 'byte')} fails ({e['reason']}), "
         f"with {e['free']:,} free and at most {e['largest']:,} together"
     ),
+    "object.construct": _object("is constructed"),
+    "object.delete": _object("is given to `delete`"),
+    "object.destruct": _object("is destroyed"),
+    "gc.free": _object("is collected"),
+    "cleanup.push": _item("goes on the cleanup stack"),
+    "cleanup.pop": _item("comes off the cleanup stack"),
+    "cleanup.destroy": _item("is destroyed by the cleanup stack"),
+    "leave": _failure("leaves with"),
+    "throw": _failure("throws"),
     "thread.exit": lambda e: f"the thread ends: {e['type']}, {e['category']} {e['reason']}",
     "finding": lambda e: f"{e['kind']}: {e['message']}",
     "print": lambda e: str(e["text"]),

@@ -1,13 +1,24 @@
 """Put leaks, stale pointers and failed requests into the log."""
 
+from collections.abc import Hashable
 from typing import NamedTuple
 
 from emu.base.events import EventLog, Record
 from emu.base.units import counted
-from emu.heap.origin import Origin
+from emu.heap.losses import Loss, losses
+from emu.heap.origin import CallSite, Origin, call_chain
 
-MOST_LEAKS = 200  # reported one by one, for each heap
+MOST_LEAKS = 200  # findings for each heap
 _MOST_CALLS = 4  # in a message
+_MOST_LINES = 10
+_UNKNOWN = Loss("unknown")
+_LOSSES = {
+    "dropped": "; its last reference was lost at line {}",
+    "cycle": "; it is in a cycle, whose last reference from outside was lost at line {}",
+    "thread_end": "; it was still held when its thread ended, at line {}",
+    "still_held": "; a global, or something outside its heap, was the last to hold it",
+    "unknown": "",
+}
 
 
 class Leak(NamedTuple):
@@ -24,7 +35,19 @@ class Freed(NamedTuple):
     origin: Origin | None
     thread: str | None
     line: int
+    call: CallSite | None
+    seq: int  # of the latest event by then
     moved: bool  # by a realloc
+
+
+class _Group(NamedTuple):
+    """The cells of one finding."""
+
+    leaks: list[Leak]
+    loss: Loss
+
+    def size(self) -> int:
+        return sum(leak.size for leak in self.leaks)
 
 
 def report_failure(log: EventLog, heap: str, size: int, room: list[int], reason: str) -> Record:
@@ -37,80 +60,110 @@ def report_failure(log: EventLog, heap: str, size: int, room: list[int], reason:
 
 
 def report_leaks(log: EventLog, heap: str, leaks: list[Leak]) -> None:
-    """Cells that share an origin, as those left by a trace do, make one finding."""
-    groups: dict[Origin | None, list[Leak]] = {}
+    """One finding for each origin; or if those are too many, for each cause, the largest first.
+
+    Either way, cells that were lost only with their holders come last.
+    """
+    by_origin: dict[Origin | None, list[Leak]] = {}
     for leak in leaks:
-        groups.setdefault(leak.origin, []).append(leak)
-    listed = list(groups.values())
-    for group in listed[:MOST_LEAKS]:
+        by_origin.setdefault(leak.origin, []).append(leak)
+    lost = losses([origin for origin in by_origin if origin is not None])
+    groups = [_Group(each, lost[key] if key else _UNKNOWN) for key, each in by_origin.items()]
+    if len(groups) > MOST_LEAKS:
+        groups = sorted(_by_cause(groups), key=_Group.size, reverse=True)
+    groups.sort(key=lambda group: group.loss.holder is not None)
+    for group in groups[:MOST_LEAKS]:
         log.finding("leak", _leak_message(group), _leak_details(heap, group))
-    rest = [leak for group in listed[MOST_LEAKS:] for leak in group]
-    if rest:
-        lines = sorted({leak.origin.line for leak in rest if leak.origin})
-        details = _leak_details(heap, rest)
-        details |= {"class": None, "call_chain": [], "lost_line": None}
-        message = (
-            f"{len(rest):,} more leaked, {details['size']:,} bytes in all, from {_lines(lines)}"
-        )
-        log.finding("leak", message, details)
+    rest = _Group([leak for group in groups[MOST_LEAKS:] for leak in group.leaks], _UNKNOWN)
+    if rest.leaks:
+        lines = _lines(sorted({leak.origin.line for leak in rest.leaks if leak.origin}))
+        message = f"{len(rest.leaks):,} more leaked, {rest.size():,} bytes in all, from {lines}"
+        log.finding("leak", message, _leak_details(heap, rest) | {"class": None, "call_chain": []})
 
 
-def _leak_message(group: list[Leak]) -> str:
-    address, size, origin = group[0]
-    total = sum(leak.size for leak in group)
+def _by_cause(groups: list[_Group]) -> list[_Group]:
+    """Merge those that were allocated in the same way, and lost in the same way."""
+    merged: dict[Hashable, _Group] = {}
+    for leaks, loss in groups:
+        origin = leaks[0].origin
+        cause: Hashable = origin
+        if origin is not None and not origin.trace_lines:
+            calls = _calls(origin.call) if origin.call else ""
+            cause = (origin.thread, origin.line, calls, loss.how, loss.line)
+            cause += (origin.class_name, origin.written_at, loss.holder and loss.holder.line)
+        merged.setdefault(cause, _Group([], loss)).leaks.extend(leaks)
+    return list(merged.values())
+
+
+def _leak_message(group: _Group) -> str:
+    address, size, origin = group.leaks[0]
+    n_cells = len(group.leaks)
     if origin is not None and origin.trace_lines:
         lines = origin.trace_lines
-        which = "the largest were " if len(group) > len(lines) else ""
+        which = "the largest were " if n_cells > len(lines) else ""
         return (
-            f"the trace never freed {counted(len(group), 'cell')}, {total:,} bytes "
+            f"the trace never freed {counted(n_cells, 'cell')}, {group.size():,} bytes "
             f"in all; {which}allocated at its {_lines(lines)}"
         )
-    if len(group) > 1:
-        return f"{len(group):,} cells, {total:,} bytes in all,{_allocated(origin)} were never freed"
-    message = f"{_cell(address, size, origin)} was never freed"
-    if origin is not None and origin.lost_at:
-        message += f"; its last reference was lost at line {origin.lost_at}"
+    message = f"{_cell(address, size, origin)} was never freed{_how_lost(group.loss)}"
+    if origin is not None and origin.written_at:
+        message += f"; line {origin.written_at} wrote its address to memory, which is not followed"
+    if n_cells > 1:
+        return f"{n_cells:,} cells leaked alike, {group.size():,} bytes in all: {message}"
     return message
 
 
+def _how_lost(loss: Loss) -> str:
+    if loss.holder is None:
+        return _LOSSES[loss.how].format(loss.line)
+    lost = f", and it was lost with that at line {loss.line}" if loss.line else ""
+    return f"; a leaked {loss.holder.class_name} from line {loss.holder.line} held it{lost}"
+
+
 def _lines(lines: list[int]) -> str:
-    return f"line{'s' * (len(lines) > 1)} {', '.join(map(str, lines))}"
+    more = ", ..." * (len(lines) > _MOST_LINES)
+    return f"line{'s' * (len(lines) > 1)} {', '.join(map(str, lines[:_MOST_LINES]))}{more}"
 
 
-def _leak_details(heap: str, group: list[Leak]) -> Record:
-    address, _, origin = group[0]
-    size = sum(leak.size for leak in group)
-    details: Record = {"heap": heap, "address": hex(address), "size": size, "cells": len(group)}
+def _leak_details(heap: str, group: _Group) -> Record:
+    address, _, origin = group.leaks[0]
+    details: Record = {"heap": heap, "address": hex(address), "size": group.size()}
+    details["cells"] = len(group.leaks)
     if origin is not None:
         details |= {"thread": origin.thread, "line": origin.line or None, **origin.details()}
-    return details
+    if group.loss.holder is not None:
+        details["holder_line"] = group.loss.holder.line
+    return details | {"loss": group.loss.how, "lost_line": group.loss.line or None}
 
 
-def report_stale(log: EventLog, kind: str, heap: str, freed: Freed, address: int) -> None:
-    """`kind` is double_free or use_after_free, and `address` is the one that was used."""
+def report_stale(
+    log: EventLog, kind: str, heap: str, freed: Freed, address: int, call: CallSite | None
+) -> None:
+    """`kind` is double_free or use_after_free. `address` was used, inside `call`."""
     ended = "moved by a realloc" if freed.moved else "freed"
     by = f" by {freed.thread}" if freed.thread != log.thread else ""
     verb = "freed again" if kind == "double_free" else "used"
     inside = f", {address - freed.address:,} bytes in" if address > freed.address else ""
     message = (
-        f"{_cell(freed.address, freed.size, freed.origin)} was {ended} at line {freed.line}{by} "
-        f"and {verb} at line {log.line}{inside}"
+        f"{_cell(freed.address, freed.size, freed.origin)} was {ended} at line {freed.line}"
+        f"{_calls(freed.call)}{by} and {verb} at line {log.line}{_calls(call)}{inside}"
     )
     details: Record = {"heap": heap, "address": hex(address), "size": freed.size}
     details |= freed.origin.details() if freed.origin else {}
-    log.finding(kind, message, details | {"freed_line": freed.line, "used_line": log.line})
+    details |= {"freed_line": freed.line, "freed_chain": call_chain(freed.call)}
+    details |= {"used_line": log.line, "used_chain": call_chain(call), "freed_seq": freed.seq}
+    log.finding(kind, message, details)
 
 
 def _cell(address: int, size: int, origin: Origin | None) -> str:
     what = origin.class_name if origin and origin.class_name else "cell"
-    return f"the {what} of {counted(size, 'byte')} at {address:#x},{_allocated(origin)}"
+    allocated = f" allocated at line {origin.line}{_calls(origin.call)}," if origin else ""
+    return f"the {what} of {counted(size, 'byte')} at {address:#x},{allocated}"
 
 
-def _allocated(origin: Origin | None) -> str:
-    if origin is None:
-        return ""
-    calls = [f"in {c['procedure']} from line {c['line']}" for c in origin.details()["call_chain"]]
-    if len(calls) > _MOST_CALLS:
-        calls[_MOST_CALLS:] = ["..."]
-    chain = f" ({', '.join(calls)})" if calls else ""
-    return f" allocated at line {origin.line}{chain},"
+def _calls(call: CallSite | None) -> str:
+    calls: list[str] = []
+    while call is not None and len(calls) < _MOST_CALLS:
+        calls.append(f"in {call.procedure} from line {call.line}")
+        call = call.outer
+    return f" ({', '.join(calls)}{', ...' if call else ''})" if calls else ""

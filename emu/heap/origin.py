@@ -1,6 +1,7 @@
 # compiled
-"""Where a cell came from, for the findings about it."""
+"""Where a cell came from, and what became of its references, for the findings about it."""
 
+from collections.abc import Callable
 from typing import Final, final
 
 from mypy_extensions import i64
@@ -20,6 +21,15 @@ class CallSite:
         self.outer = outer
 
 
+def call_chain(call: CallSite | None) -> list[Record]:
+    """Innermost first."""
+    calls: list[Record] = []
+    while call is not None and len(calls) < _MOST_CALLS:
+        calls.append({"procedure": call.procedure, "line": call.line})
+        call = call.outer
+    return calls
+
+
 @final
 class Origin:
     def __init__(self, thread: str, line: i64, call: CallSite | None, class_name: str = "") -> None:
@@ -27,21 +37,27 @@ class Origin:
         self.line = line
         self.call = call
         self.class_name = class_name
-        self.lost_at: i64 = 0  # the line at which a reference to the cell was last dropped
+        self.n_refs: i64 = 0  # variables and fields that hold the cell
+        # When a reference to it was last dropped: the line, and the step's number in the run.
+        self.lost_at: i64 = 0
+        self.lost_step: i64 = 0
+        self.lost_with_thread = False
+        self.written_at: i64 = 0  # the line of the last `write` of its address
+        self.holdings: Callable[[], list[Origin]] | None = None  # the cells that its fields hold
         self.exempt = False  # it is the system's own, and never a leak
         self.trace_lines: list[int] | None = None  # of the largest cells that a replay left
         self.fate: object = None  # the heap's record of how the cell was freed, once it has been
 
+    def successor(self) -> "Origin":
+        """For the cell that a realloc moves this one to, which no older pointer refers to."""
+        origin = Origin(self.thread, self.line, self.call, self.class_name)
+        origin.exempt = self.exempt
+        return origin
+
     def details(self) -> Record:
         """The fields that a finding about the cell has."""
-        calls: list[Record] = []
-        call = self.call
-        while call is not None and len(calls) < _MOST_CALLS:
-            calls.append({"procedure": call.procedure, "line": call.line})
-            call = call.outer
         return {
             "class": self.class_name or None,
             "allocated_line": self.line,
-            "call_chain": calls,
-            "lost_line": self.lost_at or None,
+            "call_chain": call_chain(self.call),
         }

@@ -5,7 +5,7 @@ from typing import Final, final
 
 from emu.base.events import EventLog
 from emu.heap.findings import Freed, report_stale
-from emu.heap.origin import Origin
+from emu.heap.origin import CallSite, Origin
 from emu.heap.spans import Spans
 
 _MOST_FINDINGS: Final = 200
@@ -20,24 +20,22 @@ class Provenance:
         self.origins: dict[int, Origin] = {}  # by live cell
         self.graves: Final = Spans()  # of Freed, until the bytes are allocated again
         self.reported: set[tuple[str, int, int, int]] = set()
+        self.call: CallSite | None = None  # a user of the heap sets it, for one operation
 
     def bury(self, cell: int, length: int, request: int) -> None:
-        origin = self.origins.pop(cell, None)
-        freed = self._grave(cell, length, request, origin, False)
-        if origin is not None:
-            origin.fate = freed
+        self._grave(cell, length, request, False)
 
     def move(self, old: int, length: int, request: int, new: int, new_length: int) -> None:
-        origin = self.origins.pop(old, None)
-        self._grave(old, length, request, origin, True)
+        origin = self._grave(old, length, request, True)
         self.graves.clear(new, new + new_length)  # it may have slid down over itself
         if origin is not None:
-            self.origins[new] = origin
+            self.origins[new] = origin.successor()
 
     def is_stale(self, kind: str, offset: int, origin: Origin | None) -> bool:
         """If so it makes the finding, once for each set of lines, however often a loop repeats."""
+        address = self.address + offset
         freed = None if origin is None else origin.fate
-        if freed is None:
+        if not (isinstance(freed, Freed) and 0 <= address - freed.address < max(freed.size, 1)):
             freed = self.graves.find(offset, offset + 1)
         if not isinstance(freed, Freed):
             return False
@@ -45,12 +43,14 @@ class Provenance:
         key = (kind, allocated_line, freed.line, int(self.log.line))
         if key not in self.reported and len(self.reported) < _MOST_FINDINGS:
             self.reported.add(key)
-            report_stale(self.log, kind, self.heap, freed, self.address + offset)
+            report_stale(self.log, kind, self.heap, freed, address, self.call)
         return True
 
-    def _grave(
-        self, cell: int, length: int, request: int, origin: Origin | None, moved: bool
-    ) -> Freed:
-        freed = Freed(self.address + cell, request, origin, self.log.thread, self.log.line, moved)
+    def _grave(self, cell: int, length: int, request: int, moved: bool) -> Origin | None:
+        log, address, origin = self.log, self.address + cell, self.origins.pop(cell, None)
+        freed = Freed(address, request, origin, log.thread, log.line, self.call, log.seq, moved)
         self.graves.put(cell, cell + max(length, 1), freed)
-        return freed
+        if origin is not None:
+            origin.fate = freed
+            origin.holdings = None
+        return origin

@@ -4,14 +4,15 @@
 from collections.abc import Callable
 from functools import partial
 
-from emu.base.events import Record
-from emu.gc.objects import Obj, object_of
+from emu.base.errors import Panic
+from emu.gc.objects import object_of
+from emu.gc.references import origin_of
 from emu.heap.heap import Heap
 from emu.heap.origin import Origin
 from emu.kernel.thread import Activity
 from emu.runtime.code import number_of
-from emu.runtime.pointer import Pointer
 from emu.runtime.task import Task
+from emu.userlib.misuse import why_not_a_cell
 
 
 def on_heap(task: Task, operation: Callable[[Heap], object]) -> Activity:
@@ -24,21 +25,18 @@ def on_heap(task: Task, operation: Callable[[Heap], object]) -> Activity:
     return operation(current.heap)
 
 
-def origin_of(value: object) -> Origin | None:
-    """Of the cell that a pointer or reference was made for."""
-    return value.origin if isinstance(value, (Obj, Pointer)) else None
-
-
-def mismatch(task: Task, value: object, message: str) -> None:
-    origin = origin_of(value)
-    details: Record = {} if origin is None else origin.details()
-    task.log.finding("mismatched_delete", message, {"address": hex(number_of(value))} | details)
-
-
-def give_back(heap: Heap, address: int, origin: Origin | None) -> None:
+def give_back(task: Task, heap: Heap, address: int, origin: Origin | None) -> None:
     """Free a cell, unless the atexit collector has made it the system's own, and freed it."""
-    if origin is None or not origin.exempt:
+    if origin is not None and origin.exempt:
+        return
+    heap.provenance.call = task.frame.call_site()
+    try:
         heap.free(address, origin)
+    except Panic as panic:
+        panic.cause += why_not_a_cell(task, heap, address)
+        raise
+    finally:
+        heap.provenance.call = None
 
 
 def free_untyped(task: Task, heap: Heap, value: object) -> None:
@@ -46,6 +44,6 @@ def free_untyped(task: Task, heap: Heap, value: object) -> None:
     obj = object_of(value)
     if obj is not None and obj.home.frees_by_itself(obj):
         return
-    give_back(heap, number_of(value), origin_of(value))
+    give_back(task, heap, number_of(value), origin_of(value))
     if obj is not None:
         obj.die(task)

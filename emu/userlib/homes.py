@@ -6,36 +6,41 @@ from typing import final
 from mypy_extensions import i64
 
 from emu.base.clock import COMPUTE
+from emu.base.events import Record
 from emu.gc.objects import Home, Obj
+from emu.gc.references import note_drop
 from emu.heap.arena import round_up
 from emu.heap.heap import Heap
+from emu.heap.origin import Origin
 from emu.kernel.process import UserThread
 from emu.runtime.code import Instruction, number_of
 from emu.runtime.frame import Storage
 from emu.runtime.task import Task
+from emu.userlib.misuse import report_once
+from emu.userlib.pointers import check_use
 from emu.vm.backlog import WRITE
 
 
 @final
 class CellHome(Home):
-    """It notes where an object's last reference goes, in case the object turns out to leak."""
+    """Each object has its own. It notes where references go, in case the object leaks."""
 
-    def __init__(self, heap: Heap) -> None:
+    def __init__(self, heap: Heap, origin: Origin) -> None:
         super().__init__()
         self.heap = heap
+        self.origin = origin
         self.counts = True
 
     def reach(self, task: Task, obj: Obj, address: i64, kind: i64) -> None:
-        self.heap.check_use(address, obj.origin)
+        check_use(task, self.heap, address, self.origin)
         super().reach(task, obj, address, kind)
 
     def referenced(self, task: Task, obj: Obj) -> None:
-        if obj.origin is not None:
-            obj.origin.lost_at = 0
+        self.origin.n_refs = obj.n_refs
 
     def unreferenced(self, task: Task, obj: Obj) -> None:
-        if obj.n_refs == 0 and obj.origin is not None:
-            obj.origin.lost_at = task.log.line
+        self.origin.n_refs = obj.n_refs
+        note_drop(task, self.origin)
 
 
 @final
@@ -134,12 +139,13 @@ class FrameObjects(Storage):
             f"{obj.describe()} was on the stack of {self.procedure}, which has ended; "
             f"its address, last stored or returned at line {obj.stored_at}, outlives it"
         )
-        details = {
+        details: Record = {
             "class": obj.layout.name,
             "address": hex(obj.address),
             "allocated_line": obj.line,
+            "stored_line": obj.stored_at,
         }
-        task.log.finding("dangling_stack_pointer", message, dict(details))
+        report_once(task, "dangling_stack_pointer", message, details)
 
 
 def frame_objects(task: Task) -> FrameObjects:

@@ -13,16 +13,18 @@ from typing import NamedTuple
 from emu.base.codes import ARGUMENT, NO_MEMORY
 from emu.base.errors import GuestError, Panic
 from emu.gc.objects import SINGLE, Element, Obj
+from emu.gc.references import holdings
 from emu.heap.heap import Heap
 from emu.kernel.process import Process
 from emu.kernel.thread import Activity
 from emu.runtime.code import Procedure, number_of
 from emu.runtime.leave import Throw, Unwinding
-from emu.runtime.pointer import Pointer
 from emu.runtime.task import Task
-from emu.userlib.heap_calls import free_untyped, give_back, mismatch, on_heap
+from emu.userlib.heap_calls import free_untyped, give_back, on_heap
 from emu.userlib.homes import CellHome, StackHome
 from emu.userlib.lifetime import about, construct, destroy
+from emu.userlib.misuse import mismatch
+from emu.userlib.pointers import Pointer
 from emu.vm.backlog import READ, WRITE
 
 COOKIE_BYTES = 8
@@ -90,7 +92,8 @@ def _place(task: Task, obj: Obj, size: int, heap: Heap) -> None:
     origin = task.origin(obj.layout.name)
     cell = heap.alloc(size, obj.layout.cbase and obj.count == SINGLE, origin)
     obj.address = cell + cookie_bytes(obj)
-    obj.home, obj.origin, obj.dead = CellHome(heap), origin, False
+    obj.home, obj.origin, obj.dead = CellHome(heap, origin), origin, False
+    origin.holdings = partial(holdings, obj)
     if cookie_bytes(obj):
         task.space.write(cell, COOKIE_BYTES, obj.count << 32 | obj.layout.size)
         task.backlog.access(cell, COOKIE_BYTES, WRITE)
@@ -104,7 +107,7 @@ def delete(task: Task, value: object, as_array: bool | None = None) -> Activity:
         value = value.array
     if not isinstance(value, Obj):
         source = "`alloc`" if isinstance(value, Pointer) else "no `new`"
-        mismatch(task, value, f"`delete` was given {number_of(value):#x}, which came from {source}")
+        mismatch(task, value, f"`delete` was given an address that came from {source}")
         yield from free_cell(task, value)
         return
     task.pin(value)
@@ -136,7 +139,7 @@ def _delete(task: Task, obj: Obj, as_array: bool) -> Activity:
 
 def _operator_delete(task: Task, obj: Obj, cell: int, cause: int) -> Activity:
     task.log.emit("operator.delete", {"address": hex(cell)}, cause)
-    yield from on_heap(task, lambda heap: give_back(heap, cell, obj.origin))
+    yield from on_heap(task, lambda heap: give_back(task, heap, cell, obj.origin))
     obj.die(task)
 
 

@@ -64,7 +64,8 @@ def test_a_realloc_that_moves_leaves_stale_pointers_and_keeps_the_origin():
     new = heap.realloc(old, 100)
     heap.check_use(old)
     assert "moved by a realloc" in heap.log.findings[0]["message"]
-    assert heap.leftovers()[-1] == (new, 100, origin)
+    address, size, kept = heap.leftovers()[-1]
+    assert (address, size, kept.line) == (new, 100, 3)
     assert old not in [leak.address for leak in heap.leftovers()]
 
 
@@ -98,7 +99,7 @@ def test_many_leaks_are_summed_up_and_exempt_cells_are_none():
     for _ in range(250):
         heap.alloc(4)
     heap.die()
-    assert [finding["cells"] for finding in heap.log.findings] == [1] * 200 + [50]
+    assert [finding["cells"] for finding in heap.log.findings] == [250]
     assert (heap.leaked_cells, heap.leaked_bytes) == (250, 1000)
 
 

@@ -7,15 +7,18 @@ from typing import ClassVar, Final, final
 from emu.base.errors import Panic
 from emu.base.scalars import Flag
 from emu.gc.objects import object_of
+from emu.gc.references import origin_of
 from emu.gc.registry import existing_collector
 from emu.heap.heap import Heap
 from emu.heap.origin import Origin
 from emu.runtime.code import Expr, number_of
-from emu.runtime.pointer import Pointer
 from emu.runtime.task import Task
 from emu.scenario.step import Args, Step
 from emu.scenario.syntax import BYTES, Arg, Builtin, Syntax
-from emu.userlib.heap_calls import free_untyped, mismatch
+from emu.userlib.heap_calls import free_untyped
+from emu.userlib.homes import StackHome
+from emu.userlib.misuse import mismatch
+from emu.userlib.pointers import Pointer, check_use
 
 
 class HeapStep(Step):
@@ -89,11 +92,14 @@ class Realloc(HeapStep):
 
     def perform(self, task: Task, heap: Heap) -> object:
         old = self.cell.value(task)
-        address = heap.realloc(
-            number_of(old), _request(task, self.size), self.may_move, task.origin()
-        )
-        if isinstance(old, Pointer):
-            old.origin = None
+        size = _request(task, self.size)
+        if heap.holds(number_of(old)):
+            check_use(task, heap, number_of(old), origin_of(old))
+        heap.provenance.call = task.frame.call_site()
+        try:
+            address = heap.realloc(number_of(old), size, self.may_move, task.origin())
+        finally:
+            heap.provenance.call = None
         return _pointer(address, heap.origin_of(address))
 
 
@@ -114,7 +120,8 @@ class Free(HeapStep):
         cell = self.cell.value(task)
         obj = object_of(cell)
         if obj is not None:
-            mismatch(task, cell, f"{obj.describe()} came from `new`, and was given to `free`")
+            source = "is a local" if isinstance(obj.home, StackHome) else "came from `new`"
+            mismatch(task, cell, f"{obj.describe()} {source}, and was given to `free`")
         free_untyped(task, heap, cell)
         return 0
 

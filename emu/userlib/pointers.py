@@ -1,0 +1,72 @@
+# compiled
+"""Addresses that remember their cell, so that one is known to be stale even after it is reused."""
+
+from typing import Final, final
+
+from emu.gc.objects import Obj
+from emu.gc.references import note_drop, origin_of
+from emu.heap.heap import Heap
+from emu.heap.origin import Origin
+from emu.runtime.code import Expr, Value
+from emu.runtime.expressions import Arithmetic, FieldOf, Global, Variable
+from emu.runtime.task import Task
+
+
+@final
+class Pointer(Value):
+    """What `alloc` gives. It acts as a number."""
+
+    def __init__(self, address: int, origin: Origin) -> None:
+        self.address = address
+        self.origin: Final = origin
+
+    def as_number(self) -> int:
+        return self.address
+
+    def describe(self) -> str:
+        return f"the cell at {self.address:#x}, which came from `alloc` and not `new`,"
+
+    def held(self, task: Task, shared: bool) -> None:
+        self.origin.n_refs += 1
+
+    def dropped(self, task: Task) -> None:
+        self.origin.n_refs -= 1
+        note_drop(task, self.origin)
+
+
+def check_use(task: Task, heap: Heap, address: int, origin: Origin | None) -> None:
+    """Make the `use_after_free` finding, if the address or the cell of `origin` has been freed."""
+    provenance = heap.provenance
+    if provenance.graves.used:
+        provenance.call = task.frame.call_site()
+        heap.check_use(address, origin)
+        provenance.call = None
+
+
+def check_access(task: Task, at: Expr, address: int) -> None:
+    """`check_use`, for an address that `at` gave."""
+    heap = task.heaps.heap_at(task.space, address)
+    if heap is not None and heap.provenance.graves.used:
+        check_use(task, heap, address, origin_of(_base(task, at)))
+
+
+def note_written(task: Task, value: object) -> None:
+    """A `write` has put the value in memory, where it is a plain number."""
+    origin = None if isinstance(value, int) else origin_of(value)
+    if origin is not None:
+        origin.written_at = task.log.line
+
+
+def _base(task: Task, at: Expr) -> object:
+    """The `p` of an address such as `p + 4 * i`. Looking costs the guest nothing."""
+    if isinstance(at, Arithmetic):
+        return _base(task, at.left)
+    if isinstance(at, Variable):
+        return at.value(task)
+    if isinstance(at, Global):
+        return task.globals.values[at.index]
+    if isinstance(at, FieldOf) and not isinstance(at.owner, Arithmetic):
+        owner = _base(task, at.owner)
+        if isinstance(owner, Obj):
+            return owner.slots[owner.slot(0, at.name)]
+    return 0
