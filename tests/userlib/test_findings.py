@@ -137,7 +137,10 @@ def test_a_mistake_in_a_loop_is_found_once(body, kind):
 )
 def test_the_panic_of_a_bad_free_says_what_the_address_was(allocator, mistake, told):
     steps = ("alloc: {size: 64, as: head}", mistake, "join: worker")
-    result = run(program(*steps, worker="start: manual, steps: [{free: head}]"), set={"heap.allocator": allocator})
+    result = run(
+        program(*steps, worker="start: manual, steps: [{free: head}]"),
+        set={"heap.allocator": allocator},
+    )
     assert result.summary["problems"][0]["message"].endswith(told)
 
 
