@@ -77,7 +77,7 @@ class Ending(WaitQueue):
                 raise GuestError(GENERAL, "the logon is not outstanding")
             request.complete(0)
 
-        request.cancel = cancel
+        request.on_cancel = cancel
         if self.exit is PENDING:
             (self.meetings if rendezvous else self.logons).append(request)
         else:

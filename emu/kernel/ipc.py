@@ -1,11 +1,12 @@
+# compiled
 """Servers, sessions and messages."""
 
 from collections import deque
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Final, final
 
 from emu.base import codes
 from emu.base.errors import GuestError, Panic
+from emu.base.events import Channel
 from emu.kernel.copying import copy
 from emu.kernel.exits import PENDING
 from emu.kernel.objects import KernelObject, object_at
@@ -17,24 +18,26 @@ if TYPE_CHECKING:
     from emu.kernel.kernel import Kernel
     from emu.kernel.process import UserThread
 
-N_ARGUMENTS = 4
-CONNECT = -1
-DISCONNECT = -2
-MAX_OUTSTANDING = 512
-MAX_DESCRIPTOR = (1 << 28) - 1
-SLOT_BYTES = 64
+N_ARGUMENTS: Final = 4
+CONNECT: Final = -1
+DISCONNECT: Final = -2
+MAX_OUTSTANDING: Final = 512
+MAX_DESCRIPTOR: Final = (1 << 28) - 1
+SLOT_BYTES: Final = 64
 
 
-@dataclass
+@final
 class Descriptor:
     """A buffer in the client's address space."""
 
-    address: int
-    length: int
-    max_length: int
-    writable: bool
+    def __init__(self, address: int, length: int, max_length: int, writable: bool) -> None:
+        self.address = address
+        self.length = length
+        self.max_length = max_length
+        self.writable = writable
 
 
+@final
 class Server(KernelObject):
     """One queue, first come first served. It ends with the handle that its thread owns."""
 
@@ -45,18 +48,24 @@ class Server(KernelObject):
         self.queue: deque[Message] = deque()
         self.unanswered: dict[Message, None] = {}
         self.receiver: Request | None = None
+        # What its thread and its clients are said to wait for.
+        self.a_message = f"a message to server {name}"
+        self.a_reply = f"a reply from server {name}"
+        self.sent: Channel = kernel.log.channel("message.send")
+        self.answered: Channel = kernel.log.channel("message.complete")
 
     def receive(self, user: "UserThread", synchronous: bool) -> Request:
         """The request's payload will be the message."""
         if self.receiver is not None and self.receiver.pending:
             raise Panic("KERN-EXEC", 19, f"server {self.name} is already waiting for a message")
-        request = self.receiver = Request(user, f"a message to server {self.name}", synchronous)
+        request = self.receiver = Request(user, self.a_message, synchronous)
         self._deliver()
         return request
 
     def post(self, message: "Message") -> None:
-        fields = {"server": self.name, "function": message.function}
-        message.sent_seq = self.kernel.log.emit("message.send", fields)
+        if self.sent.note():
+            self.sent.write({"server": self.name, "function": message.function})
+        message.sent_seq = self.sent.log.seq
         self.unanswered[message] = None
         self.queue.append(message)
         self._deliver()
@@ -73,6 +82,15 @@ class Server(KernelObject):
             self.receiver.complete(0)
 
 
+def awaits_clients(user: "UserThread") -> bool:
+    """Whether all that holds the thread up is that a server of its own has no message."""
+    return user.thread.suspensions == 0 and any(
+        isinstance(each, Server) and each.receiver is not None and each.receiver.blocks_thread()
+        for each in user.handles.targets.values()
+    )
+
+
+@final
 class Session(KernelObject):
     """With `n_slots` of -1, asynchronous messages come from the kernel's pool."""
 
@@ -89,8 +107,8 @@ class Session(KernelObject):
         self, user: "UserThread", function: int, args: list[int | Descriptor], synchronous: bool
     ) -> Request:
         """A message that cannot be sent completes at once, with the reason."""
-        request = Request(user, f"a reply from server {self.name}", synchronous)
-        request.cancel = _cannot_cancel
+        request = Request(user, self.server.a_reply, synchronous)
+        request.on_cancel = _cannot_cancel
         if self.server.references == 0:
             request.complete(codes.SERVER_TERMINATED)
         elif not synchronous and self.n_outstanding == self.n_slots:
@@ -98,7 +116,7 @@ class Session(KernelObject):
         elif not synchronous and self.n_outstanding == MAX_OUTSTANDING:
             request.complete(codes.OVERFLOW)
         else:
-            self.n_outstanding += not synchronous
+            self.n_outstanding += 0 if synchronous else 1
             self.server.post(Message(self, function, args, request))
         return request
 
@@ -115,15 +133,16 @@ def _cannot_cancel() -> None:
     raise GuestError(codes.NOT_SUPPORTED, "only its server can complete a message")
 
 
+@final
 class Message:
     def __init__(
         self, session: Session, function: int, args: list[int | Descriptor], reply: Request | None
     ) -> None:
         self.session = session
         self.function = function
-        self.args = args + [0] * (N_ARGUMENTS - len(args))
+        self.args = args
         self.reply = reply
-        self.sent_seq = 0
+        self.sent_seq: int = 0
 
     @property
     def completed(self) -> bool:
@@ -136,18 +155,19 @@ class Message:
 
     def complete(self, code: int) -> None:
         """If the session has been closed, nobody is told."""
-        session = self.session
-        del session.server.unanswered[self]
-        fields = {"server": session.name, "function": self.function, "code": code}
-        session.kernel.log.emit("message.complete", fields, self.sent_seq)
+        session, server = self.session, self.session.server
+        del server.unanswered[self]
+        if server.answered.note():
+            fields = {"server": server.name, "function": self.function, "code": code}
+            server.answered.write(fields, self.sent_seq)
         if self.reply is not None and session.references:
-            session.n_outstanding -= not self.reply.synchronous
+            session.n_outstanding -= 0 if self.reply.synchronous else 1
             self.reply.complete(code)
 
     def argument(self, index: int) -> int | Descriptor:
         if not 0 <= index < N_ARGUMENTS:
             raise GuestError(codes.ARGUMENT, f"a message has arguments 0 to 3, not {index}")
-        return self.args[index]
+        return self.args[index] if index < len(self.args) else 0
 
     def descriptor(self, index: int) -> Descriptor:
         found = self.argument(index)

@@ -9,6 +9,7 @@ from emu.kernel.addresses import AddressMap
 from emu.kernel.attachments import Attachments
 from emu.kernel.exits import PENDING
 from emu.kernel.images import ProcessImage
+from emu.kernel.ipc import awaits_clients
 from emu.kernel.kernel_heap import KernelHeap
 from emu.kernel.lifecycle import Lifecycle
 from emu.kernel.model import MemoryModel
@@ -59,10 +60,7 @@ class Kernel(Attachments):
         self.total_cycles = self.scheduler.run()
         self.log.thread, self.log.line = None, 0
         if self.end == "completed":
-            self._look_for_deadlock()
-        if self.end == "completed":
-            for declared in self.declared.values():
-                declared.close()
+            self._wind_up()
 
     def stop_at_limit(self, what: str) -> None:
         thread = self.scheduler.core.current
@@ -99,14 +97,23 @@ class Kernel(Attachments):
         millijoules = (active_cycles * cpu.active_power + idle_cycles * cpu.idle_power) / cpu.clock
         return round(1000 * millijoules, 6)
 
-    def _look_for_deadlock(self) -> None:
-        stuck = [user.thread for user in self.lifecycle.threads.values() if user.exit is PENDING]
-        if stuck:
-            waits = [f"{t.name} (line {t.line}) waits for {_awaited(t)}" for t in stuck]
-            if len(waits) > MAX_WAITS_NAMED:
-                waits[MAX_WAITS_NAMED:] = [f"and {len(waits) - MAX_WAITS_NAMED:,} more"]
-            self.end, self.why = "deadlock", "; ".join(waits)
-            self.log.finding("deadlock", self.why, {"thread": stuck[0].name, "line": stuck[0].line})
+    def _wind_up(self) -> None:
+        """Nothing can ever run again. A server that merely has no clients is not deadlocked."""
+        left = [user for user in self.lifecycle.threads.values() if user.exit is PENDING]
+        if not all(map(awaits_clients, left)):
+            self._report_deadlock([user.thread for user in left])
+        elif left:
+            self.why = "nothing was left but servers waiting for a message"
+        else:
+            for declared in self.declared.values():
+                declared.close()
+
+    def _report_deadlock(self, stuck: list[Thread]) -> None:
+        waits = [f"{t.name} (line {t.line}) waits for {_awaited(t)}" for t in stuck]
+        if len(waits) > MAX_WAITS_NAMED:
+            waits[MAX_WAITS_NAMED:] = [f"and {len(waits) - MAX_WAITS_NAMED:,} more"]
+        self.end, self.why = "deadlock", "; ".join(waits)
+        self.log.finding("deadlock", self.why, {"thread": stuck[0].name, "line": stuck[0].line})
 
 
 def _awaited(thread: Thread) -> str:

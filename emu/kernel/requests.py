@@ -1,35 +1,56 @@
+# compiled
 """Requests that complete later, the count of completions that each thread keeps, and timers."""
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, final
 
 from emu.base.codes import CANCEL
 from emu.base.constants import REQUEST_PENDING
 from emu.base.errors import Panic
 from emu.kernel.objects import KernelObject
-from emu.kernel.thread import Activity, Timer, Wait
+from emu.kernel.thread import Activity, Thread, Timer, Wait
 
 if TYPE_CHECKING:
     from emu.kernel.kernel import Kernel
     from emu.kernel.process import UserThread
 
 
+@final
 class _Signal(Wait):
     """Waiting on the thread's request semaphore, which any completion signals."""
 
+    def __init__(self, request: "Request | None") -> None:
+        super().__init__(_awaited(request))
+        self.request = request
 
+
+@final
 class Request(Wait):
     """A TRequestStatus. A synchronous one wakes its thread, and is not counted."""
 
     def __init__(self, user: "UserThread", description: str, synchronous: bool = False) -> None:
         super().__init__(description)
         self.user = user
+        self.thread: Thread = user.thread
         self.synchronous = synchronous
         self.pending = True
-        self.status = REQUEST_PENDING
+        self.status: int = REQUEST_PENDING
         self.payload: object = None  # what came with the completion
-        self.cancel: Callable[[], object] = partial(self.complete, CANCEL)
+        self.on_cancel: Callable[[], object] | None = None  # in place of completing it
+
+    def cancel(self) -> None:
+        if self.on_cancel is None:
+            self.complete(CANCEL)
+        else:
+            self.on_cancel()
+
+    def blocks_thread(self) -> bool:
+        """Whether its thread is waiting for this, or for any request."""
+        wait = self.thread.wait
+        if isinstance(wait, _Signal):
+            return self.pending and (wait.request is None or wait.request is self)
+        return wait is self
 
     def complete(self, status: int) -> None:
         """Only the first completion counts."""
@@ -41,16 +62,9 @@ class Request(Wait):
             user.n_signals += 1
             fields = {"for": user.name, "request": self.description, "status": status}
             user.kernel.log.emit("request.complete", fields)
-        wait = user.thread.wait
+        wait = self.thread.wait
         if wait is self or (not self.synchronous and isinstance(wait, _Signal)):
-            user.kernel.scheduler.wake(user.thread)
-
-    def outcome(self) -> Activity:
-        """Wait for a synchronous request, and give its status."""
-        if self.pending:
-            self.user.kernel.scheduler.block(self.user.thread, self)
-            yield
-        return self.status
+            user.kernel.scheduler.wake(self.thread)
 
 
 def wait_for(user: "UserThread", request: Request | None) -> Activity:
@@ -58,7 +72,7 @@ def wait_for(user: "UserThread", request: Request | None) -> Activity:
     n_taken = 0
     while n_taken == 0 or (request is not None and request.pending):
         if user.n_signals == 0:
-            user.kernel.scheduler.block(user.thread, _Signal(_awaited(request)))
+            user.kernel.scheduler.block(user.thread, _Signal(request))
             yield
         user.n_signals -= 1
         n_taken += 1
@@ -72,6 +86,7 @@ def _awaited(request: Request | None) -> str:
     return request.description + ("" if request.pending else ", whose signal was already taken")
 
 
+@final
 class UserTimer(KernelObject):
     """An RTimer: one request at a time."""
 
@@ -84,7 +99,7 @@ class UserTimer(KernelObject):
             raise Panic("KERN-EXEC", 15, "the timer is already pending")
         request = self.request = Request(user, "a timer")
         alarm = self.kernel.scheduler.at(time, partial(request.complete, 0))
-        request.cancel = partial(self._cancel, alarm, request)
+        request.on_cancel = partial(self._cancel, alarm, request)
         return request
 
     def destroy(self) -> None:

@@ -15,8 +15,8 @@ from emu.runtime.code import Expr
 from emu.runtime.expressions import ElementOf, FieldOf, Global, Variable
 from emu.runtime.task import Task
 from emu.scenario.step import Args
-from emu.scenario.steps.flow import Named, Template
 from emu.scenario.syntax import Arg
+from emu.scenario.template import Named, Template
 
 OWNER: Final = Arg(
     "owner",

@@ -229,3 +229,25 @@ def test_jitter_varies_the_schedule_and_finds_a_race_that_a_mutex_cures(cores):
     assert len({tuple(output[:3]) for output in shaken}) > 1
     assert len({output[3] for output in shaken}) > 1
     assert {output[3] for output in outputs(locked, 100, 6)} == {"12"}
+
+
+@pytest.mark.parametrize(
+    ("waiting", "last", "end"),
+    [
+        ("receive", "yield", "completed"),
+        ("{receive: {async: true}}, request.wait", "yield", "completed"),
+        ("{receive: {async: true, as: r}}, request.wait: r", "yield", "completed"),
+        ("{receive: {async: true}}, request.create: {as: r}, request.wait: r", "yield", "deadlock"),
+        ("receive", "join: files", "deadlock"),
+    ],
+)
+def test_a_server_that_has_run_out_of_clients_is_no_deadlock(waiting, last, end):
+    server = f"[server.create: s, receive: {{as: m}}, complete: m, {waiting}]"
+    client = f"[connect: {{server: s, as: s}}, send: s, {last}]"
+    result = run(f"""
+        processes:
+          files: {{threads: {{main: {{steps: {server}}}}}}}
+          app: {{start: 1ms, threads: {{main: {{steps: {client}}}}}}}
+    """)
+    assert (result.summary["end"], result.ok) == (end, end == "completed")
+    assert result.exit("files/main")[0] == "pending"

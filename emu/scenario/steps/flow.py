@@ -6,14 +6,15 @@ from typing import ClassVar, Final, final
 
 from mypy_extensions import i64
 
-from emu.base.document import Map, Seq, Text, as_map, as_text, check_keys, text
+from emu.base.document import Map, Seq, as_map, as_text, check_keys
 from emu.base.errors import InputError, Panic, script_fault
-from emu.runtime.code import Expr, Instruction, Value, number_of
+from emu.runtime.code import Expr, Instruction, number_of
 from emu.runtime.expressions import Variable
 from emu.runtime.shared import MAX_OUTPUT_LINES
 from emu.runtime.task import Task
 from emu.scenario.step import Args, Step
 from emu.scenario.syntax import ANY, NUMBER, OTHER, STEPS, Arg, Builtin, Syntax
+from emu.scenario.template import Template
 
 
 @final
@@ -211,63 +212,6 @@ class Return(Step):
         task.finish(self.value.value(task))
 
 
-_PLACEHOLDER: Final = re.compile(r"\{\{|\}\}|\{([^{}:]*)(?::([^{}]*))?\}|[{}]")
-_FORMAT: Final = re.compile(r"#?0?[0-9]{0,2},?[dxXbo]?")
-
-
-class Named(Value):
-    """A value that shows in text as its name, if it has one."""
-
-    def __init__(self, name: str) -> None:
-        self.name = name
-
-
-@final
-class Template:
-    """Text with `{expression}` or `{expression:#x}` in it."""
-
-    def __init__(self, args: Args, written: Text) -> None:
-        self.texts = [""]
-        self.values: list[Expr] = []
-        self.formats: list[str] = []
-        end = 0
-        for match in _PLACEHOLDER.finditer(written):
-            self.texts[-1] += written[end : match.start()]
-            end = match.end()
-            if match[0] in ("{{", "}}"):
-                self.texts[-1] += match[0][0]
-            elif match[1] is None:
-                message = f"this '{match[0]}' has no partner; double it for a plain brace"
-                raise InputError(written.at(match.start()), message)
-            else:
-                self._placeholder(args, text(match[1], written.at(match.start(1))), match[2] or "")
-        self.texts[-1] += written[end:]
-
-    def _placeholder(self, args: Args, inner: Text, spec: str) -> None:
-        param = args.unit.constants.text_param(inner.strip())
-        if param is not None and not args.scope.knows(inner.strip()):
-            self.texts[-1] += param
-            return
-        if _FORMAT.fullmatch(spec) is None or ("," in spec and spec[-1] not in ",d"):
-            raise InputError(
-                inner.place, f"unknown format '{spec}'; write one such as #x, 04d or ,"
-            )
-        self.values.append(args.scope.expression(inner))
-        self.formats.append(spec)
-        self.texts.append("")
-
-    def render(self, task: Task) -> str:
-        pieces = [self.texts[0]]
-        for i in range(len(self.values)):
-            value, spec = self.values[i].value(task), self.formats[i]
-            if isinstance(value, Named) and value.name and not spec:
-                pieces.append(value.name)
-            else:
-                pieces.append(format(number_of(value), spec))
-            pieces.append(self.texts[i + 1])
-        return "".join(pieces)
-
-
 @final
 class Print(Step):
     syntax: ClassVar[Syntax] = Syntax(
@@ -316,9 +260,10 @@ class Assert(Step):
         if self.message is not None:
             raise Panic("ASSERT", 0, self.message.render(task))
         words = re.findall(r"[^\W\d]\w*", self.written)
-        known = zip(task.frame.procedure.variables, task.frame.slots, strict=False)
+        known = dict(zip(task.user.process.image.globals, task.globals.values, strict=True))
+        known.update(zip(task.frame.procedure.variables, task.frame.slots, strict=False))
         values = ", ".join(
-            [f"{name} = {number_of(value)}" for name, value in known if name in words]
+            [f"{name} = {number_of(value)}" for name, value in known.items() if name in words]
         )
         raise Panic("ASSERT", 0, f"`{self.written}` is false" + (f" ({values})" if values else ""))
 

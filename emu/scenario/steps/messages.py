@@ -1,4 +1,7 @@
+# compiled
 """Servers, sessions and messages."""
+
+from typing import ClassVar, Final, final
 
 from emu.base.codes import code_name
 from emu.base.document import Map, Node, as_list, as_text, check_keys
@@ -14,7 +17,7 @@ from emu.kernel.ipc import (
     Server,
     Session,
 )
-from emu.kernel.objects import object_at
+from emu.kernel.objects import Handles, object_at
 from emu.kernel.requests import Request
 from emu.kernel.thread import Activity
 from emu.runtime.code import Expr, Value, number_of
@@ -24,10 +27,12 @@ from emu.scenario.handles import Handle
 from emu.scenario.step import Args, Step
 from emu.scenario.steps.requests import RequestValue
 from emu.scenario.syntax import ANY, NUMBER, OTHER, Arg, Syntax
+from emu.scenario.template import Template
 
-MESSAGE = Arg("message", ANY, "What `receive` gave.")
+MESSAGE: Final = Arg("message", ANY, "What `receive` gave.")
 
 
+@final
 class MessageValue(Value):
     """`m[i]` is an argument; of a buffer, its length."""
 
@@ -54,6 +59,7 @@ class MessageValue(Value):
         return argument.length if isinstance(argument, Descriptor) else argument
 
 
+@final
 class _Receipt(RequestValue):
     def get(self, task: Task, field: str) -> object:
         if field != "message":
@@ -71,15 +77,22 @@ def message_at(task: Task, written: Expr) -> Message:
     raise Panic("KERN-EXEC", 44, "this is not a message, or is a copy of a completed one")
 
 
-def _reply(request: Request) -> Activity:
-    code = yield from request.outcome()
-    if code < 0:
-        raise GuestError(code, f"{request.description} was {code_name(code)}")
-    return code
+def _block_for(task: Task, request: Request) -> bool:
+    """Block the thread if a synchronous request is still pending. The caller then yields."""
+    if request.pending:
+        task.scheduler.block(task.thread, request)
+    return request.pending
 
 
+def _reply(request: Request) -> int:
+    if request.status < 0:
+        raise GuestError(request.status, f"{request.description} was {code_name(request.status)}")
+    return request.status
+
+
+@final
 class CreateServer(Step):
-    syntax = Syntax(
+    syntax: ClassVar[Syntax] = Syntax(
         "server.create",
         "Makes a server, which ends with this thread or when it is closed.",
         (
@@ -104,8 +117,9 @@ class CreateServer(Step):
         task.begin(handles.create(task, "server", name, "thread", make))
 
 
+@final
 class Connect(Step):
-    syntax = Syntax(
+    syntax: ClassVar[Syntax] = Syntax(
         "connect",
         "Opens a session with a server, or fails with KErrNotFound if there is none yet.",
         (
@@ -137,11 +151,12 @@ class Connect(Step):
         handle: Handle = yield from handles.create(task, "session", "", owner, make)
         session = _session(task, handle.number)
         if session.server.notify:
-            try:
-                yield from _reply(session.send(task.user, CONNECT, [], synchronous=True))
-            except GuestError:
+            request = session.send(task.user, CONNECT, [], synchronous=True)
+            if _block_for(task, request):
+                yield
+            if request.status < 0:
                 yield from handle.close(task)
-                raise
+            _reply(request)
         session.connected = True
         return handle
 
@@ -152,6 +167,7 @@ def _session(task: Task, handle: int) -> Session:
     return found
 
 
+@final
 class _Buffer:
     """An argument written as `{at, size, max, const, as}`."""
 
@@ -178,8 +194,9 @@ class _Buffer:
         return Descriptor(given["at"], length, max_length, self.writable)
 
 
+@final
 class Send(Step):
-    syntax = Syntax(
+    syntax: ClassVar[Syntax] = Syntax(
         "send",
         "Sends a message and waits for the reply. A negative reply is the step's failure.",
         (
@@ -211,11 +228,11 @@ class Send(Step):
         if function < 0:
             raise Panic("USER", 72, f"a message's function cannot be {function}")
         session = _session(task, self.session.number(task))
-        values = [
+        values: list[int | Descriptor] = [
             each.descriptor(task) if isinstance(each, _Buffer) else each.number(task)
             for each in self.arguments
         ]
-        task.kernel.charge_call()
+        task.scheduler.charge_call()
         request = session.send(task.user, function, values, self.synchronous)
         if self.synchronous:
             task.begin(self._await(task, request, values))
@@ -223,8 +240,11 @@ class Send(Step):
             self.keep(task, RequestValue(request))
 
     def _await(self, task: Task, request: Request, values: list[int | Descriptor]) -> Activity:
-        code = yield from _reply(request)
-        for written, value in zip(self.arguments, values, strict=True):
+        if _block_for(task, request):
+            yield
+        code = _reply(request)
+        for i in range(len(values)):
+            written, value = self.arguments[i], values[i]
             if isinstance(written, _Buffer) and written.final_length:
                 assert isinstance(value, Descriptor)
                 written.final_length.assign(task, value.length)
@@ -235,8 +255,9 @@ def _argument(args: Args, node: Node) -> Expr | _Buffer:
     return _Buffer(args, node) if isinstance(node, Map) else args.scope.expression(as_text(node))
 
 
+@final
 class Receive(Step):
-    syntax = Syntax(
+    syntax: ClassVar[Syntax] = Syntax(
         "receive",
         "Waits for a server's next message.",
         (
@@ -250,35 +271,38 @@ class Receive(Step):
         super().__init__(args)
         self.synchronous = not args.constant("async")
         self.handle: Expr | None = None
-        self.server_name = None
+        self.server_name: Template | None = None
         if args.has("server") and args.scope.knows(args.text("server")):
             self.handle = args.expr("server")
         elif args.has("server"):
             self.server_name = handles.name_of(args, "server")
 
     def run(self, task: Task) -> None:
-        task.kernel.charge_call()
+        task.scheduler.charge_call()
         request = self._server(task).receive(task.user, self.synchronous)
         if self.synchronous:
-            task.begin(self._await(request))
+            task.begin(self._await(task, request))
         else:
             self.keep(task, _Receipt(request))
 
     def _server(self, task: Task) -> Server:
+        if self.handle is not None:
+            found = object_at(task.user, self.handle.number(task), "server")
+            assert isinstance(found, Server)
+            return found
         name = self.server_name.render(task) if self.server_name else ""
-        if self.handle:
-            candidates = [object_at(task.user, self.handle.number(task), "server")]
-        else:
-            candidates = list(task.user.handles.targets.values())
-        for each in candidates:
-            if isinstance(each, Server) and name.lower() in ("", each.name.lower()):
+        own: Handles = task.user.handles
+        for each in own.targets.values():
+            if isinstance(each, Server) and (not name or name.lower() == each.name.lower()):
                 return each
         raise Panic("KERN-EXEC", 0, f"the thread has no server {name}".rstrip())
 
-    def _await(self, request: Request) -> Activity:
-        yield from request.outcome()
-        assert isinstance(request.payload, Message)
-        return MessageValue(request.payload)
+    def _await(self, task: Task, request: Request) -> Activity:
+        if _block_for(task, request):
+            yield
+        message = request.payload
+        assert isinstance(message, Message)
+        return MessageValue(message)
 
 
 class _Answer(Step):
@@ -293,12 +317,13 @@ class _Answer(Step):
         message, code = message_at(task, self.message), exits.word(self.code.number(task))
         if self.place:
             self.place.assign(task, 0)
-        task.kernel.charge_call()
+        task.scheduler.charge_call()
         return message, code
 
 
+@final
 class Complete(_Answer):
-    syntax = Syntax(
+    syntax: ClassVar[Syntax] = Syntax(
         "complete",
         "Answers a message, and makes its variable null.",
         (
@@ -318,8 +343,9 @@ class Complete(_Answer):
         message.complete(code)
 
 
+@final
 class PanicClient(_Answer):
-    syntax = Syntax(
+    syntax: ClassVar[Syntax] = Syntax(
         "message.panic",
         "Panics the thread that sent a message, which also completes it.",
         (
@@ -341,9 +367,9 @@ class PanicClient(_Answer):
         message.complete(0)
 
 
-_ARG_FIELDS = {f"arg{i}": f"The same as `args[{i}]`." for i in range(N_ARGUMENTS)}
+_ARG_FIELDS: Final = {f"arg{i}": f"The same as `args[{i}]`." for i in range(N_ARGUMENTS)}
 
-FIELDS = {
+FIELDS: Final = {
     "function": "What a message asks for.",
     "args": "Its four arguments, by index. That of a buffer is its length.",
     **_ARG_FIELDS,

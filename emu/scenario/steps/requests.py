@@ -1,6 +1,8 @@
+# compiled
 """Asynchronous requests, and timers."""
 
 from functools import partial
+from typing import ClassVar, Final, final
 
 from emu.base.constants import REQUEST_PENDING
 from emu.base.errors import Panic, script_fault
@@ -15,8 +17,8 @@ from emu.scenario.step import Args, Step
 from emu.scenario.steps.cpu import Ticks
 from emu.scenario.syntax import ANY, CYCLES, NUMBER, Arg, Builtin, Syntax
 
-_REQUEST = Arg("request", ANY, "What the step that made it gave.")
-GIVES_REQUEST = "A request, with the fields `status` and `pending`."
+_REQUEST: Final = Arg("request", ANY, "What the step that made it gave.")
+GIVES_REQUEST: Final = "A request, with the fields `status` and `pending`."
 
 
 class RequestValue(Value):
@@ -42,8 +44,9 @@ def _request_at(task: Task, written: Expr) -> Request:
     return value.request
 
 
+@final
 class Create(Step):
-    syntax = Syntax(
+    syntax: ClassVar[Syntax] = Syntax(
         "request.create",
         "Makes a pending request, for another thread of the process to complete.",
         gives=GIVES_REQUEST,
@@ -53,8 +56,9 @@ class Create(Step):
         self.keep(task, RequestValue(Request(task.user, f"the request of line {self.line}")))
 
 
+@final
 class Complete(Step):
-    syntax = Syntax(
+    syntax: ClassVar[Syntax] = Syntax(
         "request.complete",
         "Completes a request that is pending, and signals the thread that made it.",
         (_REQUEST, Arg("code", NUMBER, "Its status.", 0)),
@@ -69,8 +73,9 @@ class Complete(Step):
         _request_at(task, self.request).complete(word(self.code.number(task)))
 
 
+@final
 class WaitFor(Step):
-    syntax = Syntax(
+    syntax: ClassVar[Syntax] = Syntax(
         "request.wait",
         "Waits until a request is complete, and uses up one signal. Waiting twice blocks.",
         (Arg("request", ANY, "Without one, any completion will do.", None),),
@@ -86,8 +91,9 @@ class WaitFor(Step):
         task.begin(wait_for(task.user, _request_at(task, self.request) if self.request else None))
 
 
+@final
 class Cancel(Step):
-    syntax = Syntax(
+    syntax: ClassVar[Syntax] = Syntax(
         "request.cancel",
         "Completes a request now: a logon with 0, and any other with KErrCancel.",
         (_REQUEST,),
@@ -102,16 +108,20 @@ class Cancel(Step):
         _request_at(task, self.request).cancel()
 
 
+@final
 class CreateTimer(Step):
-    syntax = Syntax("timer.create", "Makes a timer, which the thread owns.", gives="A handle.")
+    syntax: ClassVar[Syntax] = Syntax(
+        "timer.create", "Makes a timer, which the thread owns.", gives="A handle."
+    )
 
     def run(self, task: Task) -> None:
         make = partial(UserTimer, task.kernel, f"of line {self.line}")
         task.begin(handles.create(task, "timer", "", "thread", make))
 
 
+@final
 class StartTimer(Step):
-    syntax = Syntax(
+    syntax: ClassVar[Syntax] = Syntax(
         "timer.after",
         "Starts a timer, rounding as `after` does. One that is pending panics with KERN-EXEC 15.",
         (
@@ -138,12 +148,12 @@ class StartTimer(Step):
         self.keep(task, RequestValue(timer.start(task.user, due)))
 
 
-FIELDS = {
+FIELDS: Final = {
     "status": f"A request's code, or {REQUEST_PENDING} while it is pending.",
     "pending": "Whether a request has yet to complete.",
 }
 
-BUILTINS = [
+BUILTINS: Final = [
     Builtin(
         "thread.signals",
         "Completions of this thread's requests that no `request.wait` has used up.",
