@@ -17,7 +17,8 @@ from emu.base.section import Section
 from emu.cli.app import build_app
 from emu.config.plugin_key import PluginKey
 from emu.config.schema import Config
-from emu.scenario.json_schema import EXPECT_KEYS, STATUS
+from emu.scenario.expect import EXPECT_KEYS
+from emu.scenario.json_schema import STATUS
 from emu.scenario.schema import Scenario
 from emu.scenario.syntax import REQUIRED, Syntax
 from emu.scenario.vocabulary import vocabulary

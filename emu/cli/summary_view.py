@@ -18,7 +18,9 @@ _LONGEST_LINE = 400  # characters
 _LEAST_OUTPUT = 5
 _MOST_TROUBLE = 3
 _MOST_DECISIONS = 6
+_MOST_WAITS = 8
 _BAR = 30
+_BOUNDS = {"min": "at least", "max": "at most"}
 
 
 def show_summary(result: Result, description: str = "") -> None:
@@ -30,7 +32,8 @@ def show_summary(result: Result, description: str = "") -> None:
         *_block(trouble(result)),
         *_block(_footer(result)),
     ]
-    room = max(_SCREEN - len(above) - len(below) - 1, _LEAST_OUTPUT)
+    used = sum(1 + line.plain.count("\n") for line in (*above, *below))
+    room = max(_SCREEN - used - 1, _LEAST_OUTPUT)
     lines = [*above, *_block(_output(result.output, room)), *below]
     console().print(Text("\n").join(lines), soft_wrap=True)
 
@@ -152,16 +155,11 @@ def _escapes(by_process: Mapping[str, list[Record]]) -> Iterator[Text]:
         yield Text(f"  ... and {len(decisions) - _MOST_DECISIONS:,} more, in summary.json", "dim")
 
 
-def trouble(result: Result) -> Iterator[Text]:
+def trouble(result: Result, most: int = _MOST_TROUBLE) -> Iterator[Text]:
     """Panics and the like, failed expectations, and findings: the first few of each."""
     summary = result.summary
-    problems = [
-        Text.assemble(
-            (problem["kind"].replace("_", " "), "yellow" if problem["expected"] else "bold red"),
-            " (expected)" * problem["expected"] + _where(problem) + _clipped(problem["message"]),
-        )
-        for problem in summary["problems"]
-    ]
+    stored = ", in summary.json" if result.folder else ""
+    problems = [_problem(problem, stored) for problem in summary["problems"]]
     failed = [
         Text.assemble(("expectation failed", "bold red"), _where(each), _clipped(_mismatch(each)))
         for each in summary["expectations"]
@@ -175,21 +173,34 @@ def trouble(result: Result) -> Iterator[Text]:
     findings = list(alike.items())
     found = [
         Text.assemble((kind, "yellow"), f" ({n:,} times)" * (n > 1), told)
-        for (kind, told), n in findings[:_MOST_TROUBLE]
+        for (kind, told), n in findings[:most]
     ]
     for lines in (problems, failed):
-        yield from lines[:_MOST_TROUBLE]
-        if len(lines) > _MOST_TROUBLE:
-            yield Text(f"... and {len(lines) - _MOST_TROUBLE:,} more, in summary.json", "dim")
+        yield from lines[:most]
+        if len(lines) > most:
+            yield Text(f"... and {len(lines) - most:,} more{stored}", "dim")
     yield from found
-    if rest := Counter(kind for (kind, _), n in findings[_MOST_TROUBLE:] for _ in range(n)):
+    if rest := Counter(kind for (kind, _), n in findings[most:] for _ in range(n)):
         kinds = ", ".join(f"{n:,} {kind}" for kind, n in rest.items())
-        yield Text(f"... and more findings, in summary.json: {kinds}", "dim")
+        yield Text(f"... and more findings{stored}: {kinds}", "dim")
+
+
+def _problem(problem: Record, stored: str) -> Text:
+    """A deadlock has a line for each thread that waits."""
+    told = _clipped(problem["message"])
+    if problem["kind"] == "deadlock" and len(waits := problem["message"].split("; ")) > 1:
+        if len(waits) > _MOST_WAITS:
+            waits[_MOST_WAITS:] = [f"... and more{stored}"]
+        told = "\n  ".join(["no thread can go on", *map(_clipped, waits)])
+    return Text.assemble(
+        (problem["kind"].replace("_", " "), "yellow" if problem["expected"] else "bold red"),
+        " (expected)" * problem["expected"] + _where(problem) + told,
+    )
 
 
 def _clipped(text: str) -> str:
     if len(text) > _LONGEST_LINE:
-        text = text[:_LONGEST_LINE] + " ... (the rest is in summary.json)"
+        text = text[:_LONGEST_LINE] + " ..."
     return printable(text)
 
 
@@ -205,14 +216,23 @@ def _mismatch(verdict: Record) -> str:
         number, (expected, actual) = next(x for x in enumerate(pairs, 1) if x[1][0] != x[1][1])
         what = f"line {number} of the output"
     if what == "events":
-        return f"{_shown(expected)}: {actual}"
+        return f"expected {{{_fields(expected)}}}, but {actual}"
     return f"{what} is {_shown(actual)}; expected {_shown(expected)}"
 
 
 def _shown(value: object) -> str:
     if isinstance(value, dict):
-        return ", ".join(f"{key} {inner}" for key, inner in value.items())
+        return " and ".join(f"{_BOUNDS[key]} {_shown(bound)}" for key, bound in value.items())
+    if isinstance(value, int | float):
+        return f"{value:,}"
     return "absent" if value is None else repr(value)
+
+
+def _fields(pattern: Record) -> str:
+    return ", ".join(
+        f"{name}: {{{_fields(value)}}}" if isinstance(value, dict) else f"{name}: {value}"
+        for name, value in pattern.items()
+    )
 
 
 def _footer(result: Result) -> Iterator[Text]:

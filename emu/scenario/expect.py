@@ -1,6 +1,5 @@
 """A scenario's `expect`: read it before the run, and judge the run by it after."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Collection
 from fnmatch import fnmatchcase
@@ -11,8 +10,12 @@ from emu.base.clock import COUNTERS
 from emu.base.constants import Constants
 from emu.base.document import Map, Node, Text, as_list, as_map, as_text, check_keys, mapping, text
 from emu.base.errors import InputError, Place, unknown
-from emu.base.events import Record, Subscription
-from emu.base.scalars import Choice, Real
+from emu.base.events import Record
+from emu.base.scalars import Choice
+from emu.kernel.exits import EXIT_TYPES
+from emu.scenario.expected_events import EventMatcher as EventMatcher
+from emu.scenario.expected_events import EventPattern
+from emu.scenario.expected_values import range_of, with_params
 
 FINDING_KINDS = (
     "leak",
@@ -25,7 +28,15 @@ FINDING_KINDS = (
     "deadlock",
     "killed_at_exit",
 )
-KEYS = ("end", "output", "metrics", "threads", "findings", "events")
+ENDS = ("completed", "deadlock", "limit")
+EXPECT_KEYS = {
+    "end": "How the run ends: `completed`, `deadlock` or `limit`.",
+    "output": "Every line that is printed, in order.",
+    "metrics": "By metric: a value, or `{min, max}`.",
+    "threads": "By thread: its exit `type`, `reason` and `category`, and its own `metrics`.",
+    "findings": "The kinds of finding that are made, and no others.",
+    "events": "Events that occur in this order, each a kind or some of its fields.",
+}
 
 Summary = dict[str, Any]
 
@@ -49,18 +60,18 @@ def overlay(below: Map, above: Map) -> Map:
 
 class Expectations:
     def __init__(self, node: Map, constants: Constants, threads: dict[str, list[str]]) -> None:
-        check_keys(node, KEYS)
+        check_keys(node, EXPECT_KEYS)
         self.constants = constants
         self.checks: list[_Check] = []
         self.end: str | None = None
         self.named_exits: set[str] = set()  # threads whose failure, if any, is no surprise
         self.finding_kinds: list[str] = []
-        self.events: list[Map] = []
+        self.events: list[EventPattern] = []
         if "end" in node:
-            self.end = Choice("completed", "deadlock", "limit").parse(node["end"], constants)
+            self.end = Choice(*ENDS).parse(node["end"], constants)
             self.checks.append(_Check("end", node["end"].place, self.end, lambda s: s["end"]))
         if "output" in node:
-            lines = [self._filled(as_text(line)) for line in as_list(node["output"])]
+            lines = [with_params(as_text(line), constants) for line in as_list(node["output"])]
             self.checks.append(_Check("output", node["output"].place, lines, lambda s: s["output"]))
         if "metrics" in node:
             self._metrics(as_map(node["metrics"]), catalog.metrics(), "", lambda s: s["metrics"])
@@ -70,63 +81,34 @@ class Expectations:
         if "findings" in node:
             self._findings(node["findings"])
         if "events" in node:
-            self.events = [_event_pattern(item) for item in as_list(node["events"])]
+            self.events = [EventPattern(item, constants) for item in as_list(node["events"])]
 
-    def judge(self, summary: Summary, matcher: "EventMatcher") -> list[Record]:
+    def judge(self, summary: Summary, matcher: EventMatcher) -> list[Record]:
         verdicts = []
         for check in self.checks:
             actual = check.actual(summary)
             ok = actual == check.expected if check.holds is None else check.holds(actual)
             verdicts.append(_verdict(check.what, check.place, check.expected, actual, ok))
         if self.events:
-            n = matcher.n_matched
-            pattern = self.events[min(n, len(self.events) - 1)]
-            wanted = {str(name): str(value) for name, value in pattern.items()}
-            ok = n == len(self.events)
-            actual = wanted if ok else f"no such event after the first {n} matched"
-            verdicts.append(_verdict("events", pattern.place, wanted, actual, ok))
+            awaited = matcher.awaited()
+            last = awaited or self.events[-1]
+            actual = matcher.why_not() if awaited else last.written
+            verdicts.append(_verdict("events", last.place, last.written, actual, not awaited))
         return verdicts
-
-    def _filled(self, line: Text) -> str:
-        """Fill in each `{...}` that is made of params. Any other is plain text."""
-
-        def fill(match: re.Match[str]) -> str:
-            if not any(word in self.constants.params for word in re.findall(r"\w+", match[1])):
-                return match[0]
-            inner = text(match[1].strip(), line.at(match.start(1)))
-            return self.constants.text_param(inner) or str(self.constants.number(inner, ""))
-
-        return re.sub(r"\{([^{}]*)\}", fill, line)
 
     def _metrics(
         self, node: Map, known: Collection[str], prefix: str, table: Callable[[Summary], Any]
     ) -> None:
         check_keys(node, known, "metric")
         for name, value in node.items():
-            if isinstance(value, Map):
-                check_keys(value, ["min", "max"])
-                bounds = {str(key): self._amount(bound)[0] for key, bound in value.items()}
-                expected: object = bounds
-                low, high = bounds.get("min", -float("inf")), bounds.get("max", float("inf"))
-            else:
-                amount, slack = self._amount(value)
-                expected, low, high = amount, amount - slack, amount + slack
+            wanted = range_of(value, self.constants)
 
             def actual(summary: Summary, name: str = name) -> Any:
                 return table(summary).get(name)
 
-            def holds(n: float | None, low: float = low, high: float = high) -> bool:
-                return n is not None and low <= n <= high
-
-            self.checks.append(_Check(prefix + name, value.place, expected, actual, holds))
-
-    def _amount(self, node: Node) -> tuple[float, float]:
-        """A number, and how far off a match may be: a decimal stands for what rounds to it."""
-        written = self.constants.substitute(as_text(node))
-        if decimal := re.fullmatch(r"-?\d+(?:\.(\d+)%?|%)", written):
-            digits = len(decimal[1] or "") + 2 * written.endswith("%")
-            return Real().convert(written, self.constants), 0.5 * 10**-digits
-        return self.constants.number(written, ""), 0
+            self.checks.append(
+                _Check(prefix + name, value.place, wanted.written, actual, wanted.holds)
+            )
 
     def _thread(self, thread: str, node: Map) -> None:
         check_keys(node, ["type", "reason", "category", "metrics", "exit"])
@@ -143,9 +125,7 @@ class Expectations:
                 continue
             expected: object = str(self.constants.substitute(as_text(value)))
             if name == "type":
-                expected = Choice("kill", "terminate", "panic", "pending").parse(
-                    value, self.constants
-                )
+                expected = Choice(*EXIT_TYPES).parse(value, self.constants)
             elif name == "reason":
                 expected = self.constants.number(as_text(value))
 
@@ -168,46 +148,6 @@ class Expectations:
             )
 
         self.checks.append(_Check("findings", node.place, kinds, actual))
-
-
-class EventMatcher:
-    """Watches a run for the expected events in order, whatever the log keeps."""
-
-    def __init__(self, expectations: Expectations) -> None:
-        self.patterns = expectations.events
-        self.constants = expectations.constants
-        self.n_matched = 0
-
-    def subscriptions(self) -> list[Subscription]:
-        globs = [str(pattern.get("event", "*")) for pattern in self.patterns]
-        return [Subscription(self._see, globs)] if globs else []
-
-    def _see(self, record: Record) -> None:
-        if self.n_matched < len(self.patterns):
-            fields = self.patterns[self.n_matched].items()
-            if all(name in record and self._same(as_text(v), record[name]) for name, v in fields):
-                self.n_matched += 1
-
-    def _same(self, written: Text, actual: object) -> bool:
-        if isinstance(actual, str) and re.fullmatch("0x[0-9a-f]+", actual):
-            actual = int(actual, 16)
-        if isinstance(actual, int) or actual is None:
-            try:
-                return self.constants.number(written, "") == (actual or 0)
-            except InputError:
-                return False
-        wanted = self.constants.substitute(written)
-        return str(actual) == wanted or fnmatchcase(str(actual), wanted)
-
-
-def _event_pattern(item: Node) -> Map:
-    pattern = mapping({"event": item}, item.place) if isinstance(item, Text) else as_map(item)
-    for value in pattern.values():
-        as_text(value)
-    kind = as_text(pattern.get("event", text("*", item.place)))
-    if not any(fnmatchcase(known, kind) for known in catalog.events()):
-        raise InputError(kind.place, unknown("event", kind, catalog.events()))
-    return pattern
 
 
 def _threads_named(name: Text, threads: dict[str, list[str]]) -> list[str]:

@@ -14,7 +14,8 @@ from emu.base.scalars import OrWord, Scalar
 from emu.base.section import Section, Unread
 from emu.config.plugin_key import PluginKey
 from emu.config.schema import Config
-from emu.scenario.expect import FINDING_KINDS
+from emu.kernel.exits import EXIT_TYPES
+from emu.scenario.expect import ENDS, EXPECT_KEYS, FINDING_KINDS
 from emu.scenario.schema import Case, Scenario, ThreadSpec
 from emu.scenario.syntax import REQUIRED, STEPS, Arg, Expression, Syntax
 from emu.scenario.vocabulary import vocabulary
@@ -22,14 +23,6 @@ from emu.scenario.vocabulary import vocabulary
 Schema = dict[str, Any]
 
 STATUS = "A variable for the error code, 0 on success. Without it, a step that fails leaves."
-EXPECT_KEYS = {
-    "end": "How the run ends: `completed`, `deadlock` or `limit`.",
-    "output": "Every line that is printed, in order.",
-    "metrics": "By metric: a value, or `{min, max}`.",
-    "threads": "By thread: its exit `type`, `reason` and `category`, and its own `metrics`.",
-    "findings": "The kinds of finding that are made, and no others.",
-    "events": "Events that occur in this order, each a kind or some of its fields.",
-}
 
 _VALUE: Schema = {"type": ["string", "number", "boolean", "null"]}
 
@@ -165,7 +158,7 @@ def _expect() -> Schema:
         name: amount | {"description": m.description} for name, m in catalog.metrics().items()
     }
     ending = {
-        "type": _words(["kill", "terminate", "panic", "pending"]),
+        "type": _words(EXIT_TYPES),
         "reason": _VALUE,
         "category": _VALUE,
     }
@@ -175,7 +168,7 @@ def _expect() -> Schema:
     }
     kind = _words(catalog.events())
     shapes = {
-        "end": _words(["completed", "deadlock", "limit"]),
+        "end": _words(ENDS),
         "output": _list(_VALUE),
         "metrics": _mapping(metrics),
         "threads": _mapping({}) | {"additionalProperties": _mapping(thread)},

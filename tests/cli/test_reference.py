@@ -10,8 +10,7 @@ from emu.base import catalog
 from emu.base.bundled import ROOT, bundled
 from emu.cli import manual
 from emu.config.schema import flatten
-from emu.scenario.expect import KEYS
-from emu.scenario.json_schema import EXPECT_KEYS, json_schema
+from emu.scenario.json_schema import json_schema
 from emu.scenario.vocabulary import vocabulary
 
 
@@ -70,7 +69,6 @@ def test_list_has_a_line_for_everything(cli, cli_json, paging):
     assert names["events"] == catalog.events().keys()
     assert names["scenarios"] == bundled("scenario").keys()
     assert {"lru", "rheap", "lackey", "moving"} <= names["plugins"]
-    assert tuple(EXPECT_KEYS) == KEYS
     cli("run", paging, "-o", "run")
     options = {part["name"] for plugin in listing["plugins"] for part in plugin["parts"]}
     for key in flatten(yaml.safe_load(Path("run/config.yaml").read_text())):
