@@ -20,7 +20,7 @@ class ThreadImage:
     shares: str | None  # the thread whose heap it uses, in place of its own
     start: int | None  # cycles after its process starts; None until something spawns it
     make_body: Callable[["UserThread"], Body]
-    critical: str = "ordinary"  # or process_critical, or process_permanent
+    critical: str  # as the thread key; or `last_main`, for each replica of a main thread
 
 
 @dataclass

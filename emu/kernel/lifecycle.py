@@ -69,7 +69,7 @@ class Lifecycle:
         process.resumed = True
         for thread in process.image.threads:
             if thread.name in process.threads:
-                self.scheduler.resume(process.threads[thread.name].thread)
+                self._release(process.threads[thread.name])
             elif thread.start:
                 self._start_later(thread.start, process, thread, process.image)
 
@@ -170,6 +170,15 @@ class Lifecycle:
         """A thread has been given the code with which another could not start, to deal with."""
         if ending.exit.cause and ending.exit.type != "panic":
             self.failures = [each for each in self.failures if each[2] is not ending.exit]
+
+    def _release(self, user: UserThread) -> None:
+        """A main thread is made with its process, and so waits for its `start` suspended."""
+        scheduler, delay = self.scheduler, user.image.start
+        if delay and user.exit is PENDING:
+            timer = scheduler.at(scheduler.now() + delay, partial(scheduler.resume, user.thread))
+            user.on_exit.append(partial(scheduler.cancel, timer))
+        else:
+            scheduler.resume(user.thread)
 
     def _start_later(
         self, delay: int, process: Process | None, thread: ThreadImage, image: ProcessImage

@@ -136,6 +136,9 @@ class UserThread(Attachments):
     def is_critical(self, exit: Exit) -> bool:
         """Whether ending in this way takes its process with it."""
         critical = self.image.critical
+        if critical == "last_main":
+            living = (user for user in self.process.threads.values() if user.exit is PENDING)
+            return not any(user is not self and user.image.critical == critical for user in living)
         return critical == "process_permanent" or (critical != "ordinary" and exit.type != "kill")
 
     def set_priority(self, priority: str | int) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from emu.base.document import Map, as_map, as_text, text
+from emu.base.document import Map, Text, as_map, as_text, text
 from emu.base.errors import InputError
 from emu.base.scalars import Identifier, Integer
 from emu.kernel.images import ProcessImage, ThreadImage
@@ -80,7 +80,7 @@ def _process_image(
             f"{config.mmu.address_bits}; write `layout: flat` or choose another config",
         )
     values = {
-        Identifier().parse(name, unit.constants): unit.constants.number(as_text(value), "")
+        Identifier().parse(name, unit.constants): _first_value(unit, as_text(value))
         for name, value in as_map(spec.globals).named()
     }
     image = ProcessImage(
@@ -100,15 +100,23 @@ def _process_image(
         image.threads += _thread_images(
             unit, name, thread, as_map(thread_nodes[name]), partial(launch.task, bodies[name])
         )
-        if len(spec.threads) == len(image.threads) == 1 and "start" not in node:
-            _start_with_only_thread(image)
-        if not image.threads or image.threads[0].start != 0 or image.threads[0].shares:
-            raise InputError(
-                thread_nodes[name].place,
-                "the main thread starts with its process, and has a heap of its own; "
-                "put another thread first, or give `start` to the process",
-            )
+    main = next(iter(spec.threads))
+    if spec.threads[main].count == 0:
+        raise InputError(thread_nodes[main].place, "the main thread's `count` cannot be 0")
+    if len(image.threads) == 1 and "start" not in node:
+        _start_with_only_thread(image)
+    if image.threads[0].start is None:
+        raise InputError(
+            thread_nodes[main].place,
+            "the main thread is made with its process, so nothing can start it by hand; "
+            "put another thread first, or make the process `manual`",
+        )
     return image
+
+
+def _first_value(unit: Unit, written: Text) -> int:
+    """YAML's other spellings of null are null too."""
+    return 0 if written in ("", "~") else unit.constants.number(written, "")
 
 
 def _start_with_only_thread(image: ProcessImage) -> None:
@@ -122,9 +130,9 @@ def _thread_images(
     unit: Unit, name: str, spec: ThreadSpec, node: Map, make_task: Callable[..., Body]
 ) -> list[ThreadImage]:
     full_name = f"{unit.process}/{name}"
-    threads = unit.program.scenario.processes[unit.process].threads
+    is_main = name == next(iter(unit.program.scenario.processes[unit.process].threads))
     heap, shares = unit.heap_of(full_name, as_map(spec.heap))
-    main = unit.program.threads[f"{unit.process}/{next(iter(threads))}"][:1]
+    critical = "ordinary" if not is_main else "last_main" if spec.count else "process_permanent"
     return [
         ThreadImage(
             name=replica_name,
@@ -134,7 +142,7 @@ def _thread_images(
             shares=shares,
             start=_start(unit, replica_name, spec, node),
             make_body=partial(make_task, replica),
-            critical=spec.critical or ("process_permanent" if replica_name in main else "ordinary"),
+            critical=spec.critical or critical,
         )
         for replica, replica_name in enumerate(unit.program.threads[full_name])
     ]

@@ -22,7 +22,7 @@ from emu.base.scalars import Scalar
 from emu.runtime.code import Expr, Instruction, Procedure
 from emu.runtime.task import Task
 from emu.scenario.scope import Block, Scope, Use
-from emu.scenario.syntax import REQUIRED, Arg, Expression, Syntax
+from emu.scenario.syntax import ANY, REQUIRED, Arg, Expression, Syntax
 from emu.scenario.vocabulary import vocabulary
 
 if TYPE_CHECKING:
@@ -65,8 +65,14 @@ class Args:
         return to_node(self._declared(name).default, self.place)
 
     def text(self, name: str) -> Text:
-        """Text, or the text of the param that it names."""
-        return self.unit.constants.substitute(as_text(self.node(name)))
+        """Text, or the text of the param that it names.
+
+        Something declared outranks a number, so `workers` can be both a thread and its count.
+        """
+        written, constants = as_text(self.node(name)), self.unit.constants
+        if written in self.unit.program.names and constants.text_param(written) is None:
+            return written
+        return constants.substitute(written)
 
     def expr(self, name: str) -> Expr:
         kind = self._declared(name).type
@@ -180,10 +186,21 @@ class Builder:
         return pairs[0]
 
 
+def _is_nothing(syntax: Syntax, written: Node) -> bool:
+    """Programs write `yield: null` for `yield`. Where null could be an argument, it is one."""
+    if not isinstance(written, Text) or written.quoted:
+        return False
+    if written == "~":
+        return True
+    if written == "null" and syntax.args:
+        return syntax.args[0].default is not REQUIRED and syntax.args[0].type is not ANY
+    return written in ("", "null")
+
+
 def _arguments(syntax: Syntax, written: Node, place: Place) -> Map:
     if isinstance(written, Map):
         given = written
-    elif isinstance(written, Text) and written == "" and not written.quoted:
+    elif _is_nothing(syntax, written):
         given = mapping({}, place)
     elif syntax.args:
         given = mapping({syntax.args[0].name: written}, written.place)
@@ -197,6 +214,9 @@ def _arguments(syntax: Syntax, written: Node, place: Place) -> Map:
         raise InputError(given.place, message)
     allowed = [arg.name for arg in syntax.args]
     allowed += ["as"] * bool(syntax.gives) + ["status"] * syntax.takes_status
+    if "status" in given and not syntax.takes_status:
+        advice = "to catch a leave, write `trap: {as: NAME, do: [...]}`"
+        raise InputError(given.where("status"), f"`{syntax.name}` has no `status`; {advice}")
     check_keys(given, allowed, f"argument of `{syntax.name}`")
     for arg in syntax.args:
         if arg.default is REQUIRED and arg.name not in given:

@@ -32,7 +32,10 @@ class Program:
         # By process or process/thread: its threads' full names. A `count` makes several.
         self.threads: dict[str, list[str]] = {}
         self.specs: dict[str, ThreadSpec] = {}  # by the same names
+        self.names = {*scenario.semaphores, *scenario.mutexes, *scenario.classes}  # all declared
+        self.names.update(scenario.procedures, scenario.processes)
         for process_name, process in scenario.processes.items():
+            self.names.update(process.threads)
             for thread_name, thread in process.threads.items():
                 name = f"{process_name}/{thread_name}"
                 replicas = [f"{name}.{i}" for i in range(thread.count or 0)]

@@ -68,3 +68,38 @@ def test_a_thread_with_no_heap_fails_the_run_unless_its_code_is_kept(keeps, ok):
               big: {{heap: {{min: 200MiB, max: 200MiB}}}}
     """)
     assert (result.ok, result.exit("app/big")) == (ok, ("kill", -4, "Kill"))
+
+
+def test_a_main_thread_can_start_after_the_others_and_share_their_heap():
+    result = run("""
+        processes:
+          app:
+            threads:
+              late:
+                start: 5ms
+                heap: {share: early}
+                steps: [print: "late {now / 1ms} {heap.count}"]
+              early: {steps: [alloc: 8, print: "early {now / 1ms}", sleep: 6ms]}
+    """).assert_ok()
+    assert result.output == ["early 0", "late 5 1"]
+
+
+def test_the_run_does_not_wait_for_the_start_of_a_main_thread_that_was_killed():
+    result = run("""
+        processes:
+          app: {threads: {main: {start: 1s, steps: [print: late]}, other: {steps: [kill: main]}}}
+    """).assert_ok()
+    assert result.output == []
+    assert result.metrics["cycles.idle"] == 0
+
+
+def test_a_process_lives_until_the_last_replica_of_its_main_thread_has_ended():
+    result = run("""
+        processes:
+          app:
+            threads:
+              worker: {count: 3, steps: [sleep: (replica + 1) * 1ms, print: "{replica}"]}
+              helper: {steps: [sleep: 1s, print: unreached]}
+    """).assert_ok()
+    assert result.output == ["0", "1", "2"]
+    assert [(f["kind"], f["thread"]) for f in result.findings] == [("killed_at_exit", "app/helper")]

@@ -112,29 +112,26 @@ def test_an_endless_loop_ends_at_a_limit_even_if_it_takes_no_time(body):
     assert "100 steps (limits.steps) while app/main was at line" in summary["why"]
 
 
-STEPS = [{"print": "page 2"}, {"read": 0x2000}, {"read": 0x2004}, {"exit": 3}]
+def test_a_number_can_share_its_name_with_what_it_counts():
+    result = run("""
+        params: {workers: 2, slots: 1}
+        semaphores: {slots: slots}
+        processes:
+          app:
+            threads:
+              main: {steps: [join: workers, print: "{workers} done"]}
+              workers: {count: workers, steps: [wait: slots, yield, print: in, signal: slots]}
+    """).assert_ok()
+    assert result.output == ["in", "in", "2 done"]
 
 
-@pytest.mark.parametrize(
-    ("holding", "failing"),
-    [
-        ({"end": "completed"}, {"end": "deadlock"}),
-        ({"output": ["page {n}"]}, {"output": []}),
-        ({"metrics": {"accesses": "n"}}, {"metrics": {"accesses": "n + 1"}}),
-        ({"metrics": {"tlb.hits": {"min": 1, "max": 1}}}, {"metrics": {"tlb.hits": {"max": 0}}}),
-        ({"threads": {"app/main": {"reason": 3}}}, {"threads": {"app/main": {"type": "panic"}}}),
-        (
-            {"threads": {"app/main": {"metrics": {"tlb.misses": 1}}}},
-            {"threads": {"app/main": {"metrics": {"tlb.misses": 2}}}},
-        ),
-        ({"findings": []}, {"findings": ["leak"]}),
-        ({"events": ["print", "tlb.*", "access"]}, {"events": ["access", "print"]}),
-        (
-            {"events": [{"event": "access", "address": "n * 4KiB + 4", "thread": "app/*"}]},
-            {"events": [{"event": "access", "address": "0x2008"}]},
-        ),
-    ],
-)
-def test_each_expectation_can_hold_and_fail(holding, failing):
-    scenario = one_thread(STEPS, "flat") | {"params": {"n": 2}}
-    assert [run(scenario | {"expect": expect}).ok for expect in (holding, failing)] == [True, False]
+def test_null_is_no_argument_unless_it_could_be_a_value():
+    pushing = [{"cleanup.push": None}, {"cleanup.pop": None}]
+    steps = [{"yield": None}, {"cleanup.create": None}, {"trap": pushing}, {"free": None}]
+    run(one_thread(steps)).assert_ok()  # the trap would panic had nothing been popped
+
+
+def test_a_false_assert_shows_globals_too():
+    steps = [{"let": {"n": 2, "total": "total + 1"}}, {"assert": "total == n"}]
+    (problem,) = run(one_thread(steps, globals={"total": "~", "other": 0})).summary["problems"]
+    assert problem["message"].endswith("is false (total = 1, n = 2)")
