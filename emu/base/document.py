@@ -105,7 +105,9 @@ def as_list(node: Node) -> list[Node]:
         return node
     if node == "":
         return []
-    raise InputError(node.place, "expected a list: start each item with `- `, or write [a, b]")
+    hint = dash_hint(node if isinstance(node, Text) else next(iter(node), ""))
+    advice = "expected a list: start each item with `- `, or write [a, b]"
+    raise InputError(node.place, hint or advice)
 
 
 def check_keys(node: Map, allowed: Collection[str], what: str = "key") -> None:
@@ -113,7 +115,7 @@ def check_keys(node: Map, allowed: Collection[str], what: str = "key") -> None:
         if key not in allowed:
             message = colon_hint(key) or unknown(what, key, allowed)
             if value == "" and " " in key:
-                message += " If it is the rest of the value before the comma, quote that value"
+                message += " (if it is the rest of the value before the comma, quote that value)"
             raise InputError(key.place, message)
 
 
@@ -123,6 +125,17 @@ def colon_hint(written: str) -> str:
         return f"'{written[:60]}' has a full-width colon; write ': '"
     if ":\xa0" in written:
         return f"'{written[:60]}' has a no-break space after the colon; use a plain one"
+    if ":\u3000" in written:
+        return f"'{written[:60]}' has a full-width space after the colon; use a plain one"
     if ":" in written:
         return f"'{written[:60]}' needs a space after the colon"
+    return ""
+
+
+def dash_hint(written: str) -> str:
+    """Why YAML did not take this for a list's item, if it seems to be one."""
+    if written.startswith(("－", "–", "—", "•")):
+        return f"'{written[0]}' is not the ASCII dash; start the item with `- `"
+    if written.startswith("-") and written[1:2].isalpha():
+        return "a dash needs a space after it"
     return ""

@@ -72,6 +72,7 @@ def script_fault(cause: str) -> Panic:
 def unknown(what: str, name: str, choices: Iterable[str], advice: str = "") -> str:
     """Say that `name` is not among `choices`. Offers the nearest, or `advice`, or them all."""
     by_folded = {choice.casefold(): choice for choice in choices}
+    name = name[:200] if name.isprintable() else repr(name[:200])[1:-1]  # show what is invisible
     nearest = get_close_matches(name.casefold(), by_folded, n=1)
     if nearest:
         return f"unknown {what} '{name}'; did you mean '{by_folded[nearest[0]]}'?"

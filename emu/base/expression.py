@@ -7,7 +7,7 @@ from typing import Final, final
 
 from emu.base import operators as op
 from emu.base.document import Text
-from emu.base.errors import InputError, Place, unknown
+from emu.base.errors import InputError, unknown
 from emu.base.units import PLAIN, TIME, UNITS
 
 MAX_TOKENS: Final = 400
@@ -47,6 +47,7 @@ _BINARY: Final[dict[str, tuple[int, int]]] = {
     "%": (10, op.MODULO),
     "**": (12, op.POWER),
 }
+_USUAL_UNITS: Final = ("B", "KiB", "MiB", "GiB", "ns", "us", "ms", "s", "min", "h", "MHz", "GHz")
 _INSTEAD: Final = {"&&": "and", "||": "or", "!": "not", "=": "=="}
 
 
@@ -162,7 +163,7 @@ class _Parser:
             amount, divisor = Fraction(digits).as_integer_ratio()
         if unit:
             if unit.casefold() not in UNITS:
-                raise self.error(unknown("unit", unit, ["KiB", "MiB", "GiB", "us", "ms", "MHz"]))
+                raise self.error(unknown("unit", unit, _USUAL_UNITS))
             dimension, worth = UNITS[unit.casefold()]
             amount, divisor = (worth * amount / divisor).as_integer_ratio()
         if divisor != 1 and dimension != TIME:
@@ -247,5 +248,4 @@ class _Parser:
         return self.error(f"expected {wanted} in '{self.source[:60]}', but found {found}")
 
     def error(self, message: str) -> InputError:
-        place: Place = self.text.at(self.offset)
-        return InputError(place, message)
+        return InputError(self.text.at(self.offset), message)

@@ -131,6 +131,9 @@ class Plugins:
         for key, why in getattr(kind, "refuses", {}).items():
             if key in node:
                 raise InputError(node[key].place, f"{name} takes no `{key}`: {why}")
+        if kind is None and (option := next((key for key in node if key != "name"), None)):
+            message = f"`{option}` has no effect while the {family.title} is none; choose one first"
+            raise InputError(node[option].place, message)
         check_keys(node, ["name", *declared], f"option of {name}")
         values = {
             key: option.type.parse(node.get(key, to_node(option.default, node.place)), constants)

@@ -164,12 +164,13 @@ class Identifier(Scalar[str]):
 class OrWord(Scalar[T | None]):
     """A value, or one word such as `none`, `all` or `full`, which gives None."""
 
-    def __init__(self, word: str, other: Scalar[T]) -> None:
+    def __init__(self, word: str, other: Scalar[T], also: str | None = None) -> None:
         self.word = word
         self.other = other
+        self.also = also  # another word for the same
 
     def convert(self, text: Text, constants: Constants) -> T | None:
-        if text.lower() == self.word:
+        if text.lower() in (self.word, self.also):
             return None
         try:
             return self.other.convert(text, constants)

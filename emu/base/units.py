@@ -1,5 +1,6 @@
 """Sizes, times and frequencies: what each unit is worth, and how to print one."""
 
+from decimal import Decimal
 from fractions import Fraction
 from typing import Final, NamedTuple
 
@@ -56,7 +57,8 @@ class Duration(NamedTuple):
         for unit, seconds in _SECONDS.items():
             if (self.amount / seconds).denominator == 1:
                 return f"{self.amount / seconds}{unit}"
-        return f"{float(self.amount / _SECONDS['ns']):f}ns"
+        ns = self.amount / _SECONDS["ns"]
+        return f"{Decimal(ns.numerator) / ns.denominator:f}ns"
 
 
 def format_size(n_bytes: int) -> str:

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 from yaml.reader import Reader, ReaderError
 
-from emu.base.document import Map, Node, Seq, Text, as_map, mapping, text
+from emu.base.document import Map, Node, Seq, Text, as_map, colon_hint, dash_hint, mapping, text
 from emu.base.errors import InputError, Place
 
 MAX_BYTES = 32 << 20
@@ -16,12 +16,15 @@ MAX_DEPTH = 100
 MAX_NODES = 2_000_000
 
 _QUOTE = "quote the whole value"
+# A placeholder such as `#{i}`, and not a mapping that has been commented out.
+_LOST_PLACEHOLDER = re.compile(r"[ \t]+#\{(?![^}\n]*: )")
 _HINTS = (
     (r"^[ -]*\t", "a tab is used to indent; use spaces"),
     (r"[:,-]\xa0|^ *\xa0", "the line has a no-break space; use a plain one"),
     (r"^```", "this is a Markdown fence; remove the line"),
+    (r"\ufeff", "the line has a byte-order mark, as if two files were joined; remove it"),
     (r"[：，｛｝［］　“”]", "the line has full-width punctuation; use the ASCII form"),
-    (r"^[\s-]*[\w.]+:[^\s/]", "a colon needs a space after it"),
+    (r"^[\s-]*[\w.]+:[^\s/]|\w:[\[{]", "a colon needs a space after it"),
     (r":\s+[*&!%@`]", f"a value that starts with * & ! % @ or ` is special to YAML; {_QUOTE}"),
     (r"\{.*\w\[", f"an element such as a[i] inside {{ }} is special to YAML; {_QUOTE}"),
     (r":\s+[^'\"{\[]*(\{|: )|:\s+\{\w+\}", f"braces and colons are special to YAML; {_QUOTE}"),
@@ -42,16 +45,38 @@ def read_file(path: Path, named_at: Place | None = None) -> bytes:
 
 def load(data: bytes, file: str) -> Node:
     """The one document in `data`. An empty file gives empty text."""
-    try:
-        source = Reader(data).buffer.removeprefix("\ufeff").removesuffix("\0")
-    except ReaderError as error:
-        place = Place(file, data[: error.position].count(b"\n") + 1, 1)
-        raise InputError(place, f"not text ({error.reason}); save the file as UTF-8") from None
-    builder = _Builder(source, file)
+    builder = _Builder(_decoded(data, file), file)
     try:
         return builder.document()
     except yaml.MarkedYAMLError as error:
         raise builder.explain(error) from None
+
+
+class _Decoder(Reader):
+    def check_printable(self, data: str) -> None:
+        """Left until the whole text is there to give a place in."""
+
+
+def _decoded(data: bytes, file: str) -> str:
+    try:
+        source: str = _Decoder(data).buffer.removeprefix("\ufeff").removesuffix("\0")
+    except ReaderError as error:
+        place = Place(file, data[: error.position].count(b"\n") + 1, 1)
+        raise InputError(place, f"not text ({error.reason}); save the file as UTF-8") from None
+    if found := Reader.NON_PRINTABLE.search(source):
+        lines = source[: found.end()].split("\n")
+        problem = f"a control character, U+{ord(found[0]):04X}, is here; remove it"
+        if "\0" in source:
+            problem = "not text (it has zero bytes); save the file as UTF-8"
+        raise InputError(Place(file, len(lines), len(lines[-1])), problem)
+    return source
+
+
+class _Anchor(NamedTuple):
+    node: Node
+    n_nodes: int
+    n_characters: int
+    height: int
 
 
 class _Builder:
@@ -59,8 +84,10 @@ class _Builder:
         self.source = source
         self.file = file
         self.next_event: Callable[[], Any] = yaml.CBaseLoader(source).get_event
-        self.anchors: dict[str, tuple[Node, int, int]] = {}
-        self.n_nodes = 0  # as if each alias were written out
+        self.anchors: dict[str, _Anchor] = {}
+        # These three are as if each alias were written out.
+        self.n_nodes = 0
+        self.n_characters = 0
         self.deepest = 0
 
     def document(self) -> Node:
@@ -86,7 +113,7 @@ class _Builder:
         place = self.place(event)
         if event.tag not in (None, "!"):
             raise InputError(place, f"YAML reads '{event.tag}' as a tag; remove it, or {_QUOTE}")
-        before, deepest_outside = self.n_nodes, self.deepest
+        n_nodes, n_characters, deepest_outside = self.n_nodes, self.n_characters, self.deepest
         self.deepest = 0
         self.count(place, 1, depth)
         node: Node
@@ -97,7 +124,9 @@ class _Builder:
         else:
             node = self.mapping(place, depth + 1, bool(event.flow_style))
         if event.anchor:
-            self.anchors[event.anchor] = (node, self.n_nodes - before, self.deepest - depth)
+            self.anchors[event.anchor] = _Anchor(
+                node, self.n_nodes - n_nodes, self.n_characters - n_characters, self.deepest - depth
+            )
         self.deepest = max(self.deepest, deepest_outside)
         return node
 
@@ -114,16 +143,20 @@ class _Builder:
         if event.anchor not in self.anchors:
             message = f"YAML reads '*{event.anchor}' as an alias, and no anchor has that name"
             raise InputError(place, f"{message}; if it is text, quote it")
-        node, n_nodes, height = self.anchors[event.anchor]
-        self.count(place, n_nodes, depth + height)
-        return node
+        anchor = self.anchors[event.anchor]
+        self.count(place, anchor.n_nodes, depth + anchor.height)
+        self.n_characters += anchor.n_characters
+        if self.n_characters > MAX_BYTES:
+            raise InputError(place, f"over {MAX_BYTES >> 20} MiB, counting each use of an alias")
+        return anchor.node
 
     def scalar(self, event: yaml.ScalarEvent, place: Place, in_flow: bool) -> Text:
         value = event.value
+        self.n_characters += len(value)
         if not event.style:
             assert event.end_mark is not None
             end = event.end_mark.index
-            if self.source.startswith(" #{", end):
+            if _LOST_PLACEHOLDER.match(self.source, end):
                 raise InputError(place, f"YAML takes ' #' as the start of a comment; {_QUOTE}")
             if (
                 in_flow
@@ -150,7 +183,9 @@ class _Builder:
                 first = node[key].place.line
                 message = f"duplicate key '{key}' (first on line {first})"
                 raise InputError(key.place, f"{message}; remove one, or start a new item with `- `")
-            node[key] = self.node(self.next_event(), depth, in_flow)
+            node[key] = value = self.node(self.next_event(), depth, in_flow)
+            if in_flow and value == "" and not key.quoted and (hint := colon_hint(key)):
+                raise InputError(key.place, f"{hint}; or if this is text, {_QUOTE}")
         return _merged(node) if "<<" in node else node
 
     def explain(self, error: yaml.MarkedYAMLError) -> InputError:
@@ -161,6 +196,10 @@ class _Builder:
         # The parser often notices a mistake on the line after it.
         for number in (mark.line, mark.line - 1):
             line = lines[number].partition(" # ")[0] if 0 <= number < len(lines) else ""
+            if hint := dash_hint(line.lstrip(" ")):
+                return InputError(
+                    Place(self.file, number + 1, len(line) - len(line.lstrip()) + 1), hint
+                )
             for pattern, hint in _HINTS:
                 if found := re.search(pattern, line[:1000]):
                     column = mark.column if number == mark.line else found.start()

@@ -1,5 +1,6 @@
 """Find the command, and run it. This is the one place where exceptions become exit codes."""
 
+import gc
 import importlib
 import os
 import sys
@@ -65,6 +66,10 @@ def invoke(arguments: list[str]) -> None:
     except OSError as error:
         where = os.fspath(error.filename or "emu")
         _fail(BAD_INPUT, f"{where}: {error.strerror or error}", error)
+    except MemoryError as error:
+        error.__traceback__ = error.__cause__ = None  # these hold what filled it
+        gc.collect()
+        _fail(BAD_INPUT, "emu: this computer has too little memory for the job", error)
     except Exception:
         traceback.print_exc()
         _fail(BUG, "This is a bug in emu or in a plug-in. Please report it with its input.")

@@ -1,6 +1,7 @@
 """The entry point: set up the process, and then hand over to the commands."""
 
 import gc
+import os
 import signal
 import sys
 from contextlib import suppress
@@ -30,6 +31,8 @@ def _set_up_process() -> None:
     gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
     if hasattr(signal, "SIGPIPE"):
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # end quietly in a closed pipe
+    if sys.stdout is None:  # it was closed, as by `>&-`
+        sys.stdout = open(os.devnull, "w")  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="replace")

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from emu.base.errors import InputError, Place
-from emu.runs.request import Request, Workload
+from emu.runs.request import Request, Workload, as_utf8
 
 Scenario = Annotated[str, Argument(help="A YAML file, or a bundled scenario's name.")]
 Configs = Annotated[
@@ -57,6 +57,8 @@ def pairs(option: str, written: list[str] | None) -> dict[str, str]:
         key, equals, value = (part.strip() for part in item.partition("="))
         if not (key and equals and value):
             raise InputError(Place(f"{option} {item}"), "write a name, then =, then a value")
+        if item != as_utf8(item):
+            raise InputError(Place(f"{option} {as_utf8(item)}"), "not text; give it in UTF-8")
         found.pop(key, None)
         found[key] = value
     return found

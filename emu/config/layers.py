@@ -23,9 +23,9 @@ def layers_of(node: Node, folder: Path, seen: tuple[Path, ...] = ()) -> list[Map
         if ":" in node and not (folder / node).exists():
             as_map(node)  # says what is wrong with the colon
         path = locate("config", node, node.place, folder)
+        document = as_map(yaml_reader.load(yaml_reader.read_file(path, node.place), str(path)))
         if path.resolve() in seen:
             raise InputError(node.place, f"'{node}' extends itself; remove this `extends`")
-        document = as_map(yaml_reader.load(yaml_reader.read_file(path, node.place), str(path)))
         return layers_of(document, path.parent, (*seen, path.resolve()))
     layer = mapping(as_map(node), node.place)
     layer.pop("description", None)

@@ -17,8 +17,8 @@ class Paging(Section):
     policy: Annotated[Chosen, PluginKey(POLICIES, "none", optional=True)] = key(
         "none", "Which page is evicted. With `none`, committing takes frames at once."
     )
-    frames: Annotated[int | None, OrWord("all", Integer(1))] = key(
-        "all", "A cap on resident pageable pages."
+    frames: Annotated[int | None, OrWord("all", Integer(1), also="none")] = key(
+        "all", "A cap on resident pageable pages. `none` also removes it."
     )
     swap: Annotated[int | None, OrWord("unlimited", Size(0))] = key(
         "unlimited", "Room for written pages that have no frame."

@@ -13,6 +13,8 @@ from emu.config.kernel import KernelConfig
 from emu.config.mmu import MmuConfig
 from emu.config.paging import Paging
 
+MAX_TLB_ENTRIES = 1 << 23
+
 
 class Config(Section):
     cpu: Cpu = key({}, "The processor.")
@@ -43,6 +45,14 @@ class Config(Section):
                 as_map(node["paging"]).where("frames"),
                 f"{ram} of RAM holds only {self.n_frames:,} frames of {page}; "
                 "lower paging.frames or raise memory.ram",
+            )
+        tlbs = [self.mmu.tlb, self.mmu.itlb, self.mmu.l2_tlb]
+        n_entries = self.cpu.cores * sum(tlb.entries for tlb in tlbs if tlb)
+        if n_entries > MAX_TLB_ENTRIES:
+            raise InputError(
+                node.where("cpu", "mmu"),
+                f"the TLBs of all cores have {n_entries:,} entries, and the most is "
+                f"{MAX_TLB_ENTRIES:,}; lower cpu.cores or their entries",
             )
 
     def written(self) -> dict[str, Any]:

@@ -37,6 +37,14 @@ LOGS = Path("logs")
 INCOMPLETE = "INCOMPLETE"
 SWEEP_MANIFEST = "sweep.json"
 
+# What each document has had in every release. One that lacks any of it is damaged.
+_KEYS = {
+    "run.json": "scenario case configs set params seed log traces plugins",
+    "summary.json": "ok end why scenario seed metrics threads output findings problems log",
+    "config.yaml": "cpu memory mmu paging kernel heap limits",
+    "host.json": "",
+}
+
 
 def to_json(document: object) -> bytes:
     """Not by orjson, which has no integers past 64 bits: a one-level table can be that large."""
@@ -85,7 +93,12 @@ def located(name: str | Path) -> Path:
     path = LOGS if name == "latest" else Path(name)
     if not path.exists() and (LOGS / path).is_dir():
         path = LOGS / path
-    return path.parent if path.is_file() else path
+    if not path.is_file():
+        return path
+    if _holds_run(path.parent) or (path.parent / SWEEP_MANIFEST).exists():
+        return path.parent
+    advice = "`emu run` or `emu replay` it first, and give the folder"
+    raise InputError(Place(str(name)), f"this is a file, and not a run folder; {advice}")
 
 
 def oldest_first(files: Iterable[Path]) -> list[Path]:
@@ -95,8 +108,7 @@ def oldest_first(files: Iterable[Path]) -> list[Path]:
 
 def runs_within(name: str | Path) -> list[Path]:
     """The runs that `--out` put side by side in a folder, for cases or a comparison."""
-    path = located(name)
-    if name == "latest" or _holds_run(path):
+    if name == "latest" or Path(name).is_file() or _holds_run(path := located(name)):
         return []
     return [manifest.parent for manifest in oldest_first(path.glob("*/run.json"))]
 
@@ -110,7 +122,7 @@ def record(plan: Plan, path: Path, log: str) -> Summary:
     """Run a plan into a folder that `claim` gave. If anything stops it, the mark stays."""
     try:
         return _record(plan, path, log)
-    except (OSError, KeyboardInterrupt) as error:
+    except (OSError, MemoryError, KeyboardInterrupt) as error:
         error.add_note(f"{path} is marked incomplete")
         raise
 
@@ -131,6 +143,7 @@ def _record(plan: Plan, path: Path, log: str) -> Summary:
         hashes = pool.map(file_hash, files)
         summary = Machine(plan, [event_writer.subscription(events, log)]).run()
         manifest = _manifest(plan, path, log, dict(zip(files, hashes, strict=True)))
+        manifest["events_bytes"] = events.tell()
     host = {
         "wall_seconds": round(time.perf_counter() - started, 6),
         "finished": time.strftime("%Y-%m-%dT%H:%M:%S%z"),
@@ -185,9 +198,6 @@ class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.manifest = self._document("run.json")
-        if self.manifest.get("format") != FORMAT:
-            message = f"this emu reads run folders of format {FORMAT} only; upgrade emu"
-            raise InputError(Place(str(path / "run.json")), message)
 
     @classmethod
     def find(cls, name: str | Path) -> "RunFolder":
@@ -212,6 +222,15 @@ class RunFolder:
     @property
     def events_path(self) -> Path:
         return self.path / "events.jsonl"
+
+    def has_whole_log(self) -> bool:
+        """False if the log has gone, or lost its end, as in a copy that was cut short."""
+        if not self.events_path.exists():
+            return False
+        with self.events_path.open("rb") as file:
+            size = file.seek(0, os.SEEK_END)
+            file.seek(max(size - 1, 0))
+            return size >= self.manifest.get("events_bytes", 0) and file.read() in (b"", b"\n")
 
     def summary(self) -> Summary:
         if not self.complete:
@@ -267,7 +286,10 @@ class RunFolder:
             document = parse((self.path / name).read_bytes())
         except (ValueError, yaml.YAMLError):
             document = None
-        if not isinstance(document, dict):
+        if isinstance(document, dict) and document.get("format", FORMAT) != FORMAT:
+            message = f"this emu reads run folders of format {FORMAT} only; upgrade emu"
+        elif isinstance(document, dict) and document.keys() >= set(_KEYS[name].split()):
+            return document
+        else:
             message = "this file is damaged; run the scenario again"
-            raise InputError(Place(str(self.path / name)), message)
-        return document
+        raise InputError(Place(str(self.path / name)), message)

@@ -1,6 +1,7 @@
 """Run a plan, and sum up what happened."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from emu.base import catalog
 from emu.base.blame import blaming
@@ -31,7 +32,7 @@ class Machine:
     @seldom_collecting()
     def run(self) -> Summary:
         plan, kernel = self.plan, self.kernel
-        with blaming(plan.plugins.foreign):
+        with blaming(plan.plugins.foreign), self._saying_where():
             foresee(kernel, plan.images, Place(plan.request.workload.label))
             self.log.thread = None
             self.log.emit("run.start", {"scenario": plan.name, "seed": plan.request.seed})
@@ -62,6 +63,16 @@ class Machine:
             each["ok"] for each in summary["expectations"]
         )
         return summary
+
+    @contextmanager
+    def _saying_where(self) -> Iterator[None]:
+        """A run that the host stops is often in an endless loop, so tell the user where."""
+        try:
+            yield
+        except (KeyboardInterrupt, MemoryError) as error:
+            if self.log.line:
+                error.add_note(f"{self.log.thread} was at line {self.log.line}")
+            raise
 
     def _threads(self) -> dict[str, Record]:
         lifecycle = self.kernel.lifecycle

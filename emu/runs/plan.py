@@ -45,7 +45,7 @@ class Plan:
 
 def each_case(request: Request) -> list[Request]:
     """The request for each of the scenario's cases, unless it names one or there are none."""
-    cases = _cases(_document(request.workload))
+    cases = _cases(request.workload)
     if request.case is not None or not cases:
         return [request]
     return [replace(request, case=name) for name in cases]
@@ -54,7 +54,7 @@ def each_case(request: Request) -> list[Request]:
 @seldom_collecting()
 def prepare(request: Request, shelf: Shelf | None = None) -> Plan:
     document = _document(request.workload)
-    case = _chosen_case(document, request.case)
+    case = _chosen_case(request)
     params = _params(document, case, request)
     settings = _settings(document, case, request, params)
     scenario = Scenario.read(document, settings.context)
@@ -92,9 +92,10 @@ def _part(document: Map, key: str) -> Node:
     return document.get(key, text("", document.place))
 
 
-def _cases(document: Map) -> dict[str, Case]:
+@lru_cache(maxsize=4)
+def _cases(workload: Workload) -> dict[str, Case]:
     cases: dict[str, Case] = {}
-    for node in as_list(_part(document, "cases")):
+    for node in as_list(_part(_document(workload), "cases")):
         case = Case.read(node, Context())
         if case.name in cases:
             raise InputError(node.place, f"two cases are named '{case.name}'; rename one")
@@ -102,8 +103,8 @@ def _cases(document: Map) -> dict[str, Case]:
     return cases
 
 
-def _chosen_case(document: Map, name: str | None) -> Case | None:
-    cases = _cases(document)
+def _chosen_case(request: Request) -> Case | None:
+    name, cases = request.case, _cases(request.workload)
     if name is not None and name not in cases:
         raise InputError(Place("--case"), unknown("case", name, cases))
     return None if name is None else cases[name]
@@ -148,5 +149,7 @@ def _layers(
         named = params.get(node, node) if isinstance(node, Text) else node
         layers += layers_of(named, request.workload.folder)
     for config in request.configs:
+        if config == "":  # as from a shell variable that is not set
+            raise InputError(Place("--config"), "it is empty; give a config's name or file")
         layers += layers_of(to_node(config, Place("--config")), Path())
     return layers

@@ -6,6 +6,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,10 +14,13 @@ from typing import Any
 from emu.base import yaml_reader
 from emu.base.blame import blaming
 from emu.base.bundled import locate
+from emu.base.constants import Constants
+from emu.base.document import text
 from emu.base.errors import InputError, Place, unknown
 from emu.base.plugins import Plugins
+from emu.base.scalars import Choice
 from emu.traces.detect import detect_format
-from emu.traces.reader import FORMATS
+from emu.traces.reader import FORMATS, KINDS
 
 _YAML_SUFFIXES = ("", ".yaml", ".yml", ".json")
 
@@ -45,9 +49,14 @@ class Request:
     resolved: Mapping[str, Any] | None = None
 
 
+def as_utf8(name: str | Path) -> str:
+    """A name from the host, with `?` for each byte that is of another encoding."""
+    return str(name).encode(errors="replace").decode()
+
+
 def scenario_workload(name: str | Path) -> Workload:
     path = locate("scenario", str(name), Place(str(name)))
-    return Workload(path.stem, str(path), yaml_reader.read_file(path), path.parent)
+    return Workload(as_utf8(path.stem), as_utf8(path), yaml_reader.read_file(path), path.parent)
 
 
 def is_stream(trace: str | Path) -> bool:
@@ -83,6 +92,8 @@ def trace_workload(
 ) -> Workload:
     """The one-thread scenario that replays a trace. `arguments` are those of the `replay` step."""
     path = trace_file(trace)
+    if path.name != as_utf8(path.name):
+        raise InputError(Place(as_utf8(path)), "the file's name is not in UTF-8; rename it")
     given = _given(arguments)
     known = Plugins(plugins)
     if "format" not in given:
@@ -92,6 +103,8 @@ def trace_workload(
     if reader is None:
         problem = unknown("trace format", str(given["format"]), known.names(FORMATS))
         raise InputError(Place("--format"), problem)
+    if "only" in given:
+        Choice(*KINDS).convert(text(str(given["only"]), Place("--only")), Constants())
     step = json.dumps({"file": path.name, **given}, ensure_ascii=False)
     scenario = (
         "config: replay\n"
@@ -104,7 +117,7 @@ def trace_workload(
         f"          - replay: {step}\n"
     )
     name = path.name.partition(".")[0] or "trace"
-    return Workload(name, f"replay of {path}", scenario.encode(), path.parent)
+    return Workload(name, f"replay of {as_utf8(path)}", scenario.encode(), path.parent)
 
 
 def _given(arguments: Mapping[str, object]) -> dict[str, object]:
@@ -120,7 +133,10 @@ def is_named_as_trace(name: str | Path) -> bool:
 
 
 def any_workload(name: str | Path, plugins: tuple[Path, ...] = (), **arguments: object) -> Workload:
-    """A scenario if it is bundled or named as YAML, and otherwise a trace."""
+    """A scenario if it is bundled or named as YAML. A file with no suffix is told by content."""
     if _given(arguments) or name == "-" or is_named_as_trace(name):
         return trace_workload(name, plugins, **arguments)
+    if not Path(name).suffix and Path(name).is_file():
+        with suppress(InputError):
+            return trace_workload(name, plugins)
     return scenario_workload(name)

@@ -30,6 +30,13 @@ def test_none_removes_an_optional_key():
     config = resolved(config="arm1176", set={"mmu.itlb": "none", "mmu.table_bits": "None"})
     assert (config["mmu.itlb"], config["mmu.table_bits"]) == ("none", "none")
     assert config["mmu.l2_tlb.entries"] == 64
+    capped = {"paging": {"policy": "lru", "frames": 3}}
+    assert resolved(config=capped, set={"paging.frames": "none"})["paging.frames"] == "all"
+
+
+@pytest.mark.parametrize("time", ["0.5ns", "2.5000001ns"])
+def test_a_time_is_stored_exactly(time):
+    assert resolved(set={"paging.read_time": time})["paging.read_time"] == time
 
 
 @pytest.mark.parametrize(

@@ -44,6 +44,11 @@ def start(*arguments, before=None, **environment):
     )
 
 
+def small_run(cli, name="small.yaml"):
+    Path(name).write_text("processes: {app: {threads: {main: {steps: [print: hello]}}}}")
+    assert cli("run", name, "-o", "run").returncode == 0
+
+
 def assert_readable_and_incomplete(cli):
     assert Path("run/INCOMPLETE").exists()
     done = cli("log", "run", "--json", "-e", "tlb.miss,run.start")
@@ -76,7 +81,8 @@ def test_a_run_that_is_stopped(cli, how, code):
     finally:
         run.kill()
     assert run.returncode == code
-    assert said == ("interrupted; run is marked incomplete\n" if code == 130 else "")
+    interrupted = "interrupted; app/main was at line 5; run is marked incomplete\n"
+    assert said == (interrupted if code == 130 else "")
     assert_readable_and_incomplete(cli)
 
 
@@ -88,6 +94,31 @@ def test_a_run_that_fills_its_disk(cli):
     assert run.communicate()[1] == "emu: File too large; run is marked incomplete\n"
     assert run.returncode == 2
     assert_readable_and_incomplete(cli)
+
+
+@pytest.mark.once
+def test_a_run_that_fills_the_hosts_memory(cli):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_AS, (500 << 20, 500 << 20))
+
+    write = "{write: {at: i * 16MiB, size: 16MiB, fill: 1}}"
+    steps = f"[{{repeat: {{while: 1, as: i, do: [{write}]}}}}]"
+    Path("s.yaml").write_text(ENDLESS.partition("[")[0] + steps + "}}")
+    run = start("run", "s.yaml", "-c", "x86_64", "-s", "memory.ram=1TiB", "-o", "run", before=limit)
+    assert run.communicate(timeout=120)[1].split("; ") == [
+        "emu: this computer has too little memory for the job",
+        "app/main was at line 5",
+        "run is marked incomplete\n",
+    ]
+    assert run.returncode == 2
+    assert_readable_and_incomplete(cli)
+
+
+@pytest.mark.once
+def test_a_run_with_no_standard_output():
+    run = start("run", "tour", "-p", "shots=0", "-o", "run", before=lambda: os.close(1))
+    assert (run.communicate()[1], run.returncode) == ("", 0)
+    assert RunFolder.find("run").complete
 
 
 def test_a_closed_pipe_is_quiet(cli):
@@ -134,10 +165,33 @@ def test_a_folder_runs_again_without_its_scenario_or_config(cli):
     assert "walk:154" in done.stdout
 
 
+@pytest.mark.parametrize("damage", [b"{\xff", b'{"cpu": {}}'])
 @pytest.mark.parametrize("name", ["run.json", "summary.json", "config.yaml"])
-def test_a_damaged_file_is_named(cli, name):
-    cli("run", "tour", "-p", "shots=0", "-o", "run")
-    Path("run", name).write_bytes(b"{\xff")
+def test_a_damaged_file_is_named(cli, name, damage):
+    small_run(cli)
+    Path("run", name).write_bytes(damage)
     done = cli("log", "run")
     assert done.returncode == 2
     assert f"run/{name}: this file is damaged" in done.stderr
+
+
+def test_a_later_format_asks_for_an_upgrade(cli):
+    small_run(cli)
+    Path("run/run.json").write_text('{"format": 2}')
+    assert "upgrade emu" in cli("log", "run").stderr
+
+
+def test_a_file_stands_for_its_folder_only_if_that_is_a_run(cli):
+    small_run(cli)
+    assert "hello" in cli("log", "run/summary.json").stdout
+    assert "this is a file, and not a run folder" in cli("log", "small.yaml").stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_names_in_a_legacy_encoding(cli):
+    name = os.fsdecode("内存".encode("gbk"))
+    small_run(cli, f"{name}.yaml")
+    assert "run.start" in cli("log", "run").stdout
+    Path(f"{name}.txt").write_text("1 2 3")
+    assert "name is not in UTF-8; rename it" in cli("replay", f"{name}.txt").stderr
+    assert "give it in UTF-8" in cli("run", "tour", "-p", f"shots={name}").stderr

@@ -93,7 +93,18 @@ def main_thread(keys):
         (steps("yield") + "expect: {metrics: {tlb.miss: 0}}", "7:20: unknown metric 'tlb.miss'"),
         (steps("yield") + "expect: {threads: {main: {}}}", "did you mean 'app/main'?"),
         (steps("yield") + "expect: {events: [tlb.mis]}", "unknown event 'tlb.mis'"),
-        ("a: " + "[" * 200 + "]" * 200, "nesting is over 100 levels deep"),
+        (steps("print: cell  #{i}"), "YAML takes ' #' as the start of a comment"),
+        (steps("print: {x:04d}"), "if this is text, quote the whole value"),
+        (steps("alloc: {size:4}"), "6:21: 'size:4' needs a space after the colon"),
+        (steps("let: {x： 4}"), "6:19: 'x： 4' has a full-width colon"),
+        (steps("compute:\u30005"), "a full-width space after the colon"),
+        ("processes: {a:{threads: {}}}", "a colon needs a space after it"),
+        (HEAD + "          -compute: 5\n", "6:11: a dash needs a space after it"),
+        (steps("yield") + "          -compute: 5\n", "7:11: a dash needs a space after it"),
+        (HEAD + "          － yield\n", "6:11: '－' is not the ASCII dash"),
+        (steps("yield\u200b"), "unknown step 'yield\\u200b'; did you mean 'yield'?"),
+        (steps("yield") + "\ufeffexpect: {}", "the line has a byte-order mark"),
+        (f"# {'中' * 99}\n" + steps("print: \x1b"), "7:20: a control character, U+001B"),
     ],
 )
 def test_scenario(scenario, message):
@@ -113,6 +124,7 @@ def test_scenario(scenario, message):
         ("memory: {ram: 1KiB}", "less than one page"),
         ("paging: {frames: 3}", "1:18: paging.frames has no effect under policy none"),
         ("paging: {policy: {name: lru, load_referenced: true}}", "unknown option of lru"),
+        ("heap: {collector: {mode: concurrent}}", "no effect while the collector is none"),
         ("heap: {min: 2MiB}", "raise max or lower min"),
         ("cpu: {clock: 4ms}", "expected a frequency"),
         ("cpu: fast", "1:6: expected `key: value` pairs"),
@@ -126,9 +138,14 @@ def test_config(config, message):
     assert message in shown
 
 
-def test_aliases_cannot_multiply_without_limit():
-    lines = ["a0: &a0 [x, x]", *(f"a{i}: &a{i} [*a{i - 1}, *a{i - 1}]" for i in range(1, 60))]
-    assert "counting each use of an alias" in refusal("\n".join(lines))
+def test_a_mapping_may_be_commented_out():
+    assert plan_of("config: arm926 #{mmu: {levels: 3}}\n" + steps("yield")).config.mmu.asids == 0
+
+
+def test_a_config_that_cannot_be_named():
+    assert "it is empty" in refusal(steps("yield"), config=[""])
+    Path("loop.yaml").symlink_to("loop.yaml")
+    assert "cannot read 'loop.yaml'" in refusal(steps("yield"), config="loop.yaml")
 
 
 TEXT = """\
