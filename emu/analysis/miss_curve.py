@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
+from emu.base.blame import blaming
 from emu.base.errors import InputError, Place
 from emu.base.plugins import Plugins
 from emu.runs.api import ConfigLayer, PluginFiles, layers, plugin_paths
@@ -26,9 +27,9 @@ class Curve:
 
     page_size: int
     references: int
-    misses: list[int]  # by the number of frames, from 0 to `distinct_pages`
+    misses: list[int] = field(repr=False)  # by the number of frames, from 0 to `distinct_pages`
     window: int
-    working_set: list[int]  # the distinct pages in each `window` references
+    working_set: list[int] = field(repr=False)  # the distinct pages in each `window` references
     skipped_lines: int
 
     @property
@@ -37,7 +38,7 @@ class Curve:
 
     def misses_with(self, frames: int) -> int:
         """Also those of a fully associative LRU TLB of that many entries."""
-        return self.misses[min(frames, self.distinct_pages)]
+        return self.misses[min(max(frames, 0), self.distinct_pages)]
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -70,7 +71,8 @@ def curve(
         raise InputError(Place("--window"), "write a number of references, 1 or more")
     paths, path = plugin_paths(plugins), str(trace_file(trace))
     known = Plugins(paths)
-    format = format or detect_format(path, known)
+    with blaming(known.foreign):
+        format = format or detect_format(path, known)
     arguments = {"format": format, "only": only, "split": split, "skip_bad": skip_bad}
     workload = trace_workload(path, paths, **arguments)
     mmu = prepare(Request(workload, layers(config), set or {}, plugins=paths)).config.mmu
@@ -80,7 +82,7 @@ def curve(
     kinds = KINDS[(only or "all").lower()]
     replay = Replay(path, mmu.address_bits, mmu.page_shift, kinds, split is not False, skip_bad)
     distances, batch, more = Distances(mmu.page_shift, window), Batch(), True
-    with closing(reader(replay)) as source:
+    with blaming(known.foreign), closing(reader(replay)) as source:
         while more:
             batch.clear()
             more = source.fill(batch)

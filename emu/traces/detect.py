@@ -9,6 +9,12 @@ from emu.traces.text import BYTE_ORDER_MARK, NOT_TEXT, content_lines, plain_newl
 SAMPLE_BYTES = 1 << 16
 LONG_SAMPLE_BYTES = 1 << 22  # to pass a long banner, such as that of `valgrind -v`
 
+# By the tool that a valgrind banner names.
+_FORGOTTEN = {
+    b"== Lackey": "; give valgrind --trace-mem=yes",
+    b"== Memcheck": "; give valgrind --trace-malloc=yes, or --tool=lackey --trace-mem=yes",
+}
+
 
 def read_sample(path: str, n_bytes: int = SAMPLE_BYTES) -> bytes:
     """The start of a trace. If it is text: whole lines, with plain newlines."""
@@ -31,9 +37,11 @@ def detect_format(path: str, plugins: Plugins) -> str:
         return fitting[0]
     lines = content_lines(sample)
     if not lines:
-        advice = "; give valgrind --trace-mem=yes" if b"Lackey" in sample else ""
+        advice = "".join(text for tool, text in _FORGOTTEN.items() if tool in sample)
         raise InputError(place, f"the trace has no records{advice}")
     fix = f"give --format or `format:`, one of {', '.join(fitting or names)}"
+    if fitting == ["addresses", "pages"]:
+        raise InputError(place, f"these numbers may be byte addresses or page numbers; {fix}")
     if fitting:
         raise InputError(place, f"more than one format fits; {fix}")
     if b"\0" in sample:

@@ -5,6 +5,7 @@ from typing import ClassVar, Final, final
 
 from mypy_extensions import i64, mypyc_attr, u64
 
+from emu.base.errors import InputError, Place
 from emu.base.plugins import Family
 from emu.traces.files import TraceFile
 from emu.vm.backlog import ALL_RIGHTS, FETCH, READ, SIZE_SHIFT, WRITE, Batch, Source
@@ -56,6 +57,7 @@ class Reader(Source):
         self.replay = replay
         self.top: u64 = (1 << replay.address_bits) - 1
         self.tally = Tally()
+        self.gave_any = False
         self.file = TraceFile(replay.path)
 
     @staticmethod
@@ -70,6 +72,11 @@ class Reader(Source):
     def fill(self, batch: Batch) -> bool:
         start = batch.count
         more = self.read(batch)
+        if batch.count > start:
+            self.gave_any = True
+        elif not more and not self.gave_any and self.replay.kinds == ALL_RIGHTS:
+            message = "the trace has no records; record it again, or give another format"
+            raise InputError(Place(self.replay.path, 1, 1), message)
         if self.replay.kinds != ALL_RIGHTS or not self.replay.split:
             self._select(batch, start)
         return more

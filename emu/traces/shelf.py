@@ -11,7 +11,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from emu.base.errors import InputError
 from emu.traces.blocks import Blocks, write_blocks
 from emu.traces.reader import Replay
 from emu.vm.backlog import Source
@@ -55,7 +54,6 @@ class SharedShelf(Shelf):
         parsed = self.folder / _key(reader, replay)
         given_up = parsed.with_suffix(".failed")
         if not parsed.exists() and not given_up.exists():
-            # A run must meet a bad record only when it gets there, and can do without disk space.
             try:
                 with TemporaryDirectory(dir=self.folder) as scratch:
                     with (
@@ -66,7 +64,8 @@ class SharedShelf(Shelf):
                     # A run counts what its reader leaves out, so then each needs its own.
                     left_out = any(whole.tally.metrics().values())
                     Path(scratch, "part").replace(given_up if left_out else parsed)
-            except (InputError, OSError):
+            # A run meets a bad record or a faulty plug-in for itself, and needs no disk space.
+            except Exception:
                 with suppress(OSError):
                     given_up.touch()
         source: Source = Blocks(parsed) if parsed.exists() else reader(replay)

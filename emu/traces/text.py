@@ -25,7 +25,8 @@ HEX: Final = rb"(?:0x)?[0-9a-f]+"
 GAP: Final = rb"[ \t,]+"
 
 _PADDING: Final = bytes(16)
-_NOTE: Final = re.compile(rb"#|==|--|\*\*\d")  # a comment, or one of valgrind's messages
+# A comment, or one of valgrind's messages: ==PID==, --PID-- or **PID**, perhaps with a time.
+_NOTE: Final = re.compile(rb"#|==|--|\*\*(?:[\d:.]+ )?[1-9]\d{0,6}\*\*(?!\S)")
 _CELL_ERROR: Final = re.compile(rb"#(?:N/A|(?:DIV/0|NAME|NULL|NUM|REF|VALUE)[!?])")
 
 
@@ -72,7 +73,7 @@ class TextReader(Reader):
     def _parse_any(self, data: bytes, i: i64, batch: Batch) -> i64:
         i = skip_blanks(data, i)
         c: i64 = data[i]
-        if c == NEWLINE or (c < 65 and not 48 <= c <= 57 and _is_note(data[i : i + 8])):
+        if c == NEWLINE or (c < 65 and not 48 <= c <= 57 and _is_note(data[i : i + 32])):
             return self.skip_line(data, i)
         if c == 0xEF and data[i : i + 3] == BYTE_ORDER_MARK:
             return i + 3

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import DATA
+from support import DATA, one_thread
 
 import emu
 from emu.runs.folder import RunFolder
@@ -111,3 +111,24 @@ def test_the_curve_takes_the_page_size_and_a_selection(cli):
     Path("t").write_text("I  0,4\n L 1000,4\n L 5000,4\n L 7fff,2\n")
     done = cli("curve", "t", "-s", "mmu.page_size=16KiB", "--only", "data", "--no-split")
     assert done.stdout.startswith("3 references to 2 pages of 16 KiB\n")
+
+
+@pytest.mark.parametrize("command", [["curve"], ["sweep", "--seeds", 2]])
+def test_a_faulty_format_is_reported_at_its_line(cli, command):
+    Path("faulty.py").write_text(
+        "from emu.traces.text import TextReader\n"
+        "class Faulty(TextReader):\n"
+        "    def parse(self, data, i, batch):\n"
+        "        return 1 / 0\n"
+    )
+    Path("t").write_text("a000")
+    done = cli(*command, "t", "--plugin", "faulty.py", "--format", "faulty")
+    assert done.returncode == 2
+    assert "faulty.py:4:1: `parse` of Faulty raised ZeroDivisionError" in done.stderr
+
+
+@pytest.mark.parametrize("given", [BELADY.decode(), "[1 2 3 4 1 2 5 1 2 3 4 5]"])
+def test_a_param_may_hold_the_pages(given):
+    scenario = one_thread([{"replay": {"pages": "refs"}}], "flat") | {"params": {"refs": "0"}}
+    settings = {"paging.policy": "fifo", "paging.frames": 3}
+    assert emu.run(scenario, set=settings, params={"refs": given}).metrics["paging.faults"] == 9

@@ -13,6 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from xopen import xopen
 
+import emu
 from emu.base.errors import InputError
 from emu.base.host import is_compiled
 from emu.base.plugins import Plugins
@@ -117,6 +118,38 @@ def test_zstd():
 
 def test_a_record_in_bold_is_no_message():
     assert outcome(b" L 10,4\n**I  0400df98**,3\n", "lackey") == 2
+    assert outcome(b"10 R\n**00:00:00:01.250 7** a message\n**0700ff05** R\n", "rw") == 3
+
+
+def test_thousands_in_quotes_are_not_two_numbers():
+    assert outcome(b'512\n"16,916"\n', "addresses") == 2
+    assert [address for _, address, _ in accesses(b'"7,0,100"', "addresses")] == [7, 0, 100]
+
+
+@pytest.mark.parametrize(
+    ("format", "data"),
+    [
+        ("din", b""),
+        ("champsim", b""),
+        ("lackey", b"--7-- malloc(8) = 0xA0\n"),
+        ("valgrind", CLEAN["lackey"][0]),
+        ("rw", CLEAN["din"][0]),
+    ],
+)
+def test_a_trace_with_no_record_in_its_format_is_refused(format, data):
+    with pytest.raises(InputError, match="t:1:1: the trace has no records"):
+        accesses(data, format, skip_bad=True)
+
+
+def test_a_skipped_allocation_or_free_has_no_effect():
+    Path("t").write_text("2 4\na 0 8k\nf 0\na 1 16\nf 1x\nr 1 24\n")
+    metrics = emu.replay("t", skip_bad=True).metrics
+    names = ("trace.skipped_lines", "heap.allocs", "heap.reallocs", "heap.leaked_bytes")
+    assert [metrics[name] for name in names] == [3, 1, 1, 24]
+
+
+def test_a_selection_may_leave_nothing():
+    assert accesses(b"10 r\n", "rw", kinds=KINDS["fetches"]) == []
 
 
 def test_a_spreadsheets_error_is_no_comment():
@@ -207,9 +240,10 @@ def test_champsim(format, record):
     ("data", "message"),
     [
         (b"2 40\n0 12\n", "more than one format fits.* din, pages"),
-        (b"16916\n62493\n", "more than one format fits.* addresses, pages"),
+        (b"16916\n62493\n", "byte addresses or page numbers.* addresses, pages"),
         (b"\n\n", "no records"),
         (b"==1== Lackey, an example Valgrind tool\n", "--trace-mem=yes"),
+        (b"==1== Memcheck, a memory error detector\n", "--trace-malloc=yes"),
         (" L 10,4\n".encode("utf-16"), "UTF-16"),
         (b"Dear reader,\n", "cannot tell"),
         (gzip.compress(b" L 10,4\n" * 99)[:-12], "damaged or cut short"),
@@ -239,16 +273,23 @@ def outcome(data, format, **options):
         return error.place.line
 
 
-@pytest.mark.parametrize("format", [*CLEAN, "champsim", "champsim_cloudsuite"])
-def test_damage_gives_accesses_or_an_input_error(format):
+SAMPLES = {format: data for format, (data, _) in CLEAN.items()} | {
+    "champsim": STANDARD * 3,
+    "champsim_cloudsuite": CLOUD * 3,
+    "rep": b"2\n5\na 0 8\na 1 200\nr 0 64\nf 1\nr 0 0\n",
+    "mtrace": b"= Start\n@ a:[0x1] + 0xa0 0x8\n< 0xa0\n> 0xc0 0x20\n! 0xc0 0x9\n- 0xc0\n",
+    "valgrind": b"--7-- calloc(2,4) = 0xA0\n--7-- realloc(0xA0,9) = 0xC0\n--7-- free(0xC0)\n",
+}
+
+
+@pytest.mark.parametrize("format", PLUGINS.names(FORMATS))
+def test_damage_gives_records_or_an_input_error(format):
     """And the fast loop agrees with the tolerant parser, which takes every indented line."""
     rng = random.Random(format)
-    pieces = [bytes([c]) for c in b"\0\n\n\r\t ,,#-=0019afxILRWg\x80\xef\xff"] + [
-        b"f" * 9,
-        b"9" * 19,
-    ]
+    pieces = [bytes([c]) for c in b'\0\n\n\r\t ,,#-=+<>()"0019afxILRWg\x80\xef\xff']
+    pieces += [b"", b"f" * 9, b"9" * 19]
     for _ in range(200 if is_compiled() else 40):
-        data = bytearray(CLEAN[format][0] if format in CLEAN else STANDARD * 3)
+        data = bytearray(SAMPLES[format])
         for _ in range(rng.randint(1, 3)):
             at = rng.randrange(len(data))
             data[at : at + rng.randrange(2)] = rng.choice(pieces)
@@ -257,6 +298,8 @@ def test_damage_gives_accesses_or_an_input_error(format):
         if format in CLEAN:
             indented = b"".join(b"\t" + line for line in data.splitlines(True))
             assert outcome(indented, format, **options) == found, data
+        elif PLUGINS.find(FORMATS, format).allocates and not isinstance(found, int):
+            emu.replay("t", format=format, skip_bad=options["skip_bad"])
         try:
             assert detected(bytes(data)) in PLUGINS.names(FORMATS)
         except InputError as error:

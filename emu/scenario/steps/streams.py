@@ -1,6 +1,8 @@
 """Many accesses in one step: generated ones, and traces. They carry no data."""
 
-from emu.base.document import Node, as_list
+import re
+
+from emu.base.document import Node, Text, as_list, text
 from emu.base.errors import InputError, script_fault, unknown
 from emu.base.rng import Rng
 from emu.base.scalars import Choice, Flag, Integer, Real
@@ -83,7 +85,7 @@ class ReplayStep(Step):
         "Makes the accesses, or the heap requests, of a trace, reading it as it goes.",
         (
             Arg("file", OTHER, "The trace, compressed or not, relative to the scenario.", None),
-            Arg("pages", OTHER, "A list of page numbers to read, in place of a file.", None),
+            Arg("pages", OTHER, "In place of a file: page numbers, as a list or a param.", None),
             Arg("format", OTHER, "By default, the only one that the content fits.", None),
             Arg("only", Choice(*KINDS), "Keeps just the `data` accesses, or the `fetches`.", "all"),
             Arg("split", Flag(), "With false, sizes are ignored, so no access spans pages.", True),
@@ -97,7 +99,7 @@ class ReplayStep(Step):
         self.addresses: list[int] | None = None
         if args.one_of("file", "pages") == "pages":
             _refuse(args, ("format", "only", "split", "skip_bad"), "a list of pages")
-            self.addresses = _page_addresses(args, args.node("pages"))
+            self.addresses = _page_addresses(args)
             return
         path = _trace_path(args)
         kinds = KINDS[args.constant("only")]
@@ -131,10 +133,17 @@ def _refuse(args: Args, names: tuple[str, ...], subject: str) -> None:
             raise args.error(name, f"`{name}` has no effect on {subject}; remove it")
 
 
-def _page_addresses(args: Args, node: Node) -> list[int]:
+def _page_addresses(args: Args) -> list[int]:
     mmu = args.unit.config.mmu
     page = Integer(0, (1 << mmu.address_bits - mmu.page_shift) - 1)
-    return [page.parse(item, args.unit.constants) << mmu.page_shift for item in as_list(node)]
+    return [page.parse(item, args.unit.constants) << mmu.page_shift for item in _pages(args)]
+
+
+def _pages(args: Args) -> list[Node]:
+    if not isinstance(args.node("pages"), Text):
+        return as_list(args.node("pages"))
+    written = args.text("pages")
+    return [text(each[0], written.at(each.start())) for each in re.finditer(r"[^\s,[\]]+", written)]
 
 
 def _trace_path(args: Args) -> str:

@@ -15,6 +15,7 @@ _WIDE_SEPARATORS: Final = [mark.encode() for mark in "，、；\u3000"]
 _SEPARATOR: Final = rb'[\s,;"\[\]()]|' + b"|".join(_WIDE_SEPARATORS)
 _LIST: Final = rb"(?i)(?:#.*|0x[0-9a-f]+|[0-9]+|%s)*+" % _SEPARATOR
 _PADDED_DIGITS: Final = 8
+_THOUSANDS: Final = re.compile(rb'"[1-9]\d{0,2}(?:,\d{3})+"')  # as a spreadsheet saves 16,916
 
 
 def is_list(sample: bytes) -> bool:
@@ -71,6 +72,8 @@ class NumberList(TextReader):
         return after
 
     def _separator(self, data: bytes, i: i64) -> i64:
+        if data[i] == 34 and _THOUSANDS.match(data, i):
+            raise self.bad(data, i, "this may be one number; drop its commas, or its quotes")
         if data[i] in b' ,\t;"[]()':
             return i + 1
         if data[i : i + 3] in _WIDE_SEPARATORS:

@@ -49,7 +49,7 @@ class Rep(AllocationReader):
 
     def parse(self, data: bytes, i: i64, batch: Batch) -> i64:
         if self.n_ids < 0 and 48 <= data[i] <= 57:
-            i = self.decimal(data, i)
+            i = self._word_end(data, self.decimal(data, i))
             self.header.append(self.request())
         else:
             if self.n_ids < 0:
@@ -59,6 +59,10 @@ class Rep(AllocationReader):
         if data[i] == NEWLINE:
             self.line += 1
             return i + 1
+        return i
+
+    def _word_end(self, data: bytes, i: i64) -> i64:
+        """This comes before a record takes effect, since a bad one may be skipped."""
         if data[i] > SPACE:
             raise self.bad(data, i, "expected a blank or the end of the line")
         return i
@@ -79,8 +83,8 @@ class Rep(AllocationReader):
             raise self.bad(data, i, "expected `a ID BYTES`, `r ID BYTES` or `f ID`")
         start = skip_blanks(data, i + 1)
         if letter == _F and data[start] == 45 and data[start + 1] == 49:  # -1 is null
-            return start + 2
-        i = self.decimal(data, start)
+            return self._word_end(data, start + 2)
+        i = self._word_end(data, self.decimal(data, start))
         name = self.request()
         if name >= self.n_ids:
             raise self.bad(data, start, f"the header allows only ids below {self.n_ids}")
@@ -88,7 +92,7 @@ class Rep(AllocationReader):
             if not self.freed(batch, name) and name not in self.nulls:
                 raise self.bad(data, start, "no live block has this id")
             return i
-        i = self.decimal(data, skip_blanks(data, i))
+        i = self._word_end(data, self.decimal(data, skip_blanks(data, i)))
         if letter == _R and self.value == 0:
             self.freed(batch, name)
             self.nulls.add(name)
