@@ -6,7 +6,7 @@ from typing import NamedTuple
 from emu.base.events import EventLog, Record
 from emu.base.units import counted
 from emu.heap.losses import Loss, losses
-from emu.heap.origin import CallSite, Origin, call_chain
+from emu.heap.origin import CallSite, Origin, call_chain, call_lines
 
 MOST_LEAKS = 200  # findings for each heap
 _MOST_CALLS = 4  # in a message
@@ -64,13 +64,17 @@ def report_leaks(log: EventLog, heap: str, leaks: list[Leak]) -> None:
 
     Either way, cells that were lost only with their holders come last.
     """
-    by_origin: dict[Origin | None, list[Leak]] = {}
+    lost = losses([leak.origin for leak in leaks if leak.origin is not None])
+    flood = len(lost) > MOST_LEAKS
+    by_key: dict[Hashable, _Group] = {}
     for leak in leaks:
-        by_origin.setdefault(leak.origin, []).append(leak)
-    lost = losses([origin for origin in by_origin if origin is not None])
-    groups = [_Group(each, lost[key] if key else _UNKNOWN) for key, each in by_origin.items()]
-    if len(groups) > MOST_LEAKS:
-        groups = sorted(_by_cause(groups), key=_Group.size, reverse=True)
+        origin = leak.origin
+        loss = _UNKNOWN if origin is None else lost[origin]
+        key = _cause(origin, loss) if flood and origin and not origin.trace_lines else origin
+        if key not in by_key:
+            by_key[key] = _Group([], loss)
+        by_key[key].leaks.append(leak)
+    groups = sorted(by_key.values(), key=_Group.size, reverse=True) if flood else [*by_key.values()]
     groups.sort(key=lambda group: group.loss.holder is not None)
     for group in groups[:MOST_LEAKS]:
         log.finding("leak", _leak_message(group), _leak_details(heap, group))
@@ -81,18 +85,10 @@ def report_leaks(log: EventLog, heap: str, leaks: list[Leak]) -> None:
         log.finding("leak", message, _leak_details(heap, rest) | {"class": None, "call_chain": []})
 
 
-def _by_cause(groups: list[_Group]) -> list[_Group]:
-    """Merge those that were allocated in the same way, and lost in the same way."""
-    merged: dict[Hashable, _Group] = {}
-    for leaks, loss in groups:
-        origin = leaks[0].origin
-        cause: Hashable = origin
-        if origin is not None and not origin.trace_lines:
-            calls = _calls(origin.call) if origin.call else ""
-            cause = (origin.thread, origin.line, calls, loss.how, loss.line)
-            cause += (origin.class_name, origin.written_at, loss.holder and loss.holder.line)
-        merged.setdefault(cause, _Group([], loss)).leaks.extend(leaks)
-    return list(merged.values())
+def _cause(origin: Origin, loss: Loss) -> Hashable:
+    """The same for cells that were allocated in one way, and lost in one way."""
+    made = origin.thread, origin.line, origin.class_name, call_lines(origin.call)
+    return made, loss.how, loss.line, loss.holder and loss.holder.line, origin.written_at
 
 
 def _leak_message(group: _Group) -> str:

@@ -1,3 +1,4 @@
+# compiled
 """Work out how each leaked cell was lost, from which of them hold which."""
 
 from collections import Counter
@@ -18,20 +19,23 @@ def losses(leaked: list[Origin]) -> dict[Origin, Loss]:
     So the cells are taken latest drop first, and each claims whatever it reaches that is unclaimed.
     """
     links = {origin: origin.holdings() for origin in leaked if origin.holdings is not None}
-    n_inner = Counter(held for holdings in links.values() for held in holdings)
+    n_inner = dict(Counter([held for holdings in links.values() for held in holdings]))
 
     def lateness(origin: Origin) -> tuple[bool, int, bool]:
-        return origin.n_refs > n_inner[origin], origin.lost_step, origin not in n_inner
+        return origin.n_refs > n_inner.get(origin, 0), origin.lost_step, origin not in n_inner
 
     found: dict[Origin, Loss] = {}
-    for start in sorted(leaked, key=lateness, reverse=True) if n_inner else leaked:
+    if n_inner:
+        leaked = sorted(leaked, key=lateness, reverse=True)
+    for start in leaked:
         if start in found:
             continue
-        loss = found[start] = _own_loss(start, start.n_refs > n_inner.get(start, 0))
+        loss = _own_loss(start, start.n_refs > n_inner.get(start, 0))
+        found[start] = loss
         holders = [start]
         while holders:
             holder = holders.pop()
-            for held in links.get(holder, ()):
+            for held in links.get(holder, []):
                 if held not in found:
                     found[held] = Loss("with_holder", loss.line, holder)
                     holders.append(held)

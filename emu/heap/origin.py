@@ -30,6 +30,11 @@ def call_chain(call: CallSite | None) -> list[Record]:
     return calls
 
 
+def call_lines(call: CallSite | None) -> tuple[int, ...]:
+    """The lines of those calls, each once, so that the depth of a recursion makes no difference."""
+    return tuple(sorted({each["line"] for each in call_chain(call)}))
+
+
 @final
 class Origin:
     def __init__(self, thread: str, line: i64, call: CallSite | None, class_name: str = "") -> None:

@@ -32,8 +32,8 @@ def start_framework(task: Task) -> Activity:
 
 
 def _stop_framework(task: Task) -> Activity:
+    task.heap = task.user.heap  # where the framework's cleanup stack is
     while cleanups(task).stacks:
         yield from cleanups(task).delete(task)
-    task.heap = task.user.heap
     if task.current_heap().config.debug:
         yield from on_heap(task, lambda heap: heap.mark_end(0))

@@ -1,5 +1,7 @@
 """Findings, on the mistakes that students make. A test's first step is on line 11."""
 
+import random
+
 import pytest
 from support import run
 
@@ -68,6 +70,36 @@ def test_what_is_never_dropped_is_not_said_to_be_lost():
         "alloc: {size: 8, as: kept}",
         "compute: 1",
     ) == [(11, "still_held", None), (13, "thread_end", 14), (12, "with_holder", None)]
+
+
+def reachable(roots, fields):
+    seen, pending = set(), list(roots)
+    while pending:
+        if (node := pending.pop()) and node not in seen:
+            seen.add(node)
+            pending.append(fields[node])
+    return seen
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_each_lost_line_is_where_a_search_from_the_variables_first_misses_the_cell(seed):
+    rng = random.Random(seed)
+    steps, held, fields, lost = ["let: {a: 0, b: 0, c: 0}"], dict.fromkeys("abc"), {}, {}
+    for line in range(12, 32):
+        one, other, kind = rng.choice("abc"), rng.choice("abc"), rng.random()
+        if kind < 0.4 and held[one]:
+            steps.append(f"let: {{{one}.next: {other}}}")
+            fields[held[one]] = held[other]
+        elif kind < 0.6 and held[other]:
+            steps.append(f"let: {{{one}: {other}.next}}")
+            held[one] = fields[held[other]]
+        else:
+            steps.append(f"new: {{class: Node, as: {one}}}")
+            held[one], fields[line] = line, None
+        for node in fields.keys() - reachable(held.values(), fields):
+            lost.setdefault(node, line)
+    found = {line: lost_line for line, _, lost_line in losses(*steps, "compute: 1")}
+    assert found == {node: lost.get(node, 32) for node in fields}
 
 
 def test_a_pointer_from_before_a_realloc_in_place_still_holds_the_cell():

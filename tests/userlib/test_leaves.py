@@ -2,7 +2,7 @@
 
 import pytest
 import yaml
-from support import run
+from support import one_thread, run
 
 PRELUDE = """
 classes:
@@ -264,3 +264,8 @@ def test_a_leak_tells_its_whole_story():
         {"procedure": "inner", "line": 9},
         {"procedure": "outer", "line": 14},
     ]
+
+
+def test_a_gui_thread_may_end_on_another_heap():
+    steps = [{"heap.create": {"as": "other"}}, {"heap.switch": "other"}]
+    assert run(one_thread(steps, kind="gui")).exit() == ("kill", 0, "Kill")
