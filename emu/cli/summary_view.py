@@ -10,6 +10,7 @@ from emu.base.clock import PARTS
 from emu.base.events import AUTO_CAP, Record
 from emu.base.units import counted, format_size, format_time
 from emu.cli.terminal import console, printable, styled
+from emu.runs.findings import gathered
 from emu.runs.folder import LOGS
 from emu.runs.result import Result
 
@@ -165,12 +166,11 @@ def trouble(result: Result, most: int = _MOST_TROUBLE) -> Iterator[Text]:
         for each in summary["expectations"]
         if not each["ok"]
     ]
-    alike = Counter(
-        (each["kind"], _where(each) + _clipped(each["message"]))
-        for each in summary["findings"]
+    findings = [
+        ((each["kind"], _where(each) + _clipped(each["message"])), each["occurrences"])
+        for each in gathered(summary["findings"])
         if each["kind"] != "deadlock"
-    )
-    findings = list(alike.items())
+    ]
     found = [
         Text.assemble((kind, "yellow"), f" ({n:,} times)" * (n > 1), told)
         for (kind, told), n in findings[:most]
@@ -182,7 +182,8 @@ def trouble(result: Result, most: int = _MOST_TROUBLE) -> Iterator[Text]:
     yield from found
     if rest := Counter(kind for (kind, _), n in findings[most:] for _ in range(n)):
         kinds = ", ".join(f"{n:,} {kind}" for kind, n in rest.items())
-        yield Text(f"... and more findings{stored}: {kinds}", "dim")
+        hint = ", for `emu explain`" if result.folder else ""
+        yield Text(f"... and more findings{hint}: {kinds}", "dim")
 
 
 def _problem(problem: Record, stored: str) -> Text:

@@ -8,9 +8,11 @@ from mypy_extensions import i64
 from emu.base.errors import script_fault
 from emu.base.operators import MAX_BITS
 from emu.kernel.chunk import Chunk
+from emu.runtime.code import number_of
 from emu.runtime.task import Task
 from emu.scenario.step import Args, Step
 from emu.scenario.syntax import ANY, BYTES, NUMBER, Arg, Builtin, Syntax
+from emu.userlib.pointers import check_access, note_written
 from emu.vm.backlog import FETCH, MAX_ACCESS_BYTES, READ, WRITE
 
 _AT: Final = Arg("at", BYTES, "The address.")
@@ -35,7 +37,7 @@ class _Access(Step):
         """Queue the access. If it will fail, raise the panic now, so that nothing else is done."""
         if 0 <= address < self.address_end:
             task.backlog.access(address, size, kind)
-            task.heaps.check_use(task.space, address)
+            check_access(task, self.at, address)
         if not task.space.allows(address, size, kind):
             raise task.space.violation(address, size, kind)
 
@@ -84,12 +86,13 @@ class Write(_Access):
         self.value = args.expr(args.one_of("fill", "value") if self.fills else "value")
 
     def run(self, task: Task) -> None:
-        address, size, value = self.at.number(task), self.sized(task), self.value.number(task)
+        address, size, value = self.at.number(task), self.sized(task), self.value.value(task)
         self.access(task, address, size, WRITE)
         if self.fills:
-            task.space.fill(address, size, value & 0xFF)
+            task.space.fill(address, size, number_of(value) & 0xFF)
         else:
-            task.space.write(address, size, value)
+            task.space.write(address, size, number_of(value))
+            note_written(task, value)
 
 
 def _chunk(chunk: Chunk | None, role: str) -> Chunk:
