@@ -1,4 +1,4 @@
-"""Collect scenario files as tests: one for each case and seed.
+"""Collect scenario files as tests: one for each case and seed, and in grading for each student.
 
 This loads in every pytest run of anyone who has emu installed, so it imports the rest of emu only
 once it has found a scenario.
@@ -7,6 +7,7 @@ once it has found a scenario.
 import json
 import re
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +16,10 @@ import pytest
 if TYPE_CHECKING:
     from emu.runs.request import Request
 
+_SUFFIXES = (".yaml", ".yml")
+_SUBMISSIONS = pytest.StashKey[dict[str, Path]]()  # by student
+_SECONDS = 60
+_MOST_TROUBLE = 10
 _LARGEST_UNASKED = 1 << 20  # bytes
 # A file is taken unasked only if it has all of these.
 _MARKS = (r"^processes\s*:", r"\bthreads\s*:", r"\bsteps\s*:", r"^(expect|cases)\s*:")
@@ -32,6 +37,16 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     for name, (metavar, meaning) in _REPEATED.items():
         group.addoption(f"--emu-{name}", action="append", default=[], metavar=metavar, help=meaning)
     group.addoption("--emu-seeds", type=int, metavar="N", help="run each with seeds 0 to N - 1")
+    group.addoption(
+        "--emu-submissions", metavar="GLOB", help="grade these files by the scenarios named"
+    )
+    group.addoption("--emu-marks", type=Path, metavar="FILE.csv", help="write a row per student")
+    group.addoption(
+        "--emu-own-case", action="store_true", help="give each student only the case of that name"
+    )
+    group.addoption(
+        "--emu-timeout", type=float, metavar="SECONDS", help=f"for each graded test ({_SECONDS})"
+    )
     parser.addini("emu_scenarios", "globs of files that are scenarios", type="args")
 
 
@@ -39,14 +54,42 @@ def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "emu: a test that runs an emu scenario file")
     if config.option.emu_seeds is not None and config.option.emu_seeds < 1:
         raise pytest.UsageError("--emu-seeds must be 1 or more")
+    if config.option.emu_submissions is not None:
+        _set_up_grading(config)
+    elif config.option.emu_marks or config.option.emu_own_case or config.option.emu_timeout:
+        raise pytest.UsageError(
+            "--emu-marks, --emu-own-case and --emu-timeout need --emu-submissions"
+        )
+
+
+def _set_up_grading(config: pytest.Config) -> None:
+    from emu.base.errors import InputError
+    from emu.grading.marks import Marks
+    from emu.grading.submissions import submissions
+
+    given = config.option
+    if given.emu_timeout is not None and not 0 < given.emu_timeout <= 1e6:
+        raise pytest.UsageError("--emu-timeout must be above 0, and at most 1e6")
+    if not given.file_or_dir or not all(name.endswith(_SUFFIXES) for name in given.file_or_dir):
+        # In a folder, pytest would run any tests and conftest.py that students had handed in.
+        raise pytest.UsageError("name the YAML files of the labs to grade by, and nothing else")
+    if given.emu_marks and (given.emu_marks.is_dir() or not given.emu_marks.parent.is_dir()):
+        raise pytest.UsageError("--emu-marks must be a file in a folder that exists")
+    try:
+        config.stash[_SUBMISSIONS] = submissions(given.emu_submissions)
+    except InputError as error:
+        raise pytest.UsageError(str(error)) from None
+    if given.emu_marks and not hasattr(config, "workerinput"):  # which pytest-xdist's workers have
+        config.pluginmanager.register(Marks(given.emu_marks))
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> "ScenarioFile | None":
-    if file_path.suffix not in (".yaml", ".yml"):
+    if file_path.suffix not in _SUFFIXES:
         return None
     globs = ["*.emu.yaml", *parent.config.getini("emu_scenarios")]
     named = parent.session.isinitpath(file_path)
-    if any(map(file_path.match, globs)) or _looks_like_a_scenario(file_path, named):
+    is_lab = named and _SUBMISSIONS in parent.config.stash
+    if is_lab or any(map(file_path.match, globs)) or _looks_like_a_scenario(file_path, named):
         return ScenarioFile.from_parent(parent, path=file_path)
     return None
 
@@ -64,41 +107,66 @@ def _looks_like_a_scenario(path: Path, named: bool) -> bool:
 
 class ScenarioFile(pytest.File):
     def collect(self) -> Iterator["ScenarioTest"]:
+        given, cases = self.config.option, self._cases()
+        for student in self.config.stash.get(_SUBMISSIONS, [None]):
+            for case in [None] if given.emu_own_case else cases:
+                for seed in range(given.emu_seeds or 1):
+                    which = (case or self.path.stem) + f"[seed={seed}]" * bool(given.emu_seeds)
+                    test = ScenarioTest.from_parent(
+                        self,
+                        name=which if student is None else f"{student}/{which}",
+                        case=student if given.emu_own_case else case,
+                        seed=seed,
+                        student=student,
+                    )
+                    if student is not None:
+                        check = f"{self.path.stem} {which}" if case else which
+                        test.user_properties += [("student", student), ("check", check)]
+                    yield test
+
+    def _cases(self) -> list[str | None]:
         from emu.base.errors import InputError
         from emu.runs.plan import each_case
         from emu.runs.request import Request, scenario_workload
 
         try:
-            cases = [case.case for case in each_case(Request(scenario_workload(self.path)))]
-        except InputError:
-            cases = [None]  # it fails as a test, so that one bad file does not stop the others
-        n_seeds = self.config.option.emu_seeds
-        for case in cases:
-            for seed in range(n_seeds or 1):
-                name = (case or self.path.stem) + (f"[seed={seed}]" if n_seeds else "")
-                yield ScenarioTest.from_parent(self, name=name, case=case, seed=seed)
+            return [case.case for case in each_case(Request(scenario_workload(self.path)))]
+        except InputError as error:
+            if _SUBMISSIONS in self.config.stash:  # the students are not to blame
+                raise self.CollectError(str(error)) from None
+            return [None]  # it fails as a test, so that one bad file does not stop the others
 
 
 class ScenarioTest(pytest.Item):
-    def __init__(self, *, case: str | None, seed: int, **arguments: Any) -> None:
-        super().__init__(**arguments)
+    def __init__(self, *, case: str | None, seed: int, student: str | None, **others: Any) -> None:
+        super().__init__(**others)
         self.case = case
         self.seed = seed
+        self.student = student
         self.add_marker("emu")
 
     def runtest(self) -> None:
         from emu.base.errors import InputError
-        from emu.cli.summary_view import trouble
-        from emu.runs.plan import prepare
-        from emu.runs.result import run_plans
+        from emu.cli.terminal import printable
 
         try:
-            (result,) = run_plans([prepare(self._scenario_request())], None, "off", store=False)
+            request = self._scenario_request()
+            figures, failure = _judge(request) if self.student is None else self._grade(request)
         except InputError as error:
-            raise pytest.fail.Exception(str(error), pytrace=False) from None
-        self.user_properties += [(key, result.metrics[key]) for key in _REPORTED]
-        if not result.ok:
-            pytest.fail("\n".join(line.plain for line in trouble(result)), pytrace=False)
+            figures, failure = [], printable(error)
+        self.user_properties += figures
+        if failure is not None:
+            pytest.fail(failure, pytrace=False)
+
+    def _grade(self, lab: "Request") -> "_Verdict":
+        from emu.grading.isolation import isolated
+        from emu.grading.submissions import with_submission
+        from emu.scenario.vocabulary import vocabulary
+
+        vocabulary()  # loaded here, it is not loaded again by each process
+        path = self.config.stash[_SUBMISSIONS][str(self.student)]
+        seconds = self.config.option.emu_timeout or _SECONDS
+        return isolated(partial(_judge, with_submission(lab, path)), path, seconds)
 
     def _scenario_request(self) -> "Request":
         from emu.cli import options
@@ -118,3 +186,16 @@ class ScenarioTest(pytest.Item):
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, f"{self.path.name}: {self.name}"
+
+
+_Verdict = tuple[list[tuple[str, object]], str | None]  # the figures to report, and any failure
+
+
+def _judge(request: "Request") -> _Verdict:
+    from emu.cli.summary_view import trouble
+    from emu.runs.plan import prepare
+    from emu.runs.result import run_plans
+
+    (result,) = run_plans([prepare(request)], None, "off", store=False)
+    failure = "\n".join(line.plain for line in trouble(result, _MOST_TROUBLE))
+    return [(key, result.metrics[key]) for key in _REPORTED], None if result.ok else failure

@@ -1,0 +1,1 @@
+"""What the pytest plug-in needs to grade a folder of submissions."""
