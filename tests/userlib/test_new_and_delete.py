@@ -2,7 +2,7 @@
 
 import pytest
 import yaml
-from support import refusal, run
+from support import one_thread, refusal, run
 
 PRELUDE = """
 classes:
@@ -245,3 +245,10 @@ def test_a_handler_that_runs_after_the_atexit_collector_frees_nothing_twice(make
 )
 def test_refusals(steps, message):
     assert message in refusal(scenario(steps))
+
+
+@pytest.mark.parametrize("count", ["2**62", "2**64"])
+@pytest.mark.parametrize("size", [0, 8])
+def test_a_count_past_any_word_is_a_bad_argument(count, size):
+    steps = [{"new": {"class": "A", "count": count, "status": "e"}}, {"print": "{e}"}]
+    assert run(one_thread(steps) | {"classes": {"A": {"size": size}}}).output == ["-6"]

@@ -110,9 +110,10 @@ class New(Creation):
             return SINGLE
         count = self.count.number(task)
         layout = self.layout
-        if count < 0 or count * layout.size >> 32:
+        size = count * int(layout.size)
+        if count < 0 or max(count, size) >> 32:
             error = GuestError(ARGUMENT, f"an array cannot have {count} elements")
-        elif count * layout.size > _MOST_BYTES or count * layout.n_slots > _MOST_FIELDS:
+        elif size > _MOST_BYTES or count * int(layout.n_slots) > _MOST_FIELDS:
             error = GuestError(NO_MEMORY, f"no heap has room for {count:,} of {layout.name}")
         else:
             return count
