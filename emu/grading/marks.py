@@ -15,7 +15,7 @@ class Marks:
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         about = {name: str(value) for name, value in report.user_properties}
         if report.when == "call" and "student" in about:
-            failure = report.longreprtext if report.failed else None
+            failure = str(report.longrepr) if report.failed else None
             self.failures.setdefault(about["student"], {})[about["check"]] = failure
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:

@@ -12,7 +12,7 @@ from emu.heap.arena import round_up
 from emu.kernel import priorities
 from emu.kernel.addresses import AddressMap
 from emu.kernel.attachments import Attachments
-from emu.kernel.chunk import CODE_RIGHTS, DATA_RIGHTS, Chunk
+from emu.kernel.chunk import CODE_RIGHTS, DATA_RIGHTS, NEW_BYTE, Chunk
 from emu.kernel.exits import PENDING, Exit, Life
 from emu.kernel.images import ProcessImage, ThreadImage
 from emu.kernel.locks import set_own_priority
@@ -63,7 +63,7 @@ class Process(Attachments):
             self.data = self._chunk(undo, "data", kernel.model.data, image.data_size, DATA_RIGHTS)
             self.code = self._chunk(undo, "code", kernel.model.code, image.code_size, CODE_RIGHTS)
             if self.data is not None:
-                self.data.store.content.fill(0, image.data_size, 0)
+                _clear(self.data, image.data_size)
             undo.callback(self._close_heaps)
             undo.callback(self.handles.close_all)
             self.resources = undo.pop_all()
@@ -96,6 +96,16 @@ class Process(Attachments):
         undo.callback(chunk.close)
         chunk.commit(0, size)
         return chunk
+
+
+def _clear(data: Chunk, size: int) -> None:
+    """Zero the static data. Filling takes host memory, so it is the shorter part that is filled."""
+    content, spare = data.store.content, data.size - size
+    if size <= spare:
+        content.fill(0, size, 0)
+    else:
+        content.blank = 0
+        content.fill(size, spare, NEW_BYTE)
 
 
 class UserThread(Attachments):

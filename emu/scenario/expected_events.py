@@ -24,7 +24,7 @@ class _Field:
     def __init__(self, node: Node, constants: Constants) -> None:
         self.range: Range | None = None
         self.inner: dict[str, _Field] = {}  # of a field such as `parts`
-        self.text = ""
+        self.text: str | None = None
         self.written: object
         if isinstance(node, Map) and node.keys() - {"min", "max"}:
             self.inner = {str(key): _Field(value, constants) for key, value in node.items()}
@@ -43,7 +43,8 @@ class _Field:
         number = int(actual, 16) if isinstance(actual, str) and _HEX.fullmatch(actual) else actual
         if self.range and self.range.holds(0 if number is None else number):
             return True
-        return str(actual) == self.text or fnmatchcase(str(actual), self.text)
+        glob = self.text
+        return glob is not None and (str(actual) == glob or fnmatchcase(str(actual), glob))
 
 
 def _differing(fields: dict[str, _Field], record: Record) -> list[str]:

@@ -1,6 +1,6 @@
 """Fill in what a lab leaves to its students from a student's own scenario."""
 
-from emu.base.document import Map, as_map, mapping
+from emu.base.document import Map, as_map, as_text, mapping
 from emu.base.errors import InputError
 
 _PROGRAM = ("semaphores", "mutexes", "classes", "procedures", "processes")
@@ -22,5 +22,7 @@ def filled_in(lab: Map, submission: Map) -> Map:
             if answers.get(name, "") == "":
                 problem = f"`{name}` has no answer; write `params: {{{name}: VALUE}}`"
                 raise InputError(answers.where(name), problem)
-            params[name] = answers[name]
+            params[name] = answer = as_text(answers[name])
+            if set(answer) & set("*?["):  # `expect` would take it for a glob
+                raise InputError(answer.place, "an answer is one value, with no `*`, `?` or `[`")
     return merged

@@ -95,8 +95,10 @@ def test_an_endless_loop_is_stopped_at_its_line():
 
 def test_answers_are_judged_on_each_students_own_variant():
     copied = "params: {physical: 0x354, address: 0x3d4}\nexpect: {}\n"
-    rows = grade(1, {"s1001.yaml": copied, "s1002.yaml": copied, "s1003.yaml": "params: {}"})
-    assert marks_of(rows) == {"s1001": 1, "s1002": 0, "s1003": 0}
+    others = {"s1003.yaml": "params: {}", "s1004.yaml": "params: {physical: '0x*'}"}
+    rows = grade(1, {"s1001.yaml": copied, "s1002.yaml": copied, **others})
+    assert marks_of(rows) == {"s1001": 1, "s1002": 0, "s1003": 0, "s1004": 0}
+    assert "an answer is one value" in rows["s1004"]["feedback"]
     assert "has physical 0xce5" in rows["s1002"]["feedback"]  # frame 0x33, offset 0x25
     assert "`physical` has no answer" in rows["s1003"]["feedback"]
 

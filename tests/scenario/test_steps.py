@@ -135,3 +135,14 @@ def test_a_false_assert_shows_globals_too():
     steps = [{"let": {"n": 2, "total": "total + 1"}}, {"assert": "total == n"}]
     (problem,) = run(one_thread(steps, globals={"total": "~", "other": 0})).summary["problems"]
     assert problem["message"].endswith("is false (total = 1, n = 2)")
+
+
+@pytest.mark.parametrize("size", [100, 4000, (1 << 29) - 4])
+def test_static_data_is_zero_and_the_rest_of_its_page_is_as_any_new_page(size):
+    steps = [
+        {"read": {"at": f"data.base + {size - 2}", "as": "edge"}},
+        {"read": {"at": "data.base", "as": "first"}},
+        {"print": "{first} {edge:#x}"},
+    ]
+    result = run(one_thread(steps, data=size), set={"paging.policy": "clock"})
+    assert result.output == ["0 0x3030000"]

@@ -29,15 +29,25 @@ def command(
     if path.is_dir() or not path.suffix:
         path /= original.name if source else "scenario.yaml"
     path.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        with path.open("xb") as file:
-            file.write(text)
-    except FileExistsError:
-        raise InputError(Place(str(path)), "this exists already; give another name") from None
+    if not _write_new(path, text):
+        raise InputError(Place(str(path)), "this exists already; give another name")
     schema = path.with_name(_SCHEMA)
-    if not schema.exists():
-        schema.write_bytes(to_json(json_schema(["scenario"])))
+    _write_new(schema, to_json(json_schema(["scenario"])))
     if as_json:
         print_json({"scenario": str(path), "schema": str(schema)})
     else:
         print(printable(f"Wrote {path}. Run it with: emu run {shlex.quote(str(path))}"))
+
+
+def _write_new(path: Path, data: bytes) -> bool:
+    """False if it exists. A failure leaves no part of the file to stand in a later try's way."""
+    try:
+        path.touch(exist_ok=False)
+    except FileExistsError:
+        return False
+    try:
+        path.write_bytes(data)
+    except OSError:
+        path.unlink()
+        raise
+    return True
