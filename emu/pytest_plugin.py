@@ -14,16 +14,15 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 if TYPE_CHECKING:
+    from emu.grading.verdict import Verdict
     from emu.runs.request import Request
 
 _SUFFIXES = (".yaml", ".yml")
 _SUBMISSIONS = pytest.StashKey[dict[str, Path]]()  # by student
 _SECONDS = 60
-_MOST_TROUBLE = 10
 _LARGEST_UNASKED = 1 << 20  # bytes
 # A file is taken unasked only if it has all of these.
 _MARKS = (r"^processes\s*:", r"\bthreads\s*:", r"\bsteps\s*:", r"^(expect|cases)\s*:")
-_REPORTED = ("cycles.total", "memory.peak_bytes")  # as properties, which --junitxml keeps
 _REPEATED = {
     "config": ("NAME|FILE", "lay a config over each scenario's"),
     "set": ("KEY=VALUE", "set a config key"),
@@ -148,25 +147,27 @@ class ScenarioTest(pytest.Item):
     def runtest(self) -> None:
         from emu.base.errors import InputError
         from emu.cli.terminal import printable
+        from emu.grading.verdict import judge
 
         try:
             request = self._scenario_request()
-            figures, failure = _judge(request) if self.student is None else self._grade(request)
+            figures, failure = judge(request) if self.student is None else self._grade(request)
         except InputError as error:
             figures, failure = [], printable(error)
         self.user_properties += figures
         if failure is not None:
             pytest.fail(failure, pytrace=False)
 
-    def _grade(self, lab: "Request") -> "_Verdict":
+    def _grade(self, lab: "Request") -> "Verdict":
         from emu.grading.isolation import isolated
         from emu.grading.submissions import with_submission
+        from emu.grading.verdict import judge
         from emu.scenario.vocabulary import vocabulary
 
         vocabulary()  # loaded here, it is not loaded again by each process
         path = self.config.stash[_SUBMISSIONS][str(self.student)]
         seconds = self.config.option.emu_timeout or _SECONDS
-        return isolated(partial(_judge, with_submission(lab, path)), path, seconds)
+        return isolated(partial(judge, with_submission(lab, path)), path, seconds)
 
     def _scenario_request(self) -> "Request":
         from emu.cli import options
@@ -186,16 +187,3 @@ class ScenarioTest(pytest.Item):
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, f"{self.path.name}: {self.name}"
-
-
-_Verdict = tuple[list[tuple[str, object]], str | None]  # the figures to report, and any failure
-
-
-def _judge(request: "Request") -> _Verdict:
-    from emu.cli.summary_view import trouble
-    from emu.runs.plan import prepare
-    from emu.runs.result import run_plans
-
-    (result,) = run_plans([prepare(request)], None, "off", store=False)
-    failure = "\n".join(line.plain for line in trouble(result, _MOST_TROUBLE))
-    return [(key, result.metrics[key]) for key in _REPORTED], None if result.ok else failure

@@ -1,1 +1,1 @@
-"""What the pytest plug-in needs to grade a folder of submissions."""
+"""What the pytest plug-in needs to judge scenarios, and to grade a folder of submissions."""

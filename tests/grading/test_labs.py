@@ -89,8 +89,8 @@ def test_a_bad_plug_in_fails_alone_and_says_where():
 
 def test_an_endless_loop_is_stopped_at_its_line():
     looping = {"loops/my_policy.py": MRU.replace(VICTIM, "while True: print(self.order)")}
-    rows = grade(0, looping, "--emu-timeout=1.5", "-k", "three")
-    assert f"my_policy.py:{VICTIM_LINE}:1: still running after 1.5 s" in rows["loops"]["feedback"]
+    rows = grade(0, looping, "--emu-timeout=2", "-k", "three")
+    assert f"my_policy.py:{VICTIM_LINE}:1: still running after 2 s" in rows["loops"]["feedback"]
 
 
 def test_answers_are_judged_on_each_students_own_variant():
