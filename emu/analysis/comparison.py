@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from emu.analysis import divergence, remarks
+from emu.analysis.headlines import memory_metric
 from emu.base.clock import PARTS
 from emu.base.errors import InputError, Place
 from emu.base.events import Record
@@ -36,6 +37,7 @@ class Comparison:
         self.config = differing(_columns([flatten(run.config) for run in runs]))
         self.params = differing(_columns([run.params for run in runs]))
         self.metrics = _columns([run.metrics for run in runs])
+        self.memory = memory_metric([run.metrics for run in runs])  # what is shown beside cycles
         # Changing the config changes results on purpose, so failed expectations do not count.
         self.ok = all(problem["expected"] for run in runs for problem in run.summary["problems"])
 

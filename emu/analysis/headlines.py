@@ -1,18 +1,73 @@
-"""The metrics to show when only a few fit."""
+"""The metrics to show when only a few fit, and how their values are written."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import zip_longest
+
+from emu.base import catalog
+from emu.base.units import format_size
 
 CYCLES = "cycles.total"
 MEMORY = "memory.peak_bytes"
+HEAP = "heap.peak_size"
 
 # Those that tell runs apart best, in that order.
-TELLING = (
+_TELLING = (
     "tlb.misses",
     "paging.faults",
     "gc.pause_max",
     "heap.utilisation",
     "heap.search_steps",
-    "heap.peak_size",
+    HEAP,
     "itlb.misses",
     "l2_tlb.misses",
     "gc.collections",
     "sched.switches",
 )
+# What a setting acts on, by the start of its key. The first that fits counts.
+_ACTS_ON = {
+    "heap.collector": ("gc.pause_max", "gc.collections"),
+    "heap.": ("heap.utilisation", "heap.search_steps"),
+    "mmu.itlb": ("itlb.misses",),
+    "mmu.l2_tlb": ("l2_tlb.misses", "walk.reads"),
+    "mmu.tlb": ("tlb.misses",),
+    "mmu.page_size": ("tlb.misses", "paging.faults"),
+    "mmu.levels": ("walk.reads", "memory.page_table_bytes"),
+    "mmu.walk_cache": ("walk.reads",),
+    "memory.ram": ("paging.faults", "paging.writebacks"),
+    "paging.": ("paging.faults", "paging.writebacks"),
+}
+
+
+def telling(keys: Iterable[str] = ()) -> list[str]:
+    """The metrics that tell most about runs in which these settings differ, the best first."""
+    own = [
+        next((names for start, names in _ACTS_ON.items() if key.startswith(start)), ())
+        for key in keys
+    ]
+    in_turn = [name for rank in zip_longest(*own) for name in rank if name]
+    return list(dict.fromkeys([*in_turn, *_TELLING]))
+
+
+def memory_metric(runs: Sequence[Mapping[str, float]]) -> str:
+    """What to weigh against cycles, given each run's metrics.
+
+    Where the one step is a stream of heap requests, nothing need use the blocks. Their pages then
+    get no frames, and the least RAM would go to the allocator that writes the fewest headers.
+    """
+    only_requests = all(metrics["steps"] == 1 for metrics in runs)
+    return HEAP if only_requests and len({metrics[HEAP] for metrics in runs}) > 1 else MEMORY
+
+
+def about(metric: str) -> catalog.Metric:
+    """A stored run may have a metric that this release does not."""
+    return catalog.metrics().get(metric, catalog.Metric("count", ""))
+
+
+def metric_text(metric: str, value: float) -> str:
+    """A value, mean or change: a size, a percentage, a whole number or three significant digits."""
+    unit = about(metric).unit
+    if unit == "bytes":
+        return format_size(round(value))
+    if unit == "ratio":
+        return f"{value:.1%}"
+    return f"{round(value):,}" if abs(value) >= 100 else f"{value:.3g}"

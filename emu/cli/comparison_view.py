@@ -6,11 +6,10 @@ from rich.table import Table
 from rich.text import Text
 
 from emu.analysis.comparison import Comparison, differing, setting_rows
-from emu.analysis.headlines import CYCLES, MEMORY, TELLING
-from emu.base import catalog
+from emu.analysis.headlines import CYCLES, MEMORY, metric_text, telling
 from emu.base.clock import PARTS
 from emu.base.events import Record
-from emu.base.units import counted, format_size
+from emu.base.units import counted
 from emu.cli.event_view import EventLines
 from emu.cli.summary_view import first_line, trouble
 from emu.cli.terminal import console, printable, styled
@@ -20,7 +19,6 @@ _MOST_COLUMNS = 3
 _MOST_METRICS_IN_A_ROW = 3
 _MOST_OUTPUT = 20
 _MOST_TROUBLE = 2
-_ALWAYS = (CYCLES, MEMORY)
 _CYCLE_PARTS = [f"cycles.{part}" for part in PARTS]
 
 
@@ -67,7 +65,7 @@ def _columns(comparison: Comparison) -> Table:
     def add_metric(name: str, title: str, style: str = "") -> None:
         cells = [styled((title, style))]
         for number, value in enumerate(comparison.metrics[name]):
-            cells.append(styled(metric_text(name, value)))
+            cells.append(styled(_figure(name, value)))
             cells += _change(comparison, name, number) if number else ()
         table.add_row(*cells)
 
@@ -80,11 +78,12 @@ def _columns(comparison: Comparison) -> Table:
     for key, cells in settings.items():
         add_plain(key, cells)
     table.add_row()
-    add_metric("cycles.total", "cycles.total", "bold")
+    add_metric(CYCLES, CYCLES, "bold")
     for part in sorted(comparison.cycle_parts, key=lambda part: -_widest(comparison, part)):
         add_metric(f"cycles.{part}", f"  {part}")
-    add_metric("memory.peak_bytes", "memory.peak_bytes", "bold")
-    if others := [n for n in differing(comparison.metrics) if n not in (*_ALWAYS, *_CYCLE_PARTS)]:
+    for name in dict.fromkeys([comparison.memory, MEMORY]):
+        add_metric(name, name, "bold")
+    if others := [name for name in differing(comparison.metrics) if name not in _costs(comparison)]:
         table.add_row()
     for name in others:
         add_metric(name, name)
@@ -96,28 +95,43 @@ def _rows(comparison: Comparison, cases: bool) -> Table:
     table = _table()
     changed = differing(comparison.metrics)
     expected = [each["what"] for run in results.values() for each in run.summary["expectations"]]
-    wanted = dict.fromkeys([*(expected if cases else ()), *TELLING])
-    extra = [name for name in wanted if name in changed and name not in _ALWAYS]
+    wanted = [*expected, *telling()] if cases else telling(comparison.config)
+    always = (CYCLES, MEMORY if cases else comparison.memory)
+    extra = [name for name in dict.fromkeys(wanted) if name in changed and name not in always]
     extra = extra[:_MOST_METRICS_IN_A_ROW]
-    # A column that only repeats each row's name says nothing.
-    settings = {} if cases else setting_rows(comparison)
-    settings = {key: row for key, row in settings.items() if row != comparison.runs}
-    settings = settings if len(settings) <= _MOST_METRICS_IN_A_ROW else {}
-    for heading in ("", *settings, "cycles", "ratio", "memory", *extra):
+    settings = {} if cases else _setting_columns(comparison)
+    memory_heading = "memory" if MEMORY in always else comparison.memory
+    for heading in ("", *settings, "cycles", "ratio", memory_heading, *extra):
         table.add_column(heading.replace(".", "\n", 1), justify="right", overflow="fold")
     for number, (name, result) in enumerate(results.items()):
         verdict = ("ok", "green") if result.ok else ("FAILED", "bold red")
-        cycles, memory, *rest = (metric_text(n, result.metrics.get(n)) for n in (*_ALWAYS, *extra))
+        cycles, memory, *rest = (_figure(n, result.metrics.get(n)) for n in (*always, *extra))
         table.add_row(
             styled(name),
             styled(verdict if cases else result.end),
             *(styled(row[number]) for row in settings.values()),
             cycles,
-            _change(comparison, "cycles.total", number)[1],
+            _change(comparison, CYCLES, number)[1],
             memory,
             *rest,
         )
     return table
+
+
+def _setting_columns(comparison: Comparison) -> dict[str, list[str]]:
+    """Not those that repeat each row's name, nor options that follow from their plug-in's."""
+    settings = setting_rows(comparison)
+
+    def follows(key: str) -> bool:
+        plugins = settings.get(key.rpartition(".")[0], [])
+        return 0 < len(set(plugins)) == len(set(zip(plugins, settings[key], strict=False)))
+
+    shown = {k: row for k, row in settings.items() if row != comparison.runs and not follows(k)}
+    return shown if len(shown) <= _MOST_METRICS_IN_A_ROW else {}
+
+
+def _costs(comparison: Comparison) -> tuple[str, ...]:
+    return (CYCLES, MEMORY, comparison.memory, *_CYCLE_PARTS)
 
 
 def _table() -> Table:
@@ -131,15 +145,8 @@ def _held(result: Result) -> str:
     return f"{sum(each['ok'] for each in verdicts)} of {len(verdicts)}"
 
 
-def metric_text(name: str, value: float | None) -> str:
-    if value is None:
-        return "-"
-    unit = catalog.metrics().get(name, catalog.Metric("", "")).unit
-    if unit == "bytes":
-        return format_size(int(value))
-    if unit == "ratio":
-        return f"{value:.1%}"
-    return f"{value:,.0f}" if value == int(value) or abs(value) >= 1000 else f"{value:,.3f}"
+def _figure(name: str, value: float | None) -> str:
+    return "-" if value is None else metric_text(name, value)
 
 
 def _change(comparison: Comparison, name: str, number: int) -> tuple[Text, Text]:
@@ -147,8 +154,7 @@ def _change(comparison: Comparison, name: str, number: int) -> tuple[Text, Text]
     delta, ratio = comparison.deltas(name)[number], comparison.ratios(name)[number]
     if not delta:
         return Text(), Text("=" if number and delta == 0 else "", "dim")
-    cost = name in (*_ALWAYS, *_CYCLE_PARTS)
-    style = ("red" if delta > 0 else "green") if cost else ""
+    style = ("red" if delta > 0 else "green") if name in _costs(comparison) else ""
     digits = 3 if ratio is not None and abs(ratio - 1) < 0.01 else 2
     times = "" if ratio is None else f"{ratio:,.{digits}f}x"
     return Text("+" * (delta > 0) + metric_text(name, delta), style), Text(times, style)
@@ -206,7 +212,8 @@ def show_divergence(comparison: Comparison, found: dict[str, Record | None]) -> 
             print("\n" + printable(f"{first} and {name} never part: their events are the same"))
             continue
         same, fields = counted(parting["same_before"], "event"), ", ".join(parting["fields"])
-        print("\n" + printable(f"{first} and {name} part after {same}, in: {fields}"))
+        when = f"after {same}" if parting["same_before"] else "at once"
+        print("\n" + printable(f"{first} and {name} part {when}, in: {fields}"))
         for run, event in zip((first, name), parting["events"], strict=True):
             shown = lines.line(event).rstrip() if event else " (no more events)"
             print(f"  {printable(run):<{max(len(first), len(name))}}{shown}")

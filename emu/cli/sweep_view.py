@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from rich.table import Table
 from rich.text import Text
 
-from emu.analysis.headlines import CYCLES, MEMORY
+from emu.analysis.headlines import CYCLES, MEMORY, metric_text
 from emu.analysis.sweeps.result import Point, Sweep
-from emu.base import catalog
-from emu.base.units import counted, format_amount, format_time
+from emu.base.units import counted, format_time
 from emu.cli.terminal import console, printable
 
 _MOST_POINTS = 64
@@ -73,12 +72,8 @@ def _held(point: Point) -> Text:
 
 def _figure(point: Point, metric: str) -> Text:
     margin = point.margin(metric)
-    spread = f" ± {_amount(metric, margin)}" if margin else ""
-    return Text.assemble(_amount(metric, point.metrics[metric]), (spread, "dim"))
-
-
-def _amount(metric: str, value: float) -> str:
-    return format_amount(value, catalog.metrics()[metric].unit)
+    spread = f" ± {metric_text(metric, margin)}" if margin else ""
+    return Text.assemble(metric_text(metric, point.metrics[metric]), (spread, "dim"))
 
 
 def _verdict(sweep: Sweep, best: Point | None, goal: str, maximise: bool) -> Iterator[Text]:
@@ -86,7 +81,7 @@ def _verdict(sweep: Sweep, best: Point | None, goal: str, maximise: bool) -> Ite
     if best is None or not rivals:
         return
     yield Text()
-    tied = [point for point in rivals if point.metrics[goal] == best.metrics[goal]]
+    tied = set(sweep.tied(best, goal))
     if len(tied) == len(rivals):
         yield Text(f"Every point has the same {goal}.")
     else:
@@ -102,13 +97,15 @@ def _verdict(sweep: Sweep, best: Point | None, goal: str, maximise: bool) -> Ite
         yield Text.assemble((title, "bold"), printable(quickest.name), f" ({time})")
     front: dict[tuple[float, float], list[Point]] = {}
     for point in sweep.pareto():
-        front.setdefault((point.metrics[CYCLES], point.metrics[MEMORY]), []).append(point)
+        front.setdefault(sweep.cost(point), []).append(point)
     if len(front) > 1 or goal != CYCLES:
-        yield Text("Pareto front of cycles against memory:", "bold")
-        width = max(len(_amount(CYCLES, cycles)) for cycles, _ in front)
+        against = "memory" if sweep.memory == MEMORY else sweep.memory
+        yield Text(f"Pareto front of cycles against {against}:", "bold")
+        width = max(len(metric_text(CYCLES, cycles)) for cycles, _ in front)
         for (cycles, memory), equals in list(front.items())[:_MOST_LISTED]:
             also = f" (and {len(equals) - 1:,} more)" * (len(equals) > 1)
-            costs = f"  {_amount(CYCLES, cycles):>{width}} cycles {_amount(MEMORY, memory):>10}  "
+            size = metric_text(sweep.memory, memory)
+            costs = f"  {metric_text(CYCLES, cycles):>{width}} cycles {size:>10}  "
             yield Text.assemble(costs, printable(equals[0].name), (also, "dim"))
         yield from _more(len(front))
     elif len(tied) < len(rivals):

@@ -4,7 +4,7 @@ from itertools import accumulate
 from typing import Any
 
 from emu.analysis.comparison import Comparison, differing, setting_rows
-from emu.analysis.headlines import CYCLES, MEMORY, TELLING
+from emu.analysis.headlines import CYCLES, telling
 from emu.base.clock import PARTS
 from emu.base.errors import InputError, Place
 from emu.base.events import Record, Subscription
@@ -24,7 +24,8 @@ def comparison_page(comparison: Comparison) -> bytes:
         raise InputError(Place("emu report"), message)
     metrics = comparison.metrics
     changed = differing(metrics)
-    charted = [CYCLES, MEMORY, *(name for name in TELLING if name in changed)][:6]
+    always = [CYCLES, comparison.memory]
+    charted = list(dict.fromkeys([*always, *filter(changed.get, telling(comparison.config))]))[:6]
     data = {
         "runs": comparison.runs,
         "parts": [{part: r.metrics.get(f"cycles.{part}", 0) for part in PARTS} for r in results],
@@ -35,13 +36,34 @@ def comparison_page(comparison: Comparison) -> bytes:
     }
     return page.render(
         "comparison.html",
-        title=" · ".join(comparison.runs) if len(results) < 5 else f"{len(results)} runs",
+        title=_title(comparison),
         comparison=comparison,
         settings=setting_rows(comparison),
-        differing=list(dict.fromkeys([CYCLES, MEMORY, *changed])),
+        differing=list(dict.fromkeys([*always, *changed])),
+        troubles=_troubles(comparison),
         notes=[note for result in results for note in result.history.notes],
         data=data,
     )
+
+
+def _title(comparison: Comparison) -> str:
+    names = comparison.runs
+    runs = " · ".join(names) if len(names) < 5 else f"{len(names)} runs"
+    scenario, *others = {result.summary["scenario"] for result in comparison.results.values()}
+    named_after_it = any(name.startswith(f"{scenario}-") for name in names)
+    return runs if others or named_after_it else f"{scenario}: {runs}"
+
+
+def _troubles(comparison: Comparison) -> list[list[str]]:
+    """The runs that have something to report. Those that would say the same are together."""
+    alike: dict[str, list[str]] = {}
+    for name, result in comparison.results.items():
+        failed = [each for each in result.summary["expectations"] if not each["ok"]]
+        found = [*result.summary["problems"], *result.findings]
+        said = [[each.get(key) for key in ("kind", "thread", "line", "message")] for each in found]
+        if failed or said:
+            alike.setdefault(repr((failed, said)), []).append(name)
+    return list(alike.values())
 
 
 def _curves(result: Result) -> dict[str, Any]:

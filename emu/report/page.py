@@ -10,8 +10,8 @@ import jinja2
 from markupsafe import Markup
 
 import emu
-from emu.base import catalog
-from emu.base.units import counted, format_amount, format_size
+from emu.analysis.headlines import about, metric_text
+from emu.base.units import counted, format_size
 
 MAX_PAGE_BYTES = 9_500_000
 
@@ -53,11 +53,6 @@ def clip(text: object, most: int = 200) -> str:
     return whole if len(whole) <= most else whole[: most - 1] + "…"
 
 
-def about(metric: str) -> catalog.Metric:
-    """A stored run may have a metric that this release does not."""
-    return catalog.metrics().get(metric, catalog.Metric("count", ""))
-
-
 def described(metrics: Iterable[str]) -> list[dict[str, str]]:
     return [
         {"name": name, "unit": about(name).unit, "about": about(name).description.replace("`", "")}
@@ -71,4 +66,4 @@ def figure(value: object, metric: str = "") -> str:
         return str(value).lower()
     if not isinstance(value, int | float):
         return "–" if value is None else clip(value)
-    return format_amount(value, about(metric).unit)
+    return metric_text(metric, value)

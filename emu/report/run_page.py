@@ -19,6 +19,7 @@ from emu.report.panels.heaps import Heaps
 from emu.report.panels.panel import Bins, Router
 from emu.report.panels.sample import Sample
 from emu.report.panels.timeline import Pauses, Timeline, lane_names
+from emu.runs.folder import RunFolder
 from emu.runs.request import Workload
 from emu.runs.result import Result
 from emu.scenario.expect import Summary
@@ -59,6 +60,7 @@ def run_page(result: Result) -> bytes:
         "title": " ".join(filter(None, (summary["scenario"], summary["case"]))),
         "description": _description(history.workload),
         "summary": summary,
+        "asked": _asked(result),
         "time": format_time(total, config["cpu"]["clock"]),
         "notes": history.notes,
         "tiles": list(_tiles(result.metrics)),
@@ -73,6 +75,15 @@ def run_page(result: Result) -> bytes:
     rest = len(page.render("run.html", **values, data=data, events=_events(sample, None)))
     room = min(page.MAX_PAGE_BYTES - rest, _MOST_EVENT_BYTES)
     return page.render("run.html", **values, data=data, events=_events(sample, room))
+
+
+def _asked(result: Result) -> list[tuple[str, object]]:
+    """The -c and -s that the run was given."""
+    if not isinstance(result.source, RunFolder):
+        return []
+    manifest = result.source.manifest
+    configs = [("config", each) for each in manifest["configs"] if isinstance(each, str)]
+    return [*configs, *manifest["set"].items()]
 
 
 def _description(workload: Workload) -> str:

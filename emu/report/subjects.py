@@ -1,6 +1,7 @@
 """What `report` and `export` read, and how they write."""
 
 import shutil
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -28,19 +29,25 @@ def find(name: str) -> RunFolder | SweepFolder:
     return RunFolder.find(name)
 
 
+def is_stdout(path: Path) -> bool:
+    return str(path) in ("-", "/dev/stdout")
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A file to write, which takes the place of `path` only once it is whole."""
     if path.is_dir():
         raise InputError(Place(str(path)), "this is a folder; give --out the name of a file")
-    if path.exists() and not path.is_file():  # such as /dev/stdout
+    if is_stdout(path) or (path.exists() and not path.is_file()):
         # A closed pipe ends the process at once, so no file may have a name by then.
         with ExitStack() as files:
             with TemporaryDirectory(prefix="emu-") as scratch:
                 yield Path(scratch, "whole")
                 whole = files.enter_context(Path(scratch, "whole").open("rb"))
-            shutil.copyfileobj(whole, files.enter_context(path.open("wb")))
+            sink = sys.stdout.buffer if is_stdout(path) else files.enter_context(path.open("wb"))
+            shutil.copyfileobj(whole, sink)
         return
+    path = path.resolve() if path.is_symlink() else path
     stored = any((path.parent / name).exists() for name in ("run.json", SWEEP_MANIFEST))
     if stored and path.name in _STORED:
         raise InputError(Place(str(path)), "this is part of a stored result; choose another --out")

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from emu.analysis.headlines import CYCLES, MEMORY
+from emu.analysis.headlines import CYCLES
 from emu.analysis.sweeps.result import Sweep
 from emu.base.clock import PARTS
 from emu.report import page
@@ -16,7 +16,8 @@ def sweep_page(sweep: Sweep) -> bytes:
     headline = sweep.headline_metrics()
     parts = [f"cycles.{part}" for part in PARTS]
     parts = [name for name in parts if any(point.metrics.get(name) for point in sweep.points)]
-    wanted = list(dict.fromkeys([*headline, *parts, *sweep.varying()]))
+    listed = list(dict.fromkeys([*headline, *sweep.varying()]))
+    wanted = list(dict.fromkeys([*headline, *parts, *listed]))
     axes = [
         {"key": axis["key"], "labels": axis["labels"], "values": axis["values"]}
         for axis in sweep.axes
@@ -25,12 +26,12 @@ def sweep_page(sweep: Sweep) -> bytes:
     room = _MOST_DATA_BYTES - len(page.script_data(axes))
     for name in wanted:
         column = _column(sweep, name)
-        if (room := room - len(page.script_data(column))) < 0 and name not in (CYCLES, MEMORY):
+        if (room := room - len(page.script_data(column))) < 0 and name not in headline[:2]:
             break
         columns[name] = column
     data = {
         "axes": axes,
-        "metrics": page.described(columns),
+        "metrics": page.described(name for name in listed if name in columns),
         "headline": [name for name in headline if name in columns],
         "parts": parts if all(name in columns for name in parts) else [],
         "columns": columns,
@@ -45,7 +46,7 @@ def sweep_page(sweep: Sweep) -> bytes:
         best=best,
         quickest=sweep.quickest(),
         worst=max(good, key=lambda point: point.metrics[CYCLES], default=None),
-        smallest=sweep.best(MEMORY),
+        smallest=sweep.best(sweep.memory),
         failures=[(point, row) for point in sweep.points for row in point.rows if not row["ok"]],
         n_left_out=len(wanted) - len(columns),
         data=data,

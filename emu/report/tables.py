@@ -1,5 +1,7 @@
 """A run's events, or a sweep's cells, as CSV or Parquet."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,6 +17,18 @@ _EVENTS_AT_ONCE = 100_000
 _FORMULA = r"^(\s*[=+\-@＝＋－＠]|[\t\r\n])"
 
 
+@contextmanager
+def _disk_errors() -> Iterator[None]:
+    """Polars reports a Parquet file that cannot be written as an error of its own."""
+    try:
+        yield
+    except pl.exceptions.ComputeError as error:
+        if "IO error" not in str(error) and "transport error" not in str(error):
+            raise
+        raise OSError(f"cannot write the table; is the disk full? ({error})") from None
+
+
+@_disk_errors()
 def write_table(table: pl.LazyFrame, to: str, path: Path) -> None:
     if to == "parquet":
         table.sink_parquet(path)
@@ -26,6 +40,7 @@ def write_table(table: pl.LazyFrame, to: str, path: Path) -> None:
     ).sink_csv(path)
 
 
+@_disk_errors()
 def write_events(history: History, globs: list[str], to: str, path: Path) -> None:
     """The columns are known only at the end, so batches wait on disk until then."""
     with TemporaryDirectory(prefix="emu-") as scratch:

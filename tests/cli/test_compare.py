@@ -111,3 +111,12 @@ def test_one_run_is_nothing_to_compare(cli, paging):
         done = cli("compare", subject)
         assert done.returncode == 2
         assert "compare" in done.stderr
+
+
+def test_rows_leave_out_options_that_follow_from_the_plugin(cli, paging):
+    def shown(*more):
+        columns = [f"paging.policy={name}" for name in ("lru", "fifo", "clock", *more)]
+        return cli("compare", paging, *(word for each in columns for word in ("-c", each))).stdout
+
+    assert "load_referenced" not in shown("random")
+    assert "load_referenced" in shown("clock,paging.policy.load_referenced=false").splitlines()[1]

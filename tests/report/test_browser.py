@@ -98,8 +98,9 @@ def test_the_page_of_a_sweep(cli, report):
     curves = series(page, "curve-chart")
     assert [point["value"] for point in curves["fifo"]] == [None, 12, 12, 9, 10]
     assert [point["value"] for point in curves["lru"]] == [None, 12, 12, 10, 8]
-    (cells,) = series(page, "grid-chart").values()
-    assert [4, 1, 8] in cells
+    grid = series(page, "grid-chart")
+    assert [4, 1, 8] in [cell[:3] for cell in grid["cells"]]
+    assert grid["failed"] == [[0, 0], [0, 1]]
     assert page.locator("#failures tr").count() == 4
     page.click("#point-table th button:text('paging.faults')")
     assert [column(page, "point-table", n)[0] for n in (1, 2)] == ["lru", "4"]
@@ -125,6 +126,16 @@ def test_the_page_of_several_runs(cli, report):
     page = report("arm926", "arm1176")
     assert series(page, "parts-chart")["walk"] == [run["metrics"]["cycles.walk"] for run in runs]
     assert "kernel.memory_model\tmoving\tmultiple" in page.inner_text("#settings")
+
+
+def test_the_page_of_a_comparison_names_runs_by_their_settings(cli, report):
+    Path("t.rep").write_text("1 1\na 0 70000\n")
+    cli("compare", "t.rep", "-c", "heap.allocator=tlsf", "-c", "heap.allocator=buddy", "-o", "both")
+    page = report("both")
+    assert page.inner_text("h1") == "t: allocator=tlsf · allocator=buddy ok"
+    assert "128 KiB of heap" in page.inner_text("header")
+    assert page.locator("h2:has-text('Findings')").all_inner_texts() == ["Findings of every run"]
+    assert "heap.allocator buddy" in report("both/t-2").inner_text("header")
 
 
 def test_users_text_stays_text(cli, stored, report):

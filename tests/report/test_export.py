@@ -8,6 +8,7 @@ import pytest
 from support import one_thread
 
 import emu
+from emu.report.tables import write_table
 
 FORMULAS = ["=1+1", "+1+1", "-1+1", "@SUM(1)", " =1", "\t=1"]
 
@@ -131,3 +132,18 @@ def test_bad_input_is_refused(cli, arguments, message):
     done = cli("export", *arguments)
     assert done.returncode == 2
     assert message in done.stderr
+
+
+def test_a_dash_is_standard_output_and_a_link_is_followed(cli, stored):
+    stored(one_thread([{"print": "hello"}]), "run")
+    Path("link.csv").symlink_to("out.csv")
+    cli("export", "run", "-o", "link.csv")
+    assert cli("export", "run", "--to", "csv", "-o", "-").stdout == Path("out.csv").read_text()
+    assert not Path("-").exists()
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.mark.parametrize("to", ["csv", "parquet"])
+def test_a_full_disk_is_no_bug(to):
+    with pytest.raises(OSError, match="No space left"):
+        write_table(pl.LazyFrame({"a": range(1000)}), to, Path("/dev/full"))

@@ -128,7 +128,7 @@ def test_failing_cells_are_named_and_the_rest_go_on(cli, orders):
         "failed mmu.tlb.entries=3: --vary mmu.tlb.entries: 3 entries do not divide" in done.stdout
     )
     assert "failed mmu.tlb.entries=4: the process that ran it crashed" in done.stdout
-    assert "ZeroDivisionError: oops (at obedient.py:" in done.stdout
+    assert "`__init__` of Obedient raised ZeroDivisionError: oops" in done.stdout
     assert "2 of 5 cells ok" in done.stdout
 
 
@@ -218,3 +218,31 @@ def test_control_characters_in_a_name_do_not_reach_the_terminal(cli):
     shown = cli("sweep", "s.json").stdout
     assert "\\x1b[31m[red]a" in shown
     assert "\x1b" not in shown
+
+
+def test_allocators_are_ranked_by_their_heaps_and_not_by_the_pages_that_they_touch(cli):
+    """Buddy rounds each block up to 128 KiB, and has no headers to write."""
+    Path("big.rep").write_text("4 4\n" + "".join(f"a {n} 70000\n" for n in range(4)))
+    command = ["sweep", "big.rep", "--vary", "heap.allocator=buddy,tlsf"]
+    document = json.loads(cli(*command, "--json").stdout)
+    buddy, tlsf = (row["metrics"] for row in document["rows"])
+    assert buddy["heap.peak_size"] == 4 * 128 * 1024
+    assert all(buddy[name] <= tlsf[name] for name in ("cycles.total", "memory.peak_bytes"))
+    assert {"heap.allocator": "tlsf"} in document["pareto"]
+    heading = cli(*command).stdout.split()[1:4]
+    assert heading == ["cycles.total", "heap.peak_size", "heap.utilisation"]
+
+
+def test_the_table_shows_what_the_varied_keys_act_on():
+    Path("t.rw").write_text("".join(f"{page}000 W\n" for page in BELADY.split()))
+    sweep = emu.sweep("t.rw", {"paging.frames": "3,5"})
+    assert sweep.headline_metrics()[2:] == ["paging.faults", "paging.writebacks"]
+
+
+def test_keys_may_vary_together():
+    layers = [
+        {"paging": {"frames": 3, "policy": "fifo"}},
+        {"paging": {"frames": 4, "policy": "lru"}},
+    ]
+    sweep = emu.sweep("belady.pages", {"config": layers, "mmu.l2_tlb": {"entries": 8}})
+    assert sweep.frame()["paging.faults"].to_list() == [9, 8]

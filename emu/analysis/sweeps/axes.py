@@ -1,7 +1,7 @@
 """What a sweep varies: a key, and its values as lists and ranges such as `1,2,16..1024x2`."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
 from itertools import islice
 from typing import NamedTuple
@@ -33,8 +33,10 @@ def read_axis(key: str, written: object) -> Axis:
     place = Place(f"--vary {key}")
     if isinstance(written, str):
         items: Iterable[object] = _split(written, place)
+    elif isinstance(written, Iterable) and not isinstance(written, Mapping):
+        items = written
     else:
-        items = written if isinstance(written, Iterable) else [written]
+        items = [written]
     texts = (text for item in items for text in _expand(_as_text(item), place))
     listed = list(islice(texts, MAX_CELLS + 1))
     if not listed:
@@ -49,7 +51,7 @@ def read_axis(key: str, written: object) -> Axis:
 
 
 def _as_text(item: object) -> str:
-    if isinstance(item, dict):
+    if isinstance(item, Mapping):
         return "{" + ", ".join(f"{key}: {_as_text(inner)}" for key, inner in item.items()) + "}"
     return str(item).lower() if item is None or isinstance(item, bool) else str(item)
 

@@ -48,7 +48,7 @@ def run_cell(
     except Exception as error:
         frame = traceback.extract_tb(error.__traceback__)[-1]
         what = f"{type(error).__name__}: {error} (at {Path(frame.filename).name}:{frame.lineno})"
-        return _failure(cell, f"a bug in emu or in a plug-in: {what}")
+        return _failure(cell, f"a bug in emu: {what}")
     unexpected = [problem for problem in summary["problems"] if not problem["expected"]]
     verdicts = summary["expectations"]
     outcome = {

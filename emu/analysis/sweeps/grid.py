@@ -7,6 +7,8 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from emu.analysis.sweeps.axes import MAX_CELLS, Axis, Value, read_axis
+from emu.base import yaml_reader
+from emu.base.document import to_plain
 from emu.base.errors import InputError, Place
 from emu.runs import event_file
 from emu.runs.plan import each_case
@@ -69,7 +71,9 @@ class Grid:
         base = self.request
         texts = {key: value.text for key, value in point.items()}
         case = texts.pop("case", base.case)
-        configs = (*base.configs, texts.pop("config")) if "config" in texts else base.configs
+        configs = (
+            (*base.configs, _layer(texts.pop("config"))) if "config" in texts else base.configs
+        )
         params, settings = dict(base.params), dict(base.settings)
         for key, text in texts.items():
             (params if key.startswith(_PARAM) else settings)[key.removeprefix(_PARAM)] = text
@@ -102,3 +106,10 @@ class Grid:
             ],
             "seeds": list(self.seeds),
         }
+
+
+def _layer(written: str) -> Any:
+    """A config's name or path, or its keys in braces."""
+    if not written.startswith("{"):
+        return written
+    return to_plain(yaml_reader.load(written.encode(errors="replace"), "--vary config"))

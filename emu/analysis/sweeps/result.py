@@ -7,7 +7,7 @@ from itertools import groupby, product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from emu.analysis.headlines import CYCLES, MEMORY, TELLING
+from emu.analysis.headlines import CYCLES, memory_metric, telling
 from emu.analysis.sweeps import statistics
 from emu.analysis.sweeps.cells import Row
 from emu.base.errors import InputError, Place, unknown
@@ -75,6 +75,9 @@ class Sweep:
             for i, labels in enumerate(product(*(axis["labels"] for axis in self.axes)))
         ]
         self._good = [point for point in self.points if point.ok]
+        self._tables = [row["metrics"] for point in self._good for row in point.rows]
+        self._telling = telling(keys)
+        self.memory = memory_metric(self._tables)  # the metric that is weighed against cycles
 
     def __repr__(self) -> str:
         n_failed = sum(not row["ok"] for row in self.rows)
@@ -87,7 +90,7 @@ class Sweep:
         sign = -1 if maximise else 1
         return min(
             self._good,
-            key=lambda point: (sign * point.metrics[metric], *_cost(point)),
+            key=lambda point: (sign * point.metrics[metric], *self.cost(point)),
             default=None,
         )
 
@@ -97,11 +100,19 @@ class Sweep:
             return None
         return min(self._good, key=lambda point: point.metrics[CYCLES] / point.clock)
 
+    def tied(self, point: Point, metric: str = CYCLES) -> list[Point]:
+        """The other points that have the same value."""
+        value = point.metrics[metric]
+        return [each for each in self._good if each.metrics[metric] == value and each is not point]
+
+    def cost(self, point: Point) -> tuple[float, float]:
+        return point.metrics[CYCLES], point.metrics[self.memory]
+
     def pareto(self) -> list[Point]:
         """The points that no other beats on cycles or memory without losing on the other."""
         front: list[Point] = []
         least_memory = math.inf
-        for (_, memory), equals in groupby(sorted(self._good, key=_cost), _cost):
+        for (_, memory), equals in groupby(sorted(self._good, key=self.cost), self.cost):
             if memory < least_memory:
                 front += equals
                 least_memory = memory
@@ -109,8 +120,8 @@ class Sweep:
 
     def varying(self) -> list[str]:
         """The metrics that are not the same in every cell, the most telling first."""
-        tables = [row["metrics"] for point in self._good for row in point.rows]
-        names = dict.fromkeys([CYCLES, MEMORY, *TELLING, *tables[0]] if tables else [])
+        tables = self._tables
+        names = dict.fromkeys([CYCLES, self.memory, *self._telling, *tables[0]] if tables else [])
         return [
             name
             for name in names
@@ -118,8 +129,8 @@ class Sweep:
         ]
 
     def headline_metrics(self) -> list[str]:
-        telling = [name for name in self.varying() if name in TELLING]
-        return [CYCLES, MEMORY, *telling[:2]]
+        varying = [name for name in self.varying() if name in self._telling]
+        return list(dict.fromkeys([CYCLES, self.memory, *varying]))[:4]
 
     def frame(self, means: bool = False) -> "polars.DataFrame":
         """A row for each cell; or with `means`, for each point, with a `.ci95` for each metric."""
@@ -147,6 +158,7 @@ class Sweep:
             "axes": self.axes,
             "seeds": self.seeds,
             "best": best.set if best else None,
+            "memory": self.memory,
             "pareto": [point.set for point in self.pareto()],
             "rows": self.rows,
         }
@@ -169,7 +181,3 @@ def _frame(rows: Iterable[Row]) -> "polars.DataFrame":
 
     frame = pl.DataFrame(list(rows), infer_schema_length=None, strict=False)
     return frame.cast({pl.Null: pl.String, pl.Int128: pl.Float64})
-
-
-def _cost(point: Point) -> tuple[float, float]:
-    return point.metrics[CYCLES], point.metrics[MEMORY]

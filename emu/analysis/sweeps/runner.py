@@ -54,9 +54,9 @@ def run_grid(
             outcomes = folder.keeping(grid, outcomes)
         try:
             done |= with_progress(outcomes, len(grid.cells), "cells", len(done))
-        except KeyboardInterrupt as interrupt:
+        except (KeyboardInterrupt, OSError) as error:
             if folder:
-                interrupt.add_note(f"run the same command again to resume {folder.path}")
+                error.add_note(f"run the same command again to resume {folder.path}")
             raise
     rows = [done[number].row for number in range(len(grid.cells))]
     _refuse_if_spoilt([outcome.refusal for outcome in done.values()])

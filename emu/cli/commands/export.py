@@ -45,7 +45,8 @@ def command(
             write_table(folder.read().frame().lazy(), target, file)
         else:
             _write_run(open_run(name), globs, target, file)
-    announce(path, as_json)
+    if not subjects.is_stdout(path):
+        announce(path, as_json)
 
 
 def _target(to: str | None, out: Path | None) -> str:

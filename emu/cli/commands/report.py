@@ -30,7 +30,8 @@ def command(
     path = out or Path(f"{folders[0].path.resolve().name if len(folders) == 1 else 'compare'}.html")
     with subjects.replacing(path) as file:
         file.write_bytes(_page(folders))
-    announce(path, as_json)
+    if not subjects.is_stdout(path):
+        announce(path, as_json)
 
 
 def _folders(name: str) -> list[RunFolder | SweepFolder]:
@@ -60,16 +61,21 @@ def _page(folders: list[RunFolder | SweepFolder]) -> bytes:
 
 
 def _titles(folders: list[RunFolder]) -> list[str]:
-    """A folder that has only a number, such as `tour-2`, is told apart by its own -c and -s."""
+    """A folder that has only a number, such as `tour-2`, is told apart by its own -c and -s.
+
+    Where those are enough to tell every run apart, they are the whole title.
+    """
     asked = [
         [Path(config).stem for config in folder.manifest["configs"] if isinstance(config, str)]
         + [f"{key.rpartition('.')[2]}={value}" for key, value in folder.manifest["set"].items()]
         for folder in folders
     ]
-    titles = []
-    for folder, options in zip(folders, asked, strict=True):
-        name = folder.path.resolve().name
-        own = [option for option in options if any(option not in others for others in asked)]
-        numbered = name.rpartition("-")[2].isdecimal()
-        titles.append(f"{name} ({', '.join(own)})" if own and numbered else name)
-    return titles
+    names = [folder.path.resolve().name for folder in folders]
+    own = [
+        ", ".join(option for option in options if any(option not in others for others in asked))
+        * name.rpartition("-")[2].isdecimal()
+        for name, options in zip(names, asked, strict=True)
+    ]
+    if all(own) and len(set(own)) == len(own):
+        return own
+    return [f"{name} ({its})" if its else name for name, its in zip(names, own, strict=True)]

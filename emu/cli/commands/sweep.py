@@ -29,7 +29,7 @@ def command(
     ] = None,
     seeds: Annotated[int, Option(metavar="N", help="Run each point with N seeds.")] = 1,
     metrics: Annotated[
-        list[str] | None, Option("-m", "--metric", metavar="NAME", help="Show this metric too.")
+        list[str] | None, Option("-m", "--metric", metavar="NAME", help="A metric for the table.")
     ] = None,
     least: Annotated[
         str | None, Option(metavar="METRIC", help=f"The best has the least of this, not {CYCLES}.")

@@ -11,8 +11,8 @@ drawParts(byId("parts-chart"), data.runs, data.parts);
 
 for (const [box, metric] of addCharts(byId("metric-charts"), data.metrics)) {
   const [first] = metric.values;
-  const change = (n) => (first && n !== first ? `  ·  ${n > first ? "+" : ""}${percent(n / first - 1)}` : "");
-  drawBars(box, metric.name, data.runs, metric.values, runColours, (n) => inFull(metric)(n) + change(n));
+  const change = (n) => (first && n !== first ? `  ·  ${n > first ? "+" : ""}${(100 * n / first - 100).toFixed(1)}%` : "");
+  drawBars(box, metric.name, data.runs, metric.values, runColours, (n) => (n < 1e6 ? inFull : inBrief)(metric)(n) + change(n));
 }
 
 const curveNames = [...new Set(data.curves.flatMap(Object.keys))];

@@ -39,8 +39,9 @@ function size(n) {
   return `${+(n / 1024 ** power).toFixed(1)} ${["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"][power]}`;
 }
 
-const inFull = (metric) => (metric.unit === "bytes" ? size : exact);
-const inBrief = (metric) => (metric.unit === "bytes" ? size : compact);
+const BY_UNIT = { bytes: size, ratio: percent };
+const inFull = (metric) => BY_UNIT[metric.unit] ?? exact;
+const inBrief = (metric) => BY_UNIT[metric.unit] ?? compact;
 
 /** An element. A child that is not a node becomes text. */
 function el(tag, properties, ...children) {
@@ -106,7 +107,7 @@ echarts.registerTheme("emu", {
   title: { left: 0, top: 0, padding: [4, 0], textStyle: { color: colour("ink"), fontSize: 13, fontWeight: 500 } },
   legend: {
     icon: "roundRect", itemWidth: 10, itemHeight: 10, itemGap: 14,
-    textStyle: { color: colour("soft") }, pageTextStyle: { color: colour("soft") },
+    textStyle: { color: colour("soft"), lineHeight: 16 }, pageTextStyle: { color: colour("soft") },
   },
   tooltip: {
     confine: true, backgroundColor: colour("card"), borderColor: colour("rule"),
@@ -170,7 +171,7 @@ function drawParts(box, names, tables, title = "") {
 function drawBars(box, title, names, values, colours, label) {
   return draw(box, 36 + 26 * Math.max(names.length, 2), {
     title: { text: title },
-    grid: { left: 0, right: 140, top: 32, bottom: 0 },
+    grid: { left: 0, right: 12 + 7 * largest(values.map((value) => label(value).length)), top: 32, bottom: 0 },
     xAxis: { show: false, max: "dataMax" },
     yAxis: nameAxis(names),
     series: {

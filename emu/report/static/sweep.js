@@ -37,6 +37,16 @@ function errorBars(name, color, bars) {
   return { type: "custom", name, color, silent: true, encode: { x: 0, y: [1, 2] }, data: bars, renderItem };
 }
 
+/** Whether one outlier would flatten all the rest. */
+const suitsLog = (values) => smallest(values) > 0 && largest(values) > 20 * smallest(values);
+
+/** A logarithmic axis from the 1, 2 or 5 below the values to the one above. */
+function logAxis(values) {
+  const marks = (n) => [1, 2, 5, 10].map((digit) => digit * 10 ** Math.floor(Math.log10(n)));
+  const [least, most] = [smallest(values), largest(values)];
+  return { type: "log", min: marks(least).findLast((n) => n <= least), max: marks(most).find((n) => n >= most) };
+}
+
 function drawCurves(metric, across, lines, pointOf) {
   const names = (lines?.labels ?? [metric.name]).slice(0, MOST_LINES);
   const series = names.flatMap((name, j) => {
@@ -47,14 +57,17 @@ function drawCurves(metric, across, lines, pointOf) {
     });
     const curve = {
       name, color: hue(j), type: ordered(across) ? "line" : "scatter", symbol: "circle", symbolSize: ordered(across) ? 7 : 12,
+      label: { show: !lines && along.length <= 16, position: "top", color: colour("ink"), formatter: ({ value }) => inBrief(metric)(value) },
       data: along.map((point) => ({ value: meanOf(metric, point), point })),
     };
     return bars.length ? [curve, errorBars(name, hue(j), bars)] : [curve];
   });
   const drawn = series.flatMap((each) => each.data.flatMap((item) => (item.slice ? item.slice(1) : item.value ?? [])));
-  const ticks = metric.unit === "bytes" && drawn.length ? byteTicks(largest(drawn), smallest(drawn)) : {};
+  const bytes = metric.unit === "bytes" && drawn.length, log = suitsLog(drawn);
+  const linear = bytes ? byteTicks(largest(drawn), smallest(drawn)) : {};
+  const ticks = !log ? linear : bytes ? { type: "log", logBase: 2 } : logAxis(drawn);
   draw(byId("curve-chart"), 360, {
-    title: { text: metric.name },
+    title: { text: metric.name + (log ? " (log)" : "") },
     legend: { ...LEGEND, show: Boolean(lines) },
     grid: { left: 0, right: 16, top: 40, bottom: 48 },
     tooltip: { formatter: ({ data: { point } }) => describe(point, metric) },
@@ -68,13 +81,19 @@ const ordered = (axis) => axis.labels.some((label) => /^-?\d/.test(label));
 
 function categoryLabels(axis) {
   const few = axis.labels.length <= 12 && !ordered(axis);
-  return { axisLabel: few ? { interval: 0, hideOverlap: false, width: 520 / axis.labels.length, overflow: "break" } : {} };
+  const width = (byId("curve-chart").clientWidth - 70) / axis.labels.length;
+  if (!few) return {};
+  if (7 * largest(axis.labels.map((label) => label.length)) < width) return { axisLabel: { interval: 0 } };
+  return { nameGap: 64, axisLabel: { interval: 0, hideOverlap: false, rotate: 25, width: 120, overflow: "truncate" } };
 }
 
 function drawGrid(metric, across, lines, pointOf) {
-  const cells = lines.labels.flatMap((_, j) => across.labels.map((_, i) => [i, j, meanOf(metric, pointOf(i, j))]))
-    .filter(([, , value]) => value !== null);
-  const values = cells.map(([, , value]) => value);
+  const all = lines.labels.flatMap((_, j) => across.labels.map((_, i) => [i, j, meanOf(metric, pointOf(i, j))]));
+  const values = all.flatMap(([, , value]) => value ?? []);
+  const shade = suitsLog(values) ? Math.log : (n) => n;
+  const cells = all.filter(([, , value]) => value !== null).map((cell) => [...cell, shade(cell[2])]);
+  const failed = all.filter(([, , value]) => value === null).map(([i, j]) => [i, j]);
+  const roomy = across.labels.length <= 9 && lines.labels.length <= 16;
   const [least, most] = values.length ? [smallest(values), largest(values)] : [0, 0];
   draw(byId("grid-chart"), 360, {
     title: { text: `${metric.name}, by ${lines.key}` },
@@ -83,15 +102,19 @@ function drawGrid(metric, across, lines, pointOf) {
     xAxis: { type: "category", data: across.labels, name: across.key, ...AXIS_NAME, ...categoryLabels(across) },
     yAxis: { type: "category", data: lines.labels, inverse: true, axisLabel: { width: 130, overflow: "truncate" } },
     visualMap: {
-      min: least, max: most > least ? most : least + 1, inRange: { color: HEAT }, hoverLink: false,
+      seriesIndex: 0, dimension: 3, min: shade(least), max: most > least ? shade(most) : least + 1,
+      inRange: { color: HEAT }, hoverLink: false,
       orient: "horizontal", top: 4, right: 0, padding: 0, itemWidth: 10, itemHeight: 70,
       text: [most, least].map(inBrief(metric)), textStyle: { color: colour("soft") },
     },
-    series: {
-      type: "heatmap", data: cells, progressive: 0,
+    series: [{
+      name: "cells", type: "heatmap", data: cells, progressive: 0,
       itemStyle: { borderColor: colour("card"), borderWidth: cells.length > 1000 ? 0 : 2 },
-      label: { show: across.labels.length <= 9 && lines.labels.length <= 16, fontSize: 11, formatter: ({ data: [, , n] }) => inBrief(metric)(n) },
-    },
+      label: { show: roomy, fontSize: 11, formatter: ({ data: [, , n] }) => inBrief(metric)(n) },
+    }, {
+      name: "failed", type: "scatter", data: failed, color: "transparent",
+      label: { show: true, fontSize: 11, color: colour("bad"), formatter: roomy ? "failed" : "×" },
+    }],
   });
 }
 
@@ -131,8 +154,9 @@ function drawPareto() {
   const onFront = new Set(front);
   const memories = good.map((point) => meanOf(MEMORY, point));
   const [least, most] = [smallest(memories), largest(memories)];
+  const cycles = good.map((point) => meanOf(CYCLES, point)), log = suitsLog(cycles);
   draw(byId("pareto-chart"), 340, {
-    title: { text: CYCLES.name },
+    title: { text: CYCLES.name + (log ? " (log)" : "") },
     legend: LEGEND,
     grid: { left: 0, right: 30, top: 40, bottom: 48 },
     tooltip: { formatter: ({ data: [, , point] }) => describe(point) },
@@ -140,7 +164,7 @@ function drawPareto() {
       ...(least && most > 16 * least ? { type: "log", logBase: 2 } : byteTicks(most, 0.98 * least)),
       name: MEMORY.name, ...AXIS_NAME, axisLabel: { formatter: size },
     },
-    yAxis: { scale: true, boundaryGap: ["0%", "5%"], axisLabel: { formatter: compact } },
+    yAxis: { ...(log ? logAxis(cycles) : { scale: true, boundaryGap: ["0%", "5%"] }), axisLabel: { formatter: compact } },
     series: [
       { name: "others", type: "scatter", color: hue(9), symbolSize: 7, large: true, progressive: 0, itemStyle: { opacity: 0.45 }, data: good.filter((point) => !onFront.has(point)).map(place) },
       { name: "Pareto front", type: "line", color: hue(1), symbol: "circle", symbolSize: 10, z: 3, data: front.map(place) },
@@ -152,7 +176,8 @@ function drawPareto() {
 
 function tabulate(box, listed, metrics, heading) {
   const headings = [...axes.map((axis) => axis.key), ...metrics.map((metric) => metric.name)].map(heading);
-  const cells = (point) => [...labelsOf(point), ...metrics.map((metric) => figure(metric, point))];
+  const cells = (point) => [...labelsOf(point), ...metrics.map((metric, i) =>
+    (i && meanOf(CYCLES, point) === null ? "" : figure(metric, point)))];
   lazyTable(box, headings, () => true, listed, cells, { chosen: data.best });
 }
 
