@@ -221,13 +221,13 @@ def compare(
         subjects = tuple(subjects[0])
     if not subjects or (len(subjects) == 1 and isinstance(subjects[0], Result)):
         raise InputError(Place("emu.compare"), "give two or more runs, or a scenario and configs")
+    arguments = {"format": format, "only": only, "split": split, "skip_bad": skip_bad}
     if len(subjects) > 1:
-        if config or set or params:
+        if any((config, set, params, case, seed, *arguments.values())) or split is False:
             message = "finished runs cannot be changed; give one scenario to run"
             raise InputError(Place("emu.compare"), message)
         return of_runs(subjects)
     paths = api.plugin_paths(plugins)
-    arguments = {"format": format, "only": only, "split": split, "skip_bad": skip_bad}
     source = api.scenario_or_trace(subjects[0], paths, arguments)
     request = Request(source, api.layers(config), set or {}, params or {}, seed, paths, case)
     return of_configs(request, Path(out) if out else None, log, store=out is not None)

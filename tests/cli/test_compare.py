@@ -120,3 +120,9 @@ def test_rows_leave_out_options_that_follow_from_the_plugin(cli, paging):
 
     assert "load_referenced" not in shown("random")
     assert "load_referenced" in shown("clock,paging.policy.load_referenced=false").splitlines()[1]
+
+
+def test_an_option_that_cannot_change_stored_runs_is_refused(cli, paging):
+    cli("run", paging)
+    for option in (["-s", "mmu.levels=1"], ["--seed", 3], ["--only", "data"], ["--no-split"]):
+        assert "cannot be changed" in cli("compare", "latest", "latest", *option).stderr

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from emu.base.errors import InputError, Place, unknown
-from emu.base.units import PLAIN, SIZE, TIME, UNITS, Duration, format_size
+from emu.base.units import FREQUENCY, PLAIN, SIZE, TIME, UNITS, Duration, format_size
 
 MAX_CELLS = 50_000
 
@@ -130,6 +130,8 @@ def _written(amount: Fraction, dimension: str) -> str:
         return str(Duration(amount, True).written()) if amount else "0"
     if amount.denominator > 1:
         return repr(float(amount))
+    if dimension == FREQUENCY and amount % 10**6 == 0:
+        return f"{amount // 10**6}MHz"
     short = format_size(int(amount)).replace(" ", "")
     if dimension == SIZE and amount >= 1024 and _data(short) == amount:
         return short

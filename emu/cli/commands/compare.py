@@ -68,16 +68,16 @@ def command(
     event_file.globs(kinds or "*", "--event")
     if len(subjects) == 1 and not configs and len(runs := runs_within(subjects[0])) > 1:
         subjects = list(map(str, runs))
+    arguments = {"format": format, "only": only, "split": split, "skip_bad": skip_bad}
     if len(subjects) > 1:
-        if configs or settings or params:
-            message = "stored runs cannot be changed; give one scenario with -c, -s or -p"
+        if any((configs, settings, params, case, seed, *arguments.values())) or split is False:
+            message = "stored runs cannot be changed; give one scenario or trace to run with -c"
             raise InputError(Place("emu compare"), message)
         comparison = of_runs(subjects)
     else:
         if subjects[0] == "latest" or Path(subjects[0]).is_dir():
             raise InputError(Place(subjects[0]), "give another run folder to compare it with")
         subject = _kept(subjects[0], out) if is_stream(subjects[0]) else subjects[0]
-        arguments = {"format": format, "only": only, "split": split, "skip_bad": skip_bad}
         workload = any_workload(subject, tuple(plugins or ()), **arguments)
         request = o.request(workload, configs, settings, params, seed, plugins, case)
         comparison = of_configs(request, out, log, store=True)
