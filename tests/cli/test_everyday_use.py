@@ -34,8 +34,8 @@ def test_a_folder_of_runs_is_compared_and_drawn_whole(cli, cli_json, paging):
     assert cli_json("compare", "both")["config"] == {"paging.frames": [2, 3]}
     cli("report", "both", "-o", "both.html")
     page = Path("both.html").read_text("utf-8")
-    assert "paging-1 (frames=2)" in page
-    assert "paging-2 (frames=3)" in page
+    assert "<h1>paging: frames=2 · frames=3 " in page
+    assert "both/paging-2" in page
     assert "both holds several runs" in cli("log", "both").stderr
 
 
