@@ -25,9 +25,9 @@ def test_invariants(seed):
         assert Run(plan, runs_ahead=False).events == run.events
 
 
-@pytest.mark.once
-def test_the_source_gives_the_same_logs_as_this_build():
-    seeds = range(200, 212)
+@pytest.mark.skipif(not is_compiled(), reason="it needs a compiled build to set beside the source")
+def test_the_source_gives_the_same_logs_as_the_compiled_build():
+    seeds = range(200, 220)
     finished = subprocess.run(
         [sys.executable, whole_system.__file__, *map(str, seeds)],
         env=os.environ | {"PYTHONPATH": str(Path(__file__).parent.parent)},
@@ -35,4 +35,6 @@ def test_the_source_gives_the_same_logs_as_this_build():
         check=True,
         text=True,
     )
-    assert finished.stdout.split() == [whole_system.digest(seed) for seed in seeds]
+    other_is_compiled, *digests = finished.stdout.split()
+    assert other_is_compiled == "False"
+    assert digests == [whole_system.digest(seed) for seed in seeds]

@@ -1,6 +1,6 @@
 """Random scenarios that use everything at once, misuse included.
 
-Run as a script, it prints a digest of each given seed's full log and summary.
+Run as a script, it prints whether emu is compiled, and a digest of each given seed's log.
 """
 
 import hashlib
@@ -10,6 +10,7 @@ import sys
 
 from support import Run, plan_of
 
+from emu.base.host import is_compiled
 from emu.base.plugins import modules_in
 
 POLICIES = ["none", *(name for name in modules_in("emu.vm.policies") if name != "opt")]
@@ -65,6 +66,7 @@ def steps(rng, depth):
     cell = {"alloc": {"size": size + 4, "as": "p"}}
     chunk = {"chunk.create": {"size": "8KiB", "max": "64KiB", "as": "c"}}
     churn = {"count": 20, "status": "e"}
+    wide = rng.choice([-1, 1 << 31, 1 << 32, 1 << 63, (1 << 64) + 5])  # where 64-bit code may wrap
     choices = [
         [{"compute": rng.randrange(2000)}],
         [rng.choice(["yield", "gc.collect", "heap.compress", {"sleep": rng.randrange(3000)}])],
@@ -96,6 +98,14 @@ def steps(rng, depth):
             {"close": "c"},
         ],
         [{"churn": churn}],
+        [{"if": {"cond": a, "then": [{"let": {f"{a}.n": wide}}, {"print": f"{{{a}.n}}"}]}}],
+        [
+            cell,
+            {"write": {"at": "p", "value": wide}},
+            {"read": {"at": "p", "as": "x"}},
+            {"print": "{x}"},
+            {"free": "p"},
+        ],
         [{"print": "{now} {heap.count}"}],
     ]
     if depth < 2:
@@ -113,7 +123,7 @@ def steps(rng, depth):
                 }
             ],
             [{"trap": {"do": [*block(rng, depth + 1), {"leave": -1}]}}],
-            [{"lock": "m"}, *block(rng, depth + 1), {"unlock": "m"}],
+            [{"lock": "m"}, {"trap": {"do": block(rng, depth + 1)}}, {"unlock": "m"}],
         ]
     if rng.random() < 0.03:
         choices = [
@@ -145,7 +155,8 @@ def scenario(seed):
     work = [
         {"local": {"class": "Owner", "as": "mine"}},
         {"new": {"class": "Node", "as": "scrap"}},
-        {"let": {"scrap.n": "n"}},
+        {"let": {"scrap.n": "n - 1"}},
+        {"print": "{scrap.n}"},
         {"if": {"cond": "n", "then": [{"call": {"procedure": "work", "args": ["n - 1"]}}]}},
     ]
     owner = {
@@ -168,4 +179,4 @@ def digest(seed):
 
 
 if __name__ == "__main__":
-    print(*(digest(int(seed)) for seed in sys.argv[1:]))
+    print(is_compiled(), *(digest(int(seed)) for seed in sys.argv[1:]))

@@ -77,10 +77,3 @@ def format_time(cycles: int, hz: int) -> str:
 def counted(n: int, noun: str) -> str:
     """`1 page` or `1,024 pages`."""
     return f"{n:,} {noun}" + ("" if n == 1 else "s")
-
-
-def format_amount(value: float, unit: str) -> str:
-    """A metric, or a mean of one: a size, a whole number, or three significant digits."""
-    if unit == "bytes":
-        return format_size(round(value))
-    return f"{round(value):,}" if isinstance(value, int) or value >= 100 else f"{value:.3g}"

@@ -32,6 +32,8 @@ _HINTS = (
 
 
 def read_file(path: Path, named_at: Place | None = None) -> bytes:
+    if "\0" in str(path):
+        raise InputError(named_at or Place(str(path)), "a file's name cannot hold a zero byte")
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)

@@ -45,7 +45,8 @@ TraceFormat = Annotated[
     str | None, Option("--format", help="The trace's format, if its content cannot tell.")
 ]
 Jobs = Annotated[
-    int | None, Option("--jobs", min=1, metavar="N", help="Processes. By default, one a core.")
+    int | None,
+    Option("-j", "--jobs", min=1, metavar="N", help="Processes. By default, one a core."),
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON, and nothing else.")]
 

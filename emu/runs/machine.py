@@ -1,5 +1,6 @@
 """Run a plan, and sum up what happened."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -32,7 +33,9 @@ class Machine:
     @seldom_collecting()
     def run(self) -> Summary:
         plan, kernel = self.plan, self.kernel
-        with blaming(plan.plugins.foreign), self._saying_where():
+        with blaming(plan.plugins.foreign), self._saying_where(), warnings.catch_warnings():
+            # mypyc's `yield from` calls it so, and under `-W error` that would end the run.
+            warnings.filterwarnings("ignore", r"the \(type, exc, tb\) signature of throw")
             foresee(kernel, plan.images, Place(plan.request.workload.label))
             self.log.thread = None
             self.log.emit("run.start", {"scenario": plan.name, "seed": plan.request.seed})

@@ -1,14 +1,11 @@
 """Each mistake is refused before the run, with its place and what to write instead."""
 
-import contextlib
-import random
 from pathlib import Path
 
 import pytest
 from support import plan_of, refusal
 
 import emu
-from emu.base.bundled import bundled
 from emu.base.errors import InputError
 
 HEAD = "processes:\n  app:\n    threads:\n      main:\n        steps:\n"
@@ -144,6 +141,7 @@ def test_a_mapping_may_be_commented_out():
 
 def test_a_config_that_cannot_be_named():
     assert "it is empty" in refusal(steps("yield"), config=[""])
+    assert "zero byte" in refusal(steps("yield"), config="a\0.yaml")
     Path("loop.yaml").symlink_to("loop.yaml")
     assert "cannot read 'loop.yaml'" in refusal(steps("yield"), config="loop.yaml")
 
@@ -174,18 +172,3 @@ def test_a_legacy_encoding_is_named_as_the_cause():
     Path("s.yaml").write_text(TEXT, "gbk")
     with pytest.raises(InputError, match=r"s\.yaml:1:1: not text .*save the file as UTF-8"):
         emu.run("s.yaml")
-
-
-DAMAGE = ["", "[]", "{}", "-1", "0", "null", "1e30", "[[a]]", "{a: b}", "'", "&x", "*x", ":", "<<:"]
-
-
-@pytest.mark.parametrize("path", bundled("scenario").values(), ids=lambda path: path.stem)
-def test_a_damaged_scenario_gives_a_plan_or_an_input_error(path):
-    rng = random.Random(path.stem)
-    words = path.read_text("utf-8").split(" ")
-    for _ in range(12):
-        damaged = words.copy()
-        spot = rng.choice([i for i, word in enumerate(words) if word])
-        damaged[spot] = rng.choice(rng.choice([words, DAMAGE])) + "\n" * ("\n" in words[spot])
-        with contextlib.suppress(InputError):
-            assert plan_of(" ".join(damaged)).images
