@@ -36,7 +36,7 @@ def test_standard_input_is_spooled_into_a_folder_that_reruns(cli, stdin):
 
 def test_a_bad_setting_does_not_lose_standard_input(cli, stdin):
     stdin(BELADY)
-    done = cli("replay", "-", "-s", "paging.frames=none", "-o", "a")
+    done = cli("replay", "-", "-s", "paging.frames=lots", "-o", "a")
     assert done.returncode == 2
     assert "kept in a/stdin.trace" in done.stderr
     assert Path("a/stdin.trace").read_bytes() == BELADY
