@@ -60,15 +60,24 @@ def claim(name: str, out: Path | None, inside: bool = False) -> Path:
     parent = out or LOGS
     try:
         parent.mkdir(parents=True, exist_ok=True)
+        if out is not None and not inside and _take_if_empty(out):
+            return out
         if _holds_run(parent):
             raise FileExistsError
-        if out is not None and not inside and not any(out.iterdir()):
-            (out / INCOMPLETE).touch(exist_ok=False)
-            return out
         return _numbered(parent, re.sub(r"[^\w.+=-]+", "_", name)[:80].lstrip("."))
     except FileExistsError:
         message = "a run or a file is already here, and is never overwritten; choose another --out"
         raise InputError(Place(str(parent)), message) from None
+
+
+def _take_if_empty(folder: Path) -> bool:
+    if os.listdir(folder):
+        return False
+    (folder / INCOMPLETE).touch(exist_ok=False)
+    if os.listdir(folder) == [INCOMPLETE]:
+        return True
+    (folder / INCOMPLETE).unlink()  # another run came and finished between the two looks
+    return False
 
 
 def _numbered(parent: Path, name: str) -> Path:
@@ -85,7 +94,8 @@ def _numbered(parent: Path, name: str) -> Path:
 
 
 def _holds_run(path: Path) -> bool:
-    return (path / "run.json").exists() or (path / INCOMPLETE).exists()
+    """The mark comes first and goes last, so looking in this order misses no run."""
+    return (path / INCOMPLETE).exists() or (path / "run.json").exists()
 
 
 def located(name: str | Path) -> Path:

@@ -142,6 +142,21 @@ def test_runs_started_together_never_share_a_folder(out):
     assert len(set(folders)) == len(folders) == (1 if out else 200)
 
 
+@pytest.mark.parametrize("left", ["INCOMPLETE", "run.json"])
+def test_a_rival_that_arrives_just_after_the_folder_looked_empty(monkeypatch, left):
+    listdir = os.listdir
+
+    def look_and_be_overtaken(path):
+        monkeypatch.setattr(os, "listdir", listdir)
+        Path(path, left).touch()
+        return []
+
+    monkeypatch.setattr(os, "listdir", look_and_be_overtaken)
+    with pytest.raises(emu.InputError, match="already here"):
+        claim("tour", Path("out"))
+    assert listdir("out") == [left]
+
+
 def test_a_run_is_never_overwritten(cli):
     small = ["run", "tour", "-p", "shots=0"]
     cli(*small, "-o", "run")
