@@ -29,11 +29,9 @@ def _scratch_folder(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def cli(capsysbinary, monkeypatch):
+def cli(capsysbinary):
     """Run the command line in this process. Gives the exit code, standard output and error."""
     from emu.cli.main import main
-
-    monkeypatch.setattr("signal.signal", lambda *_: None)
 
     def invoke(*arguments):
         with pytest.raises(SystemExit) as stopped:

@@ -1,6 +1,6 @@
 """A run folder: a run's results, and all that is needed to run it again.
 
-run.json       the request, with the path and hash of each trace and plug-in
+run.json       the request, the path and hash of each trace and plug-in, and the log's size
 scenario.yaml  the scenario, byte for byte
 config.yaml    every config key, resolved
 events.jsonl   the event log

@@ -169,6 +169,14 @@ def test_a_run_is_never_overwritten(cli):
     assert RunFolder.find("latest").path == Path("logs/tour-10")
 
 
+def test_no_name_leads_out_of_the_folder_of_runs(cli):
+    cases = "cases: [{name: ../../../up}, {name: a/b}, {name: ..}]"
+    Path("s.yaml").write_text(f"processes: {{..: {{threads: {{..: {{}}}}}}}}\n{cases}")
+    assert cli("run", "s.yaml", "-o", "a/b/c").returncode == 0
+    folders = {path.parent for path in Path().rglob("*") if path.is_file()} - {Path()}
+    assert [folder.parent for folder in folders] == [Path("a/b/c")] * 3
+
+
 def test_a_folder_runs_again_without_its_scenario_or_config(cli):
     Path("machine.yaml").write_text("mmu: {walk_cycles: 77}")
     cli("init", "mine.yaml")
