@@ -1,5 +1,6 @@
 """Put leaks, stale pointers and failed requests into the log."""
 
+from collections import Counter
 from collections.abc import Hashable
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from emu.heap.origin import CallSite, Origin, call_chain, call_lines
 MOST_LEAKS = 200  # findings for each heap
 _MOST_CALLS = 4  # in a message
 _MOST_LINES = 10
+_MOST_SIZES = 5
 _UNKNOWN = Loss("unknown")
 _LOSSES = {
     "dropped": "; its last reference was lost at line {}",
@@ -95,18 +97,26 @@ def _leak_message(group: _Group) -> str:
     address, size, origin = group.leaks[0]
     n_cells = len(group.leaks)
     if origin is not None and origin.trace_lines:
-        lines = origin.trace_lines
-        which = "the largest were " if n_cells > len(lines) else ""
-        return (
-            f"the trace never freed {counted(n_cells, 'cell')}, {group.size():,} bytes "
-            f"in all; {which}allocated at its {_lines(lines)}"
-        )
+        total = f"{counted(n_cells, 'cell')}, {group.size():,} bytes in all"
+        return f"the trace never freed {total}: {_by_size(group.leaks, origin.trace_lines)}"
     message = f"{_cell(address, size, origin)} was never freed{_how_lost(group.loss)}"
     if origin is not None and origin.written_at:
         message += f"; line {origin.written_at} wrote its address to memory, which is not followed"
     if n_cells > 1:
         return f"{n_cells:,} cells leaked alike, {group.size():,} bytes in all: {message}"
     return message
+
+
+def _by_size(leaks: list[Leak], first_lines: dict[int, int]) -> str:
+    """The sizes that leaked most. Cells of one size mostly come from one place in a program."""
+    counts = Counter(leak.size for leak in leaks if leak.size in first_lines)
+    sizes = sorted(counts, key=lambda size: (-size * counts[size], size))
+    told = [
+        f"{counts[size]:,} of {counted(size, 'byte')} from its line {first_lines[size]}"
+        + " on" * (counts[size] > 1)
+        for size in sizes[:_MOST_SIZES]
+    ]
+    return "; ".join(told) + "; ..." * (len(sizes) > _MOST_SIZES)
 
 
 def _how_lost(loss: Loss) -> str:
@@ -126,7 +136,8 @@ def _leak_details(heap: str, group: _Group) -> Record:
     details: Record = {"heap": heap, "address": hex(address), "size": group.size()}
     details["cells"] = len(group.leaks)
     if origin is not None:
-        details |= {"thread": origin.thread, "line": origin.line or None, **origin.details()}
+        line = None if origin.trace_lines else origin.line or None  # or it passes for the trace's
+        details |= {"thread": origin.thread, "line": line, **origin.details()}
     if group.loss.holder is not None:
         details["holder_line"] = group.loss.holder.line
     return details | {"loss": group.loss.how, "lost_line": group.loss.line or None}

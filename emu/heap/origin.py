@@ -50,7 +50,7 @@ class Origin:
         self.written_at: i64 = 0  # the line of the last `write` of its address
         self.holdings: Callable[[], list[Origin]] | None = None  # the cells that its fields hold
         self.exempt = False  # it is the system's own, and never a leak
-        self.trace_lines: list[int] | None = None  # of the largest cells that a replay left
+        self.trace_lines: dict[int, int] | None = None  # by size: where a replay first left one
         self.fate: object = None  # the heap's record of how the cell was freed, once it has been
 
     def successor(self) -> "Origin":

@@ -1,7 +1,6 @@
 # compiled
 """Many heap operations in one step: those of an allocation trace, or generated ones."""
 
-from heapq import nsmallest
 from typing import Final, final
 
 from librt.vecs import append, vec
@@ -16,7 +15,6 @@ from emu.traces.operations import ALLOC, FAILED_THEN, FILL, FREE, KIND, LINE_SHI
 from emu.vm.backlog import INCIDENTAL, MAX_ACCESS_BYTES, READ, SIZE_SHIFT, WRITE, Batch, Source
 
 _DEAD: Final = -1
-_MOST_LINES: Final = 5
 
 
 def stream_operations(task: Task, source: Source) -> None:
@@ -108,11 +106,12 @@ class _Stream:
     def _end(self) -> None:
         """The cells that are left share one origin, and so make one finding."""
         self.source.close()
-        left: list[tuple[int, int]] = []
+        lines: dict[int, int] = {}
+        self.origin.trace_lines = lines
         for slot in range(len(self.cells)):
             cell = self.cells[slot]
             if cell >= 0:
                 self.heap.provenance.origins[cell] = self.origin
-                left.append((-int(self.heap.requests.get(cell)), int(self.lines[slot])))
-        largest = nsmallest(_MOST_LINES, left)
-        self.origin.trace_lines = sorted([line for _, line in largest if line > 0])
+                size, line = int(self.heap.requests.get(cell)) - 1, int(self.lines[slot])
+                if 0 < line < lines.get(size, line + 1):
+                    lines[size] = line

@@ -174,15 +174,15 @@ def test_a_request_that_fails_ends_the_replay_and_says_why(cli):
 def test_leftovers_make_one_finding():
     (finding,) = run(one_thread([{"replay": str(saved("5 8\n" + SMALL))}])).findings
     assert (finding["kind"], finding["cells"], finding["size"]) == ("leak", 3, 5098)
-    assert finding["message"].endswith("allocated at its lines 3, 5, 8")
 
 
-def test_a_leak_finding_names_the_lines_of_the_largest_cells():
-    text = "".join(f"+ {16 * n:#x} {n:#x}\n" for n in range(1, 9)) + "- 0x70\n"
+def test_a_leak_finding_names_the_sizes_that_leaked_most():
+    text = "".join(f"+ {16 * n:#x} {size:#x}\n" for n, size in enumerate([6, 9, 6, 6], 1))
+    text += "- 0x10\n"
     (finding,) = run(one_thread([{"replay": str(saved(text))}])).findings
     assert finding["message"] == (
-        "the trace never freed 7 cells, 29 bytes in all; "
-        "the largest were allocated at its lines 3, 4, 5, 6, 8"
+        "the trace never freed 3 cells, 21 bytes in all: "
+        "2 of 6 bytes from its line 3 on; 1 of 9 bytes from its line 2"
     )
 
 

@@ -13,6 +13,7 @@ from emu.gc import oracle
 from emu.gc.collector import PRESSURE_OPTIONS, TRACING_ONLY, Collector
 from emu.gc.ground import Ground
 from emu.gc.objects import Obj, object_of
+from emu.gc.references import holdings, note_drop
 from emu.gc.spaces import FreeListSpace
 from emu.gc.tracer import EVERYTHING
 from emu.heap.findings import Leak, report_leaks
@@ -70,7 +71,7 @@ class Refcount(Collector):
         self.referenced(task, obj)
         if obj.n_refs > 0:
             if obj.origin is not None:
-                obj.origin.lost_at = task.log.line
+                note_drop(task, obj.origin)
             if self.finds_cycles and obj.layout.n_slots > 0:
                 self.suspects[obj] = None
             return
@@ -163,6 +164,9 @@ class Refcount(Collector):
             oracle.reachable(self.roots)
             lost = [obj for obj in self.objects if not oracle.is_reachable(self.roots, obj)]
             lost.sort(key=_address_of)
+            for obj in lost:
+                if obj.origin is not None:
+                    obj.origin.holdings = partial(holdings, obj)
             self.leaks = [Leak(obj.address, obj.size, obj.origin) for obj in lost]
             report_leaks(self.log, self.name, self.leaks)
 
