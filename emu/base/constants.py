@@ -43,7 +43,11 @@ class Constants:
         written = self.substitute(text)
         tree = parse(written)
         check_dimension(written, tree, dimension)
-        return self._evaluate(written, tree)
+        try:
+            return self._evaluate(written, tree)
+        except RecursionError:
+            message = "params are defined through too many others; write some as numbers"
+            raise InputError(written.place, message) from None
 
     def text_param(self, name: str) -> str | None:
         """The param's text, if there is such a param and it is not a number."""
@@ -82,7 +86,7 @@ class Constants:
 
     def _param_number(self, user: Text, name: str) -> int:
         if name not in self._numbers:
-            if name in self._open or len(self._open) > 50:
+            if name in self._open:
                 raise InputError(user.place, f"param '{name}' is defined in terms of itself")
             self._open.append(name)
             try:

@@ -145,7 +145,7 @@ class Obj(Value):
     def element(self, task: Task, index: int) -> object:
         if self.count == SINGLE:
             raise script_fault(f"{self.describe()} is not an array")
-        if not 0 <= index < self.count:
+        if not 0 <= index < int(self.count):
             raise cpu_fault(f"element {index} of {self.describe()} is out of bounds")
         return Element(self, index)
 

@@ -89,7 +89,7 @@ class History:
     def _logged(self, globs: list[str]) -> bool:
         """Whether the stored log has these kinds, up to its cap."""
         source = self.source
-        if isinstance(source, Plan) or self.summary is None or not source.events_path.exists():
+        if isinstance(source, Plan) or self.summary is None or not source.has_whole_log():
             return False
         stored = event_file.globs(source.manifest["log"])
         return event_file.kinds_in(globs) <= event_file.kinds_in(stored)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from emu.runtime.task import Task
 
 MAX_OUTPUT_LINES: Final = 1_000_000
+MAX_OUTPUT_CHARACTERS: Final = 100_000_000
 _STEPS_BETWEEN_CHECKS: Final = 1 << 16
 
 
@@ -27,11 +28,24 @@ class Session:
         self.n_steps: i64 = 0
         self.next_check: i64 = 0
         self.output: list[str] = []
+        self.n_characters: i64 = 0  # in `output`
         self.escapes: dict[str, list[Record]] = {}  # escape analysis's decisions, by process
         self.n_lives: dict[str, int] = {}
 
     def plan_check(self) -> None:
         self.next_check = min(self.n_steps + _STEPS_BETWEEN_CHECKS, self.step_limit)
+
+    def add_output(self, kernel: Kernel, line: str) -> bool:
+        """False if the line would pass a limit, which stops the run."""
+        self.n_characters += len(line)
+        if len(self.output) == MAX_OUTPUT_LINES:
+            kernel.stop_at_limit(f"the limit of {MAX_OUTPUT_LINES:,} lines of output")
+        elif self.n_characters > MAX_OUTPUT_CHARACTERS:
+            kernel.stop_at_limit(f"the limit of {MAX_OUTPUT_CHARACTERS:,} characters of output")
+        else:
+            self.output.append(line)
+            return True
+        return False
 
     def lives(self, thread: str) -> int:
         """Count one more thread of this name, so that each gets random numbers of its own."""

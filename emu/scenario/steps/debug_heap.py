@@ -8,7 +8,6 @@ from emu.base.scalars import Choice, Flag
 from emu.heap.failures import MODES, Failures
 from emu.heap.heap import Heap
 from emu.heap.marks import Marks
-from emu.runtime.shared import MAX_OUTPUT_LINES
 from emu.runtime.task import Task
 from emu.scenario.step import Args
 from emu.scenario.steps.heap import HeapStep
@@ -45,8 +44,8 @@ class Walk(HeapStep):
             offset = cell.offset - int(heap.allocator.base)
             fields = {"heap": heap.name, "address": hex(heap.base() + offset), "offset": offset}
             task.log.emit("heap.cell", fields | {"length": cell.length, "state": state})
-            if self.prints and len(task.session.output) < MAX_OUTPUT_LINES:
-                task.session.output.append(f"{state} {offset}:{cell.length}")
+            if self.prints:
+                task.session.add_output(task.kernel, f"{state} {offset}:{cell.length}")
         heap.charge_walk(len(cells))
         return len(cells)
 

@@ -10,7 +10,6 @@ from emu.base.document import Map, Seq, as_map, as_text, check_keys
 from emu.base.errors import InputError, Panic, script_fault
 from emu.runtime.code import Expr, Instruction, number_of
 from emu.runtime.expressions import Variable
-from emu.runtime.shared import MAX_OUTPUT_LINES
 from emu.runtime.task import Task
 from emu.scenario.step import Args, Step
 from emu.scenario.syntax import ANY, NUMBER, OTHER, STEPS, Arg, Builtin, Syntax
@@ -227,11 +226,8 @@ class Print(Step):
 
     def run(self, task: Task) -> None:
         line = self.template.render(task)
-        if len(task.session.output) == MAX_OUTPUT_LINES:
-            task.kernel.stop_at_limit(f"the limit of {MAX_OUTPUT_LINES:,} lines of output")
-            return
-        task.session.output.append(line)
-        task.log.emit("print", {"text": line})
+        if task.session.add_output(task.kernel, line):
+            task.log.emit("print", {"text": line})
 
 
 @final
