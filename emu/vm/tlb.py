@@ -10,6 +10,7 @@ from emu.base.events import EventLog
 from emu.base.rng import Rng
 from emu.config.mmu import TlbConfig
 from emu.vm.entries import FLAGS, GLOBAL, NO_SLOT, NULL, NUMBER, Entries
+from emu.vm.tlb_guard import create_tlb_policy
 from emu.vm.tlb_policy import TlbPolicy
 from emu.vm.wheels import Wheels
 
@@ -40,7 +41,7 @@ class Tlb:
         n_sets = config.entries // n_ways
         self.n_ways: i64 = n_ways
         self.n_sets: i64 = n_sets
-        self.policy: Final[TlbPolicy] = config.policy.create(n_sets, n_ways, rng)
+        self.policy: Final[TlbPolicy] = create_tlb_policy(config.policy, n_sets, n_ways, rng)
         self.missed: Final = log.channel(name + ".miss")
         self.n_flushes = 0
         self.holders = vec[i64]([NULL] * config.entries)
@@ -72,8 +73,6 @@ class Tlb:
 
     def _ask_policy(self, set_index: i64, oldest: i64) -> i64:
         slot = oldest if self.holders[oldest] == NULL else self.policy.victim(set_index)
-        if not 0 <= slot - set_index * self.n_ways < self.n_ways:
-            raise ValueError(f"the {self.name} policy chose slot {slot}, outside set {set_index}")
         self.policy.filled(set_index, slot)
         return slot
 
