@@ -66,7 +66,7 @@ class PromotedHome(Home):
     def load(self, task: Task, obj: Obj, address: i64) -> int:
         layout, offset = obj.layout, address - obj.address
         slot = offset // layout.size * layout.n_slots + offset % layout.size // layout.word
-        return number_of(obj.slots[slot]) % (1 << 8 * layout.word)
+        return number_of(obj.slots[slot]) % (1 << 8 * int(layout.word))
 
     def store(self, task: Task, obj: Obj, address: i64, word: int) -> None:
         pass
