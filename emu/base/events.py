@@ -98,10 +98,12 @@ class Channel:
 
     def write(self, fields: Record, cause: i64 = 0) -> None:
         """Write the event just noted. `cause` is the number of the event that led to it."""
-        record = self.log.header(self.kind)
-        if cause:
-            record["cause"] = cause
+        record = self.log.stamp({}, self.kind, cause)
         record.update(fields)
+        self.send(record)
+
+    def send(self, record: Record) -> None:
+        """`write`, for a record that has been stamped."""
         self.n_written += 1
         for subscription in self.subscriptions:
             if self.n_written > subscription.cap:
@@ -111,7 +113,7 @@ class Channel:
 
     def _cap(self, subscription: Subscription) -> None:
         """The notice takes the place, and the number, of the first event left out."""
-        notice = self.log.header("log.capped")
+        notice = self.log.stamp({}, "log.capped", 0)
         notice.update({"kind": self.kind, "kept": subscription.cap})
         subscription.sink(notice)
         subscription.capped.append(self.kind)
@@ -154,14 +156,15 @@ class EventLog:
         finding["seq"] = self.emit("finding", finding)
         self.findings.append(finding)
 
-    def header(self, kind: str) -> Record:
-        record: Record = {
-            "seq": self.seq,
-            "cycle": self.clock.now,
-            "event": kind,
-            "thread": self.thread,
-            "line": self.line or None,
-        }
+    def stamp(self, record: Record, kind: str, cause: i64) -> Record:
+        """Set the fields that every event starts with."""
+        record["seq"] = self.seq
+        record["cycle"] = self.clock.now
+        record["event"] = kind
+        record["thread"] = self.thread
+        record["line"] = self.line or None
         if self.names_core:
             record["core"] = self.clock.core
+        if cause:
+            record["cause"] = cause
         return record

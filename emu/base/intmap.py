@@ -8,7 +8,7 @@ from mypy_extensions import i64
 
 ABSENT: Final = -1
 _LARGEST: Final = 0x7FFFFFFFFFFFFFFF
-_GOLDEN: Final = 0x61C8864680B583EB
+GOLDEN: Final = 0x61C8864680B583EB
 
 
 @final
@@ -23,7 +23,7 @@ class IntMap:
 
     def _home(self, key: i64) -> i64:
         # The mask keeps only bits of the low 64, so wrapping (compiled) or not gives one answer.
-        return ((key * _GOLDEN) >> self.shift) & self.mask
+        return ((key * GOLDEN) >> self.shift) & self.mask
 
     def _cell(self, key: i64) -> i64:
         """The cell that holds `key`, or the empty one where it belongs."""
@@ -36,16 +36,16 @@ class IntMap:
         i = self._cell(key) + 1
         return self.cells[i]
 
-    def get_each(self, keys: vec[i64]) -> None:
-        """Put each key's value in its place. Speed: the probe is written out, with no call."""
+    def guess_each(self, keys: vec[i64], n: i64) -> None:
+        """Speed: read ahead. Put a value, most likely its own, in the place of each of `n` keys.
+
+        It looks at two cells for each, and never branches on what it finds.
+        """
         cells = self.cells
         shift, mask = self.shift & 63, self.mask
-        for k in range(len(keys)):
-            key = keys[k]
-            i = ((key * _GOLDEN) >> shift) & mask
-            while cells[i] != key and cells[i] != ABSENT:
-                i = (i + 2) & mask
-            keys[k] = cells[i + 1]
+        for k in range(n):
+            i = ((keys[k] * GOLDEN) >> shift) & mask
+            keys[k] = cells[((i + 2 * i64(cells[i] != keys[k])) & mask) + 1]
 
     def put(self, key: i64, value: i64) -> None:
         i = self._cell(key)

@@ -3,49 +3,74 @@
 
 from typing import Final
 
+from librt.vecs import vec
+from mypy_extensions import i64
+
 from emu.base.clock import FAULT, KERNEL, MEMORY, PARTS, TLB, WALK, Clock
 from emu.base.events import Record
 from emu.vm.backlog import SIZE_SHIFT, Backlog, Progress, kind_name
 from emu.vm.entries import NO_FRAME
 from emu.vm.memory import VirtualMemory
 
-_PARTS: Final = [TLB, WALK, FAULT, KERNEL, MEMORY]
+_PARTS: Final = vec[i64]([TLB, WALK, FAULT, KERNEL, MEMORY])
+_NAMES: Final = [PARTS[part] for part in _PARTS]
+# Speed: a copy of this has room for the usual fields, in their order.
+_USUAL: Final[Record] = dict.fromkeys(
+    [
+        "seq",
+        "cycle",
+        "event",
+        "thread",
+        "line",
+        "address",
+        "size",
+        "access",
+        "physical",
+        "cycles",
+        "parts",
+    ]
+)
 
 
 def start_access(progress: Progress, clock: Clock) -> None:
     progress.started_at = clock.now
-    progress.account_at_start = [clock.account[part] for part in _PARTS]
+    for part in _PARTS:
+        progress.account_at_start[part] = clock.account[part]
 
 
 def describe_access(vm: VirtualMemory, backlog: Backlog, failed: bool) -> Record:
-    batch, progress, clock = backlog.batch, backlog.progress, vm.log.clock
+    batch, progress, log = backlog.batch, backlog.progress, vm.log
     address: int = batch.addresses[batch.position]
-    shape = batch.shapes[batch.position]
-    latency = clock.now - progress.started_at
-    fields: Record = {
-        "address": hex(address),
-        "size": shape >> SIZE_SHIFT,
-        "access": kind_name(shape),
-    }
+    shape, frame, cause = batch.shapes[batch.position], progress.first_frame, progress.cause()
+    size = vm.page_size
+    if frame != NO_FRAME:
+        size <<= int(vm.entries.order(vm.entries.first_of(vm.frames.pages[frame])))
+    unusual = failed or cause != 0 or frame == NO_FRAME or size > vm.page_size or log.names_core
+    record = log.stamp({} if unusual else _USUAL.copy(), "access", cause)
+    record["address"] = hex(address)
+    record["size"] = shape >> SIZE_SHIFT
+    record["access"] = kind_name(shape)
     if failed:
-        fields["failed"] = True
-    elif progress.first_frame != NO_FRAME:
-        frame = progress.first_frame
-        size = vm.page_size << int(vm.entries.order(vm.entries.first_of(vm.frames.pages[frame])))
-        fields["physical"] = hex((int(vm.frames.numbers[frame]) << vm.page_shift) + address % size)
+        record["failed"] = True
+    elif frame != NO_FRAME:
+        record["physical"] = hex((int(vm.frames.numbers[frame]) << vm.page_shift) + address % size)
         if size > vm.page_size:
-            fields["page_size"] = size
+            record["page_size"] = size
+    record["cycles"] = log.clock.now - progress.started_at
+    record["parts"] = _parts(progress, log.clock)
+    if progress.miss_seq:
+        record["miss"] = progress.miss_seq
+    return record
+
+
+def _parts(progress: Progress, clock: Clock) -> dict[str, int]:
     parts: dict[str, int] = {}
-    waited = latency
-    for i, part in enumerate(_PARTS):
-        cycles = clock.account[part] - progress.account_at_start[i]
+    waited = clock.now - progress.started_at
+    for i in range(len(_PARTS)):
+        cycles = clock.account[_PARTS[i]] - progress.account_at_start[_PARTS[i]]
         waited -= cycles
         if cycles:
-            parts[PARTS[part]] = cycles
+            parts[_NAMES[i]] = cycles
     if waited:
         parts["io_wait"] = waited
-    fields["cycles"] = latency
-    fields["parts"] = parts
-    if progress.miss_seq:
-        fields["miss"] = progress.miss_seq
-    return fields
+    return parts

@@ -84,7 +84,7 @@ class Progress:
         self.page: i64 = 0  # that it waits for
         # The rest is for its event.
         self.started_at: i64 = 0
-        self.account_at_start: list[int] = []
+        self.account_at_start: Final = vec[i64]([0] * N_PARTS)
         self.first_frame: i64 = 0
         self.miss_seq: i64 = 0
         self.fault_seq: i64 = 0
@@ -97,11 +97,12 @@ class Progress:
 class Backlog:
     def __init__(self) -> None:
         self.pending = False  # anything at all is owed
-        self.cycles = vec[i64]([0] * N_PARTS)
+        self.cycles: Final = vec[i64]([0] * N_PARTS)
         self.total_cycles: i64 = 0
+        self.first_part: i64 = N_PARTS  # none before it is owed
         self.batch: Final = Batch()
         self.source: Source | None = None
-        self.progress = Progress()
+        self.progress: Final = Progress()
         self.stalled_until: i64 = 0  # when the page that the current access needs will be in
 
     def owe(self, part: i64, cycles: i64) -> None:
@@ -109,6 +110,8 @@ class Backlog:
         self.cycles[part] += cycles
         self.total_cycles += cycles
         self.pending = True
+        if part < self.first_part:
+            self.first_part = part
 
     def access(self, address: int, size: i64, kind: i64) -> None:
         self.batch.add(address, size, kind)
@@ -119,13 +122,15 @@ class Backlog:
         self.pending = True
 
     def pay_cycles(self, clock: Clock) -> None:
-        part: i64 = 0
+        part = self.first_part
         while self.total_cycles > 0 and clock.now < clock.horizon:
             if self.cycles[part] > 0:
                 paid = clock.spend_some(part, self.cycles[part])
                 self.cycles[part] -= paid
                 self.total_cycles -= paid
             part += 1
+        if self.total_cycles == 0:
+            self.first_part = N_PARTS
 
     def refill(self) -> bool:
         """With the batch used up, draw on the stream. False if no access is left."""
@@ -139,10 +144,11 @@ class Backlog:
     def cancel(self) -> None:
         self._close_source()
         self.batch.clear()
-        self.cycles = vec[i64]([0] * N_PARTS)
+        for part in range(N_PARTS):
+            self.cycles[part] = 0
         self.total_cycles = 0
         self.stalled_until = 0
-        self.progress = Progress()
+        self.progress.waiting = False
         self.pending = False
 
     def _close_source(self) -> None:

@@ -11,6 +11,7 @@ from emu.base.intmap import ABSENT, IntMap
 _SHIFT: Final = 10
 _BLOCK: Final = 1024
 _WORDS: Final = 256
+_N_RECENT: Final = 16
 
 
 @final
@@ -26,31 +27,32 @@ class Content:
         self.blocks: Final = IntMap()
         self.words = vec[u32]()
         self.unused: list[int] = []
-        # Speed: the block last used that has words, and where they start.
-        self.recent: i64 = ABSENT
-        self.recent_start: i64 = 0
+        # Speed: by its low bits, a block lately used that has words; and after it, their start.
+        self.recent: Final = vec[i64]([ABSENT] * (2 * _N_RECENT))
 
     def load(self, offset: int) -> i64:
         """The 32-bit word at a multiple of 4."""
         block: i64 = offset >> _SHIFT
-        if block != self.recent:
+        i = 2 * (block & (_N_RECENT - 1))
+        if block != self.recent[i]:
             start = self.blocks.get(block)
             if start < 0:
                 return self._uniform_byte(start) * 0x01010101
-            self.recent, self.recent_start = block, start
+            self.recent[i], self.recent[i + 1] = block, start
         within: i64 = offset & (_BLOCK - 1)
-        return i64(self.words[self.recent_start + (within >> 2)])
+        return i64(self.words[self.recent[i + 1] + (within >> 2)])
 
     def store(self, offset: int, word: i64) -> None:
         """Set the 32-bit word at a multiple of 4, dropping any higher bits."""
         block: i64 = offset >> _SHIFT
-        if block != self.recent:
+        i = 2 * (block & (_N_RECENT - 1))
+        if block != self.recent[i]:
             start = self.blocks.get(block)
             if start < 0:
                 start = self._materialise(block, self._uniform_byte(start))
-            self.recent, self.recent_start = block, start
+            self.recent[i], self.recent[i + 1] = block, start
         within: i64 = offset & (_BLOCK - 1)
-        self.words[self.recent_start + (within >> 2)] = u32(word & 0xFFFFFFFF)
+        self.words[self.recent[i + 1] + (within >> 2)] = u32(word & 0xFFFFFFFF)
 
     def read(self, offset: int, size: int) -> int:
         """The unsigned number in `size` bytes."""
@@ -84,8 +86,8 @@ class Content:
             return
         self._fill_words(offset, first_block << _SHIFT, byte)
         self._fill_words(end_block << _SHIFT, end, byte)
-        self.recent = ABSENT
         for block in self.blocks.keys_in(first_block, end_block):
+            self.recent[2 * (block & (_N_RECENT - 1))] = ABSENT
             if self.blocks.get(block) >= 0:
                 self.unused.append(self.blocks.get(block))
             self.blocks.remove(block)

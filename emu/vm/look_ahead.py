@@ -1,7 +1,7 @@
 # compiled
-"""Speed: find the entries of the next accesses together, before they are made.
+"""Speed: read what the next accesses will need, so that it is in the host's caches by then.
 
-An access that misses waits for the host's caches twice, for its table key and for its record,
+An access to a cold page waits for the host's memory twice, for its table key and for its record,
 and a fault waits again for its victim's. In a short loop, the host overlaps those waits.
 """
 
@@ -15,37 +15,37 @@ from emu.vm.backlog import Batch
 from emu.vm.entries import PLACES
 from emu.vm.pager import Pager
 
-REACH: Final = 64
+REACH: Final = 256
+_FEW_PAGES: Final = 4096  # which stay in the host's caches anyway
 
 
 @final
 class LookAhead:
     def __init__(self, pager: Pager, page_shift: i64) -> None:
-        self.pager = pager
+        self.pager: Final = pager
         self.n_evictions: i64 = 0
         self.page_shift = page_shift
-        self.found = vec[i64]([0] * REACH)  # by position in the batch, modulo REACH
+        self.found: Final = vec[i64]([0] * REACH)
         self.checksum: i64 = 0  # a result, so that the compiler keeps the reads
 
-    def find(self, batch: Batch, table: IntMap) -> i64:
-        """Look up the first pages of the next REACH accesses, and return where they end."""
-        addresses = batch.addresses
-        found = self.found
-        cells = self.pager.entries.cells
-        shift = u64(self.page_shift)
-        end = batch.position + REACH
-        for i in range(batch.position, end):
-            found[i & (REACH - 1)] = i64(addresses[i] >> shift)
-        table.get_each(found)
+    def read(self, batch: Batch, table: IntMap) -> None:
+        """For the batch's next REACH accesses."""
+        if table.count <= _FEW_PAGES:
+            return
+        addresses, found, cells = batch.addresses, self.found, self.pager.entries.cells
+        shift = u64(self.page_shift & 63)
+        n = min(batch.count - batch.position, REACH)
+        for i in range(n):
+            found[i] = i64(addresses[batch.position + i] >> shift)
+        table.guess_each(found, n)
         checksum: i64 = 0
-        for entry in found:
-            if entry >= 0:
-                checksum ^= cells[entry] ^ cells[entry + PLACES]
+        for i in range(n):
+            entry = found[i]
+            entry &= ~(entry >> 63)  # NULL for ABSENT, with no branch
+            checksum ^= cells[entry] ^ cells[entry + PLACES]
         self.checksum = checksum
-        if self.pager.n_evictions > self.n_evictions:
-            self._read_victims(min(2 * (self.pager.n_evictions - self.n_evictions), REACH))
-            self.n_evictions = self.pager.n_evictions
-        return end
+        self._read_victims(min(self.pager.n_evictions - self.n_evictions, REACH))
+        self.n_evictions = self.pager.n_evictions
 
     def _read_victims(self, n: i64) -> None:
         policy = self.pager.policy

@@ -7,18 +7,29 @@ from mypy_extensions import i64, u64
 
 from emu.base.clock import ACCESSES, IO_WAIT, MEMORY, SWITCH, TLB, WALK, WALK_READS, Clock
 from emu.base.errors import Panic
-from emu.base.intmap import ABSENT
+from emu.base.intmap import ABSENT, GOLDEN
 from emu.config.schema import Config
 from emu.vm.access_event import describe_access, start_access
-from emu.vm.backlog import ALL_RIGHTS, FETCH, INCIDENTAL, SIZE_SHIFT, Backlog, Batch
-from emu.vm.entries import FLAGS, FRAME_SHIFT, LINE, NO_FRAME, READS_SHIFT
+from emu.vm.backlog import ALL_RIGHTS, FETCH, INCIDENTAL, READ, SIZE_SHIFT, WRITE, Backlog, Batch
+from emu.vm.entries import (
+    FLAGS,
+    FRAME_SHIFT,
+    LINE,
+    NO_FRAME,
+    NO_SLOT,
+    NULL,
+    NUMBER,
+    READS_SHIFT,
+    WATCHED,
+)
+from emu.vm.frames import DIRTY, REFERENCED
 from emu.vm.hit_run import KIND_BITS, HitRun
 from emu.vm.look_ahead import REACH, LookAhead
 from emu.vm.memory import VirtualMemory
 from emu.vm.space import AddressSpace
 from emu.vm.tlb import Tlb
 
-_STREAK: Final = 16  # after this many hits in a row, more are likely
+_LEAST_WINDOW: Final = 16
 
 
 @final
@@ -30,18 +41,28 @@ class Mmu:
         self.clock: Final = clock
         self.entries: Final = vm.entries
         self.pager: Final = vm.pager
+        self.frames: Final = vm.frames
         self.tlbs: Final = tlbs
+        self.tlb: Final = tlbs.data
+        self.fetch_tlb: Final = tlbs.fetch
         self.page_shift: i64 = vm.page_shift
+        self.offset_mask: u64 = vm.page_size - 1
         self.access_cycles: i64 = config.memory.access_cycles
+        self.hit_cycles: i64 = tlbs.data.hit_cycles + self.access_cycles
         self.walk_cycles: i64 = config.mmu.walk_cycles
         self.flush_cycles: i64 = config.mmu.flush_cycles
         self.accessed: Final = vm.log.channel("access")
         self.contended = False  # another thread could use the core while this one waits
         self.hit_run: Final = HitRun(vm.entries, vm.page_shift, tlbs.data.place, tlbs.fetch.place)
         self.look_ahead: Final = LookAhead(vm.pager, vm.page_shift)
-        self.streak: i64 = 0
-        self.n_misses: i64 = 0  # since the last look ahead or run of hits
+        self.window: i64 = _LEAST_WINDOW
+        self.calm: i64 = 0  # above 0, a run of hits is likely
         self.has_more_caches = tlbs.second is not None or tlbs.walk_cache is not None
+        self.data_rights: i64 = ALL_RIGHTS if tlbs.fetch is tlbs.data else READ | WRITE
+        n_sets = tlbs.data.n_sets
+        self.misses_are_plain = (
+            tlbs.data.policy.takes_oldest and n_sets & (n_sets - 1) == 0
+        ) and not self.has_more_caches
         self.every_hit_matters = (
             (policy is not None and policy.wants_touches and policy.counts_touches)
             or tlbs.data.policy.wants_hits
@@ -73,138 +94,193 @@ class Mmu:
                 return
 
     def _run_batch(self, backlog: Backlog, space: AddressSpace) -> None:
-        """Translate each page of each access, lowest first, until one must be waited for.
+        """Make accesses until one must be waited for, by the quickest way that suits them."""
+        clock, batch, progress = self.clock, backlog.batch, backlog.progress
+        while batch.position < batch.count and clock.now < clock.horizon:
+            if progress.waiting or self.accessed.wanted or self.every_hit_matters:
+                self._access(backlog, space, NULL)
+            elif batch.count - batch.position < _LEAST_WINDOW:
+                self._run_plain(backlog, space, batch.count)
+            elif self.calm <= 0 or not self._run_hits(batch, space):
+                self._run_window(backlog, space)
+            if progress.waiting:
+                return
 
-        Speed: this is the inner loop, so the steps of a hit and of a plain miss are written out.
+    def _run_window(self, backlog: Backlog, space: AddressSpace) -> None:
+        """Take some of a long batch, and judge from its misses how to take what follows."""
+        end = min(backlog.batch.position + self.window, backlog.batch.count)
+        if self.window == REACH:
+            self.look_ahead.read(backlog.batch, space.table.entries)
+        n_before = self.clock.account[self.tlb.counter + 2]
+        self._run_plain(backlog, space, end)
+        if self.clock.account[self.tlb.counter + 2] - n_before <= 1:
+            self.calm += self.window
+        else:
+            self.calm = min(self.calm, 0)
+        self.window = _LEAST_WINDOW if self.calm > 0 else min(2 * self.window, REACH)
+
+    def _run_plain(self, backlog: Backlog, space: AddressSpace, end: i64) -> None:
+        """Speed: accesses that only hit or only miss, in one page, are charged together.
+
+        The table's probe, and the fill of a full set, are written out: a call costs as much.
+        """
+        clock, batch, pager, tlb = self.clock, backlog.batch, self.pager, self.tlb
+        table, frames = space.table.entries, self.frames
+        shift = u64(self.page_shift & 63)
+        while True:
+            cells = self.entries.cells
+            misses_are_plain = self.misses_are_plain and not tlb.missed.wanted
+            i = batch.position
+            stop = min(end, i + pager.next_tick - pager.n_accesses - 1)
+            room = clock.horizon - clock.now
+            n_misses: i64 = 0
+            n_reads: i64 = 0
+            known: i64 = NULL
+            while i < stop and room > 0:
+                address, shape = batch.addresses[i], batch.shapes[i]
+                page = i64(address >> shift)
+                cell = ((page * GOLDEN) >> (table.shift & 63)) & table.mask
+                while table.cells[cell] != page and table.cells[cell] != ABSENT:
+                    cell = (cell + 2) & table.mask
+                entry = table.cells[cell + 1]
+                if entry < 0 or i64((address + u64(shape >> SIZE_SHIFT) - 1) >> shift) != page:
+                    break
+                line, slot = cells[entry + LINE], cells[entry + tlb.place]
+                if line & shape & self.data_rights == 0 or (slot < 0 and not misses_are_plain):
+                    known = entry
+                    break
+                if slot < 0:
+                    set_index = cells[entry + NUMBER] & (tlb.n_sets - 1)
+                    slot = tlb.order.hands[set_index]
+                    displaced = tlb.holders[slot]
+                    if displaced == NULL:
+                        tlb.fill(cells, entry, 0)
+                    else:
+                        tlb.order.hands[set_index] = tlb.order.after[slot]
+                        tlb.holders[slot] = entry
+                        cells[displaced + tlb.place] = NO_SLOT
+                        cells[entry + tlb.place] = slot
+                    depth = cells[entry + FLAGS] >> READS_SHIFT & 0xF
+                    n_misses += 1
+                    n_reads += depth
+                    room -= depth * self.walk_cycles
+                elif tlb.order.after[slot] != tlb.order.hands[tlb.sets[slot]]:
+                    tlb.hit(slot)  # it is not the newest already
+                if (
+                    line & WATCHED
+                    or (REFERENCED | shape & DIRTY) & ~frames.bits[line >> FRAME_SHIFT]
+                ):
+                    pager.use(line, shape)
+                room -= self.hit_cycles
+                i += 1
+            if i > batch.position:
+                self._charge(batch, tlb, i - batch.position, n_misses, n_reads)
+            if i == end or room <= 0 or not self._access(backlog, space, known):
+                return
+
+    def _charge(self, batch: Batch, tlb: Tlb, n: i64, n_misses: i64, n_reads: i64) -> None:
+        """Account for the next `n` accesses, each of which was one lookup and no fault."""
+        account = self.clock.account
+        account[tlb.counter] += n
+        account[tlb.counter + 1] += n - n_misses
+        account[TLB] += n * tlb.hit_cycles
+        account[MEMORY] += n * self.access_cycles
+        account[ACCESSES] += n
+        if n_misses > 0:
+            account[tlb.counter + 2] += n_misses
+            account[WALK_READS] += n_reads
+            account[WALK] += n_reads * self.walk_cycles
+        self.clock.now += n * (tlb.hit_cycles + self.access_cycles) + n_reads * self.walk_cycles
+        self.log.seq += n + n_misses
+        self.pager.n_accesses += n
+        batch.position += n
+
+    def _access(self, backlog: Backlog, space: AddressSpace, entry: i64) -> bool:
+        """Translate each page of the next access, lowest first. False if one must be waited for.
+
+        `entry` is the first page's, or NULL if that is not known.
         """
         clock, batch, progress = self.clock, backlog.batch, backlog.progress
-        account = clock.account
-        cells = self.entries.cells
-        shift = self.page_shift & 63
-        offset_mask = u64((1 << shift) - 1)
-        found_until: i64 = 0
-        tlb = self.tlbs.data
-        while batch.position < batch.count and clock.now < clock.horizon:
-            i = batch.position
-            address, shape = batch.addresses[i], batch.shapes[i]
-            number = i64(address >> u64(shift))
-            last = number + ((i64(address & offset_mask) + (shape >> SIZE_SHIFT) - 1) >> shift)
-            if self.tlbs.fetch is not self.tlbs.data:
-                tlb = self.tlbs.fetch if shape & FETCH else self.tlbs.data
-            entry: i64 = ABSENT
-            hit_line: i64 = 0
-            if progress.waiting:
-                number = self._retry(backlog, space, tlb)
-            elif self.streak >= _STREAK and self._run_hits(batch, space):
-                continue
-            elif shape & INCIDENTAL and self._has_gone(space, number, last, shape):
-                batch.position += 1
-                continue
-            else:
-                if i < found_until:
-                    i &= REACH - 1
-                    entry = self.look_ahead.found[i]
-                elif self.n_misses >= REACH // 4 and i + REACH <= batch.count:
-                    self.n_misses = 0
-                    found_until = self.look_ahead.find(batch, space.table.entries)
-                    continue
-                progress.miss_seq = progress.fault_seq = 0
-                progress.first_frame = NO_FRAME
-                if self.accessed.wanted:
-                    start_access(progress, clock)
-            while number <= last:
-                depth: i64 = 0
-                if entry == ABSENT:
-                    entry = space.table.entries.get(number)
-                    if entry == ABSENT:
-                        depth = space.table.depth(number)
-                        entry = self.vm.enter(space, number)
-                        cells = self.entries.cells
-                counter = tlb.counter
-                account[counter] += 1
-                account[TLB] += tlb.hit_cycles
-                clock.now += tlb.hit_cycles
-                slot, line = cells[entry + tlb.place], cells[entry + LINE]
-                if slot >= 0:
-                    account[counter + 1] += 1
-                    self.streak += 1
-                    tlb.hit(slot)
-                else:
-                    account[counter + 2] += 1
-                    self.streak = 0
-                    self.n_misses += 1
-                    if tlb.missed.note():
-                        tlb.describe_miss(entry, number, self.page_shift, space.name)
-                    progress.miss_seq = self.log.seq
-                    n_reads = cells[entry + FLAGS] >> READS_SHIFT & 0xF
-                    if depth > 0 or self.has_more_caches:
-                        n_reads = self._plan_walk(space, entry, number, depth)
-                    account[WALK_READS] += n_reads
-                    account[WALK] += n_reads * self.walk_cycles
-                    clock.now += n_reads * self.walk_cycles
-                if line & shape & ALL_RIGHTS:
-                    self.pager.use(line, shape)
-                    hit_line = line
-                else:
-                    if cells[entry + FLAGS] & shape & ALL_RIGHTS == 0:
-                        raise self._violation(backlog, space)
-                    ready_at = self.pager.fault(cells, entry, shape, clock)
-                    progress.fault_seq = self.pager.fault_seq
-                    if progress.fault_seq and not self._idle_until(ready_at):
-                        backlog.stalled_until = ready_at
-                        progress.page = number
-                        progress.waiting = True
-                        return
-                    line = self.pager.validate(cells, entry, clock.now)
-                if slot < 0:
-                    tlb.fill(cells, entry, progress.miss_seq)
-                    if self.has_more_caches:
-                        self._fill_if_absent(self.tlbs.second, entry, progress.miss_seq)
-                if progress.first_frame == NO_FRAME:
-                    progress.first_frame = line >> FRAME_SHIFT
-                account[MEMORY] += self.access_cycles
-                clock.now += self.access_cycles
-                number += 1
-                entry = ABSENT
-            account[ACCESSES] += 1
-            if self.accessed.note_access(address, clock.now - progress.started_at):
-                self.accessed.write(describe_access(self.vm, backlog, False), progress.cause())
+        address, shape = batch.addresses[batch.position], batch.shapes[batch.position]
+        shift = u64(self.page_shift & 63)
+        number = i64(address >> shift)
+        last = number + i64(((address & self.offset_mask) + u64(shape >> SIZE_SHIFT) - 1) >> shift)
+        tlb = self.fetch_tlb if shape & FETCH else self.tlb
+        if progress.waiting:
+            number = self._retry(backlog, space, tlb)
+        elif shape & INCIDENTAL and self._has_gone(space, number, last, shape):
             batch.position += 1
-            self.pager.n_accesses += 1
-            if self.pager.n_accesses == self.pager.next_tick:
-                self.pager.tick()
-            elif (
-                shape & INCIDENTAL and hit_line != 0 and progress.miss_seq | progress.fault_seq == 0
-            ):
-                self._repeat_hit(batch, u64(last), hit_line)
+            return True
+        else:
+            progress.miss_seq = progress.fault_seq = 0
+            progress.first_frame = NO_FRAME
+            if self.accessed.wanted:
+                start_access(progress, clock)
+        while number <= last:
+            if not self._translate(backlog, space, tlb, entry, number, shape):
+                return False
+            number += 1
+            entry = NULL
+        clock.account[ACCESSES] += 1
+        if self.accessed.note_access(address, clock.now - progress.started_at):
+            self.accessed.send(describe_access(self.vm, backlog, False))
+        batch.position += 1
+        self.pager.n_accesses += 1
+        if self.pager.n_accesses == self.pager.next_tick:
+            self.pager.tick()
+        return True
 
-    def _repeat_hit(self, batch: Batch, page: u64, line: i64) -> None:
-        """Speed: an allocator's accesses come a few to a page, in batches too short for a run."""
-        if self.accessed.wanted or self.every_hit_matters:
-            return
-        clock, pager, tlb = self.clock, self.pager, self.tlbs.data
-        shift = u64(self.page_shift)
-        room = clock.horizon - clock.now
-        cycles = tlb.hit_cycles + self.access_cycles
-        n: i64 = 0
-        kinds: i64 = 0
-        while batch.position < batch.count and n * cycles < room:
-            address, shape = batch.addresses[batch.position], batch.shapes[batch.position]
-            end = address + u64(shape >> SIZE_SHIFT) - 1
-            if address >> shift != page or end >> shift != page or shape & FETCH:
-                break
-            if line & shape & ALL_RIGHTS == 0 or pager.n_accesses + n + 1 == pager.next_tick:
-                break
-            kinds |= shape
-            n += 1
-            batch.position += 1
-        if n > 0:
-            pager.use(line, kinds)
-            self._count_lookups(tlb, n, True)
-            clock.spend(MEMORY, n * self.access_cycles)
-            clock.account[ACCESSES] += n
-            pager.n_accesses += n
-            self.log.seq += n
+    def _translate(
+        self, backlog: Backlog, space: AddressSpace, tlb: Tlb, entry: i64, number: i64, shape: i64
+    ) -> bool:
+        clock, progress = self.clock, backlog.progress
+        depth: i64 = 0
+        if entry == NULL:
+            entry = space.table.entries.get(number)
+            if entry == ABSENT:
+                depth = space.table.depth(number)
+                entry = self.vm.enter(space, number)
+        account, cells = clock.account, self.entries.cells
+        account[tlb.counter] += 1
+        account[TLB] += tlb.hit_cycles
+        clock.now += tlb.hit_cycles
+        slot, line = cells[entry + tlb.place], cells[entry + LINE]
+        if slot >= 0:
+            account[tlb.counter + 1] += 1
+            tlb.hit(slot)
+        else:
+            account[tlb.counter + 2] += 1
+            if tlb.missed.note():
+                tlb.describe_miss(entry, number, self.page_shift, space.name)
+            progress.miss_seq = self.log.seq
+            n_reads = cells[entry + FLAGS] >> READS_SHIFT & 0xF
+            if depth > 0 or self.has_more_caches:
+                n_reads = self._plan_walk(space, entry, number, depth)
+            account[WALK_READS] += n_reads
+            account[WALK] += n_reads * self.walk_cycles
+            clock.now += n_reads * self.walk_cycles
+        if line & shape & ALL_RIGHTS:
+            self.pager.use(line, shape)
+        else:
+            if cells[entry + FLAGS] & shape & ALL_RIGHTS == 0:
+                raise self._violation(backlog, space)
+            ready_at = self.pager.fault(cells, entry, shape, clock)
+            progress.fault_seq = self.pager.fault_seq
+            if progress.fault_seq and not self._idle_until(ready_at):
+                backlog.stalled_until = ready_at
+                progress.page = number
+                progress.waiting = True
+                return False
+            line = self.pager.validate(cells, entry, clock.now)
+        if slot < 0:
+            tlb.fill(cells, entry, progress.miss_seq)
+            if self.has_more_caches:
+                self._fill_if_absent(self.tlbs.second, entry, progress.miss_seq)
+        if progress.first_frame == NO_FRAME:
+            progress.first_frame = line >> FRAME_SHIFT
+        account[MEMORY] += self.access_cycles
+        clock.now += self.access_cycles
+        return True
 
     def _plan_walk(self, space: AddressSpace, entry: i64, number: i64, depth: i64) -> i64:
         """Try the second TLB and the walk cache, and return how many entries must be read.
@@ -214,7 +290,9 @@ class Mmu:
         cells, second = self.entries.cells, self.tlbs.second
         if second is not None:
             slot = cells[entry + second.place]
-            self._count_lookups(second, 1, slot >= 0)
+            self.clock.account[second.counter] += 1
+            self.clock.account[second.counter + 1 + i64(slot < 0)] += 1
+            self.clock.spend(TLB, second.hit_cycles)
             if slot >= 0:
                 second.hit(slot)
                 return 0
@@ -258,11 +336,8 @@ class Mmu:
 
     def _run_hits(self, batch: Batch, space: AddressSpace) -> bool:
         """Take the hits that come next all together. False if there were none."""
-        self.streak = 0
         limit = batch.count - batch.position
-        if limit < _STREAK or self.accessed.wanted or self.every_hit_matters:
-            return False
-        data, fetch, run = self.tlbs.data, self.tlbs.fetch, self.hit_run
+        data, fetch, run = self.tlb, self.fetch_tlb, self.hit_run
         dearest = max(data.hit_cycles, fetch.hit_cycles) + self.access_cycles + 1
         limit = min(limit, (self.clock.horizon - self.clock.now) // dearest)
         limit = min(limit, self.pager.next_tick - self.pager.n_accesses - 1)
@@ -272,26 +347,13 @@ class Mmu:
             tlb = fetch if kind & FETCH else data
             tlb.hit(self.entries.cells[entry + tlb.place])
             self.pager.use(self.entries.cells[entry + LINE], kind)
-        self._count_lookups(fetch, run.n_fetches, True)
-        self._count_lookups(data, n - run.n_fetches, True)
-        self.clock.spend(MEMORY, n * self.access_cycles)
-        self.clock.account[ACCESSES] += n
-        self.pager.n_accesses += n
-        self.log.seq += n
-        batch.position += n
-        self.n_misses = 0
-        if n < 2 * run.n_uses:
-            self.streak = -16 * run.n_uses  # there were too few repeats for this to pay
-        elif batch.position == batch.count:
-            self.streak = _STREAK
+        self._charge(batch, fetch, run.n_fetches, 0, 0)
+        self._charge(batch, data, n - run.n_fetches, 0, 0)
+        if n < 4 * run.n_uses:
+            self.calm = -16 * run.n_uses  # there were too few repeats for this to pay
+        elif batch.position < batch.count:
+            self.calm = 0
         return n > 0
-
-    def _count_lookups(self, tlb: Tlb, n: i64, hit: bool) -> None:
-        account = self.clock.account
-        account[tlb.counter] += n
-        account[tlb.counter + 2 - i64(hit)] += n
-        account[TLB] += n * tlb.hit_cycles
-        self.clock.now += n * tlb.hit_cycles
 
     def _has_gone(self, space: AddressSpace, first: i64, last: i64, kind: i64) -> bool:
         entry = space.table.entries.get(first)
@@ -309,5 +371,5 @@ class Mmu:
         self.clock.account[ACCESSES] += 1
         address = backlog.batch.addresses[backlog.batch.position]
         if self.accessed.note_access(address, self.clock.now - backlog.progress.started_at):
-            self.accessed.write(describe_access(self.vm, backlog, True), backlog.progress.cause())
+            self.accessed.send(describe_access(self.vm, backlog, True))
         backlog.batch.position += 1

@@ -44,8 +44,8 @@ class Tlb:
         self.policy: Final[TlbPolicy] = create_tlb_policy(config.policy, n_sets, n_ways, rng)
         self.missed: Final = log.channel(name + ".miss")
         self.n_flushes = 0
-        self.holders = vec[i64]([NULL] * config.entries)
-        self.sets = vec[i64]([slot // n_ways for slot in range(config.entries)])
+        self.holders: Final = vec[i64]([NULL] * config.entries)
+        self.sets: Final = vec[i64]([slot // n_ways for slot in range(config.entries)])
         self.order: Final = _in_order(n_sets, n_ways)  # a set's free slots are its oldest
         self.sets_in_use: dict[int, None] = {}
 

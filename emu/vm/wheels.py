@@ -18,7 +18,7 @@ class Wheels:
     """
 
     def __init__(self, n_wheels: i64 = 1) -> None:
-        self.hands = vec[i64]([NOTHING] * n_wheels)
+        self.hands: Final = vec[i64]([NOTHING] * n_wheels)
         self.after = vec[i64]()
         self.before = vec[i64]()
 
