@@ -7,6 +7,7 @@ Each field's word is in guest memory. The host keeps the value beside it, since 
 cannot say that it is a reference. An array is its elements, one after another.
 """
 
+from sys import intern
 from typing import Final, final
 
 from mypy_extensions import i64, mypyc_attr
@@ -19,6 +20,7 @@ from emu.vm.backlog import READ, WRITE
 
 SINGLE: Final = -1  # the `count` of an object that is not an array
 OLD: Final = -1  # the `age` of an object that has left the nursery
+_FEW_FIELDS: Final = 4
 
 
 @final
@@ -29,7 +31,7 @@ class Layout:
         self.name = name
         self.size = size
         self.word = word
-        self.names = refs + fields
+        self.names: Final = [intern(str(name)) for name in refs + fields]
         self.indexes: Final = {name: index for index, name in enumerate(self.names)}
         self.n_refs: i64 = len(refs)
         self.n_slots: i64 = len(self.names)
@@ -38,6 +40,13 @@ class Layout:
         self.arguments: list[str] = []
         self.constructor: Procedure | None = None
         self.destructor: Procedure | None = None
+
+    def index(self, field: str) -> i64:
+        """Or -1. Speed: names are interned, so the first few are found without hashing."""
+        for i in range(min(self.n_slots, _FEW_FIELDS)):
+            if self.names[i] is field:
+                return i
+        return self.indexes.get(field, -1)
 
     def offset(self, slot: i64) -> i64:
         if slot < self.n_slots:
@@ -153,7 +162,7 @@ class Obj(Value):
         raise script_fault(f"an element of {self.describe()} is an object; set one of its fields")
 
     def slot(self, element: i64, field: str) -> i64:
-        index: i64 = self.layout.indexes.get(field, -1)
+        index = self.layout.index(field)
         if index < 0 or self.count == 0:
             raise script_fault(f"{self.describe()} has no field '{field}'")
         return element * self.layout.n_slots + index

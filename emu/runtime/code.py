@@ -8,6 +8,7 @@ from mypy_extensions import i64, mypyc_attr
 from emu.base.errors import script_fault
 
 if TYPE_CHECKING:
+    from emu.runtime.frame import Frame
     from emu.runtime.task import Task
 
 _ARGUMENT_LIMIT: Final = 1 << 60
@@ -117,3 +118,5 @@ class Procedure:
         self.variables: list[str] = []
         self.initial: list[object] = []  # by variable
         self.frame_bytes: i64 = 0
+        self.spare: Frame | None = None  # a frame to use again; more follow through `caller`
+        self.n_spare: i64 = 0

@@ -2,6 +2,7 @@
 """The nodes that expressions are compiled to."""
 
 from collections.abc import Callable
+from sys import intern
 from typing import Final, final
 
 from mypy_extensions import i64
@@ -112,7 +113,7 @@ class Logical(Expr):
 class FieldOf(Expr):
     def __init__(self, owner: Expr, name: str) -> None:
         self.owner: Final = owner
-        self.name: Final = name
+        self.name: Final = intern(str(name))
 
     def parts(self) -> list[Expr]:
         return [self.owner]

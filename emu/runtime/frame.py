@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from emu.runtime.task import Task
 
 NO_STEP: Final = Instruction()
+_MOST_SPARE: Final = 64
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
@@ -42,19 +43,31 @@ class Storage:
 
 
 @final
-@mypyc_attr(free_list_len=1)
 class Frame:
-    def __init__(self, procedure: Procedure, slots: list[object], caller: "Frame | None") -> None:
+    def __init__(self, procedure: Procedure) -> None:
         self.procedure: Final = procedure
         self.code: Final = procedure.code
-        self.slots: Final = slots
-        self.caller: Final = caller
+        self.slots: Final = procedure.initial.copy()
+        self.caller: Frame | None = None
         self.pc: i64 = 0
         self.step = NO_STEP  # the latest to have begun
         self.activity: Activity | None = None  # the rest of that step
         self.guards: list[Guard] | None = None  # innermost last
         self.storage: Storage | None = None
         self.site: CallSite | None = None
+
+    def recycle(self) -> None:
+        """Speed: keep a frame that has returned for `new_frame`, as if it were new."""
+        procedure, slots = self.procedure, self.slots
+        if procedure.n_spare == _MOST_SPARE or len(slots) > len(procedure.initial):
+            return
+        for i in range(len(slots)):
+            slots[i] = procedure.initial[i]
+        self.pc = 0
+        self.step = NO_STEP
+        self.activity = self.guards = self.storage = self.site = None
+        self.caller, procedure.spare = procedure.spare, self
+        procedure.n_spare += 1
 
     def add_guard(self, guard: Guard) -> None:
         if self.guards is None:
@@ -82,3 +95,12 @@ class Frame:
     def _link(self) -> None:
         assert self.caller is not None
         self.site = CallSite(self.procedure.name, self.caller.step.line, self.caller.site)
+
+
+def new_frame(procedure: Procedure) -> Frame:
+    frame = procedure.spare
+    if frame is None:
+        return Frame(procedure)
+    procedure.spare = frame.caller
+    procedure.n_spare -= 1
+    return frame

@@ -18,7 +18,7 @@ from emu.kernel.process import UserThread
 from emu.kernel.thread import Activity, Body
 from emu.kernel.user_heap import UserHeap
 from emu.runtime.code import Procedure, drop, hold, number_of
-from emu.runtime.frame import Frame, Guard
+from emu.runtime.frame import Frame, Guard, new_frame
 from emu.runtime.leave import Leave, Unwinding
 from emu.runtime.shared import Globals, Session, Tasks
 from emu.vm.backlog import WRITE
@@ -49,7 +49,7 @@ class Task(Body):
         self.stack_base: int = user.stack_base
         self.stack_pointer: int = user.stack_top  # 0 in a flat process, which has no stack
         self.depth: i64 = 0
-        self.frame = Frame(procedure, procedure.initial.copy(), None)
+        self.frame = Frame(procedure)
         self.pins: list[object] = []  # values that activities hold; roots, as variables are
         self.returned = 0  # by the call that an activity made
         self.thrown: Unwinding | None = None  # to be raised in the top frame's activity
@@ -147,17 +147,18 @@ class Task(Body):
 
     # Calls.
 
-    def push(self, procedure: Procedure, slots: list[object]) -> None:
-        """Enter a procedure. `slots` is a copy of its `initial`, with the arguments filled in."""
+    def push(self, frame: Frame) -> None:
+        """Enter a procedure, whose arguments are in the new frame."""
+        procedure = frame.procedure
         if self.depth == MAX_CALL_DEPTH:
             raise cpu_fault(f"calls are nested over {MAX_CALL_DEPTH:,} deep")
         if self.stack_pointer:
             self.grow_stack(procedure.frame_bytes, procedure.name)
             self.backlog.access(self.stack_pointer, 4, WRITE)
         self.depth += 1
-        self.frame = Frame(procedure, slots, self.frame)
+        frame.caller, self.frame = self.frame, frame
         for i in range(len(procedure.arguments)):
-            hold(self, slots[i])
+            hold(self, frame.slots[i])
 
     def grow_stack(self, n_bytes: int, user: str) -> None:
         if self.stack_pointer - n_bytes < self.stack_base:
@@ -170,7 +171,9 @@ class Task(Body):
 
     def call(self, procedure: Procedure, arguments: list[object]) -> Activity:
         """Call a procedure from an activity, and give what it returns as a number."""
-        self.push(procedure, arguments + procedure.initial[len(arguments) :])
+        frame = new_frame(procedure)
+        frame.slots[: len(arguments)] = arguments
+        self.push(frame)
         yield
         return self.returned
 
@@ -183,7 +186,9 @@ class Task(Body):
             self.exit(number_of(value))
             return
         hold(self, value)
+        frame = self.frame
         caller = self._pop()
+        frame.recycle()
         if caller.step.line:
             self.log.line = caller.step.line
         if caller.activity is None:

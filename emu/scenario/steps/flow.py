@@ -10,6 +10,7 @@ from emu.base.document import Map, Seq, as_map, as_text, check_keys
 from emu.base.errors import InputError, Panic, script_fault
 from emu.runtime.code import Expr, Instruction, number_of
 from emu.runtime.expressions import Variable
+from emu.runtime.frame import new_frame
 from emu.runtime.task import Task
 from emu.scenario.step import Args, Step
 from emu.scenario.syntax import ANY, NUMBER, OTHER, STEPS, Arg, Builtin, Syntax
@@ -188,10 +189,10 @@ class CallStep(Step):
         self.arguments: Final = call_arguments(args, self.procedure.arguments, self.procedure.name)
 
     def run(self, task: Task) -> None:
-        slots = self.procedure.initial.copy()
+        frame = new_frame(self.procedure)
         for i in range(len(self.arguments)):
-            slots[i] = self.arguments[i].value(task)
-        task.push(self.procedure, slots)
+            frame.slots[i] = self.arguments[i].value(task)
+        task.push(frame)
 
 
 @final
