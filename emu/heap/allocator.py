@@ -10,6 +10,7 @@ from emu.base.plugins import Option
 from emu.config.heap import HeapConfig
 from emu.heap.arena import Arena
 from emu.heap.holes import Holes
+from emu.heap.shadow import Shadow
 
 FAILED: Final = -1
 FREED_FILL: Final = 0xDE  # of a freed payload in a debug heap
@@ -42,6 +43,7 @@ class Allocator:
         self.holes = Holes()
         self.meets_misuse = False
         self.null_for_zero = False  # a request for no bytes gives null, and never gets here
+        self.shadows: list[Shadow] = []  # speed: tables to read ahead in, at cells soon to be freed
 
     def alloc(self, size: i64) -> i64:
         """The new cell, or FAILED."""

@@ -8,6 +8,7 @@ from mypy_extensions import i32, i64
 
 _SHIFT: Final = 9
 _WORDS: Final = 128
+_HOST_LINE: Final = 64
 _BLANK: Final = vec[i32]([0] * _WORDS)
 
 
@@ -23,6 +24,7 @@ class Shadow:
         self.leaves = vec[i32]([0] * 16)
         self.n_leaves: i64 = 16
         self.words = _BLANK[:]
+        self.checksum: i64 = 0  # a result of `read_ahead`, so that the compiler keeps its reads
 
     def get(self, offset: i64) -> i64:
         if offset >> _SHIFT >= self.n_leaves:
@@ -36,6 +38,16 @@ class Shadow:
         if leaf == 0:
             leaf = self._add_leaf(offset >> _SHIFT)
         self.words[leaf + (offset >> 2 & _WORDS - 1)] = i32(word)
+
+    def read_ahead(self, offsets: vec[i64], n: i64) -> None:
+        """Speed: read around `n` offsets in one short loop, where the host overlaps its waits."""
+        leaves, words = self.leaves, self.words
+        checksum: i64 = 0
+        for i in range(2 * n):
+            offset = offsets[i >> 1] - 4 + _HOST_LINE * (i & 1)
+            if 0 <= offset >> _SHIFT < self.n_leaves:
+                checksum ^= i64(words[i64(leaves[offset >> _SHIFT]) + (offset >> 2 & _WORDS - 1)])
+        self.checksum = checksum
 
     def offsets(self) -> list[int]:
         """Those whose word is not 0, in order."""

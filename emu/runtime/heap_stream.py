@@ -15,6 +15,8 @@ from emu.traces.operations import ALLOC, FAILED_THEN, FILL, FREE, KIND, LINE_SHI
 from emu.vm.backlog import INCIDENTAL, MAX_ACCESS_BYTES, READ, SIZE_SHIFT, WRITE, Batch, Source
 
 _DEAD: Final = -1
+_REACH: Final = 128
+_FEW_CELLS: Final = 16_384  # which stay in the host's caches anyway
 
 
 def stream_operations(task: Task, source: Source) -> None:
@@ -38,6 +40,7 @@ class _Stream:
         self.cells = vec[i64]()  # by slot
         self.lines = vec[i64]()  # by slot: where the trace allocated it, or 0
         self.n_requests: i64 = 0
+        self.coming: Final = vec[i64]([0] * _REACH)
 
     def activity(self) -> Activity:
         try:
@@ -66,10 +69,25 @@ class _Stream:
         clock, mmu = core.clock, core.mmu
         self.heap.serve(backlog)
         while not backlog.pending and clock.now < clock.horizon and batch.position < batch.count:
+            if batch.position & (_REACH - 1) == 0 and self.heap.usage.n_cells > _FEW_CELLS:
+                self._read_ahead()
             self._perform()
             backlog.pay_cycles(clock)
             if backlog.total_cycles == 0:
                 mmu.run(backlog, space)
+
+    def _read_ahead(self) -> None:
+        """Speed: bring what the next frees will read into the host's caches."""
+        batch, cells, coming = self.batch, self.cells, self.coming
+        n: i64 = 0
+        for i in range(batch.position, min(batch.position + _REACH, batch.count)):
+            slot = i64(batch.addresses[i] & SLOT)
+            if batch.shapes[i] & KIND != ALLOC and slot < len(cells):
+                coming[n] = cells[slot]
+                n += 1
+        self.heap.requests.read_ahead(coming, n)
+        for shadow in self.heap.allocator.shadows:
+            shadow.read_ahead(coming, n)
 
     def _perform(self) -> None:
         batch, heap = self.batch, self.heap

@@ -32,6 +32,7 @@ class Blocks(Allocator):
         super().__init__(arena, config)
         self.holes.reported = True
         self.words: Final = Words(arena)
+        self.shadows = [self.words.shadow]
         self.footers = footers
         self.header = 8 if footers else 4
         self.align: i64 = config.align

@@ -4,15 +4,19 @@
 import re
 from typing import ClassVar, Final, final
 
+from librt.vecs import vec
 from mypy_extensions import i64
 
 from emu.base.errors import InputError, Place
 from emu.traces.allocations import AllocationReader
+from emu.traces.digits import scan_decimal
+from emu.traces.operations import SLOT
 from emu.traces.reader import Replay
 from emu.traces.text import NEWLINE, SPACE, content_lines, skip_blanks
-from emu.vm.backlog import Batch
+from emu.vm.backlog import BATCH, Batch
 
 _START: Final = rb"(?i)(\d+\s+){2,4}([ar]\s+\d+\s+\d|f\s+-?\d)|(\d+\s+){4}[ar]\s"
+_FEW_BLOCKS: Final = 16_384  # which stay in the host's caches anyway
 _A: Final = 97
 _F: Final = 102
 _R: Final = 114
@@ -29,12 +33,15 @@ class Rep(AllocationReader):
         self.n_promised = 0
         self.n_operations: i64 = 0
         self.nulls: set[int] = set()  # the ids that were resized to nothing
+        self.coming: Final = vec[i64]([0] * BATCH)
 
     @staticmethod
     def recognises(sample: bytes) -> bool:
         return re.match(_START, b" ".join(content_lines(sample)[:8])) is not None
 
     def read(self, batch: Batch) -> bool:
+        if self.live.count > _FEW_BLOCKS:
+            self._read_ahead()
         if super().read(batch):
             return True
         if self.n_ids < 0:
@@ -46,6 +53,18 @@ class Rep(AllocationReader):
             )
             raise InputError(Place(self.replay.path, 1, 1), message)
         return False
+
+    def _read_ahead(self) -> None:
+        """Speed: look up the ids of the next lines together, for the sake of the host's caches."""
+        data, i, ids = self.data, self.position, self.coming
+        n: i64 = 0
+        while n < BATCH and i < self.end:
+            ids[n] = i64(scan_decimal(data, i + 2)[0] & SLOT)
+            n += 1
+            while data[i] != NEWLINE:
+                i += 1
+            i += 1
+        self.live.guess_each(ids, n)
 
     def parse(self, data: bytes, i: i64, batch: Batch) -> i64:
         if self.n_ids < 0 and 48 <= data[i] <= 57:
