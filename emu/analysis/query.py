@@ -59,6 +59,8 @@ class Query:
         self.n_found = 0
         self.sink: Sink = id
         self.by_thread: dict[str, bool] = {}
+        self.latest_thread = "/"  # which names none
+        self.latest_is_chosen = False
 
     def subscription(self, sink: Sink) -> Subscription:
         self.sink = sink
@@ -69,10 +71,9 @@ class Query:
         return subscription
 
     def _see(self, event: Record) -> None:
-        cycle: int = event["cycle"]
-        seq: int = event["seq"]
-        late = cycle > self.last_cycle
-        if seq >= self.seqs[1] or (late and self.in_time_order):
+        late = self.last_cycle < NO_CAP and event["cycle"] > self.last_cycle
+        past = self.seqs[1] < NO_CAP and event["seq"] >= self.seqs[1]
+        if past or (late and self.in_time_order):
             raise Enough
         if not late and self._matches(event):
             self.sink(event)
@@ -92,6 +93,8 @@ class Query:
         )
 
     def _is_chosen(self, thread: str) -> bool:
-        if thread not in self.by_thread:
-            self.by_thread[thread] = any(names_thread(glob, thread) for glob in self.threads)
-        return self.by_thread[thread]
+        if thread != self.latest_thread:
+            if thread not in self.by_thread:
+                self.by_thread[thread] = any(names_thread(glob, thread) for glob in self.threads)
+            self.latest_thread, self.latest_is_chosen = thread, self.by_thread[thread]
+        return self.latest_is_chosen

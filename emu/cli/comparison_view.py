@@ -10,7 +10,7 @@ from emu.analysis.headlines import CYCLES, MEMORY, metric_text, telling
 from emu.base.clock import PARTS
 from emu.base.events import Record
 from emu.base.units import counted
-from emu.cli.event_view import EventLines
+from emu.cli.event_view import event_line
 from emu.cli.summary_view import first_line, trouble
 from emu.cli.terminal import console, printable, styled
 from emu.runs.result import Result
@@ -206,7 +206,7 @@ def _troubles(results: dict[str, Result]) -> Iterator[Text]:
 
 
 def show_divergence(comparison: Comparison, found: dict[str, Record | None]) -> None:
-    first, lines = comparison.runs[0], EventLines(False)
+    first = comparison.runs[0]
     for name, parting in found.items():
         if parting is None:
             print("\n" + printable(f"{first} and {name} never part: their events are the same"))
@@ -215,7 +215,7 @@ def show_divergence(comparison: Comparison, found: dict[str, Record | None]) -> 
         when = f"after {same}" if parting["same_before"] else "at once"
         print("\n" + printable(f"{first} and {name} part {when}, in: {fields}"))
         for run, event in zip((first, name), parting["events"], strict=True):
-            shown = lines.line(event).rstrip() if event else " (no more events)"
+            shown = event_line(event) if event else " (no more events)"
             print(f"  {printable(run):<{max(len(first), len(name))}}{shown}")
 
 

@@ -76,15 +76,13 @@ class History:
     def _read(self, folder: RunFolder, subscription: Subscription, stored_only: bool) -> None:
         if not folder.events_path.exists():
             return
-        for event in event_file.read_events(folder.events_path, subscription):
-            if event["event"] == "log.capped":
-                if not stored_only and self._can_rerun():
-                    subscription.first_seq = max(subscription.first_seq, event["seq"])
-                    self._run_again(subscription)
-                    return
-                if not subscription.wants("log.capped"):
-                    continue
-            subscription.sink(event)
+        for notice in event_file.feed(folder.events_path, subscription):
+            if not stored_only and self._can_rerun():
+                subscription.first_seq = max(subscription.first_seq, notice["seq"])
+                self._run_again(subscription)
+                return
+            if subscription.wants("log.capped"):
+                subscription.sink(notice)
 
     def _logged(self, globs: list[str]) -> bool:
         """Whether the stored log has these kinds, up to its cap."""

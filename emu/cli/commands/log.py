@@ -67,14 +67,14 @@ def command(
     if seq is not None:
         query.seqs = number_range("--seq", seq, Integer(1))
     query.limit = limit or query.limit
-    if as_json:
-        write_bytes = sys.stdout.buffer.write
-        subscription = query.subscription(lambda event: write_bytes(json_line(event)))
-    else:
-        write, line = sys.stdout.write, EventLines(wants_colour()).line
-        subscription = query.subscription(lambda event: write(line(event)))
-    history.feed(subscription, stored)
-    sys.stdout.flush()
+    write_bytes = sys.stdout.buffer.write
+    view = EventLines(sys.stdout.write, wants_colour(), 0 if sys.stdout.isatty() else 1 << 16)
+    sink = (lambda event: write_bytes(json_line(event))) if as_json else view.add
+    try:
+        history.feed(query.subscription(sink), stored)
+    finally:
+        view.flush()
+        sys.stdout.flush()
 
 
 def _checked(globs: list[str], history: History) -> list[str]:
