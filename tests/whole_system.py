@@ -67,6 +67,7 @@ def steps(rng, depth):
     chunk = {"chunk.create": {"size": "8KiB", "max": "64KiB", "as": "c"}}
     churn = {"count": 20, "status": "e"}
     wide = rng.choice([-1, 1 << 31, 1 << 32, 1 << 63, (1 << 64) + 5])  # where 64-bit code may wrap
+    buffer = {"at": "data.base + 64", "size": size}
     choices = [
         [{"compute": rng.randrange(2000)}],
         [rng.choice(["yield", "gc.collect", "heap.compress", {"sleep": rng.randrange(3000)}])],
@@ -98,6 +99,12 @@ def steps(rng, depth):
             {"close": "c"},
         ],
         [{"churn": churn}],
+        [
+            {"connect": {"server": "echo", "as": "s"}},
+            {"send": {"session": "s", "args": [buffer, wide], "as": "x", "status": "e"}},
+            {"print": "{x} {e}"},
+            {"close": "s"},
+        ],
         [{"if": {"cond": a, "then": [{"let": {f"{a}.n": wide}}, {"print": f"{{{a}.n}}"}]}}],
         [
             cell,
@@ -152,6 +159,16 @@ def scenario(seed):
         threads["t2"]["heap"] = {"share": "t0"}
         threads["t0"]["steps"] += [{"join": "t1"}, {"join": "t2"}] * (rng.random() < 0.8)
         processes[name] = {"data": "32KiB", "globals": {"shared": 0}, "threads": threads}
+    serve = [
+        {"receive": {"as": "m"}},
+        {"message.read": {"message": "m", "at": "data.base", "as": "n", "status": "e"}},
+        {"message.write": {"message": "m", "at": "data.base", "size": "n / 2", "status": "e"}},
+        {"complete": {"message": "m", "code": "m.args[1]"}},
+    ]
+    server = [{"server.create": "echo"}, {"repeat": {"while": 1, "do": serve}}]
+    main = {"steps": [{"join": name} for name in processes]}
+    threads = {"main": main, "server": {"priority": 14, "steps": server}}
+    processes = {"echo": {"data": "8KiB", "threads": threads}, **processes}
     work = [
         {"local": {"class": "Owner", "as": "mine"}},
         {"new": {"class": "Node", "as": "scrap"}},
