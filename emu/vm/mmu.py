@@ -150,10 +150,10 @@ class Mmu:
                     known = entry
                     break
                 if slot < 0:
-                    set_index = cells[entry + NUMBER] & (tlb.n_sets - 1)
+                    set_index = page & (tlb.n_sets - 1)
                     slot = tlb.order.hands[set_index]
                     displaced = tlb.holders[slot]
-                    if displaced == NULL:
+                    if displaced == NULL or cells[entry + NUMBER] != page:  # room, or a large page
                         tlb.fill(cells, entry, 0)
                     else:
                         tlb.order.hands[set_index] = tlb.order.after[slot]
