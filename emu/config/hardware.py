@@ -10,6 +10,8 @@ from emu.base.scalars import Cycles, Integer, OrWord, Scalar, Size, Time
 from emu.base.section import Section, key
 from emu.base.units import FREQUENCY, Duration
 
+DEFAULT_STEPS = 10**8
+
 
 class Frequency(Integer):
     dimension = FREQUENCY
@@ -61,5 +63,7 @@ class Limits(Section):
         "none", "End the run at this simulated time."
     )
     steps: Annotated[int | None, OrWord("none", Integer(1))] = key(
-        "1e8", "End the run after this many steps. A `touch` or `replay` is one step."
+        DEFAULT_STEPS,
+        "End the run after this many steps. A `touch`, `churn` or `replay` is one step. "
+        "Raising it raises the other bounds on an endless loop.",
     )

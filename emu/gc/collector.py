@@ -150,6 +150,7 @@ class Collector(Home):
         self.ground.clear(task.backlog, HEAP, obj)
         self.n_allocs += 1
         self.requested_bytes += obj.size
+        self.stats.allocated_bytes += obj.size
         self.enter(obj)
         if self.allocated.note():
             self.allocated.write(self._describe(task, obj))

@@ -11,7 +11,7 @@ from emu.gc.stats import GcStats
 from emu.kernel import exits
 from emu.kernel.process import Process
 from emu.kernel.queues import WaitQueue
-from emu.kernel.thread import Activity, Routine, Thread, Wait
+from emu.kernel.thread import READY, Activity, Routine, Thread, Wait
 from emu.runtime.shared import Tasks
 from emu.runtime.task import Task
 
@@ -70,7 +70,12 @@ class Crew:
     def _thread(self, process: Process, name: str, index: int) -> Thread:
         thread = Thread(name, 1, process.space)
         thread.body = _Worker(self._help(thread, index) if index else self._lead(), process)
-        process.kernel.own_threads.append(thread)
+        own = process.kernel.own_threads
+        if name in own:
+            thread.account = own[name].account
+            if own[name].state == READY:  # too low in priority ever to have retired
+                self.scheduler.suspend(own[name])
+        own[name] = thread
         self.scheduler.admit(thread)
         return thread
 

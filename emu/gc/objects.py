@@ -21,6 +21,7 @@ from emu.vm.backlog import READ, WRITE
 SINGLE: Final = -1  # the `count` of an object that is not an array
 OLD: Final = -1  # the `age` of an object that has left the nursery
 _FEW_FIELDS: Final = 4
+MOST_DEAD_FIELDS: Final = 20_000
 
 
 @final
@@ -201,8 +202,12 @@ class Obj(Value):
         """Its memory has gone, so its fields hold nothing any more."""
         if not self.dead:
             self.dead = True
+            refers = False
             for value in self.slots:
                 drop(task, value)
+                refers = refers or object_of(value) is not None
+            if refers:
+                _keep_for_a_while(task, self.slots)
 
 
 @final
@@ -237,6 +242,22 @@ def object_of(value: object) -> Obj | None:
     if isinstance(value, Obj):
         return value
     return value.array if isinstance(value, Element) else None
+
+
+def _keep_for_a_while(task: Task, fields: list[object]) -> None:
+    """In time a freed object's references become plain addresses.
+
+    Otherwise one stale pointer could keep an endless chain of freed objects on the host.
+    """
+    session = task.session
+    session.dead_fields.append(fields)
+    session.n_dead_fields += len(fields)
+    while session.n_dead_fields > MOST_DEAD_FIELDS + len(fields):
+        oldest = session.dead_fields.popleft()
+        session.n_dead_fields -= len(oldest)
+        for i in range(len(oldest)):
+            if object_of(oldest[i]) is not None:
+                oldest[i] = number_of(oldest[i])
 
 
 def _unless_overwritten(value: object, word: int, word_size: i64) -> object:

@@ -81,6 +81,6 @@ class Collectors:
         process.resources.callback(chunk.close)
         facts = {"allocator": config.collector.name, "base": hex(chunk.base)}
         kernel.heaps.enrol(name, facts, collector.totals)
-        collector.stats.allocated_bytes.append(lambda: collector.requested_bytes)
+        process.resources.callback(kernel.heaps.retire, name)
         self.by_settings.append((config.model_dump(), collector))
         process.attached(Tasks).at_death.append(collector.close)

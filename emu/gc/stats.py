@@ -2,12 +2,12 @@
 """The accounts of all the collectors in a run, and the figures drawn from their pauses."""
 
 from bisect import bisect_right
-from collections.abc import Callable
 from itertools import accumulate
 from typing import final
 
 from mypy_extensions import i64
 
+from emu.kernel.bounds import PAUSES
 from emu.kernel.kernel import Kernel
 
 
@@ -16,6 +16,7 @@ class GcStats:
     def __init__(self, kernel: Kernel) -> None:
         self.kernel = kernel
         self.pauses: list[tuple[int, int]] = []  # start and end
+        kernel.bounds.watched[PAUSES] = self.pauses
         self.n_collections: i64 = 0
         self.n_minor: i64 = 0
         self.n_freed: i64 = 0
@@ -30,7 +31,7 @@ class GcStats:
         self.judged_bytes = 0  # in the nursery, at minor collections
         self.surviving_bytes = 0
         self.remembered_peak = 0
-        self.allocated_bytes: list[Callable[[], int]] = []  # by each collector
+        self.allocated_bytes: i64 = 0
 
     def pause_ended(self, heap: str, kind: str, start: int) -> None:
         end = max(start, self.kernel.scheduler.now())
@@ -41,7 +42,7 @@ class GcStats:
     def metrics(self) -> dict[str, object]:
         lengths = sorted([end - start for start, end in self.pauses])
         total = self.kernel.total_cycles
-        allocated = sum([count() for count in self.allocated_bytes])
+        allocated = int(self.allocated_bytes)
         found: dict[str, object] = {
             "gc.collections": self.n_collections,
             "gc.minor_collections": self.n_minor,

@@ -24,7 +24,7 @@ class Ledger:
         self.live: dict[Content, list[Heap]] = {}  # by the memory that they lie in
         self.names: dict[str, Record] = {}  # in the order first opened
         self.dead: dict[str, Counter[str]] = {}  # by name: totals
-        self.others: list[tuple[str, Callable[[], dict[str, int]]]] = []
+        self.others: dict[str, Callable[[], dict[str, int]]] = {}
         self.n_attempts: i64 = 0
         self.fail_at: i64 = 0
         self.failed_line: i64 = 0
@@ -39,7 +39,11 @@ class Ledger:
     def enrol(self, name: str, facts: Record, totals: Callable[[], dict[str, int]]) -> None:
         """Add a heap that keeps accounts of its own, as a collector does."""
         self.names[name] = facts
-        self.others.append((name, totals))
+        self.others[name] = totals
+
+    def retire(self, name: str) -> None:
+        """One that was enrolled has gone, and only its totals are kept."""
+        self.dead.setdefault(name, Counter()).update(self.others.pop(name)())
 
     def closed(self, heap: "Heap") -> None:
         neighbours = self.live[heap.arena.content]
@@ -94,7 +98,7 @@ class Ledger:
         for heaps in self.live.values():
             for heap in heaps:
                 totals[heap.name].update(heap.totals())
-        for name, own in self.others:
+        for name, own in self.others.items():
             totals[name].update(own())
         return totals
 

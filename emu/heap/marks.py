@@ -24,7 +24,10 @@ class Marks:
         """Returns its stamp."""
         level = self.stamps.pop(cell, 0)
         if level > 0:
-            self.cells[level].remove(cell)
+            cells = self.cells[level]
+            cells.remove(cell)
+            if not cells:
+                del self.cells[level]
         return level
 
     def current(self) -> set[int]:

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from emu.base.codes import GENERAL
 from emu.base.errors import GuestError, Panic
+from emu.kernel.bounds import LOGONS
 from emu.kernel.objects import KernelObject
 from emu.kernel.queues import WaitQueue
 from emu.kernel.requests import Request
@@ -60,8 +61,8 @@ class Ending(WaitQueue):
         self.name = name
         self.begun = False
         self.exit = PENDING
-        self.logons: list[Request] = []
-        self.meetings: list[Request] = []  # requests for a rendezvous
+        self.logons: dict[Request, None] = {}
+        self.meetings: dict[Request, None] = {}  # requests for a rendezvous
 
     def describe(self) -> str:
         return self.description + ("" if self.begun else ", and it has not been started")
@@ -71,15 +72,18 @@ class Ending(WaitQueue):
         request = Request(
             user, f"a rendezvous with {self.name}" if rendezvous else self.description
         )
+        waiting = self.meetings if rendezvous else self.logons
 
         def cancel() -> None:
             if not request.pending:
                 raise GuestError(GENERAL, "the logon is not outstanding")
+            del waiting[request]
             request.complete(0)
 
         request.on_cancel = cancel
         if self.exit is PENDING:
-            (self.meetings if rendezvous else self.logons).append(request)
+            waiting[request] = None
+            user.kernel.bounds.check(LOGONS, len(waiting))
         else:
             request.complete(self.exit.reason)
         return request

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Final, final
 from emu.base import codes
 from emu.base.errors import GuestError, Panic
 from emu.base.events import Channel
+from emu.kernel.bounds import MESSAGES
 from emu.kernel.copying import copy
 from emu.kernel.exits import PENDING
 from emu.kernel.objects import KernelObject, object_at
@@ -47,6 +48,7 @@ class Server(KernelObject):
         self.notify = notify  # it gets a message for each connection and disconnection
         self.queue: deque[Message] = deque()
         self.unanswered: dict[Message, None] = {}
+        self.most_unanswered: int = kernel.bounds.most(MESSAGES)
         self.receiver: Request | None = None
         # What its thread and its clients are said to wait for.
         self.a_message = f"a message to server {name}"
@@ -67,6 +69,8 @@ class Server(KernelObject):
             self.sent.write({"server": self.name, "function": message.function})
         message.sent_seq = self.sent.log.seq
         self.unanswered[message] = None
+        if len(self.unanswered) > self.most_unanswered:
+            self.kernel.bounds.check(MESSAGES, len(self.unanswered))
         self.queue.append(message)
         self._deliver()
 
@@ -101,6 +105,7 @@ class Session(KernelObject):
         self.server = server
         self.n_slots = n_slots
         self.n_outstanding = 0  # of asynchronous messages
+        self.awaited: dict[Request, None] = {}  # the replies to synchronous ones
         self.connected = False
 
     def send(
@@ -116,15 +121,17 @@ class Session(KernelObject):
         elif not synchronous and self.n_outstanding == MAX_OUTSTANDING:
             request.complete(codes.OVERFLOW)
         else:
-            self.n_outstanding += 0 if synchronous else 1
+            if synchronous:
+                self.awaited[request] = None
+            else:
+                self.n_outstanding += 1
             self.server.post(Message(self, function, args, request))
         return request
 
     def destroy(self) -> None:
         server = self.server
-        for message in server.unanswered:
-            if message.session is self and message.reply and message.reply.synchronous:
-                message.reply.complete(codes.SESSION_CLOSED)
+        for reply in self.awaited:
+            reply.complete(codes.SESSION_CLOSED)
         if self.connected and server.notify and server.references:
             server.post(Message(self, DISCONNECT, [], None))
 
@@ -161,7 +168,10 @@ class Message:
             fields = {"server": server.name, "function": self.function, "code": code}
             server.answered.write(fields, self.sent_seq)
         if self.reply is not None and session.references:
-            session.n_outstanding -= 0 if self.reply.synchronous else 1
+            if self.reply.synchronous:
+                del session.awaited[self.reply]
+            else:
+                session.n_outstanding -= 1
             self.reply.complete(code)
 
     def argument(self, index: int) -> int | Descriptor:

@@ -7,6 +7,7 @@ from emu.config.schema import Config
 from emu.heap.ledger import Ledger
 from emu.kernel.addresses import AddressMap
 from emu.kernel.attachments import Attachments
+from emu.kernel.bounds import FINDINGS, Bounds
 from emu.kernel.exits import PENDING
 from emu.kernel.images import ProcessImage
 from emu.kernel.ipc import awaits_clients
@@ -17,6 +18,7 @@ from emu.kernel.objects import KernelObject, Names
 from emu.kernel.scheduler import Scheduler
 from emu.kernel.server import KernelServer
 from emu.kernel.thread import Thread
+from emu.kernel.timer_queue import TimerQueue
 from emu.vm.memory import VirtualMemory
 
 MAX_WAITS_NAMED = 32
@@ -33,6 +35,9 @@ class Kernel(Attachments):
         self.vm = VirtualMemory(config, log, seed)
         self.model: MemoryModel = config.kernel.memory_model.create(config)
         self.scheduler = Scheduler(config, self.vm, self.model, seed)
+        self.timer_queue = TimerQueue(self.scheduler.env)
+        self.bounds = Bounds(config.limits.steps, self.stop_at_limit)
+        self.bounds.watched[FINDINGS] = log.findings
         self.heap = KernelHeap(config.kernel.heap_max)
         self.names = Names()
         self.declared: dict[str, KernelObject] = {}  # the scenario's semaphores and mutexes
@@ -42,7 +47,8 @@ class Kernel(Attachments):
         self.n_heap_contentions = 0
         self.heaps.fail_at = config.inject.fail_allocation or 0
         self.server = KernelServer(config.kernel, self.scheduler)
-        self.own_threads = [self.server.thread, *(core.null for core in self.scheduler.cores)]
+        own = [self.server.thread, *(core.null for core in self.scheduler.cores)]
+        self.own_threads = {thread.name: thread for thread in own}  # the latest of each name
         self.lifecycle = Lifecycle(self)
         self.end = "completed"
         self.why = "every process ended"
@@ -62,7 +68,14 @@ class Kernel(Attachments):
         if self.end == "completed":
             self._wind_up()
 
+    def review(self) -> None:
+        """Called every few thousand steps, for what piles up from many places."""
+        self.timer_queue.prune()
+        self.bounds.review()
+
     def stop_at_limit(self, what: str) -> None:
+        if self.end == "limit":
+            return
         thread = self.scheduler.core.current
         line = self.log.line or thread.line
         where = f" while {thread.name} was at line {line}" if line else ""
@@ -70,7 +83,10 @@ class Kernel(Attachments):
         self.scheduler.stop()
 
     def threads(self) -> list[Thread]:
-        return [user.thread for user in self.lifecycle.threads.values()] + self.own_threads
+        return [
+            *(user.thread for user in self.lifecycle.threads.values()),
+            *self.own_threads.values(),
+        ]
 
     def metrics(self) -> dict[str, float]:
         accounts = [thread.account for thread in self.threads()]

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from emu.base.codes import ALREADY_EXISTS, DIED, NO_MEMORY
 from emu.base.errors import GuestError, Panic
 from emu.kernel import priorities
+from emu.kernel.bounds import FAILURES
 from emu.kernel.exits import PENDING, Ending, Exit, Life, never_started, panicked
 from emu.kernel.images import ProcessImage, ThreadImage
 from emu.kernel.locks import priority_due, release_all
@@ -117,9 +118,7 @@ class Lifecycle:
         thread = user.thread
         if exit.cause:
             running = thread is self.scheduler.core.current
-            self.failures.append(
-                (user.name, self.kernel.log.line if running else thread.line, exit)
-            )
+            self._add_failure(user.name, self.kernel.log.line if running else thread.line, exit)
         thread.body.abandon()
         thread.backlog.cancel()
         thread.body = Routine(self._die(user))
@@ -219,7 +218,7 @@ class Lifecycle:
             if error.code in (DIED, ALREADY_EXISTS):
                 return
             exit = self._note_failure(thread.name, error)
-            self.failures.append((thread.name, 0, exit))
+            self._add_failure(thread.name, 0, exit)
             for name in [thread.name] if process else [thread.name, image.name]:
                 self._begin(name, None)
                 self._announce(name, exit)
@@ -238,6 +237,10 @@ class Lifecycle:
         """All that a thread does if its heap could not be made or opened."""
         self.end_thread(user, self._note_failure(user.name, error))
         yield
+
+    def _add_failure(self, thread: str, line: int, exit: Exit) -> None:
+        self.failures.append((thread, line, exit))
+        self.kernel.bounds.check(FAILURES, len(self.failures))
 
     def _note_failure(self, thread: str, error: GuestError) -> Exit:
         if error.code == NO_MEMORY:
@@ -264,7 +267,7 @@ class Lifecycle:
             self.end_process(process, user.exit)
             process.resources.close()
             del self.processes[process.name]
-            for child in process.unresumed:
+            for child in process.unresumed.values():
                 if not child.resumed:
                     cause = f"{process.name}, which created it, ended without resuming it"
                     self.kill(child, panicked(Panic("KERN-EXEC", 56, cause)))

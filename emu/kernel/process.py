@@ -12,6 +12,7 @@ from emu.heap.arena import round_up
 from emu.kernel import priorities
 from emu.kernel.addresses import AddressMap
 from emu.kernel.attachments import Attachments
+from emu.kernel.bounds import HEAPS
 from emu.kernel.chunk import CODE_RIGHTS, DATA_RIGHTS, NEW_BYTE, Chunk
 from emu.kernel.exits import PENDING, Exit, Life
 from emu.kernel.images import ProcessImage, ThreadImage
@@ -42,7 +43,7 @@ class Process(Attachments):
         self.pending_starts: dict[str, Timer] = {}  # by thread
         self.exit = PENDING
         self.addresses = AddressMap()
-        self.unresumed: list[Process] = []  # those that it spawned suspended
+        self.unresumed: dict[str, Process] = {}  # the latest of each that it spawned suspended
         self.n_chunks = 0
         self.n_heaps_made = 0
         self.resumed = False  # its first threads have been let run
@@ -71,6 +72,7 @@ class Process(Attachments):
     def create_heap(self, config: HeapConfig) -> UserHeap:
         """A job for the kernel server: a heap in a chunk of its own."""
         self.n_heaps_made += 1
+        self.kernel.bounds.check(HEAPS, self.n_heaps_made)
         name = f"{self.name}/heap{self.n_heaps_made}"
         chunk = Chunk(self, name, self.kernel.model.data, config.max)
         try:

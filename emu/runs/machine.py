@@ -88,7 +88,7 @@ class Machine:
                 "started": user is not None,
                 "metrics": dict(zip(COUNTERS, accounts.get(image.name, ()), strict=False)),
             }
-        for thread in self.kernel.own_threads:
+        for thread in self.kernel.own_threads.values():
             threads[thread.name] = {
                 "exit": {"type": "pending", "reason": 0, "category": ""},
                 "started": True,

@@ -1,6 +1,7 @@
 # compiled
 """What tasks share: with the whole run, and with the other threads of their process."""
 
+from collections import deque
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Final, final
 
@@ -8,9 +9,11 @@ from mypy_extensions import i64
 
 from emu.base.clock import END_OF_TIME
 from emu.base.events import Record
+from emu.kernel.bounds import ACCESSES, HANDLERS, OPERATIONS
 from emu.kernel.kernel import Kernel
 from emu.kernel.process import Process
 from emu.kernel.thread import Activity
+from emu.runtime.meter import Meter
 
 if TYPE_CHECKING:
     from emu.runtime.task import Task
@@ -31,6 +34,10 @@ class Session:
         self.n_characters: i64 = 0  # in `output`
         self.escapes: dict[str, list[Record]] = {}  # escape analysis's decisions, by process
         self.n_lives: dict[str, int] = {}
+        self.accesses = Meter(kernel, ACCESSES)
+        self.operations = Meter(kernel, OPERATIONS)
+        self.dead_fields: deque[list[object]] = deque()  # of lately freed objects, oldest first
+        self.n_dead_fields: i64 = 0
 
     def plan_check(self) -> None:
         self.next_check = min(self.n_steps + _STEPS_BETWEEN_CHECKS, self.step_limit)
@@ -72,6 +79,7 @@ class Tasks:
 
     def __init__(self, process: Process) -> None:
         self.scheduler = process.kernel.scheduler
+        self.bounds = process.kernel.bounds
         self.living: dict[Task, None] = {}
         self.stopped = False
         self.dying = False
@@ -82,6 +90,7 @@ class Tasks:
         """Have the last thread run a handler if it ends without a panic, before earlier ones."""
         self.at_exit.append((name, handler))
         self.scheduler.log.emit("atexit.register", {"handler": name})
+        self.bounds.check(HANDLERS, len(self.at_exit))
 
     def enrol(self, task: "Task") -> None:
         self.living[task] = None

@@ -24,6 +24,7 @@ from emu.runtime.shared import Globals, Session, Tasks
 from emu.vm.backlog import WRITE
 
 MAX_CALL_DEPTH: Final = 2_000_000
+_STEPS_BETWEEN_REVIEWS: Final = 4096  # a multiple of those between checks
 
 
 @final
@@ -109,6 +110,8 @@ class Task(Body):
         if session.n_steps == session.step_limit:
             self.kernel.stop_at_limit(f"the limit of {session.step_limit:,} steps (limits.steps)")
             return False
+        if session.n_steps % _STEPS_BETWEEN_REVIEWS == 0:
+            self.kernel.review()
         session.plan_check()
         return True
 

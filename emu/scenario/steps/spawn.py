@@ -99,7 +99,7 @@ class Spawn(Step):
         lifecycle = task.kernel.lifecycle
         process = lifecycle.create_process(lifecycle.images[self.target], self.suspended)
         if self.suspended:
-            task.user.process.unresumed.append(process)
+            task.user.process.unresumed[process.name] = process
         return self._handle(task, process)
 
     def _thread(self, task: Task, image: ThreadImage, heap: UserHeap | None) -> Handle | None:

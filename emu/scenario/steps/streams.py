@@ -76,7 +76,8 @@ class Touch(Step):
         task.kernel.heaps.check_use(task.space, start)
         pattern = self.pattern(n_positions, Rng(task.rng.bits(), "touch"), *self.options)
         count = n_positions if count is None else count
-        task.backlog.stream(Touches(start, stride, count, self.writes, pattern))
+        touches = Touches(start, stride, count, self.writes, pattern)
+        task.backlog.stream(task.session.accesses.generated(touches, count))
 
 
 class ReplayStep(Step):
@@ -122,9 +123,9 @@ class ReplayStep(Step):
         if isinstance(source, Reader):
             source.tally = task.kernel.attached(Tally)
         if self.allocates:
-            stream_operations(task, source)
+            stream_operations(task, task.session.operations.read(source, self))
         else:
-            task.backlog.stream(source)
+            task.backlog.stream(task.session.accesses.read(source, self))
 
 
 def _refuse(args: Args, names: tuple[str, ...], subject: str) -> None:
