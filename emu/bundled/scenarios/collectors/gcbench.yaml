@@ -3,7 +3,9 @@ description: Boehm, Ellis and Kovac's GCBench, whose top-down trees put young ob
 # The original is depth 16, with 15,333,862 nodes. Depth 8 has 27,046.
 params: {depth: 6}
 config:
-  heap: {collector: generational, max: 2 ** depth * 1KiB}
+  heap:
+    collector: {name: generational, promotion_age: 1}    # so that a tree grows old as it is built
+    max: 2 ** depth * 1KiB
 
 classes:
   Node: {refs: [left, right], fields: [i, j]}

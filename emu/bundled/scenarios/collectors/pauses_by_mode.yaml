@@ -1,6 +1,8 @@
 description: One program under the five modes of mark and sweep. Compare gc.pause_max with cycles.total
 
-params: {live: 1000, garbage: 2500}
+# Each mode makes one collection. Slices shorten the pause but lengthen the run, and a concurrent
+# collector does its work on the second core.
+params: {live: 1000, garbage: 1800}
 config:
   cpu: {cores: 2}
   heap:
@@ -29,6 +31,7 @@ expect:
   metrics:
     gc.collections: {min: 1}
     gc.pause_max: {max: 15_000}
+    gc.pauses: {min: 1}
 
 cases:
   - name: stop_the_world
@@ -37,4 +40,5 @@ cases:
   - {name: incremental, set: {heap.collector.mode: incremental}}
   - {name: concurrent, set: {heap.collector.mode: concurrent}}
   - {name: mostly_concurrent, set: {heap.collector.mode: mostly_concurrent}}
+  # Mostly concurrent, and incremental too if the collector falls behind.
   - {name: both, set: {heap.collector.mode: mostly_concurrent_incremental}}

@@ -1,4 +1,4 @@
-description: A use after free, a double free and a leak, which only RHeap half notices, and emu reports
+description: emu finds a use after free, a double free and a leak. RHeap notices one, and TLSF none
 processes:
   app:
     threads:
