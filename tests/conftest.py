@@ -1,3 +1,4 @@
+import io
 import subprocess
 import sys
 
@@ -5,6 +6,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from emu.base.host import is_compiled
+
+pytest.register_assert_rewrite("support")
 
 settings.register_profile(
     "emu", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -42,3 +45,8 @@ def cli(capsysbinary):
         )
 
     return invoke
+
+
+@pytest.fixture
+def stdin(monkeypatch):
+    return lambda data: monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(data)))

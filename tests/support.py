@@ -1,11 +1,17 @@
 """Helpers for tests. Every run that goes through here is checked against the invariants."""
 
+import os
+import re
+import subprocess
+import sys
 import textwrap
 from collections import Counter
 from pathlib import Path
 
 import pytest
+import yaml
 
+import emu
 from emu.base import catalog
 from emu.base.clock import PARTS
 from emu.base.errors import InputError
@@ -16,7 +22,9 @@ from emu.runs.plan import prepare
 from emu.runs.request import Request, Workload
 from emu.vm.audit import audit
 
-DATA = Path(__file__).parent / "data"
+ROOT = Path(__file__).parent.parent
+DATA = ROOT / "tests/data"
+PUBLIC = ROOT.parent / "shared/data/public"
 
 
 class Run:
@@ -45,6 +53,11 @@ class Run:
         failed = [each for each in self.summary["expectations"] if not each["ok"]]
         assert self.ok, (failed, self.summary["problems"])
         return self
+
+    def assert_all_is_given_back(self):
+        vm, heap = self.kernel.vm, self.kernel.heap
+        assert self.summary["end"] == "completed", self.summary["why"]
+        assert (vm.frames.n_free, vm.usage.bytes, heap.n_cells) == (vm.frames.total, 0, 0)
 
     def _check_invariants(self):
         metrics, cores = self.metrics, self.plan.config.cpu.cores
@@ -87,8 +100,51 @@ def one_thread(steps, layout="symbian", thread=None, **process):
     return {"processes": {"app": {"layout": layout, **process, "threads": {"main": main}}}}
 
 
+def one_thread_text(*steps):
+    """The same as YAML. The first step is on line 6, and its text starts at column 13."""
+    head = "processes:\n  app:\n    threads:\n      main:\n        steps:\n"
+    return head + "".join(f"          - {step}\n" for step in steps)
+
+
+def plain_yaml(text):
+    """Every scalar stays text, as it does in emu."""
+    return yaml.load(text, yaml.CBaseLoader)
+
+
 def refusal(scenario, **options):
     """The message with which a scenario is refused."""
     with pytest.raises(InputError) as caught:
         plan_of(scenario, **options)
     return str(caught.value)
+
+
+def blocks(page, language):
+    """The code blocks of a page of the manual."""
+    text = (ROOT / "docs" / page).read_text("utf-8")
+    return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
+
+
+def manual_plugin(name):
+    """The example that the manual gives as NAME.py."""
+    text = (ROOT / "docs/plugins.md").read_text("utf-8")
+    return re.search(rf"This is `{name}\.py`.*?```python\n(.*?)```", text, re.DOTALL)[1]
+
+
+def publish_policy(monkeypatch, entry_point):
+    """Install, for this test, a package that has one entry point."""
+    (info := Path("published-1.dist-info")).mkdir()
+    (info / "METADATA").write_text("Name: published\nVersion: 1\n")
+    (info / "entry_points.txt").write_text(f"[emu.vm.policies]\n{entry_point}\n")
+    monkeypatch.syspath_prepend(Path.cwd())
+
+
+def environment(**more):
+    """For a process that must import the same emu as this one."""
+    return os.environ | {"PYTHONPATH": str(Path(emu.__file__).parents[1]), **more}
+
+
+def run_pytest(*arguments):
+    """In a process of its own, with emu's plug-in and no other. Gives what it printed."""
+    command = [sys.executable, "-m", "pytest", "-p", "emu.pytest_plugin", *arguments]
+    only_ours = environment(PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
+    return subprocess.run(command, env=only_ours, capture_output=True, text=True).stdout

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from support import one_thread
+from support import one_thread, plain_yaml
 
 from emu.base.bundled import bundled
 from emu.base.errors import InputError
@@ -42,7 +42,7 @@ def with_bad_syntax(rng, data):
 
 
 def with_bad_structure(rng, data):
-    document = yaml.load(data, yaml.CBaseLoader)
+    document = plain_yaml(data)
     everywhere = list(spots(document))
     (holder, key), (other, other_key) = rng.choices(everywhere, k=2)
     value = copy.deepcopy(rng.choice([other[other_key], rng.choice(VALUES)]))

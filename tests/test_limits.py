@@ -1,6 +1,5 @@
 """Each limit that the manual states, from the command line and under caps on memory and time."""
 
-import os
 import resource
 import subprocess
 import sys
@@ -8,7 +7,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from support import one_thread, refusal
+from support import environment, one_thread, refusal
 
 import emu
 from emu.base import yaml_reader
@@ -34,7 +33,7 @@ def capped_run(scenario, *options):
     Path("s.yaml").write_text(scenario)
     return subprocess.run(
         [sys.executable, "-m", "emu", "run", "s.yaml", *options],
-        env=os.environ | {"PYTHONPATH": str(Path(emu.__file__).parents[1])},
+        env=environment(),
         capture_output=True,
         text=True,
         preexec_fn=cap,

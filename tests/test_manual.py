@@ -1,19 +1,33 @@
 """The manual describes the product as it is."""
 
+import json
 import re
+import shlex
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
-from support import one_thread, run
+from support import ROOT, blocks, manual_plugin, one_thread, run
 
 from emu.cli.manual import pages
 
-ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
+def obey(cli, line):
+    program, *arguments = shlex.split(line)
+    if program != "emu":
+        return subprocess.run([program, *arguments], check=True, capture_output=True, text=True)
+    done = cli(*arguments)
+    assert done.returncode == 0, (line, done.stdout, done.stderr)
+    assert done.stdout, line
+    return done
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
 def test_the_reference_is_up_to_date():
@@ -22,17 +36,19 @@ def test_the_reference_is_up_to_date():
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_each_link_leads_to_a_file(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]*)", page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+def test_each_link_leads_to_a_file_or_heading(page):
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", page.read_text("utf-8")):
+        target = page.parent / (name or page.name)
+        assert target.exists()
+        assert not anchor or anchor in anchors(target)
 
 
 def test_the_first_scenario():
-    assert run(blocks("docs/scenarios.md", "yaml")[0]).assert_ok().output == ["page 1 holds 1"]
+    assert run(blocks("scenarios.md", "yaml")[0]).assert_ok().output == ["page 1 holds 1"]
 
 
 def test_the_first_config():
-    Path("mine.yaml").write_text(blocks("docs/config.md", "yaml")[0])
+    Path("mine.yaml").write_text(blocks("config.md", "yaml")[0])
     assert run(one_thread([{"write": "heap.base"}]), config="mine.yaml").metrics["paging.faults"]
 
 
@@ -40,8 +56,50 @@ def test_the_first_config():
 def test_the_readmes_commands(cli):
     Path("tests").symlink_to(ROOT / "tests")
     commands = [
-        line.partition("#")[0].split()[1:] for line in blocks("README.md", "sh")[1].splitlines()
+        line.partition("#")[0].split()[1:] for line in blocks("../README.md", "sh")[1].splitlines()
     ]
     assert [cli(*command).returncode for command in commands] == [
         int(command[0] == "oom") for command in commands
     ]
+
+
+@pytest.mark.once
+@pytest.mark.skipif(not all(map(shutil.which, ("cc", "valgrind"))), reason="needs cc and valgrind")
+def test_the_tutorial_leads_to_the_choice_that_it_names(cli):
+    Path("columns.c").write_text(blocks("tutorial.md", "c")[0])
+    for line in re.findall(r"^\$ (.*)", "".join(blocks("tutorial.md", "console")), re.M):
+        obey(cli, line)
+    rows = [json.loads(line)["row"] for line in Path("choice/cells.jsonl").read_text().splitlines()]
+    metrics = {tuple(row["set"].values()): row["metrics"] for row in rows}
+    for (page_size, entries), each in metrics.items():
+        covered = page_size * entries >= 768 * 1024
+        assert (each["tlb.misses"] < 10_000) == covered  # or else one for each page of each column
+    assert metrics[4096, 256]["memory.peak_bytes"] < metrics[16384, 64]["memory.peak_bytes"]
+    assert "curve-chart" in Path("choice.html").read_text("utf-8")
+
+
+@pytest.mark.once
+def test_the_examples_of_sweeps_reports_and_exports_run(cli):
+    for line in "".join(blocks("sweeps.md", "sh")).splitlines():
+        obey(cli, line)
+    names = {}
+    exec(blocks("sweeps.md", "python")[0], names)
+    assert (names["cells"].height, names["points"].height) == (16, 8)
+
+
+def test_the_python_examples_run(capsys):
+    exec("\n".join(blocks("python.md", "python")), {})
+    assert "change of address space" in capsys.readouterr().out
+
+
+def test_the_client_and_server():
+    assert run(blocks("kernel.md", "yaml")[0]).assert_ok().output == ["42"]
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("command", blocks("plugins.md", "sh"), ids=str.strip)
+def test_each_plugin_runs_by_its_command(cli, command):
+    name = re.search(r"--plugin (\w+)", command)[1]
+    Path(f"{name}.py").write_text(manual_plugin(name))
+    Path("stores.txt").write_text("a000\n")
+    assert obey(cli, command).stdout.startswith("ok")

@@ -1,13 +1,11 @@
 """Threads, cores, paging, allocators, collectors and failures together keep every invariant."""
 
-import os
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 import whole_system
-from support import Run, plan_of
+from support import ROOT, Run, environment, plan_of
 
 from emu.base.host import is_compiled
 
@@ -16,10 +14,7 @@ from emu.base.host import is_compiled
 def test_invariants(seed):
     plan = plan_of(whole_system.scenario(seed), seed=seed)
     run = Run(plan)
-    kernel = run.kernel
-    assert run.summary["end"] == "completed", run.summary["why"]
-    assert kernel.vm.frames.n_free == kernel.vm.frames.total
-    assert (kernel.vm.usage.bytes, kernel.heap.n_cells) == (0, 0)
+    run.assert_all_is_given_back()
     assert run.metrics["gc.lost_objects"] == 0
     if plan.config.cpu.cores == 1:
         assert Run(plan, runs_ahead=False).events == run.events
@@ -30,7 +25,7 @@ def test_the_source_gives_the_same_logs_as_the_compiled_build():
     seeds = range(200, 220)
     finished = subprocess.run(
         [sys.executable, whole_system.__file__, *map(str, seeds)],
-        env=os.environ | {"PYTHONPATH": str(Path(__file__).parent.parent)},
+        env=environment(PYTHONPATH=str(ROOT)),
         capture_output=True,
         check=True,
         text=True,

@@ -12,9 +12,9 @@ from support import Run, plan_of
 
 from emu.base.host import is_compiled
 from emu.base.plugins import modules_in
+from emu.gc.tracing import MODES
 
 POLICIES = ["none", *(name for name in modules_in("emu.vm.policies") if name != "opt")]
-MODES = ["incremental", "concurrent", "mostly_concurrent", "mostly_concurrent_incremental"]
 
 
 def config(rng):
@@ -25,7 +25,7 @@ def config(rng):
     if name in ("mark_sweep", "mark_compact", "copying", "generational"):
         collector["workers"] = rng.choice([1, 2])
     if name == "mark_sweep":
-        collector |= {"mode": rng.choice(["stop_the_world", *MODES]), "slice": 3}
+        collector |= {"mode": rng.choice(MODES), "slice": 3}
     policy = rng.choice(POLICIES)
     paging = {"policy": policy, "read_time": 300, "write_time": 700, "bandwidth": "1TiB"}
     tlb = {"entries": 4, "ways": 2, "policy": rng.choice(modules_in("emu.vm.tlb_policies"))}

@@ -59,3 +59,12 @@ def test_content(changes):
             ours.copy(at, ours, source, n)
             model[at : at + n] = model[source : source + n]
     assert [ours.load(i) for i in range(0, 4400, 4)] == list(memoryview(model[:4400]).cast("I"))
+
+
+@given(st.lists(st.tuples(st.booleans(), st.sampled_from([0, 1, 16, 17, 32]), st.integers(0, 255))))
+def test_content_in_blocks_whose_numbers_share_their_low_bits(changes):
+    ours, model = Content(0), dict.fromkeys([0, 1, 16, 17, 32], 0)
+    for whole, block, byte in changes:
+        ours.fill(block << 10, 1024 if whole else 4, byte)
+        model[block] = byte * 0x01010101
+        assert {block: ours.load(block << 10) for block in [*model, block]} == model

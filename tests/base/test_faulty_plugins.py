@@ -5,7 +5,7 @@ import textwrap
 from pathlib import Path
 
 import pytest
-from support import refusal
+from support import publish_policy, refusal
 
 import emu
 
@@ -101,9 +101,6 @@ def test_a_bug_elsewhere_is_not_blamed_on_a_plugin(cli, monkeypatch):
     ("target", "message"),
     [("no_such_module:Lru", "failed to load: ModuleNotFoundError"), ("os:sep", "name a subclass")],
 )
-def test_a_broken_entry_point(tmp_path, monkeypatch, target, message):
-    (info := tmp_path / "broken-1.dist-info").mkdir()
-    (info / "METADATA").write_text("Name: broken\nVersion: 1\n")
-    (info / "entry_points.txt").write_text(f"[emu.vm.policies]\nbroken = {target}\n")
-    monkeypatch.syspath_prepend(tmp_path)
+def test_a_broken_entry_point(monkeypatch, target, message):
+    publish_policy(monkeypatch, f"broken = {target}")
     assert message in refusal(PAGES, set={"paging.policy": "broken"})

@@ -2,6 +2,7 @@ import json
 from pathlib import Path
 
 import pytest
+from support import one_thread_text
 
 # Two frames for three pages. A transfer takes its latency and one cycle more.
 PAGING = """\
@@ -51,9 +52,7 @@ def scenario():
     """Write a scenario in which app/main takes these steps, the first of them on line 6."""
 
     def write(*steps, name="s.yaml", rest=""):
-        head = "processes:\n  app:\n    threads:\n      main:\n        steps:\n"
-        body = "".join(f"          - {step}\n" for step in steps)
-        Path(name).write_text(head + body + rest, "utf-8")
+        Path(name).write_text(one_thread_text(*steps) + rest, "utf-8")
         return name
 
     return write

@@ -1,6 +1,5 @@
 """What a user does between commands: move things, name a folder of runs, mix up options."""
 
-import io
 import json
 import os
 import shutil
@@ -9,10 +8,10 @@ import sys
 from pathlib import Path
 
 import pytest
+from support import environment
 
 import emu
 
-ENVIRONMENT = os.environ | {"PYTHONPATH": str(Path(emu.__file__).parents[1])}
 CLOCKS = ("-c", "cpu.clock=1MHz", "-c", "cpu.clock=4MHz,memory.access_cycles=20")
 
 
@@ -45,7 +44,9 @@ def test_runs_with_other_clocks_are_also_given_in_time(cli, cli_json, paging):
     assert slow < fast
     assert found["seconds"] == [slow / 1e6, fast / 4e6]
     assert "The clocks differ" in cli("compare", paging, *CLOCKS).stdout
-    assert "clocks" not in cli("compare", "paging-1", "paging-3").stdout
+    alike = cli("compare", "paging-1", "paging-3").stdout
+    assert "cycles.total" in alike
+    assert "clocks" not in alike
 
 
 def test_a_sweep_over_clocks_names_the_quickest_point(cli, paging):
@@ -55,8 +56,8 @@ def test_a_sweep_over_clocks_names_the_quickest_point(cli, paging):
     assert "The clocks differ" in Path("sweep.html").read_text("utf-8")
 
 
-def test_compared_standard_input_is_kept_and_takes_the_trace_options(cli_json, monkeypatch):
-    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"0 1000\n2 2000\n1 3000\n")))
+def test_compared_standard_input_is_kept_and_takes_the_trace_options(cli_json, stdin):
+    stdin(b"0 1000\n2 2000\n1 3000\n")
     found = cli_json("compare", "-", "--format", "din", "--only", "data", *CLOCKS, "-o", "both")
     assert found["metrics"]["accesses"] == [2, 2]
     (trace,) = json.loads(Path("both/stdin-1/run.json").read_bytes())["traces"]
@@ -92,20 +93,6 @@ def test_a_param_taken_for_a_config_key_is_named(cli, paging, arguments):
     assert "'hits' is a param" in done.stderr
 
 
-def test_wide_names_keep_the_log_in_columns(cli):
-    threads = {name: {"steps": [{"print": "x"}, {"sleep": "1ms"}]} for name in ("abcd", "线程")}
-    emu.run({"processes": {"p": {"threads": threads}}}, out="run")
-    narrow, wide = cli("log", "run", "--event", "print").stdout.splitlines()
-    assert narrow.index("print") == wide.index("print") + 2
-
-
-def test_the_address_filter_keeps_a_stored_access_that_only_ends_in_range(cli, cli_json):
-    steps = [{"read": {"at": at, "size": 8}} for at in (0x10F8, 0x10FC, 0x1103, 0x1104)]
-    emu.run({"processes": {"p": {"layout": "flat", "threads": {"t": {"steps": steps}}}}}, out="run")
-    found = cli_json("log", "run", "--event", "access", "--address", "0x1100..0x1103")
-    assert [event["address"] for event in found] == ["0x10fc", "0x1103"]
-
-
 def test_latest_says_when_it_is_one_case_of_several(cli):
     cli("run", "belady_anomaly")
     assert "holds only the case" in cli("explain", "--findings").stderr
@@ -121,7 +108,7 @@ def test_output_to_a_full_disk_is_one_line_of_error(cli, paging):
     cli("run", paging)
     with open("/dev/full", "wb") as full:
         command = [sys.executable, "-m", "emu", "log", "--limit", "1"]
-        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, env=ENVIRONMENT)
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, env=environment())
     assert (done.returncode, len(done.stderr.splitlines())) == (2, 1)
 
 
@@ -131,18 +118,14 @@ def test_an_export_into_a_closed_pipe_leaves_no_files(cli, paging):
     Path("scratch").mkdir()
     reading, writing = os.pipe()
     command = [sys.executable, "-m", "emu", "export", "--to", "csv", "-o", "/dev/stdout"]
-    environment = ENVIRONMENT | {"TMPDIR": str(Path("scratch").resolve())}
+    in_scratch = environment(TMPDIR=str(Path("scratch").resolve()))
     os.close(reading)
     done = subprocess.run(
-        command, stdout=writing, stderr=subprocess.PIPE, env=environment, timeout=60
+        command, stdout=writing, stderr=subprocess.PIPE, env=in_scratch, timeout=60
     )
     os.close(writing)
     assert not done.stderr
     assert not list(Path("scratch").glob("emu-*"))
-
-
-def test_policies_are_listed_by_that_name(cli):
-    assert "two_handed_clock" in cli("list", "policies").stdout
 
 
 def test_python_takes_lists_where_they_are_natural(paging):

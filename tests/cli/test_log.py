@@ -3,6 +3,11 @@ import re
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import emu
+from emu.cli.event_view import event_line, fields
 
 
 def stored(folder):
@@ -99,10 +104,83 @@ def test_bad_filters(cli, paging, options, said):
     assert said in done.stderr
 
 
-def test_a_damaged_line_is_named(cli, paging):
+@pytest.mark.parametrize(
+    "line",
+    [
+        "nonsense",
+        "",
+        '{"seq":3',
+        '{"seq":,"cycle":0,"event":"print"}',
+        '{"seq":3,"cycle":0.5,"event":"print"}',
+        '{"seq":3,"cycle":0,"event":"pri',
+        '{"seq":3,"cycle":0,"event":"print","thread"',
+    ],
+)
+def test_a_damaged_line_is_named(cli, paging, line):
     cli("run", paging, "-o", "run")
     events = Path("run/events.jsonl")
-    events.write_text(events.read_text().replace('{"seq":3,', "nonsense\n", 1))
+    events.write_text(events.read_text().replace('{"seq":3,', line + '\n{"seq":3,', 1))
     done = cli("log", "run")
     assert done.returncode == 2
+    assert len(done.stdout.splitlines()) == 2
     assert "events.jsonl:3:1: this is not an event" in done.stderr
+
+
+def test_kinds_whose_names_start_alike_are_told_apart(cli, cli_json, scenario):
+    cli("run", scenario(*["heap.mark", "heap.mark_end"] * 2))
+    for kind, lines in (("heap.mark", [6, 8]), ("heap.mark_end", [7, 9])):
+        assert [event["line"] for event in cli_json("log", "-e", kind, "--stored")] == lines
+
+
+numbers = st.integers(0, 62).flatmap(lambda bits: st.integers(0, 1 << bits)) | st.sampled_from(
+    [10**n - less for n in range(19) for less in (0, 1)]
+)
+
+
+@given(numbers, numbers, numbers | st.integers(-(2**70), 2**70))
+def test_numbers_are_printed_as_python_formats_them(seq, cycle, n):
+    event = {"seq": seq, "cycle": cycle, "event": "print", "thread": "a/b", "line": 7, "n": n}
+    assert event_line(event) == f"{seq:7} {cycle:12,}  {'a/b:7':22} {'print':15} n={n}"
+
+
+@pytest.mark.parametrize(
+    ("value", "shown"),
+    [
+        (None, ""),
+        (True, "x=true"),
+        (False, "x=false"),
+        (0.5, "x=0.5"),
+        ("", 'x=""'),
+        ("two words", 'x="two words"'),
+        ("页\n", r"x=页\n"),
+        ({"tlb": 1, "walk": 60}, "x=tlb:1+walk:60"),
+        ([1, [], {"a": "b c"}], 'x=[1,[],a:"b c"]'),
+    ],
+)
+def test_each_type_of_field(value, shown):
+    event = {"seq": 1, "cycle": 0, "event": "print", "thread": None, "line": None, "x": value}
+    assert event_line(event).partition("print")[2].strip() == fields(event) == shown
+
+
+def test_each_line_of_a_long_log_has_its_own_events_header(cli, cli_json):
+    cli("run", "tour", "-p", "shots=1")
+    text = cli("log").stdout
+    assert len(text) > 2 << 16  # so it was written in pieces
+    for line, event in zip(text.splitlines(), cli_json("log"), strict=True):
+        where = ":".join(str(event[key]) for key in ("thread", "line") if event[key])
+        header = f"{event['seq']} {event['cycle']:,} {where} {event['event']}".split()
+        assert line.split()[: len(header)] == header
+
+
+def test_wide_names_keep_the_log_in_columns(cli):
+    threads = {name: {"steps": [{"print": "x"}, {"sleep": "1ms"}]} for name in ("abcd", "线程")}
+    emu.run({"processes": {"p": {"threads": threads}}}, out="run")
+    narrow, wide = cli("log", "run", "--event", "print").stdout.splitlines()
+    assert narrow.index("print") == wide.index("print") + 2
+
+
+def test_the_address_filter_keeps_a_stored_access_that_only_ends_in_range(cli, cli_json):
+    steps = [{"read": {"at": at, "size": 8}} for at in (0x10F8, 0x10FC, 0x1103, 0x1104)]
+    emu.run({"processes": {"p": {"layout": "flat", "threads": {"t": {"steps": steps}}}}}, out="run")
+    found = cli_json("log", "run", "--event", "access", "--address", "0x1100..0x1103")
+    assert [event["address"] for event in found] == ["0x10fc", "0x1103"]

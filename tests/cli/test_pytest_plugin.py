@@ -1,10 +1,7 @@
-import os
-import subprocess
-import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
-import emu
+from support import run_pytest
 
 CASES = """\
 params: {n: 1, wanted: 1}
@@ -21,12 +18,9 @@ def pytest_unconfigure():
 
 def pytest_here(*arguments):
     """Gives what it printed, and each test's failure or None."""
-    environment = os.environ | {"PYTHONPATH": str(Path(emu.__file__).parents[1])}
-    environment["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
-    command = [sys.executable, "-m", "pytest", "-p", "emu.pytest_plugin", "--junitxml=r.xml"]
-    done = subprocess.run([*command, *arguments], env=environment, capture_output=True, text=True)
+    printed = run_pytest("--junitxml=r.xml", *arguments)
     tests = ElementTree.parse("r.xml").iter("testcase")
-    return done.stdout, {test.get("name"): test.findtext("failure") for test in tests}
+    return printed, {test.get("name"): test.findtext("failure") for test in tests}
 
 
 def test_each_case_and_seed_is_a_test(cli, scenario):

@@ -102,3 +102,7 @@ def test_init_writes_a_scenario_that_passes_and_never_overwrites(cli):
     assert Path("scenario.yaml").read_text() == "mine"
     cli("init", "lab", "--from", "tour")
     assert cli("check", "lab/tour.yaml").returncode == 0
+
+
+def test_policies_are_listed_by_that_name(cli):
+    assert "two_handed_clock" in cli("list", "policies").stdout

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from emu.base.bundled import bundled
+from emu.runs.event_writer import json_line
 
 CASES = """\
 params: {n: 1}
@@ -122,7 +123,7 @@ def test_the_summary_fits_one_screen_however_much_goes_on(cli, scenario):
     stuck = scenario("wait: s", name="stuck.yaml", rest=crowd)
     for arguments in (["tour"], [name, "-c", "x86_64", "-s", "paging.policy=lru"], [stuck]):
         lines = cli("run", *arguments).stdout.splitlines()
-        assert sum(1 + len(line) // 120 for line in lines) <= 40
+        assert 5 < sum(1 + len(line) // 120 for line in lines) <= 40
 
 
 def test_the_summary_reports_energy(cli, scenario):
@@ -131,15 +132,14 @@ def test_the_summary_reports_energy(cli, scenario):
     assert "energy   1.30 J, with the CPU idle 75% of the time" in done.stdout
 
 
-def test_users_text_stays_text_on_the_terminal(cli, scenario):
-    name = scenario(r'print: "\e[31m[bold]红\e]0;x\a"')
-    for arguments in (["run", name], ["log"], ["explain", "--seq", 1]):
-        assert "\x1b" not in cli(*arguments).stdout
-    assert r"\x1b[31m[bold]红" in cli("run", name).stdout
+def test_users_text_stays_text_on_the_terminal(cli, cli_json, scenario):
+    ran = cli("run", scenario(r'print: "\e[31m[bold]红\e]0;x\a"'))
+    (printed,) = cli_json("log", "-e", "print")
+    for done in (ran, cli("log"), cli("explain", "--seq", printed["seq"])):
+        assert r"\x1b[31m[bold]红" in done.stdout
+        assert "\x1b" not in done.stdout
 
 
 def test_numbers_past_64_bits_are_logged(cli_json, scenario):
-    from emu.runs.event_writer import json_line
-
     assert json.loads(json_line({"n": 2**70})) == {"n": 2**70}
     assert cli_json("run", scenario("exit: 2 ** 70"))["end"] == "completed"

@@ -3,6 +3,9 @@
 import pytest
 from support import run
 
+import emu
+from emu.gc.tracing import MODES
+
 # Each case: what is set up, then the steps of the cycle. A and B are rooted; r is a variable.
 CASES = {
     "L1": ("B.f=C", "scan A; r=B.f; A.f=r; B.f=null; r=null"),
@@ -34,7 +37,6 @@ TABLE = {
     "F1": "ok ok ok ok ~  ok ~",
     "F2": "ok ~  ~  ok ~  ~  ~",
 }
-MODES = ["incremental", "concurrent", "mostly_concurrent", "mostly_concurrent_incremental"]
 
 
 def steps_of(script):
@@ -85,7 +87,7 @@ def test_allocating_black_saves_new_objects_under_every_barrier(case):
         assert outcome(play(case, barrier=name, rescan_roots=rescan, allocate="black")) == "ok"
 
 
-@pytest.mark.parametrize("mode", ["stop_the_world", *MODES])
+@pytest.mark.parametrize("mode", MODES)
 def test_the_default_barrier_loses_nothing(mode):
     assert [play(case, mode=mode).findings for case in CASES] == [[]] * len(CASES)
 
@@ -96,9 +98,7 @@ def test_each_barriers_own_defaults_lose_nothing_when_all_roots_are_scanned(barr
 
 
 def test_a_loss_names_the_steps_that_caused_it():
-    from emu import run as run_bundled
-
-    (finding,) = run_bundled("lost_object", case="no barrier").findings
+    (finding,) = emu.run("lost_object", case="no barrier").findings
     assert [(step["line"], step["what"]) for step in finding["steps"]] == [
         (18, "allocated"),
         (21, "last stored"),

@@ -5,8 +5,7 @@ import random
 from pathlib import Path
 
 import pytest
-import yaml
-from support import refusal, run
+from support import one_thread, plain_yaml, refusal, run
 
 import emu
 from emu.base.host import is_compiled
@@ -24,7 +23,7 @@ CLASSES = {
 
 
 def scenario(steps, collector, **heap):
-    main = {"steps": yaml.load(f"[{steps}]".replace("null", "'null'"), yaml.BaseLoader)}
+    main = {"steps": plain_yaml(f"[{steps}]")}
     return {
         "config": {"heap": {"collector": collector, **heap}},
         "classes": CLASSES,
@@ -311,7 +310,7 @@ def test_marking_ends_when_a_barrier_shades_for_a_leader_that_has_run_out_of_wor
     document["classes"] = {"N": {"size": 40, "refs": ["f", "g"]}}
     steps = f"[{chain(120)} {{repeat: {{times: 200, do: [{new('p')}]}}}}]".replace("null", "0")
     threads = document["processes"]["app"]["threads"]
-    threads["w"] = {"count": 3, "steps": yaml.load(steps, yaml.BaseLoader)}
+    threads["w"] = {"count": 3, "steps": plain_yaml(steps)}
     assert emu.run(document, set={"limits.time": 1_000_000}).ok
 
 
@@ -323,20 +322,20 @@ def test_parallel_workers_share_the_work():
 
 
 @pytest.mark.parametrize(
-    ("name", "option", "value", "metric"),
+    ("name", "option", "value", "metric", "rises"),
     [
-        ("mark_sweep", "initial", 2000, "gc.collections"),
-        ("mark_sweep", "growth", 8, "gc.collections"),
-        ("mark_sweep", "trace_cycles", 99, "cycles.gc"),
-        ("mark_sweep", "sweep_cycles", 99, "cycles.gc"),
-        ("mark_sweep", "barrier_cycles", 99, "cycles.gc"),
-        ("mark_sweep", "steal_cycles", 999, "cycles.gc"),
-        ("mark_sweep", "slice", 7, "gc.pauses"),
-        ("generational", "nursery", 2048, "gc.minor_collections"),
-        ("refcount", "count_cycles", 99, "cycles.gc"),
+        ("mark_sweep", "initial", 2000, "gc.collections", False),
+        ("mark_sweep", "growth", 8, "gc.collections", False),
+        ("mark_sweep", "trace_cycles", 99, "cycles.gc", True),
+        ("mark_sweep", "sweep_cycles", 99, "cycles.gc", True),
+        ("mark_sweep", "barrier_cycles", 99, "cycles.gc", True),
+        ("mark_sweep", "steal_cycles", 999, "cycles.gc", True),
+        ("mark_sweep", "slice", 7, "gc.pauses", True),
+        ("generational", "nursery", 2048, "gc.minor_collections", True),
+        ("refcount", "count_cycles", 99, "cycles.gc", True),
     ],
 )
-def test_each_option_has_its_effect(name, option, value, metric):
+def test_each_option_has_its_effect(name, option, value, metric, rises):
     collector = {"name": name, "initial": 1000}
     if name == "mark_sweep":
         collector |= {"mode": "incremental", "workers": 2, "slice": 20}
@@ -346,7 +345,7 @@ def test_each_option_has_its_effect(name, option, value, metric):
         ).metrics[metric]
         for change in ({}, {option: value})
     )
-    assert before != after
+    assert after > before if rises else after < before
 
 
 @pytest.mark.parametrize(
@@ -406,22 +405,33 @@ def test_a_users_collector_runs_and_its_mistakes_are_found():
     assert result.metrics["heap.peak_size"] >= result.metrics["heap.peak_payload"] == 4 * 24
 
 
-@pytest.mark.parametrize(
-    ("name", "depth", "output"),
-    [
-        (
-            "binary_trees",
-            10,
-            [4095, 31744, 32512, 32704, 32752, 2047],
-        ),
-        ("gcbench", 8, [132, 32, 8, 27046]),
-    ],
-)
-def test_the_published_counts(name, depth, output):
-    if name == "binary_trees" and not is_compiled():
-        pytest.skip("too slow uncompiled")
-    result = emu.run(name, params={"depth": depth}, set={"heap.track_accesses": False})
-    assert [
-        int(line.split()[-1 if name == "binary_trees" else 0]) for line in result.output
-    ] == output
-    assert result.metrics["heap.allocs"] == (135854 if name == "binary_trees" else 27046 + 1)
+@pytest.mark.skipif(not is_compiled(), reason="too slow uncompiled")
+def test_the_published_counts_of_binary_trees():
+    result = emu.run("binary_trees", params={"depth": 10}, set={"heap.track_accesses": False})
+    checks = [int(line.split()[-1]) for line in result.output]
+    assert checks == [4095, 31744, 32512, 32704, 32752, 2047]
+    assert result.metrics["heap.allocs"] == sum(checks)
+
+
+def test_gcbench_makes_its_trees_and_puts_young_objects_in_old_ones():
+    result = emu.run("gcbench", params={"depth": 8}, set={"heap.track_accesses": False})
+    assert [int(line.split()[0]) for line in result.output] == [132, 32, 8, 27046]
+    assert result.metrics["heap.allocs"] == 27046 + 1
+    assert emu.run("gcbench").metrics["gc.remembered_peak"] > 0
+
+
+@pytest.mark.once
+def test_pauses_by_mode_shows_what_short_pauses_cost():
+    modes = {name: each.metrics for name, each in emu.run("pauses_by_mode").cases.items()}
+    assert {metrics["gc.collections"] for metrics in modes.values()} == {1}
+    totals = [modes[n]["cycles.total"] for n in ("concurrent", "stop_the_world", "incremental")]
+    assert totals == sorted(totals)
+
+
+def test_a_cycle_that_refcount_leaks_is_named_and_what_it_holds_is_lost_with_it():
+    steps = [{"new": {"class": "Node", "as": name}} for name in ("a", "a.next")]
+    steps += [{"let": {"a.next.next": "a"}}, {"let": {"a": 0}}, {"compute": 1}]
+    scenario = one_thread(steps) | {"classes": {"Node": {"refs": ["next"]}}}
+    first, second = run(scenario, set={"heap.collector": "refcount"}).findings
+    assert (first["loss"], second["loss"]) == ("cycle", "with_holder")
+    assert first["lost_line"] == second["lost_line"] > second["line"]

@@ -1,8 +1,7 @@
 """The decisions of escape analysis. The first rows are what Go's compiler decides."""
 
 import pytest
-import yaml
-from support import run
+from support import plain_yaml, run
 
 PRELUDE = """
 config: {heap: {collector: mark_sweep, escape_analysis: true}}
@@ -30,11 +29,11 @@ def loop(body):
     return f"{{repeat: {{times: 3, do: [{body}]}}}}"
 
 
-def play(body, set=None):
-    document = yaml.load(PRELUDE, yaml.BaseLoader)
+def play(body, set=None, findings=()):
+    document = plain_yaml(PRELUDE)
     document["procedures"]["f"] = {
         "args": ["out"],
-        "steps": yaml.load(f"[{body}]", yaml.BaseLoader),
+        "steps": plain_yaml(f"[{body}]"),
     }
     main = [
         {"new": {"class": "T", "as": "G"}},
@@ -43,7 +42,7 @@ def play(body, set=None):
     ]
     document["processes"] = {"app": {"globals": {"G": 0}, "threads": {"main": {"steps": main}}}}
     result = run(document, set=set).assert_ok()
-    assert result.findings == []
+    assert [finding["kind"] for finding in result.findings] == list(findings)
     return result
 
 
@@ -132,8 +131,7 @@ def test_an_object_on_the_stack_holds_nothing_once_it_is_dropped(collector):
 
 @pytest.mark.parametrize("use", ["return: x", "{let: {G: x}}", "{let: {out.f: x}}"])
 def test_a_local_whose_address_outlives_its_frame(use):
-    with pytest.raises(AssertionError, match="dangling_stack_pointer"):
-        play("{local: {class: X, as: x}}, " + use)
+    play("{local: {class: X, as: x}}, " + use, findings=["dangling_stack_pointer"])
 
 
 def test_a_local_that_is_only_lent():

@@ -11,8 +11,9 @@ from support import Run, plan_of, run
 
 import emu
 from emu.base.host import is_compiled
+from emu.gc.tracing import MODES
 
-MODES = ["incremental", "concurrent", "mostly_concurrent", "mostly_concurrent_incremental"]
+INTERLEAVED = [mode for mode in MODES if mode != "stop_the_world"]
 SMALL = {"initial": 600}
 COLLECTORS = [
     {"name": "refcount"},
@@ -25,13 +26,13 @@ COLLECTORS = [
     *[{"name": "generational", "workers": n, "nursery": 400, **SMALL} for n in (1, 3)],
     *[
         {"name": "mark_sweep", "mode": mode, "workers": n, "slice": 2, **SMALL}
-        for mode in MODES
+        for mode in INTERLEAVED
         for n in (1, 2)
     ],
 ]
 BARRIERS = [
     {"name": "mark_sweep", "mode": mode, "barrier": barrier, "slice": 2, **SMALL}
-    for mode in MODES
+    for mode in INTERLEAVED
     for barrier in ("dijkstra", "steele", "yuasa", "baker")
 ]
 SEEDS = 6 if is_compiled() else 1
@@ -153,7 +154,7 @@ def test_nothing_reachable_is_lost_or_changed_and_no_garbage_stays(collector):
             assert result.metrics["gc.collections"] > 2
 
 
-@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("mode", INTERLEAVED)
 def test_the_same_programs_do_lose_objects_with_no_barrier(mode):
     collector = {"name": "mark_sweep", "mode": mode, "barrier": "none", "slice": 2, **SMALL}
     collector |= {"allocate": "black"}

@@ -1,28 +1,20 @@
 """The manual's labs, graded by the manual's commands."""
 
 import csv
-import os
 import re
 import shlex
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
+from support import blocks, manual_plugin, run_pytest
 
-import emu
 from emu.base.errors import InputError
 from emu.grading.submissions import submissions
 
 pytestmark = pytest.mark.once
 
 
-def blocks(page, language):
-    text = (Path(__file__).parents[2] / "docs" / page).read_text("utf-8")
-    return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
-
-
-MRU = blocks("memory.md", "python")[0]
+MRU = manual_plugin("mru")
 VICTIM = "return next(reversed(self.order))"
 LRU = MRU.replace(VICTIM, "return next(iter(self.order))")
 VICTIM_LINE = MRU[: MRU.index(VICTIM)].count("\n") + 1
@@ -45,10 +37,7 @@ def grade(lab, handed_in, *options):
     for name, text in handed_in.items():
         Path("handed_in", name).parent.mkdir(parents=True, exist_ok=True)
         Path("handed_in", name).write_text(text)
-    environment = os.environ | {"PYTHONPATH": str(Path(emu.__file__).parents[1])}
-    environment["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
-    command = [sys.executable, "-m", "pytest", "-p", "emu.pytest_plugin", file, *arguments]
-    subprocess.run([*command, *options], env=environment, capture_output=True)
+    run_pytest(file, *arguments, *options)
     if not Path("marks.csv").exists():
         return None
     with Path("marks.csv").open(newline="", encoding="utf-8") as marks:

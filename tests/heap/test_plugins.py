@@ -5,9 +5,9 @@ import re
 from pathlib import Path
 
 import pytest
+from support import manual_plugin
 
-MANUAL = Path(__file__).parents[2] / "docs" / "heaps.md"
-EXAMPLE = re.search(r"```python\n(.*?)```", MANUAL.read_text(), re.S)[1]
+EXAMPLE = manual_plugin("bump")
 
 
 def replay(cli, source):

@@ -3,12 +3,14 @@
 import gzip
 import hashlib
 import json
+import random
 from pathlib import Path
 from statistics import mean
 
 import pytest
 from support import DATA, one_thread, plan_of, refusal, run
 
+import emu
 from emu.base.errors import InputError
 from emu.base.events import Subscription
 from emu.runs.machine import Machine
@@ -188,3 +190,17 @@ def test_a_leak_finding_names_the_sizes_that_leaked_most():
 
 def test_an_allocation_trace_needs_a_heap():
     assert "needs a heap" in refusal(one_thread([{"replay": str(FOLDER / "mixed.rep")}], "flat"))
+
+
+@pytest.mark.parametrize("allocator", ["tlsf", "buddy"])
+def test_so_many_live_blocks_that_the_reader_and_the_heap_read_ahead(allocator):
+    rng, n = random.Random(allocator), 21_000
+    sizes, lines = dict.fromkeys(range(n), 8), [f"a {i} 8" for i in range(n)]
+    for i in rng.sample(range(n), 1500):
+        sizes[i] = rng.choice([0, 16, 40])
+        lines += rng.choice([[f"f {i}", f"a {i} {sizes[i]}"], [f"r {i} 24", f"r {i} {sizes[i]}"]])
+    lines += ["f -1", f"f {min(i for i in sizes if sizes[i] == 8)}"]
+    text = f"{n} {len(lines)}\n" + "\n".join([*lines[:-2], "", "#", *lines[-2:]])
+    settings = {"heap.allocator": allocator, "heap.track_accesses": False}
+    metrics = emu.replay(saved(text), set=settings).metrics
+    assert metrics["heap.leaked_bytes"] == sum(sizes.values()) - 8

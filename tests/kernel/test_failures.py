@@ -1,8 +1,7 @@
 """Panic numbers, protection, limits on resources, and scenarios that are refused."""
 
 import pytest
-import yaml
-from support import one_thread, refusal, run
+from support import one_thread, plain_yaml, refusal, run
 
 CHUNK = "{chunk.create: {size: 4KiB, max: 1MiB, as: c}}"
 SERVER = "{server.create: s}, {connect: {server: s, as: session}}"
@@ -61,7 +60,7 @@ PANICS = {
 
 @pytest.mark.parametrize("steps", PANICS)
 def test_the_last_step_panics(steps):
-    listed = yaml.load(f"[{steps}]", yaml.BaseLoader)
+    listed = plain_yaml(f"[{steps}]")
     result = run(one_thread(listed, code="4KiB", data="4KiB"))
     category, reason = PANICS[steps]
     assert result.exit() == ("panic", reason, category)

@@ -141,10 +141,8 @@ class Program:
 
 def assert_nothing_is_left(run):
     kernel = run.kernel
-    assert run.summary["end"] == "completed", run.summary["why"]
+    run.assert_all_is_given_back()
     assert not [each for each in run.summary["problems"] if "ASSERT" in each["message"]]
-    assert kernel.vm.frames.n_free == kernel.vm.frames.total
-    assert (kernel.vm.usage.bytes, kernel.heap.n_cells) == (0, 0)
     assert all(cell.free for cell in kernel.heap.allocator.cells())
     assert (kernel.names.objects, kernel.addresses.reserved.size) == ({}, 0)
 

@@ -108,6 +108,5 @@ def test_forcing_the_horizon_to_zero_changes_nothing(scenario):
 @settings(max_examples=60)
 @given(scenarios(), st.integers(1, 3), st.sampled_from([1, 50, 1000]))
 def test_everything_comes_back_on_any_number_of_cores(scenario, cores, quantum):
-    kernel = run(scenario, set={"cpu.cores": cores, "cpu.quantum": quantum}).assert_ok().kernel
-    assert kernel.vm.frames.n_free == kernel.vm.frames.total
-    assert (kernel.vm.usage.bytes, kernel.heap.n_cells) == (0, 0)
+    keys = {"cpu.cores": cores, "cpu.quantum": quantum}
+    run(scenario, set=keys).assert_ok().assert_all_is_given_back()

@@ -42,7 +42,8 @@ def test_relative_priorities_follow_the_process_and_absolute_ones_do_not():
                 steps: [{sleep: 1ms}, {print: "{thread.priority}"}]
               set: {steps: [{sleep: 1ms}, {print: "{thread.priority}"}]}
     """)
-    assert set(result.output) == {"18", "15", "7"}
+    printed = {event["thread"]: event["text"] for event in result.of("print")}
+    assert printed == {"app/relative": "18", "app/absolute": "15", "app/set": "7"}
 
 
 def test_a_deadlock_names_who_waits_for_what():

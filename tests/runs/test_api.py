@@ -1,4 +1,3 @@
-import re
 import shutil
 from pathlib import Path
 
@@ -89,9 +88,3 @@ def test_compare_takes_configs_or_results():
         assert comparison.metrics["paging.faults"] == [4, 3]
         assert comparison.deltas("paging.faults") == [0, -1]
         assert comparison.metrics_frame().columns[1:3] == comparison.runs
-
-
-def test_the_manuals_examples_run(capsys):
-    page = (Path(__file__).parents[2] / "docs/python.md").read_text()
-    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), {})
-    assert "change of address space" in capsys.readouterr().out

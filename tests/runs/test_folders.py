@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from support import environment
 
 import emu
 from emu.runs.folder import RunFolder, claim
@@ -25,9 +26,8 @@ processes:
 FILES = ["config.yaml", "events.jsonl", "host.json", "run.json", "scenario.yaml", "summary.json"]
 
 
-def start(*arguments, before=None, **environment):
+def start(*arguments, before=None, **variables):
     """The emu that this process imported, in a process of its own."""
-    environment |= {"PYTHONPATH": str(Path(emu.__file__).parents[1])}
 
     def prepare():
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # a shell's background job ignores it
@@ -36,7 +36,7 @@ def start(*arguments, before=None, **environment):
 
     return subprocess.Popen(
         [sys.executable, "-m", "emu", *arguments],
-        env=os.environ | environment,
+        env=environment(**variables),
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,
@@ -218,3 +218,18 @@ def test_names_in_a_legacy_encoding(cli):
     Path(f"{name}.txt").write_text("1 2 3")
     assert "name is not in UTF-8; rename it" in cli("replay", f"{name}.txt").stderr
     assert "give it in UTF-8" in cli("run", "tour", "-p", f"shots={name}").stderr
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [lambda data: b"", lambda data: data[: data.index(b"\n") + 1], lambda data: bytes(len(data))],
+)
+def test_a_log_that_has_lost_its_end_is_never_taken_for_the_whole(cli, damage):
+    small_run(cli)
+    whole = cli("log", "run").stdout
+    assert "text=hello" in whole
+    log = Path("run/events.jsonl")
+    log.write_bytes(damage(log.read_bytes()))
+    assert cli("log", "run").stdout == whole
+    Path("run/scenario.yaml").write_text(Path("small.yaml").read_text().replace("hello", "bye"))
+    assert "using only the stored events" in cli("log", "run").stderr

@@ -3,17 +3,13 @@
 from pathlib import Path
 
 import pytest
+from support import one_thread_text as steps
 from support import plan_of, refusal
 
 import emu
 from emu.base.errors import InputError
 
-HEAD = "processes:\n  app:\n    threads:\n      main:\n        steps:\n"
-
-
-def steps(*lines):
-    """The first step is on line 6, and its text starts at column 13."""
-    return HEAD + "".join(f"          - {line}\n" for line in lines)
+HEAD = steps()
 
 
 def main_thread(keys):

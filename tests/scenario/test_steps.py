@@ -1,4 +1,4 @@
-"""Flow, memory and `expect`, with figures from the rules."""
+"""Flow and memory, with figures from the rules."""
 
 import pytest
 from support import one_thread, run

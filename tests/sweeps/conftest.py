@@ -5,8 +5,7 @@ import time
 from pathlib import Path
 
 import pytest
-
-import emu
+from support import environment
 
 # A trace format of one page number to a byte. It notes each time that it reads a file to its end.
 BYTE_PAGES = """
@@ -96,13 +95,12 @@ def until():
 def start():
     """Start `python -m ...` with this emu, in a process group that is ended with the test."""
     children = []
-    environment = os.environ | {"PYTHONPATH": str(Path(emu.__file__).parents[1])}
 
     def begin(*arguments, **options):
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         command = [sys.executable, "-m", *map(str, arguments)]
         child = subprocess.Popen(
-            command, env=environment, start_new_session=True, **pipes | options
+            command, env=environment(), start_new_session=True, **pipes | options
         )
         children.append(child)
         return child

@@ -1,14 +1,13 @@
 """`emu replay` and `emu curve`, as users run them."""
 
 import gzip
-import io
 import json
 import random
 import sys
 from pathlib import Path
 
 import pytest
-from support import DATA, one_thread
+from support import DATA, manual_plugin, one_thread
 
 import emu
 from emu.runs.folder import RunFolder
@@ -16,11 +15,6 @@ from emu.runs.machine import Machine
 from emu.runs.plan import prepare
 
 BELADY = b"1, 2, 3, 4, 1, 2, 5, 1, 2, 3, 4, 5"
-
-
-@pytest.fixture
-def stdin(monkeypatch):
-    return lambda data: monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(data)))
 
 
 def test_standard_input_is_spooled_into_a_folder_that_reruns(cli, stdin):
@@ -63,15 +57,7 @@ def test_progress_is_shown_on_a_terminal_only(cli, monkeypatch, terminal):
 
 
 def test_a_format_from_a_plugin(cli):
-    Path("stores.py").write_text(
-        "from emu.traces.text import TextReader\n"
-        "from emu.vm.backlog import WRITE\n"
-        "class Stores(TextReader):\n"
-        "    def parse(self, data, i, batch):\n"
-        "        end = self.hex(data, i)\n"
-        "        self.emit(batch, i, self.value, 1, WRITE)\n"
-        "        return self.end_line(data, end)\n"
-    )
+    Path("stores.py").write_text(manual_plugin("stores"))
     Path("t").write_text("a000\nb000\na004")
     done = cli("replay", "t", "--plugin", "stores.py", "--format", "stores", "--json")
     metrics = json.loads(done.stdout)["metrics"]

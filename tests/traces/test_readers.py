@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support import PUBLIC
 from xopen import xopen
 
 import emu
@@ -23,7 +24,6 @@ from emu.traces.reader import FORMATS, KINDS, Replay
 from emu.vm.backlog import SIZE_SHIFT, Batch, kind_name
 
 PLUGINS = Plugins()
-PUBLIC = Path(__file__).parents[3] / "shared/data/public"
 
 
 def read_all(data, format, bits=48, **options):

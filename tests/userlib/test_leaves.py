@@ -1,8 +1,7 @@
 """Leaves and the cleanup stack. The numbered cases were observed on Symbian's own code."""
 
 import pytest
-import yaml
-from support import one_thread, run
+from support import one_thread, plain_yaml, run
 
 PRELUDE = """
 classes:
@@ -28,8 +27,8 @@ def play(steps, debug=False, stack=True, **process):
     """`steps` is a YAML list in flow style, in which `+N` pushes an item that prints `~N`."""
     for n in "123456789":
         steps = steps.replace(f"+{n}", f"{{cleanup.push: {{procedure: say, arg: {n}}}}}")
-    listed = ["cleanup.create"] * stack + yaml.load(steps, yaml.BaseLoader)
-    scenario = yaml.load(PRELUDE, yaml.BaseLoader)
+    listed = ["cleanup.create"] * stack + plain_yaml(steps)
+    scenario = plain_yaml(PRELUDE)
     scenario["processes"] = {"app": {**process, "threads": {"main": {"steps": listed}}}}
     return run(scenario, set={"heap.debug": debug})
 

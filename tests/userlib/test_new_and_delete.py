@@ -1,8 +1,7 @@
 """Standard C++ new, delete and atexit, and Symbian's forms of them."""
 
 import pytest
-import yaml
-from support import one_thread, refusal, run
+from support import one_thread, plain_yaml, refusal, run
 
 PRELUDE = """
 classes:
@@ -39,8 +38,8 @@ FULL = "{alloc: {size: 3000, as: reserve}}, "
 
 
 def scenario(steps, bad=-1, **threads):
-    document = yaml.load(PRELUDE, yaml.BaseLoader)
-    main = {"heap": {"max": 4096}, "steps": yaml.load(f"[{steps}]", yaml.BaseLoader)}
+    document = plain_yaml(PRELUDE)
+    main = {"heap": {"max": 4096}, "steps": plain_yaml(f"[{steps}]")}
     process = {
         "globals": {"made": 0, "bad": bad, "reserve": 0},
         "threads": {"main": main, **threads},

@@ -4,7 +4,7 @@ import random
 from pathlib import Path
 
 import pytest
-from support import one_thread, plan_of, refusal, run
+from support import manual_plugin, one_thread, plan_of, publish_policy, refusal, run
 
 import emu
 from emu.runs.machine import Machine
@@ -147,13 +147,8 @@ def test_opt_follows_a_heap_whose_pages_come_and_go():
     assert 8 < best["paging.faults"] <= lru["paging.faults"]
 
 
-def manual_plugin():
-    manual = (Path(__file__).parents[2] / "docs/memory.md").read_text("utf-8")
-    return manual.split("```python\n")[1].split("```")[0]
-
-
 def test_the_plugin_in_the_manual(cli):
-    Path("mru.py").write_text(manual_plugin())
+    Path("mru.py").write_text(manual_plugin("mru"))
     references = [0, 1, 2, 3, 0, 1, 2, 3]
     assert victims(references, "mru", 3, plugins=[Path("mru.py")]) == [2, 1]
     settings = ["-s", "paging.policy=mru", "-s", "paging.frames=3"]
@@ -161,9 +156,6 @@ def test_the_plugin_in_the_manual(cli):
 
 
 def test_a_policy_from_an_entry_point(tmp_path, monkeypatch):
-    (tmp_path / "published_policy.py").write_text(manual_plugin())
-    (info := tmp_path / "published-1.dist-info").mkdir()
-    (info / "METADATA").write_text("Name: published\nVersion: 1\n")
-    (info / "entry_points.txt").write_text("[emu.vm.policies]\nnewest = published_policy:Mru\n")
-    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "published_policy.py").write_text(manual_plugin("mru"))
+    publish_policy(monkeypatch, "newest = published_policy:Mru")
     assert victims([0, 1, 2], "newest", 2) == [1]

@@ -1,10 +1,9 @@
 """Faults and victims from OSTEP's simulator and libCacheSim."""
 
 import json
-from pathlib import Path
 
 import pytest
-from support import DATA, one_thread, run
+from support import DATA, PUBLIC, one_thread, run
 
 import emu
 from emu.base.host import is_compiled
@@ -30,12 +29,11 @@ def test_faults_and_victims(case):
     assert result.metrics["paging.faults"] == case["faults"]
     faults = {event["seq"] for event in result.of("page.fault")}
     pattern = "".join("F" if each.get("cause") in faults else "." for each in result.of("access"))
-    assert pattern == case.get("pattern", pattern)
+    assert pattern == case["pattern"]
     victims = [int(event["page"], 16) for event in result.of("page.evict")]
-    assert victims == case.get("victims", victims)
+    assert victims == case["victims"]
 
 
-PUBLIC = Path(__file__).parents[3] / "shared/data/public"
 COURSE = json.loads((DATA / "vm/course-traces.json").read_text())["cases"]
 
 
