@@ -118,7 +118,7 @@ class Collector(Home):
         yield from self.collect(task, None, True)
 
     def close(self) -> None:
-        """The process is ending. Its variables still hold what they held."""
+        """The process is ending, or is idle for good. Its variables still hold what they held."""
 
     # Allocation.
 

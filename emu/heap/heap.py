@@ -291,7 +291,9 @@ class Heap:
         """Report what is still live as leaked."""
         if self.usage.n_operations > 0:
             self.usage.sample()
-        leaks = self.leftovers()
+        self.report(self.leftovers())
+
+    def report(self, leaks: list[Leak]) -> None:
         self.leaked_bytes = sum([leak.size for leak in leaks])
         self.leaked_cells = len(leaks)
         report_leaks(self.log, self.name, leaks)

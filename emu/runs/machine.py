@@ -15,6 +15,7 @@ from emu.runs.foresight import foresee
 from emu.runs.plan import Plan
 from emu.runtime.shared import Session
 from emu.scenario.expect import EventMatcher, Summary
+from emu.userlib.idle_leaks import check_idle_servers
 
 FORMAT = 1
 
@@ -40,6 +41,8 @@ class Machine:
             self.log.thread = None
             self.log.emit("run.start", {"scenario": plan.name, "seed": plan.request.seed})
             kernel.run(plan.images)
+            if kernel.end == "completed":
+                check_idle_servers(kernel)
         self.log.emit("run.end", {"end": kernel.end, "why": kernel.why})
         summary: Summary = {
             "format": FORMAT,
