@@ -34,10 +34,16 @@ def blaming(kinds: Collection[type]) -> Iterator[None]:
         raise
 
 
+def _inherits(kind: type, method: str) -> bool:
+    """Whether the class has the method, and only from emu."""
+    owners = [owner for owner in kind.__mro__ if method in vars(owner)]
+    return bool(owners) and owners[0].__module__.startswith("emu.")
+
+
 def _fault(kind: type, error: BaseException) -> InputError | None:
     frames = traceback.extract_tb(error.__traceback__)
     innermost, raised = frames[-1].name, f"raised {type(error).__name__}: {error}"
-    if isinstance(error, NotImplementedError) and hasattr(kind, innermost):
+    if isinstance(error, NotImplementedError) and _inherits(kind, innermost):
         return blame(kind, innermost, "is not implemented; define it")
     for frame in reversed(frames):
         if frame.filename == inspect.getfile(kind):

@@ -8,6 +8,7 @@ from emu.base.errors import GuestError
 from emu.config.heap import HeapConfig
 from emu.gc.collector import Collector
 from emu.gc.ground import Ground
+from emu.gc.referee import refereed
 from emu.kernel.chunk import Chunk
 from emu.kernel.process import Process
 from emu.kernel.thread import Activity
@@ -74,7 +75,8 @@ class Collectors:
         name = f"{process.name}/gc{n + 1 if n else ''}"
         chunk = Chunk(process, name, kernel.model.data, config.max + _SPACES * kernel.vm.page_size)
         try:
-            collector = config.collector.create(process, name, Ground(kernel, chunk, config))
+            make, ground = refereed(config.collector.kind), Ground(kernel, chunk, config)
+            collector = make(process, name, ground, **config.collector.options)
         except GuestError:
             chunk.close()
             raise

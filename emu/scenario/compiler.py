@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+from emu.base.blame import blame
 from emu.base.document import Map, Text, as_map, as_text, text
 from emu.base.errors import InputError
 from emu.base.scalars import Identifier, Integer
@@ -65,6 +66,9 @@ def _check_uncalled(program: Program, document: Map, all_globals: list[str]) -> 
 def _check_collectors(program: Program) -> None:
     for chosen in [heap.collector for heap in program.settings.heaps if heap.collector.kind]:
         if objection := chosen.kind.objection(dict(chosen.options), program.scripts_cycles):
+            if not (isinstance(objection, tuple) and len(objection) == 2):
+                problem = f"returned {objection!r:.60}, not None or (option, reason)"
+                raise blame(chosen.kind, "objection", problem)
             option, why = objection
             raise InputError(chosen.node.where(option), f"{chosen.name}: {why}")
 
