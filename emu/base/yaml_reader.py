@@ -49,6 +49,7 @@ def load(data: bytes, file: str) -> Node:
     """The one document in `data`. An empty file gives empty text."""
     builder = _Builder(_decoded(data, file), file)
     try:
+        builder.refuse_flood()
         return builder.document()
     except yaml.MarkedYAMLError as error:
         raise builder.explain(error) from None
@@ -91,6 +92,20 @@ class _Builder:
         self.n_nodes = 0
         self.n_characters = 0
         self.deepest = 0
+
+    def refuse_flood(self) -> None:
+        """Speed: counting values takes a fifth of the time of building them, and no memory."""
+        if sum(map(self.source.count, "::,-?[{")) < MAX_NODES:  # a colon comes with two
+            return
+        n_nodes = depth = 0
+        for event in iter(yaml.CBaseLoader(self.source).get_event, None):
+            if isinstance(event, yaml.NodeEvent):
+                n_nodes += 1
+                depth += isinstance(event, yaml.CollectionStartEvent)
+                if n_nodes > MAX_NODES or depth > MAX_DEPTH + 1:  # the root is at 0
+                    self.count(self.place(event), n_nodes, depth)
+            elif isinstance(event, yaml.CollectionEndEvent):
+                depth -= 1
 
     def document(self) -> Node:
         self.next_event()
