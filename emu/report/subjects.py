@@ -52,6 +52,10 @@ def replacing(path: Path) -> Iterator[Path]:
     if stored and path.name in _STORED:
         raise InputError(Place(str(path)), "this is part of a stored result; choose another --out")
     path.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".emu-", dir=path.parent) as scratch:
+    try:
+        beside = TemporaryDirectory(prefix=".emu-", dir=path.parent)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    with beside as scratch:
         yield Path(scratch, path.name)
         Path(scratch, path.name).replace(path)
