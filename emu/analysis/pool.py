@@ -18,6 +18,7 @@ from multiprocessing.connection import Connection
 from multiprocessing.connection import wait as wait_readable
 from typing import TypeVar
 
+from emu.analysis.starting import starter
 from emu.base.progress import progress_display
 
 T = TypeVar("T")
@@ -96,8 +97,7 @@ def _until_broken(
 
 @contextmanager
 def _workers(jobs: int) -> Iterator[ProcessPoolExecutor]:
-    # A fork starts at once, and needs no `__main__` guard in the user's script.
-    context = multiprocessing.get_context("fork" if sys.platform == "linux" else None)
+    context = starter()
     stopped, stop = context.Pipe(duplex=False)
     pool = ProcessPoolExecutor(jobs, context, initializer=_start_worker, initargs=(stopped,))
     with stopped, stop, surviving_broken_pipes(), pool:
