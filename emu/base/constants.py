@@ -1,11 +1,12 @@
 """Evaluate expressions that are known before the run: numbers, params and error codes."""
 
+import re
 from collections.abc import Mapping
 from fractions import Fraction
 
 from emu.base import operators as op
 from emu.base.codes import CODES
-from emu.base.document import Text
+from emu.base.document import Default, Text
 from emu.base.errors import InputError, unknown
 from emu.base.expression import Binary, Name, Number, Tree, parse
 from emu.base.units import FREQUENCY, PLAIN, SIZE, TIME, to_cycles
@@ -19,6 +20,7 @@ NAMED: dict[str, int] = {
     **CODES,
 }
 
+_DECIMAL = re.compile(r"-?[\d.]+%?")
 _WANTED = {PLAIN: "a number", SIZE: "a size", TIME: "a time", FREQUENCY: "a frequency"}
 
 
@@ -37,7 +39,12 @@ class Constants:
 
     def substitute(self, text: Text) -> Text:
         """The text of the param that `text` names, or else `text` itself."""
-        return self.params.get(text, text)
+        return text if isinstance(text, Default) else self.params.get(text, text)
+
+    def word(self, text: Text) -> Text:
+        """`substitute`, for a keyword such as `clock` or `none`, which no numeric param hides."""
+        param = self.text_param(text)
+        return text if param is None or _DECIMAL.fullmatch(param) else self.substitute(text)
 
     def number(self, text: Text, dimension: str = PLAIN) -> int:
         written = self.substitute(text)

@@ -19,6 +19,12 @@ class Text(str):
         return self.place._replace(column=self.place.column + self.quoted + offset)
 
 
+class Default(Text):
+    """What a key that was left out stands for. It is never the name of a param."""
+
+    __slots__ = ()
+
+
 class Seq(list["Node"]):
     __slots__ = ("place",)
     place: Place
@@ -48,6 +54,14 @@ def text(value: str, place: Place, quoted: bool = False) -> Text:
     node = Text(value)
     node.place = place
     node.quoted = quoted
+    return node
+
+
+def default_node(value: object, place: Place) -> Node:
+    if not isinstance(value, str):
+        return to_node(value, place)
+    node = Default(value)
+    node.place, node.quoted = place, False
     return node
 
 

@@ -117,7 +117,7 @@ class Plugins:
 
     def choose(self, family: Family, node: Map, constants: Constants, optional: bool) -> Chosen:
         """Read `{name: ..., OPTION: ...}`. If `optional`, the name may be `none`."""
-        written: Text = constants.substitute(as_text(node["name"]))
+        written: Text = constants.word(as_text(node["name"]))
         name = written.lower()
         kind = None
         if not (optional and name == "none") and (kind := self.find(family, name)) is None:

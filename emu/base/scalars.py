@@ -22,7 +22,12 @@ class Scalar(Generic[T]):
     """Also the marker that gives a schema field its type: `Annotated[int, Integer(1, 64)]`."""
 
     def parse(self, node: Node, constants: Constants) -> T:
-        return self.convert(constants.substitute(as_text(node)), constants)
+        text = as_text(node)
+        meant = constants.word(text) if self.is_keyword(text) else constants.substitute(text)
+        return self.convert(meant, constants)
+
+    def is_keyword(self, text: str) -> bool:
+        return False
 
     def convert(self, text: Text, constants: Constants) -> T:
         raise NotImplementedError
@@ -130,6 +135,9 @@ class Choice(Scalar[str]):
     def __init__(self, *choices: str) -> None:
         self.choices = choices
 
+    def is_keyword(self, text: str) -> bool:
+        return text.casefold() in map(str.casefold, self.choices)
+
     def convert(self, text: Text, constants: Constants) -> str:
         for choice in self.choices:
             if choice.casefold() == text.casefold():
@@ -168,6 +176,9 @@ class OrWord(Scalar[T | None]):
         self.word = word
         self.other = other
         self.also = also  # another word for the same
+
+    def is_keyword(self, text: str) -> bool:
+        return text.lower() in (self.word, self.also) or self.other.is_keyword(text)
 
     def convert(self, text: Text, constants: Constants) -> T | None:
         if text.lower() in (self.word, self.also):

@@ -14,7 +14,7 @@ from pydantic import (
 )
 
 from emu.base.constants import Constants
-from emu.base.document import Map, Node, as_list, as_map, check_keys, to_node
+from emu.base.document import Map, Node, as_list, as_map, check_keys, default_node
 from emu.base.errors import InputError, Place
 from emu.base.plugins import Plugins
 from emu.base.scalars import Scalar
@@ -53,7 +53,7 @@ class Section(BaseModel):
             if key not in values and info.is_required():
                 raise InputError(written.place, f"'{key}' is missing here")
             if key not in values and info.default is not None:
-                values[key] = to_node(info.default, written.place)
+                values[key] = default_node(info.default, written.place)
         section = handler(values)
         section.check(written)
         return section

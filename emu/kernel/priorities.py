@@ -46,6 +46,9 @@ def _squashed(name: str) -> str:
 
 
 class ProcessPriority(Scalar[str]):
+    def is_keyword(self, text: str) -> bool:
+        return True
+
     def convert(self, text: Text, constants: Constants) -> str:
         for name in _BY_PROCESS:
             if _squashed(name) == _squashed(text):

@@ -56,12 +56,14 @@ class EventPattern:
 
     def __init__(self, item: Node, constants: Constants) -> None:
         node = mapping({"event": item}, item.place) if isinstance(item, Text) else as_map(item)
-        kind = constants.substitute(as_text(node.get("event", text("*", item.place))))
+        kind = constants.word(as_text(node.get("event", text("*", item.place))))
         if not any(fnmatchcase(known, kind) for known in catalog.events()):
             raise InputError(kind.place, unknown("event", kind, catalog.events()))
         self.kind = str(kind)
         self.place = node.place
         self.fields = {str(name): _Field(value, constants) for name, value in node.items()}
+        if "event" in node:
+            self.fields["event"] = _Field(kind, Constants())
         self.written = {name: field.written for name, field in self.fields.items()}
 
 

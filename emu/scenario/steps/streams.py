@@ -2,7 +2,7 @@
 
 import re
 
-from emu.base.document import Node, Text, as_list, text
+from emu.base.document import Node, Text, as_list, as_text, text
 from emu.base.errors import InputError, script_fault, unknown
 from emu.base.rng import Rng
 from emu.base.scalars import Choice, Flag, Integer, Real
@@ -160,7 +160,10 @@ def _trace_path(args: Args) -> str:
 
 def _reader_class(args: Args, path: str) -> type[Reader]:
     plugins = args.unit.plugins
-    name = args.text("format") if args.has("format") else detect_format(path, plugins)
+    if args.has("format"):
+        name: str = args.unit.constants.word(as_text(args.node("format")))
+    else:
+        name = detect_format(path, plugins)
     found: type[Reader] | None = plugins.find(FORMATS, name.lower())
     if found is None:
         raise args.error("format", unknown("trace format", name, plugins.names(FORMATS)))
