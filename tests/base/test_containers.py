@@ -2,9 +2,12 @@
 
 from hypothesis import given
 from hypothesis import strategies as st
+from librt.vecs import vec
+from mypy_extensions import i64
 
 from emu.base.extents import Extents
 from emu.base.intmap import ABSENT, IntMap
+from emu.heap.shadow import Shadow
 from emu.vm.content import Content
 
 keys = st.one_of(st.integers(0, 60), st.integers(0, 2**60))
@@ -68,3 +71,10 @@ def test_content_in_blocks_whose_numbers_share_their_low_bits(changes):
         ours.fill(block << 10, 1024 if whole else 4, byte)
         model[block] = byte * 0x01010101
         assert {block: ours.load(block << 10) for block in [*model, block]} == model
+
+
+def test_a_shadow_reads_ahead_at_any_offset_and_changes_nothing():
+    shadow, offsets = Shadow(), [-1, 0, 8, 8188, 1 << 30]
+    shadow.put(8, 7)
+    shadow.read_ahead(vec[i64](offsets), len(offsets))
+    assert (shadow.offsets(), shadow.get(8)) == ([8], 7)

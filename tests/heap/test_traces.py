@@ -194,13 +194,16 @@ def test_an_allocation_trace_needs_a_heap():
 
 @pytest.mark.parametrize("allocator", ["tlsf", "buddy"])
 def test_so_many_live_blocks_that_the_reader_and_the_heap_read_ahead(allocator):
-    rng, n = random.Random(allocator), 21_000
+    rng, n = random.Random(allocator), 22_000
     sizes, lines = dict.fromkeys(range(n), 8), [f"a {i} 8" for i in range(n)]
-    for i in rng.sample(range(n), 1500):
-        sizes[i] = rng.choice([0, 16, 40])
-        lines += rng.choice([[f"f {i}", f"a {i} {sizes[i]}"], [f"r {i} 24", f"r {i} {sizes[i]}"]])
-    lines += ["f -1", f"f {min(i for i in sizes if sizes[i] == 8)}"]
-    text = f"{n} {len(lines)}\n" + "\n".join([*lines[:-2], "", "#", *lines[-2:]])
+    for i in rng.sample(range(1, n + 1000), 1500):
+        size = rng.choice([16, 40])
+        if i not in sizes:
+            lines += [f"a {i} 24", f"r {i} {size}"]
+        else:
+            lines += rng.choice([[f"f {i}", f"a {i} {size}"], [f"r {i} 24", f"r {i} {size}"]])
+        sizes[i] = size
+    text = f"{n + 1000} {len(lines) + 2}\n" + "\n".join([*lines, "", "#", "f -1", "f 0"])
     settings = {"heap.allocator": allocator, "heap.track_accesses": False}
     metrics = emu.replay(saved(text), set=settings).metrics
-    assert metrics["heap.leaked_bytes"] == sum(sizes.values()) - 8
+    assert metrics["heap.leaked_bytes"] == sum(sizes.values()) - sizes[0]

@@ -233,3 +233,13 @@ def test_a_log_that_has_lost_its_end_is_never_taken_for_the_whole(cli, damage):
     assert cli("log", "run").stdout == whole
     Path("run/scenario.yaml").write_text(Path("small.yaml").read_text().replace("hello", "bye"))
     assert "using only the stored events" in cli("log", "run").stderr
+
+
+def test_half_a_last_line_of_an_unfinished_run_is_left_out(cli):
+    small_run(cli)
+    *lines, _ = cli("log", "run").stdout.splitlines()
+    log = Path("run/events.jsonl")
+    log.write_bytes(log.read_bytes()[:-9])
+    Path("run/INCOMPLETE").touch()
+    done = cli("log", "run")
+    assert (done.returncode, done.stdout.splitlines()) == (0, lines)

@@ -7,7 +7,7 @@ def play(body, *calls):
     """`f` has these steps, on line 3. The first call is on line 8."""
     steps = "".join(f"          {call},\n" for call in calls)
     return run(
-        "classes: {Box: {fields: [n], destructor: [print: gone]}}\n"
+        "classes: {Box: {fields: [n]}}\n"
         "procedures:\n"
         f"  f: {{args: [n], steps: [{body}]}}\n"
         "processes:\n  app:\n    threads:\n      main: {steps: [\n"
@@ -34,7 +34,7 @@ def test_each_call_has_its_locals_at_its_own_depth():
         f"{{if: {{cond: n, then: [{call('n - 1')}]}}}}, {{local: {{class: Box, as: b}}}},"
         "print: '{b - stack.pointer} {stack.base + stack.size - stack.pointer}'"
     )
-    first, _, inner, _, outer, _, last, _ = play(body, call(0), call(1), call(0)).output
+    first, inner, outer, last = play(body, call(0), call(1), call(0)).output
     assert first == outer == last != inner
 
 
