@@ -7,8 +7,8 @@ from emu.base import yaml_reader
 from emu.base.document import as_map, to_plain
 from emu.base.errors import InputError
 from emu.base.units import format_time
-from emu.runs.folder import file_hash
 from emu.runs.plan import Plan
+from emu.runs.recording import file_hash
 from emu.runs.result import Result
 
 # Settings that can matter only once some metric is above zero: keys, that metric, and the words.

@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 from emu.analysis.pool import map_in_order, n_cores
 from emu.base.bundled import bundled
 from emu.base.events import Record
-from emu.runs.folder import claim, record
+from emu.runs.places import claim
 from emu.runs.plan import Plan, prepare
+from emu.runs.recording import record
 from emu.runs.request import Request, Workload
 from emu.scenario.expect import Summary
 

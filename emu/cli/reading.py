@@ -9,8 +9,9 @@ from emu.base.document import text
 from emu.base.errors import InputError, Place
 from emu.base.scalars import Integer, Size
 from emu.cli.terminal import note
-from emu.runs.folder import RunFolder, runs_within
+from emu.runs.folder import RunFolder
 from emu.runs.history import History
+from emu.runs.places import runs_within
 
 Run = Annotated[str, Argument(metavar="RUN", help="A run folder, or `latest`.")]
 

@@ -11,7 +11,7 @@ from emu.base.events import AUTO_CAP, Record
 from emu.base.units import counted, format_size, format_time
 from emu.cli.terminal import console, printable, styled
 from emu.runs.findings import gathered
-from emu.runs.folder import LOGS
+from emu.runs.places import LOGS
 from emu.runs.result import Result
 
 _SCREEN = 38  # lines

@@ -9,7 +9,8 @@ from tempfile import TemporaryDirectory
 
 from emu.analysis.sweeps.folder import SweepFolder
 from emu.base.errors import InputError, Place
-from emu.runs.folder import SWEEP_MANIFEST, RunFolder, located, oldest_first
+from emu.runs.folder import RunFolder
+from emu.runs.places import SWEEP_MANIFEST, located, oldest_first
 
 _STORED = (
     *("run.json", "summary.json", "host.json", "events.jsonl", "config.yaml", "scenario.yaml"),

@@ -9,11 +9,13 @@ import orjson
 
 from emu.base.events import Record, Sink, Subscription
 from emu.runs import event_file, event_writer, frames
-from emu.runs.folder import RunFolder, claim, record
+from emu.runs.folder import RunFolder
 from emu.runs.history import CannotRerun as CannotRerun
 from emu.runs.history import History
 from emu.runs.machine import FORMAT, Machine
+from emu.runs.places import claim
 from emu.runs.plan import Plan
+from emu.runs.recording import record
 from emu.scenario.expect import Summary
 
 if TYPE_CHECKING:

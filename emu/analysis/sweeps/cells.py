@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 import emu
 from emu.analysis.sweeps.grid import Cell
 from emu.base.errors import InputError, Place
-from emu.runs.folder import claim, record
 from emu.runs.machine import Machine
+from emu.runs.places import claim
 from emu.runs.plan import Plan, prepare
+from emu.runs.recording import record
 from emu.traces.shelf import SharedShelf, Shelf
 
 Row = dict[str, Any]

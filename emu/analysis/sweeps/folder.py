@@ -16,7 +16,8 @@ from emu.analysis.sweeps.cells import Outcome
 from emu.analysis.sweeps.grid import Grid
 from emu.analysis.sweeps.result import FORMAT, Sweep
 from emu.base.errors import InputError, Place
-from emu.runs.folder import INCOMPLETE, LOGS, SWEEP_MANIFEST, claim, to_json
+from emu.runs.places import INCOMPLETE, LOGS, SWEEP_MANIFEST, claim
+from emu.runs.recording import to_json
 
 
 class SweepFolder:

@@ -13,7 +13,7 @@ from emu.cli import options as o
 from emu.cli import trace_options as t
 from emu.cli.terminal import print_json, printable
 from emu.runs import event_file
-from emu.runs.folder import INCOMPLETE, claim, runs_within
+from emu.runs.places import INCOMPLETE, claim, runs_within
 from emu.runs.request import any_workload, is_stream, spool
 
 

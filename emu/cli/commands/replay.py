@@ -4,7 +4,7 @@ from emu.base.errors import InputError
 from emu.cli import options as o
 from emu.cli import trace_options as t
 from emu.cli.running import run_and_show
-from emu.runs.folder import claim
+from emu.runs.places import claim
 from emu.runs.request import is_stream, spool, trace_workload
 
 

@@ -11,7 +11,8 @@ from emu.cli import options as o
 from emu.cli.terminal import note
 from emu.cli.writing import announce
 from emu.report import subjects
-from emu.runs.folder import RunFolder, runs_within
+from emu.runs.folder import RunFolder
+from emu.runs.places import runs_within
 from emu.runs.result import Result
 
 

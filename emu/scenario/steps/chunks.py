@@ -1,4 +1,4 @@
-"""Creating, resizing, protecting and opening chunks."""
+"""Creating and opening chunks."""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,8 +6,8 @@ from typing import Any
 
 from emu.base.errors import GuestError, InputError, Panic
 from emu.base.scalars import Choice, Flag, Integer, Size
-from emu.kernel.chunk import CODE_RIGHTS, DATA_RIGHTS, NEW_BYTE
-from emu.kernel.objects import KernelObject, object_at
+from emu.kernel.chunk import NEW_BYTE
+from emu.kernel.objects import KernelObject
 from emu.kernel.user_chunk import DISCONNECTED, DOUBLE_ENDED, NORMAL, ChunkSpec, UserChunk
 from emu.runtime.task import Task
 from emu.scenario import handles
@@ -15,34 +15,17 @@ from emu.scenario.handles import OWNER, Handle
 from emu.scenario.step import Args, Step
 from emu.scenario.steps.messages import message_at
 from emu.scenario.syntax import ANY, BYTES, NUMBER, OTHER, Arg, Builtin, Syntax
-from emu.vm.backlog import ALL_RIGHTS, READ
-
-_CHUNK = Arg("chunk", ANY, "Its handle.")
-_RANGE = (
-    _CHUNK,
-    Arg("offset", BYTES, "From the chunk's base.", 0),
-    Arg("size", BYTES, "Every page that the range touches is included."),
-)
-_RIGHTS = {
-    "none": 0,
-    "read_only": READ,
-    "read_write": DATA_RIGHTS,
-    "r": READ,
-    "rw": DATA_RIGHTS,
-    "rx": CODE_RIGHTS,
-    "rwx": ALL_RIGHTS,
-}
 
 
-def _require(*checks: tuple[bool, int, str]) -> None:
+def require(*checks: tuple[bool, int, str]) -> None:
     """Each check is what must hold, the USER panic if it does not, and the cause."""
     for holds, reason, cause in checks:
         if not holds:
             raise Panic("USER", reason, cause)
 
 
-def _require_range(bottom: int, top: int, first_reason: int) -> None:
-    _require(
+def require_range(bottom: int, top: int, first_reason: int) -> None:
+    require(
         (bottom >= 0, first_reason, "the bottom is negative"),
         (top >= 0, first_reason + 1, "the top is negative"),
         (top >= bottom, first_reason + 2, "the top is below the bottom"),
@@ -57,7 +40,7 @@ def _page_order(args: Args) -> int:
     return (sizes.parse(args.node("page_size"), args.unit.constants) // small).bit_length() - 1
 
 
-class _ChunkStep(Step):
+class ChunkStep(Step):
     def __init__(self, args: Args) -> None:
         super().__init__(args)
         if args.unit.flat:
@@ -65,7 +48,7 @@ class _ChunkStep(Step):
             raise InputError(args.place, message)
 
 
-class Create(_ChunkStep):
+class Create(ChunkStep):
     syntax = Syntax(
         "chunk.create",
         "Reserves a range of addresses, and commits some of its pages.",
@@ -110,12 +93,12 @@ class Create(_ChunkStep):
         bottom = self.bottom.number(task)
         top = self.top.number(task) if self.top else bottom + self.size.number(task)
         limit = self.max.number(task) if self.max else max(top, 0)
-        _require((limit >= 0, 99, "the chunk's max is negative"))
+        require((limit >= 0, 99, "the chunk's max is negative"))
         if self.shape == NORMAL:
-            _require((top >= 0, 100, "the size is negative"))
+            require((top >= 0, 100, "the size is negative"))
         else:
-            _require_range(bottom, top, 120)
-        _require((top <= limit, 101 if self.shape == NORMAL else 123, "it is larger than its max"))
+            require_range(bottom, top, 120)
+        require((top <= limit, 101 if self.shape == NORMAL else 123, "it is larger than its max"))
         name = self.chunk_name.render(task)
         reserve = self.reserve.number(task) if self.reserve else None
         spec = ChunkSpec(
@@ -137,141 +120,7 @@ class Create(_ChunkStep):
         return chunk
 
 
-class _OnChunk(_ChunkStep):
-    """A call that the thread makes itself, unless the kernel server must enlarge a reservation."""
-
-    def __init__(self, args: Args) -> None:
-        super().__init__(args)
-        self.handle = args.expr("chunk")
-
-    def chunk(self, task: Task, handle: int) -> UserChunk:
-        found = object_at(task.user, handle, "chunk")
-        assert isinstance(found, UserChunk)
-        return found
-
-    def resize(self, task: Task, shape: str, end: int, change: Callable[[UserChunk], int]) -> None:
-        handle = self.handle.number(task)
-        chunk = self.chunk(task, handle)
-        task.kernel.charge_call()
-        chunk.check_resize(task.user.process, shape, end)
-        if self.reach(chunk, end) <= chunk.reserved:
-            self.keep(task, change(chunk))
-        else:
-            task.begin(
-                handles.ask_server(task, self.name, lambda: change(self.chunk(task, handle)))
-            )
-
-    def reach(self, chunk: UserChunk, end: int) -> int:
-        """How much of the chunk must be reserved."""
-        return end
-
-
-class Adjust(_OnChunk):
-    syntax = Syntax(
-        "chunk.adjust",
-        "Sets a normal chunk's size, or a double-ended one's range. Common pages keep their bytes.",
-        (
-            _CHUNK,
-            Arg("size", BYTES, "Rounded up to pages.", None),
-            Arg("bottom", BYTES, "Rounded down to pages.", None),
-            Arg("top", BYTES, "Rounded up to pages.", None),
-        ),
-    )
-
-    def __init__(self, args: Args) -> None:
-        super().__init__(args)
-        self.top = args.expr(args.one_of("size", "top"))
-        self.bottom = args.optional("bottom")
-        if args.has("bottom") != args.has("top"):
-            raise InputError(args.place, "`chunk.adjust` takes `size`, or both `bottom` and `top`")
-
-    def run(self, task: Task) -> None:
-        bottom, top = self.bottom.number(task) if self.bottom else 0, self.top.number(task)
-        if self.bottom:
-            _require_range(bottom, top, 124)
-        _require((top >= 0, 102, "the size is negative"))
-        shape = DOUBLE_ENDED if self.bottom else NORMAL
-        self.resize(task, shape, top, lambda chunk: chunk.set_range(bottom, top))
-
-
-class Commit(_OnChunk):
-    syntax = Syntax(
-        "chunk.commit",
-        "Commits pages of a disconnected chunk: all, or with KErrAlreadyExists none.",
-        _RANGE,
-    )
-    first_panic = 157
-
-    def __init__(self, args: Args) -> None:
-        super().__init__(args)
-        self.offset, self.size = args.expr("offset"), args.expr("size")
-
-    def run(self, task: Task) -> None:
-        offset, size = self.offset.number(task), self.size.number(task)
-        _require(
-            (offset >= 0, self.first_panic, "the offset is negative"),
-            (size >= 0, self.first_panic + 1, "the size is negative"),
-        )
-        end = offset + size if size else 0
-        self.resize(task, DISCONNECTED, end, lambda chunk: self.change(chunk, offset, size))
-
-    def change(self, chunk: UserChunk, offset: int, size: int) -> int:
-        return chunk.commit_new(offset, size)
-
-
-class Decommit(Commit):
-    syntax = Syntax(
-        "chunk.decommit", "Frees pages of a disconnected chunk. Holes are ignored.", _RANGE
-    )
-    first_panic = 160
-
-    def change(self, chunk: UserChunk, offset: int, size: int) -> int:
-        if size:
-            chunk.decommit(offset, offset + size)
-        return offset
-
-    def reach(self, chunk: UserChunk, end: int) -> int:
-        return 0
-
-
-class Allocate(_OnChunk):
-    syntax = Syntax(
-        "chunk.allocate",
-        "Commits the lowest hole of a disconnected chunk that fits.",
-        (_CHUNK, Arg("size", BYTES, "Rounded up to pages.")),
-        gives="Its offset from the chunk's base.",
-    )
-
-    def __init__(self, args: Args) -> None:
-        super().__init__(args)
-        self.size = args.expr("size")
-
-    def run(self, task: Task) -> None:
-        size = self.size.number(task)
-        _require((size >= 0, 159, "the size is negative"))
-        self.resize(task, DISCONNECTED, size, lambda c: c.commit_new(c.find_hole(size), size))
-
-    def reach(self, chunk: UserChunk, end: int) -> int:
-        return chunk.find_hole(end) + end
-
-
-class Protect(_OnChunk):
-    syntax = Syntax(
-        "chunk.protect",
-        "Changes what this process may do with a chunk, and drops its TLB entries.",
-        (_CHUNK, Arg("access", Choice(*_RIGHTS), "What is allowed from now on.", "read_only")),
-    )
-
-    def __init__(self, args: Args) -> None:
-        super().__init__(args)
-        self.rights = _RIGHTS[args.constant("access")]
-
-    def run(self, task: Task) -> None:
-        task.kernel.charge_call()
-        self.chunk(task, self.handle.number(task)).protect(task.user.process, self.rights)
-
-
-class Open(_ChunkStep):
+class Open(ChunkStep):
     syntax = Syntax(
         "chunk.open",
         "Opens a global chunk, and maps it if the process has not yet.",
@@ -307,7 +156,7 @@ class Open(_ChunkStep):
         task.begin(handles.open_handle(task, self.name, self.owner, find))
 
 
-class Find(_ChunkStep):
+class Find(ChunkStep):
     syntax = Syntax(
         "chunk.find",
         "Opens the oldest global chunk whose whole name matches, or fails with KErrNotFound.",
