@@ -3,6 +3,7 @@
 
 from bisect import bisect_right
 from itertools import accumulate
+from operator import sub
 from typing import final
 
 from mypy_extensions import i64
@@ -90,7 +91,9 @@ def minimum_utilisation(pauses: list[tuple[int, int]], total: int, window: int) 
 
     # The worst window can be slid until it starts with a pause, or ends with the run.
     firsts = [min(start, total - window) for start in starts]
-    worst = max([paused_until(first + window) - paused_until(first) for first in firsts])
+    worst = 0
+    for first in firsts:
+        worst = max(worst, paused_until(first + window) - paused_until(first))
     return (window - worst) / window
 
 
@@ -100,15 +103,17 @@ def bounded_utilisation(pauses: list[tuple[int, int]], total: int, window: int) 
     A longer window can be the worst only if it runs from the start of a pause to the end of one.
     Each round finds the one that falls furthest short of the share so far (Dinkelbach, 1967).
     """
-    starts, ends, before = _merged(pauses)
     share = minimum_utilisation(pauses, total, window)
+    starts, ends, before = _merged(pauses)
     while True:
         worst, shortfall = share, 0.0
         best, n_tried = 0, 0  # the best pause to start from, of those that are far enough back
-        credit = [before[i] - (1 - share) * starts[i] for i in range(len(starts))]
+        best_credit = 0.0
         for last, end in enumerate(ends):
             while n_tried <= last and end - starts[n_tried] >= window:
-                best = n_tried if credit[n_tried] < credit[best] else best
+                credit = before[n_tried] - (1 - share) * starts[n_tried]
+                if n_tried == 0 or credit < best_credit:
+                    best, best_credit = n_tried, credit
                 n_tried += 1
             length = end - starts[best]
             free = length - (before[last + 1] - before[best])
@@ -129,5 +134,4 @@ def _merged(pauses: list[tuple[int, int]]) -> tuple[list[int], list[int], list[i
         else:
             starts.append(start)
             ends.append(end)
-    lengths = [ends[i] - starts[i] for i in range(len(ends))]
-    return starts, ends, list(accumulate(lengths, initial=0))
+    return starts, ends, list(accumulate(map(sub, ends, starts), initial=0))
