@@ -63,7 +63,7 @@ def pytest_configure(config: pytest.Config) -> None:
 
 def _set_up_grading(config: pytest.Config) -> None:
     from emu.base.errors import InputError
-    from emu.grading.marks import Marks
+    from emu.grading.marks import Marks, check_lab_names
     from emu.grading.submissions import submissions
 
     given = config.option
@@ -78,6 +78,8 @@ def _set_up_grading(config: pytest.Config) -> None:
         config.stash[_SUBMISSIONS] = submissions(given.emu_submissions)
     except InputError as error:
         raise pytest.UsageError(str(error)) from None
+    if given.emu_marks:
+        check_lab_names(map(Path, given.file_or_dir))
     if given.emu_marks and not hasattr(config, "workerinput"):  # which pytest-xdist's workers have
         config.pluginmanager.register(Marks(given.emu_marks))
 

@@ -39,7 +39,7 @@ METRICS = {
 
 EVENTS = {
     "gc.start": "A collection began, with `used` bytes not yet reclaimed.",
-    "gc.end": "It ended. `work` is how many objects each collector thread scanned.",
+    "gc.end": "A collection ended. `work` is how many objects each collector thread scanned.",
     "gc.pause": "A pause of this `kind`, which began at `start`, ended.",
     "gc.free": "An object was reclaimed. The cause is its collection, if it had one.",
     "gc.move": "An object was copied or slid `from` one address to another.",

@@ -1,8 +1,21 @@
 """Gather the graded tests into a CSV file with a row for each student."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import pytest
+
+_BEFORE, _AFTER = ["student", "mark", "out_of"], ["feedback"]  # the columns around the checks
+
+
+def check_lab_names(labs: Iterable[Path]) -> None:
+    """Columns are named after the labs' files, and two of one name would lose a mark."""
+    taken = {*_BEFORE, *_AFTER}
+    for lab in dict.fromkeys(labs):
+        if lab.stem in taken:
+            problem = f"the marks would have two columns named '{lab.stem}'"
+            raise pytest.UsageError(f"{lab}: {problem}; rename this file")
+        taken.add(lab.stem)
 
 
 class Marks:
@@ -40,7 +53,7 @@ class Marks:
             )
             for student, failures in sorted(self.failures.items())
         ]
-        columns = ["student", "mark", "out_of", *checks, "feedback"]
+        columns = [*_BEFORE, *checks, *_AFTER]
         write_table(pl.LazyFrame(rows, columns, orient="row"), "csv", self.path)
 
 

@@ -24,7 +24,7 @@ METRICS = {
         "ratio", "At peak payload: 1 - the largest free cell / all free cells."
     ),
     "heap.leaked_cells": Metric("count", "Cells still live when their heap died."),
-    "heap.leaked_bytes": Metric("bytes", "The bytes requested for those."),
+    "heap.leaked_bytes": Metric("bytes", "The bytes requested for the leaked cells."),
 }
 
 EVENTS = {

@@ -6,7 +6,7 @@ METRICS: dict[str, Metric] = {}
 
 EVENTS = {
     "run.start": "The first event.",
-    "run.end": "The last: how the run ended, and `why`.",
+    "run.end": "The last event: how the run ended, and `why`.",
     "finding": "An observation about the guest, which the summary lists too.",
     "log.capped": "Stands in for the first event of a `kind` that `--log auto` left out.",
 }

@@ -6,7 +6,6 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -20,6 +19,7 @@ from emu.base.errors import InputError, Place, unknown
 from emu.base.plugins import Plugins
 from emu.base.scalars import Choice
 from emu.traces.detect import detect_format
+from emu.traces.files import read_start
 from emu.traces.reader import FORMATS, KINDS
 
 _YAML_SUFFIXES = ("", ".yaml", ".yml", ".json")
@@ -137,6 +137,9 @@ def any_workload(name: str | Path, plugins: tuple[Path, ...] = (), **arguments: 
     if _given(arguments) or name == "-" or is_named_as_trace(name):
         return trace_workload(name, plugins, **arguments)
     if not Path(name).suffix and Path(name).is_file():
-        with suppress(InputError):
+        try:
             return trace_workload(name, plugins)
+        except InputError:
+            if b":" not in read_start(str(name), 1 << 16):  # so it cannot be a scenario
+                raise
     return scenario_workload(name)

@@ -35,7 +35,8 @@ class ThreadSpec(Section):
         key(
             None,
             "Whether its process ends with it: never, unless the exit type is `kill`, or always. "
-            "By default the main thread is `process_permanent`, and the others `ordinary`.",
+            "By default the main thread is `process_permanent`, and the others `ordinary`; "
+            "a main thread with `count` takes its process with it when its last replica ends.",
         )
     )
     steps: Steps = key([], "What it does.")

@@ -11,10 +11,10 @@ EVENTS = {
     "cleanup.pop": "An item came off, and was left alone.",
     "cleanup.destroy": "An item came off, to be destroyed.",
     "object.new": "A `new` expression began.",
-    "operator.new": "It asked for `size` bytes. The heap's event follows.",
-    "operator.new_handler": "That failed, so the new-handler was called before another try.",
+    "operator.new": "A `new` asked for `size` bytes. The heap's event follows.",
+    "operator.new_handler": "A `new` found no memory, so the new-handler was called.",
     "object.construct": "An object, or one `element` of an array, was constructed.",
     "object.delete": "A `delete` expression began.",
     "object.destruct": "An object, or one `element` of an array, was destroyed.",
-    "operator.delete": "Its cell was handed back. The heap's event follows.",
+    "operator.delete": "An object's cell was handed back. The heap's event follows.",
 }

@@ -3,6 +3,7 @@
 
 from typing import Final, final
 
+from emu.base.operators import ADD
 from emu.gc.objects import Obj
 from emu.gc.references import note_drop, origin_of
 from emu.heap.heap import Heap
@@ -60,7 +61,11 @@ def note_written(task: Task, value: object) -> None:
 def _base(task: Task, at: Expr) -> object:
     """The `p` of an address such as `p + 4 * i`. Looking costs the guest nothing."""
     if isinstance(at, Arithmetic):
-        return _base(task, at.left)
+        left, right = _base(task, at.left), _base(task, at.right)
+        if origin_of(right) is None:
+            return left
+        # A difference of pointers is an offset, which may be added to a third.
+        return right if at.operator == ADD and origin_of(left) is None else 0
     if isinstance(at, Variable):
         return at.value(task)
     if isinstance(at, Global):

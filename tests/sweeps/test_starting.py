@@ -1,13 +1,11 @@
 """Workers are forks only where that is safe, and never run the user's script again."""
 
-import os
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-
-import emu
+from support import environment
 
 SCRIPT = """\
 import sys, threading
@@ -26,7 +24,7 @@ def test_an_unguarded_script(threaded):
     Path("script.py").write_text(SCRIPT.format(threaded=threaded))
     done = subprocess.run(
         [sys.executable, "-W", "error", "script.py"],
-        env=os.environ | {"PYTHONPATH": str(Path(emu.__file__).parents[1])},
+        env=environment(),
         capture_output=True,
         text=True,
     )

@@ -174,9 +174,15 @@ def _room(task: Task) -> list[int]:
 BUILTINS: Final = [
     Builtin("alloc_len", "A cell's usable length.", lambda t, p: _heap(t).alloc_len(p), ("cell",)),
     Builtin("heap.base", "Where the current heap's cells start.", _base),
-    Builtin("heap.size", "Its extent from there.", _size),
-    Builtin("heap.count", "Its allocated cells.", _count),
-    Builtin("heap.allocated", "Their usable bytes.", _allocated),
-    Builtin("heap.available", "What its free cells hold.", lambda t: sum(_room(t))),
-    Builtin("heap.biggest", "What the largest of those holds.", lambda t: max([0, *_room(t)])),
+    Builtin("heap.size", "The current heap's extent from its base.", _size),
+    Builtin("heap.count", "The current heap's allocated cells.", _count),
+    Builtin(
+        "heap.allocated", "The usable bytes of the current heap's allocated cells.", _allocated
+    ),
+    Builtin("heap.available", "What the current heap's free cells hold.", lambda t: sum(_room(t))),
+    Builtin(
+        "heap.biggest",
+        "What the current heap's largest free cell holds.",
+        lambda t: max([0, *_room(t)]),
+    ),
 ]

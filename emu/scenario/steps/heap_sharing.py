@@ -123,5 +123,9 @@ FIELDS = {"access_count": "How many threads and openers keep a heap alive."}
 
 BUILTINS = [
     Builtin("heap.current", "The thread's current heap.", lambda t: HeapValue(t.current_heap())),
-    Builtin("heap.access_count", "Its access count.", lambda t: t.current_heap().access_count),
+    Builtin(
+        "heap.access_count",
+        "The current heap's access count.",
+        lambda t: t.current_heap().access_count,
+    ),
 ]

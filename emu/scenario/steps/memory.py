@@ -107,15 +107,21 @@ BUILTINS: Final = [
         "code.base", "Where the code starts.", lambda t: _chunk(t.user.process.code, "code").base
     ),
     Builtin(
-        "code.size", "Its committed bytes.", lambda t: _chunk(t.user.process.code, "code").size
+        "code.size",
+        "The code's committed bytes.",
+        lambda t: _chunk(t.user.process.code, "code").size,
     ),
     Builtin(
         "data.base", "Where the data starts.", lambda t: _chunk(t.user.process.data, "data").base
     ),
     Builtin(
-        "data.size", "Its committed bytes.", lambda t: _chunk(t.user.process.data, "data").size
+        "data.size",
+        "The data's committed bytes.",
+        lambda t: _chunk(t.user.process.data, "data").size,
     ),
     Builtin("stack.base", "The lowest address of the thread's stack.", lambda t: t.stack_base),
-    Builtin("stack.size", "Its length.", lambda task: task.user.stack_top - task.stack_base),
+    Builtin(
+        "stack.size", "The stack's length.", lambda task: task.user.stack_top - task.stack_base
+    ),
     Builtin("stack.pointer", "The address of the current frame.", lambda t: t.stack_pointer),
 ]

@@ -281,7 +281,7 @@ class Kill(_OnThreads):
 class Exit(Step):
     syntax = Syntax(
         "exit",
-        "Ends the thread. The main thread takes its process with it.",
+        "Ends the thread. The main thread, or its last replica, takes its process with it.",
         (_REASON,),
         takes_status=False,
     )
