@@ -4,9 +4,13 @@ import inspect
 import traceback
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from emu.base.errors import InputError, Place
 from emu.base.events import Enough
+
+SEALED = "inherit from compiled"  # in mypyc's error
+SEALED_ADVICE = "subclass the family's base class, and not a built-in plug-in"
 
 
 def blame(kind: type, method: str, problem: str, line: int | None = None) -> InputError:
@@ -40,11 +44,22 @@ def _inherits(kind: type, method: str) -> bool:
     return bool(owners) and owners[0].__module__.startswith("emu.")
 
 
+def _has_sealed_base(kind: Any) -> bool:
+    """mypyc lets such a class be defined, and objects only when one is made."""
+    try:
+        kind.__new__(kind)
+    except TypeError as error:
+        return SEALED in str(error)
+    return False
+
+
 def _fault(kind: type, error: BaseException) -> InputError | None:
     frames = traceback.extract_tb(error.__traceback__)
     innermost, raised = frames[-1].name, f"raised {type(error).__name__}: {error}"
     if isinstance(error, NotImplementedError) and _inherits(kind, innermost):
         return blame(kind, innermost, "is not implemented; define it")
+    if SEALED in str(error) and _has_sealed_base(kind):
+        return InputError(Place(inspect.getfile(kind), 1, 1), f"{kind.__name__}: {SEALED_ADVICE}")
     for frame in reversed(frames):
         if frame.filename == inspect.getfile(kind):
             return blame(kind, frame.name, raised, frame.lineno)

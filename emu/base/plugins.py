@@ -15,7 +15,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
 
-from emu.base.blame import blame
+from emu.base.blame import SEALED, SEALED_ADVICE, blame
 from emu.base.constants import Constants
 from emu.base.document import Map, Text, as_text, check_keys, to_node
 from emu.base.errors import InputError, Place, unknown
@@ -161,8 +161,8 @@ def _load(published: Any, base: type) -> Any:
 
 def _failed_to_load(place: Place, error: BaseException) -> InputError:
     message = f"the plug-in failed to load: {type(error).__name__}: {error}"
-    if "inherit from compiled" in message:
-        message += "; subclass the family's base class, and not a built-in plug-in"
+    if SEALED in message:
+        message += f"; {SEALED_ADVICE}"
     return InputError(place, message)
 
 
