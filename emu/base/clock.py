@@ -79,7 +79,7 @@ class Clock:
         """Spend as many as fit before the horizon, and return how many that was."""
         room = self.horizon - self.now
         if room < cycles:
-            cycles = room if room > 0 else 0
+            cycles = max(room, 0)
         self.spend(part, cycles)
         return cycles
 

@@ -36,16 +36,19 @@ class IntMap:
         i = self._cell(key) + 1
         return self.cells[i]
 
-    def guess_each(self, keys: vec[i64], n: i64) -> None:
-        """Speed: read ahead. Put a value, most likely its own, in the place of each of `n` keys.
+    def get_most(self, keys: vec[i64]) -> None:
+        """Put each key's value in its place, if three probes find it; or else ABSENT.
 
-        It looks at two cells for each, and never branches on what it finds.
+        Speed: it never branches on what it reads, so the host overlaps its waits for memory.
         """
         cells = self.cells
         shift, mask = self.shift & 63, self.mask
-        for k in range(n):
-            i = ((keys[k] * GOLDEN) >> shift) & mask
-            keys[k] = cells[((i + 2 * i64(cells[i] != keys[k])) & mask) + 1]
+        for k in range(len(keys)):
+            key = keys[k]
+            i = ((key * GOLDEN) >> shift) & mask
+            i = (i + 2 * i64(cells[i] != key)) & mask
+            i = (i + 2 * i64(cells[i] != key)) & mask
+            keys[k] = cells[i + 1] | -i64(cells[i] != key)
 
     def put(self, key: i64, value: i64) -> None:
         i = self._cell(key)

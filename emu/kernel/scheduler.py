@@ -256,7 +256,7 @@ class Scheduler:
         if self.ready.top == thread.priority:
             clock.stop_by(start + max(thread.slice_left, 1))
         clock.stop_by(core.jitter_at)
-        core.mmu.contended = self.ready.top != NOBODY
+        core.mmu.translator.contended = self.ready.top != NOBODY
         while clock.now < clock.horizon:
             if not backlog.pending:
                 thread.body.advance(clock)

@@ -15,7 +15,7 @@ from emu.vm.backlog import Batch
 from emu.vm.entries import PLACES
 from emu.vm.pager import Pager
 
-REACH: Final = 256
+REACH: Final = 128
 _FEW_PAGES: Final = 4096  # which stay in the host's caches anyway
 
 
@@ -25,27 +25,27 @@ class LookAhead:
         self.pager: Final = pager
         self.n_evictions: i64 = 0
         self.page_shift = page_shift
+        # By position in the batch, modulo REACH: the first page's entry, or ABSENT if not known.
         self.found: Final = vec[i64]([0] * REACH)
         self.checksum: i64 = 0  # a result, so that the compiler keeps the reads
 
-    def read(self, batch: Batch, table: IntMap) -> None:
-        """For the batch's next REACH accesses."""
+    def find(self, batch: Batch, end: i64, table: IntMap) -> bool:
+        """Fill `found` for the accesses up to `end`, unless that would not pay."""
         if table.count <= _FEW_PAGES:
-            return
+            return False
         addresses, found, cells = batch.addresses, self.found, self.pager.entries.cells
         shift = u64(self.page_shift & 63)
-        n = min(batch.count - batch.position, REACH)
-        for i in range(n):
-            found[i] = i64(addresses[batch.position + i] >> shift)
-        table.guess_each(found, n)
+        for i in range(batch.position, end):
+            found[i & (REACH - 1)] = i64(addresses[i] >> shift)
+        table.get_most(found)
         checksum: i64 = 0
-        for i in range(n):
-            entry = found[i]
+        for entry in found:
             entry &= ~(entry >> 63)  # NULL for ABSENT, with no branch
             checksum ^= cells[entry] ^ cells[entry + PLACES]
         self.checksum = checksum
         self._read_victims(min(self.pager.n_evictions - self.n_evictions, REACH))
         self.n_evictions = self.pager.n_evictions
+        return True
 
     def _read_victims(self, n: i64) -> None:
         policy = self.pager.policy

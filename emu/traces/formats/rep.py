@@ -64,7 +64,7 @@ class Rep(AllocationReader):
             while data[i] != NEWLINE:
                 i += 1
             i += 1
-        self.live.guess_each(ids, n)
+        self.live.get_most(ids)
 
     def parse(self, data: bytes, i: i64, batch: Batch) -> i64:
         if self.n_ids < 0 and 48 <= data[i] <= 57:
