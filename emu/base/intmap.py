@@ -23,7 +23,7 @@ class IntMap:
 
     def _home(self, key: i64) -> i64:
         # The mask keeps only bits of the low 64, so wrapping (compiled) or not gives one answer.
-        return ((key * GOLDEN) >> self.shift) & self.mask
+        return ((key * GOLDEN) >> (self.shift & 63)) & self.mask
 
     def _cell(self, key: i64) -> i64:
         """The cell that holds `key`, or the empty one where it belongs."""

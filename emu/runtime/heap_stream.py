@@ -11,12 +11,21 @@ from emu.base.host import poll
 from emu.heap.heap import NULL
 from emu.kernel.thread import Activity
 from emu.runtime.task import Task
-from emu.traces.operations import ALLOC, FAILED_THEN, FILL, FREE, KIND, LINE_SHIFT, REALLOC, SLOT
+from emu.traces.operations import (
+    ALLOC,
+    FAILED_THEN,
+    FEW_BLOCKS,
+    FILL,
+    FREE,
+    KIND,
+    LINE_SHIFT,
+    REALLOC,
+    SLOT,
+)
 from emu.vm.backlog import INCIDENTAL, MAX_ACCESS_BYTES, READ, SIZE_SHIFT, WRITE, Batch, Source
 
 _DEAD: Final = -1
 _REACH: Final = 128
-_FEW_CELLS: Final = 16_384  # which stay in the host's caches anyway
 
 
 def stream_operations(task: Task, source: Source) -> None:
@@ -69,7 +78,7 @@ class _Stream:
         clock, mmu = core.clock, core.mmu
         self.heap.serve(backlog)
         while not backlog.pending and clock.now < clock.horizon and batch.position < batch.count:
-            if batch.position & (_REACH - 1) == 0 and self.heap.usage.n_cells > _FEW_CELLS:
+            if batch.position & (_REACH - 1) == 0 and self.heap.usage.n_cells > FEW_BLOCKS:
                 self._read_ahead()
             self._perform()
             backlog.pay_cycles(clock)

@@ -25,6 +25,7 @@ SIZE_SHIFT: Final = 4
 
 MAX_ACCESS_BYTES: Final = 1 << 24
 BATCH: Final = 4096
+_MOST_GROWTH: Final = 1 << 16  # a vec reserves ahead by itself, in memory that it does not touch
 
 
 def kind_name(kind: i64) -> str:
@@ -59,8 +60,8 @@ class Batch:
         self.count = 0
 
     def _grow(self) -> None:
-        self.addresses = extend(self.addresses, self.addresses[:])
-        self.shapes = extend(self.shapes, self.shapes[:])
+        self.addresses = extend(self.addresses, self.addresses[:_MOST_GROWTH])
+        self.shapes = extend(self.shapes, self.shapes[:_MOST_GROWTH])
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)

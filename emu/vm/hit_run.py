@@ -10,7 +10,7 @@ from typing import Final, final
 from librt.vecs import vec
 from mypy_extensions import i64, u64
 
-from emu.base.intmap import ABSENT, IntMap
+from emu.base.intmap import ABSENT, GOLDEN, IntMap
 from emu.vm.backlog import ALL_RIGHTS, BATCH, FETCH, SIZE_SHIFT, Batch
 from emu.vm.entries import LINE, Entries
 
@@ -18,7 +18,6 @@ KIND_BITS: Final = 3
 
 _N_CELLS: Final = 2048
 _MAX_USES: Final = 256
-_SCATTER: Final = 0x61C8864680B583EB
 
 
 @final
@@ -57,7 +56,7 @@ class HitRun:
             if (address + u64(shape >> SIZE_SHIFT) - 1) >> shift != page:
                 break
             key = i64(page) << KIND_BITS | shape & ALL_RIGHTS
-            cell = (key * _SCATTER) >> 53 & (_N_CELLS - 1)
+            cell = (key * GOLDEN) >> 53 & (_N_CELLS - 1)
             if keys[cell] != key:
                 cell = self._enrol(key, cell, table)
                 if cell == ABSENT:

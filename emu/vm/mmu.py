@@ -11,15 +11,13 @@ from mypy_extensions import i64, u64
 
 from emu.base.clock import ACCESSES, IO_WAIT, MEMORY, SWITCH, TLB, WALK, WALK_READS, Clock
 from emu.base.errors import Panic
-from emu.base.intmap import ABSENT, GOLDEN
+from emu.base.intmap import ABSENT
 from emu.config.schema import Config
 from emu.vm.backlog import ALL_RIGHTS, FETCH, READ, SIZE_SHIFT, WRITE, Backlog, Batch
 from emu.vm.entries import (
     FLAGS,
     FRAME_SHIFT,
     LINE,
-    NO_SLOT,
-    NULL,
     NUMBER,
     READS_SHIFT,
     WATCHED,
@@ -64,11 +62,6 @@ class Mmu:
         self.plain_kinds: i64 = ALL_RIGHTS if tlbs.fetch is tlbs.data else READ | WRITE
         if self.every_hit_matters:
             self.plain_kinds = 0
-        self.misses_are_plain = (
-            tlbs.data.policy.takes_oldest
-            and tlbs.data.n_sets & (tlbs.data.n_sets - 1) == 0
-            and not self.translator.has_more_caches
-        )
 
     def flush(self, reason: str) -> None:
         for tlb in self.tlbs.all:
@@ -131,30 +124,27 @@ class Mmu:
     def _run_plain(self, backlog: Backlog, space: AddressSpace, end: i64, found: bool) -> bool:
         """Speed: accesses within one known page. False if the next is for the translator.
 
-        Those that only hit or only miss are charged together. The table's probe, and the fill of
-        a full set, are written out, since a call would cost as much.
+        Those that only hit or only miss are charged together.
         """
         clock, batch, pager, tlb = self.clock, backlog.batch, self.pager, self.tlb
         table, cells, log = space.table.entries, self.entries.cells, self.log
         shift = u64(self.page_shift & 63)
-        misses_are_plain = self.misses_are_plain and not tlb.missed.wanted
+        misses_are_plain = not (tlb.missed.wanted or self.translator.has_more_caches)
         i = start = batch.position
         stop = min(end, i + pager.next_tick - pager.n_accesses - 1)
+        page: i64 = 0
+        entry: i64 = ABSENT
         n_plain: i64 = 0
         n_misses: i64 = 0
         n_reads: i64 = 0
         try:
             while i < stop and clock.now < clock.horizon:
                 address, shape = batch.addresses[i], batch.shapes[i]
-                page = i64(address >> shift)
-                entry: i64 = ABSENT
+                previous, page = page, i64(address >> shift)
                 if found:
                     entry = self.look_ahead.found[i & (REACH - 1)]
-                if entry == ABSENT:
-                    cell = ((page * GOLDEN) >> (table.shift & 63)) & table.mask
-                    while table.cells[cell] != page and table.cells[cell] != ABSENT:
-                        cell = (cell + 2) & table.mask
-                    entry = table.cells[cell + 1]
+                if entry == ABSENT or (page != previous and not found):
+                    entry = table.get(page)
                 if entry < 0 or i64((address + u64(shape >> SIZE_SHIFT) - 1) >> shift) != page:
                     break
                 line, slot = cells[entry + LINE], cells[entry + tlb.place]
@@ -165,16 +155,10 @@ class Mmu:
                         return True
                 else:
                     if slot < 0:
-                        set_index = page & (tlb.n_sets - 1)
-                        slot = tlb.order.hands[set_index]
-                        displaced = tlb.holders[slot]
-                        if displaced == NULL or cells[entry + NUMBER] != page:  # or a large page
-                            tlb.fill(cells, entry, 0)
+                        if cells[entry + NUMBER] == page:  # so as not to wait for the record
+                            tlb.fill_as(cells, page, entry, 0)
                         else:
-                            tlb.order.hands[set_index] = tlb.order.after[slot]
-                            tlb.holders[slot] = entry
-                            cells[displaced + tlb.place] = NO_SLOT
-                            cells[entry + tlb.place] = slot
+                            tlb.fill(cells, entry, 0)
                         depth = cells[entry + FLAGS] >> READS_SHIFT & 0xF
                         n_misses += 1
                         n_reads += depth

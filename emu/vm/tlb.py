@@ -42,6 +42,7 @@ class Tlb:
         self.n_ways: i64 = n_ways
         self.n_sets: i64 = n_sets
         self.policy: Final[TlbPolicy] = create_tlb_policy(config.policy, n_sets, n_ways, rng)
+        self.takes_oldest = self.policy.takes_oldest
         self.missed: Final = log.channel(name + ".miss")
         self.n_flushes = 0
         self.holders: Final = vec[i64]([NULL] * config.entries)
@@ -57,11 +58,13 @@ class Tlb:
 
     def fill(self, cells: vec[i64], entry: i64, seq: i64) -> None:
         """Cache an entry that it does not hold, because of the miss numbered `seq`."""
-        set_index = self.set_of(cells[entry + NUMBER])
-        hands = self.order.hands
-        slot = hands[set_index]
-        hands[set_index] = self.order.after[slot]
-        if not self.policy.takes_oldest:
+        self.fill_as(cells, cells[entry + NUMBER], entry, seq)
+
+    def fill_as(self, cells: vec[i64], number: i64, entry: i64, seq: i64) -> None:
+        set_index = self.set_of(number)
+        slot = self.order.hands[set_index]
+        self.order.hands[set_index] = self.order.after[slot]
+        if not self.takes_oldest:
             slot = self._ask_policy(set_index, slot)
         displaced = self.holders[slot]
         if displaced != NULL:

@@ -10,13 +10,13 @@ from mypy_extensions import i64
 from emu.base.errors import InputError, Place
 from emu.traces.allocations import AllocationReader
 from emu.traces.digits import scan_decimal
-from emu.traces.operations import SLOT
+from emu.traces.operations import FEW_BLOCKS, SLOT
 from emu.traces.reader import Replay
 from emu.traces.text import NEWLINE, SPACE, content_lines, skip_blanks
 from emu.vm.backlog import BATCH, Batch
 
 _START: Final = rb"(?i)(\d+\s+){2,4}([ar]\s+\d+\s+\d|f\s+-?\d)|(\d+\s+){4}[ar]\s"
-_FEW_BLOCKS: Final = 16_384  # which stay in the host's caches anyway
+_LONG_LINE: Final = 32
 _A: Final = 97
 _F: Final = 102
 _R: Final = 114
@@ -40,7 +40,7 @@ class Rep(AllocationReader):
         return re.match(_START, b" ".join(content_lines(sample)[:8])) is not None
 
     def read(self, batch: Batch) -> bool:
-        if self.live.count > _FEW_BLOCKS:
+        if self.live.count > FEW_BLOCKS:
             self._read_ahead()
         if super().read(batch):
             return True
@@ -58,10 +58,11 @@ class Rep(AllocationReader):
         """Speed: look up the ids of the next lines together, for the sake of the host's caches."""
         data, i, ids = self.data, self.position, self.coming
         n: i64 = 0
-        while n < BATCH and i < self.end:
+        end = min(self.end, i + _LONG_LINE * BATCH)
+        while n < BATCH and i < end:
             ids[n] = i64(scan_decimal(data, i + 2)[0] & SLOT)
             n += 1
-            while data[i] != NEWLINE:
+            while i < end and data[i] != NEWLINE:
                 i += 1
             i += 1
         self.live.get_most(ids)
