@@ -21,7 +21,6 @@ import yaml
 from emu.base.errors import InputError, Place
 from emu.runs.machine import FORMAT
 from emu.runs.places import INCOMPLETE, SWEEP_MANIFEST, located, oldest_first
-from emu.runs.places import claim as claim
 from emu.runs.recording import file_hash
 from emu.runs.request import Request, Workload
 from emu.scenario.expect import Summary

@@ -14,7 +14,8 @@ import pytest
 from support import environment
 
 import emu
-from emu.runs.folder import RunFolder, claim
+from emu.runs.folder import RunFolder
+from emu.runs.places import claim
 
 ENDLESS = """\
 config: {limits: {steps: none}}
