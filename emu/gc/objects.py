@@ -133,6 +133,9 @@ class Obj(Value):
         array = "" if self.count == SINGLE else f"[{self.count}]"
         return f"the {self.layout.name}{array} from line {self.line}"
 
+    def cell_origin(self) -> Origin | None:
+        return self.origin
+
     def held(self, task: Task, shared: bool) -> None:
         self.n_refs += 1
         self.stored_at = task.log.line
@@ -223,6 +226,9 @@ class Element(Value):
 
     def describe(self) -> str:
         return f"element {self.index} of {self.array.describe()}"
+
+    def cell_origin(self) -> Origin | None:
+        return self.array.origin
 
     def held(self, task: Task, shared: bool) -> None:
         self.array.held(task, shared)

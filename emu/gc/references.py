@@ -1,15 +1,10 @@
 # compiled
 """Tell a cell's origin of its references, so that a leak can say how it was lost."""
 
-from emu.gc.objects import Obj, object_of
+from emu.gc.objects import Obj
 from emu.heap.origin import Origin
+from emu.runtime.code import origin_of
 from emu.runtime.task import Task
-
-
-def origin_of(value: object) -> Origin | None:
-    """Of the cell that a pointer, reference or element was made for."""
-    origin: Origin | None = getattr(object_of(value) or value, "origin", None)
-    return origin
 
 
 def holdings(obj: Obj) -> list[Origin]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from emu.base.events import EventLog, Record
 from emu.base.units import counted
 from emu.heap.losses import Loss, losses
-from emu.heap.origin import CallSite, Origin, call_chain, call_lines
+from emu.heap.origin import CallSite, Freed, Origin, call_chain, call_lines
 
 MOST_LEAKS = 200  # findings for each heap
 _MOST_CALLS = 4  # in a message
@@ -27,19 +27,6 @@ class Leak(NamedTuple):
     address: int
     size: int
     origin: Origin | None
-
-
-class Freed(NamedTuple):
-    """A cell that is gone."""
-
-    address: int
-    size: int
-    origin: Origin | None
-    thread: str | None
-    line: int
-    call: CallSite | None
-    seq: int  # of the latest event by then
-    moved: bool  # by a realloc
 
 
 class _Group(NamedTuple):
@@ -144,7 +131,13 @@ def _leak_details(heap: str, group: _Group) -> Record:
 
 
 def report_stale(
-    log: EventLog, kind: str, heap: str, freed: Freed, address: int, call: CallSite | None
+    log: EventLog,
+    kind: str,
+    heap: str,
+    freed: Freed,
+    origin: Origin | None,
+    address: int,
+    call: CallSite | None,
 ) -> None:
     """`kind` is double_free or use_after_free. `address` was used, inside `call`."""
     ended = "moved by a realloc" if freed.moved else "freed"
@@ -152,11 +145,11 @@ def report_stale(
     verb = "freed again" if kind == "double_free" else "used"
     inside = f", {address - freed.address:,} bytes in" if address > freed.address else ""
     message = (
-        f"{_cell(freed.address, freed.size, freed.origin)} was {ended} at line {freed.line}"
+        f"{_cell(freed.address, freed.size, origin)} was {ended} at line {freed.line}"
         f"{_calls(freed.call)}{by} and {verb} at line {log.line}{_calls(call)}{inside}"
     )
     details: Record = {"heap": heap, "address": hex(address), "size": freed.size}
-    details |= freed.origin.details() if freed.origin else {}
+    details |= origin.details() if origin else {}
     details |= {"freed_line": freed.line, "freed_chain": call_chain(freed.call)}
     details |= {"used_line": log.line, "used_chain": call_chain(call), "freed_seq": freed.seq}
     log.finding(kind, message, details)

@@ -6,7 +6,7 @@ from typing import Final, final
 
 from mypy_extensions import i64
 
-from emu.base.events import Record
+from emu.base.events import EventLog, Record
 
 _MOST_CALLS: Final = 20
 
@@ -36,6 +36,22 @@ def call_lines(call: CallSite | None) -> tuple[int, ...]:
 
 
 @final
+class Freed:
+    """A cell that is gone: freed, or `moved` by a realloc, by the log's thread and line."""
+
+    def __init__(
+        self, address: int, size: int, log: EventLog, call: CallSite | None, moved: bool
+    ) -> None:
+        self.address = address
+        self.size = size
+        self.thread = log.thread
+        self.line: int = log.line
+        self.seq: int = log.seq  # of the latest event by then
+        self.call = call
+        self.moved = moved
+
+
+@final
 class Origin:
     def __init__(self, thread: str, line: i64, call: CallSite | None, class_name: str = "") -> None:
         self.thread = thread
@@ -51,7 +67,7 @@ class Origin:
         self.holdings: Callable[[], list[Origin]] | None = None  # the cells that its fields hold
         self.exempt = False  # it is the system's own, and never a leak
         self.trace_lines: dict[int, int] | None = None  # by size: where a replay first left one
-        self.fate: object = None  # the heap's record of how the cell was freed, once it has been
+        self.fate: Freed | None = None
 
     def successor(self) -> "Origin":
         """For the cell that a realloc moves this one to, which no older pointer refers to."""

@@ -1,11 +1,11 @@
 # compiled
 """Where a heap's cells came from, and which of its bytes belong to freed ones."""
 
-from typing import Final, final
+from typing import Final, cast, final
 
 from emu.base.events import EventLog
-from emu.heap.findings import Freed, report_stale
-from emu.heap.origin import CallSite, Origin
+from emu.heap.findings import report_stale
+from emu.heap.origin import CallSite, Freed, Origin
 from emu.heap.spans import Spans
 
 _MOST_FINDINGS: Final = 200
@@ -18,7 +18,7 @@ class Provenance:
         self.address = address  # of offset 0
         self.log = log
         self.origins: dict[int, Origin] = {}  # by live cell
-        self.graves: Final = Spans()  # of Freed, until the bytes are allocated again
+        self.graves: Final = Spans()  # each with its Freed and origin, until it is used again
         self.reported: set[tuple[str, int, int, int]] = set()
         self.call: CallSite | None = None  # a user of the heap sets it, for one operation
 
@@ -35,21 +35,22 @@ class Provenance:
         """If so it makes the finding, once for each set of lines, however often a loop repeats."""
         address = self.address + offset
         freed = None if origin is None else origin.fate
-        if not (isinstance(freed, Freed) and 0 <= address - freed.address < max(freed.size, 1)):
-            freed = self.graves.find(offset, offset + 1)
-        if not isinstance(freed, Freed):
-            return False
-        allocated_line = 0 if freed.origin is None else int(freed.origin.line)
+        if freed is None or not 0 <= address - freed.address < max(freed.size, 1):
+            grave = self.graves.find(offset, offset + 1)
+            if grave is None:
+                return False
+            freed, origin = cast(tuple[Freed, Origin | None], grave)
+        allocated_line = 0 if origin is None else int(origin.line)
         key = (kind, allocated_line, freed.line, int(self.log.line))
         if key not in self.reported and len(self.reported) < _MOST_FINDINGS:
             self.reported.add(key)
-            report_stale(self.log, kind, self.heap, freed, address, self.call)
+            report_stale(self.log, kind, self.heap, freed, origin, address, self.call)
         return True
 
     def _grave(self, cell: int, length: int, request: int, moved: bool) -> Origin | None:
-        log, address, origin = self.log, self.address + cell, self.origins.pop(cell, None)
-        freed = Freed(address, request, origin, log.thread, log.line, self.call, log.seq, moved)
-        self.graves.put(cell, cell + max(length, 1), freed)
+        origin = self.origins.pop(cell, None)
+        freed = Freed(self.address + cell, request, self.log, self.call, moved)
+        self.graves.put(cell, cell + max(length, 1), (freed, origin))
         if origin is not None:
             origin.fate = freed
             origin.holdings = None

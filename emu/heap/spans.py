@@ -1,8 +1,9 @@
 # compiled
 """Stretches of an arena that do not overlap, each with a value."""
 
-from bisect import bisect_right
 from typing import Final, final
+
+from mypy_extensions import i64
 
 _SHIFT: Final = 16
 
@@ -12,7 +13,27 @@ class _Bucket:
     def __init__(self) -> None:
         self.starts: list[int] = []
         self.ends: list[int] = []
-        self.values: list[object] = []
+        self.values: list[object] = []  # None for a stretch that has been cleared
+
+    def first_after(self, offset: int) -> i64:
+        """The index of the first stretch that ends above it. Speed: `bisect` would box each."""
+        low: i64 = 0
+        high: i64 = len(self.ends)
+        while low < high:
+            middle = (low + high) >> 1
+            if self.ends[middle] <= offset:
+                low = middle + 1
+            else:
+                high = middle
+        return low
+
+    def replace(self, start: int, end: int, value: object) -> bool:
+        """Speed: a cell that is used again and again keeps its place. False if it has none."""
+        i = self.first_after(start)
+        if i == len(self.starts) or self.starts[i] != start or self.ends[i] != end:
+            return False
+        self.values[i] = value
+        return True
 
     def insert(self, i: int, start: int, end: int, value: object) -> None:
         self.starts.insert(i, start)
@@ -20,7 +41,7 @@ class _Bucket:
         self.values.insert(i, value)
 
     def clear(self, start: int, end: int) -> None:
-        i = bisect_right(self.ends, start)
+        i: int = self.first_after(start)
         while i < len(self.starts) and self.starts[i] < end:
             low, high, value = self.starts.pop(i), self.ends.pop(i), self.values.pop(i)
             if high > end:
@@ -46,13 +67,14 @@ class Spans:
             if bucket is None:
                 bucket = self.buckets[index] = _Bucket()
             low, high = max(start, index << _SHIFT), min(end, index + 1 << _SHIFT)
-            bucket.clear(low, high)
-            bucket.insert(bisect_right(bucket.ends, low), low, high, value)
+            if not bucket.replace(low, high, value):
+                bucket.clear(low, high)
+                bucket.insert(bucket.first_after(low), low, high, value)
 
     def clear(self, start: int, end: int) -> None:
         for index in range(start >> _SHIFT, (end - 1 >> _SHIFT) + 1):
             bucket = self.buckets.get(index)
-            if bucket is not None:
+            if bucket is not None and not bucket.replace(start, end, None):
                 bucket.clear(start, end)
 
     def find(self, start: int, end: int) -> object:
@@ -60,7 +82,9 @@ class Spans:
         for index in range(start >> _SHIFT, (end - 1 >> _SHIFT) + 1):
             bucket = self.buckets.get(index)
             if bucket is not None:
-                i = bisect_right(bucket.ends, start)
-                if i < len(bucket.starts) and bucket.starts[i] < end:
-                    return bucket.values[i]
+                i = bucket.first_after(start)
+                while i < len(bucket.starts) and bucket.starts[i] < end:
+                    if bucket.values[i] is not None:
+                        return bucket.values[i]
+                    i += 1
         return None

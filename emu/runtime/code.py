@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Final, cast, final
 from mypy_extensions import i64, mypyc_attr
 
 from emu.base.errors import script_fault
+from emu.heap.origin import Origin
 
 if TYPE_CHECKING:
     from emu.runtime.frame import Frame
@@ -24,6 +25,10 @@ class Value:
 
     def describe(self) -> str:
         return "this value"
+
+    def cell_origin(self) -> Origin | None:
+        """Of the heap cell that it was made for, if any."""
+        return None
 
     def held(self, task: "Task", shared: bool) -> None:
         """One more variable or field holds it. `shared` is for one that other threads can see."""
@@ -48,6 +53,12 @@ def number_of(value: object) -> int:
     if isinstance(value, int):
         return value
     return cast(Value, value).as_number()
+
+
+def origin_of(value: object) -> Origin | None:
+    if isinstance(value, int):
+        return None
+    return cast(Value, value).cell_origin()
 
 
 def hold(task: "Task", value: object, shared: bool = False) -> None:

@@ -52,6 +52,7 @@ class Task(Body):
         self.depth: i64 = 0
         self.frame = Frame(procedure)
         self.pins: list[object] = []  # values that activities hold; roots, as variables are
+        self.result: object = None  # of the activity that has just ended
         self.returned = 0  # by the call that an activity made
         self.thrown: Unwinding | None = None  # to be raised in the top frame's activity
         self.doom: Panic | None = None
@@ -60,6 +61,7 @@ class Task(Body):
         self.before_unwinding: Callable[[Task, Leave], Activity] | None = None
         self.before_exit: Callable[[Task], Activity] | None = None
         self.when_paid: Callable[[], object] | None = None  # called once, before the next step
+        self.cleanups: object = None
         self.collector: object = None  # the one that serves `collector_for`
         self.collector_for: UserHeap | None = None
         self.siblings.enrol(self)
@@ -117,7 +119,15 @@ class Task(Body):
 
     def begin(self, activity: Activity) -> None:
         """Go on with the current step as an activity. What it returns is the step's result."""
-        self._resume(self.frame, activity)
+        self._resume(self.frame, self._keeping_result(activity))
+
+    def begin_later(self, activity: Activity) -> None:
+        """The same, but it starts only when the thread next advances."""
+        self.frame.activity = self._keeping_result(activity)
+
+    def _keeping_result(self, activity: Activity) -> Activity:
+        """Speed: catching StopIteration would cost more than most activities do."""
+        self.result = yield from activity
 
     def _resume(self, frame: Frame, activity: Activity) -> None:
         step, thrown = frame.step, self.thrown
@@ -125,18 +135,11 @@ class Task(Body):
             self.log.line = step.line
         self.thrown = None
         frame.activity = None  # for good, if it ends or raises
-        result: object
-        try:
-            if thrown is None:
-                next(activity)
-            else:
-                activity.throw(thrown)
+        if _goes_on(activity, thrown):
             frame.activity = activity
-            return
-        except StopIteration as stop:
-            result = 0 if stop.value is None else stop.value
-        if self.alive:
-            self.deliver(frame, result)
+        elif self.alive:
+            result, self.result = self.result, None
+            self.deliver(frame, 0 if result is None else result)
             if step.status is not None:
                 step.status.assign(self, 0)
 
@@ -293,7 +296,7 @@ class Task(Body):
             fields = {"code": failure.code, "step": failure.step, "why": failure.cause}
             failure.seq = self.log.emit(kind, fields)
             if isinstance(failure, Leave) and self.before_unwinding is not None:
-                self.frame.activity = self.before_unwinding(self, failure)
+                self.begin_later(self.before_unwinding(self, failure))
                 return
         self.log.line = failure.line
         while self.frame.activity is None and not self.frame.guards:
@@ -307,7 +310,7 @@ class Task(Body):
         elif frame.guards:
             guard = frame.guards.pop()
             frame.step = guard.step
-            frame.activity = guard.unwind(self, failure)
+            self.begin_later(guard.unwind(self, failure))
 
     # The end.
 
@@ -363,3 +366,16 @@ class Task(Body):
         if self.heap.access_count == 0:
             raise cpu_fault(f"heap {self.heap.heap.name} has been closed")
         return self.heap
+
+
+def _goes_on(activity: Activity, thrown: Unwinding | None) -> bool:
+    """Run an activity to its next `yield`. False if it ends instead."""
+    if thrown is None:
+        for _ in activity:
+            return True
+        return False
+    try:
+        activity.throw(thrown)
+    except StopIteration:
+        return False
+    return True

@@ -20,7 +20,7 @@ class Launch:
         task = Task(user, procedure, replica)
         user.kernel.attached(GcStats)
         if user.is_main and (self.gui or self.decisions):
-            task.frame.activity = self._before_main(task)
+            task.begin_later(self._before_main(task))
         return task
 
     def _before_main(self, task: Task) -> Activity:

@@ -1,12 +1,13 @@
+# compiled
 """The cleanup stack. Its slots are a cell of the heap, which grows as the real one does."""
 
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import Final, final
 
 from emu.base.errors import GuestError, Panic
+from emu.base.events import Record
 from emu.heap.heap import Heap
-from emu.kernel.process import UserThread
 from emu.kernel.thread import Activity
 from emu.runtime.code import number_of
 from emu.runtime.leave import Leave
@@ -14,17 +15,21 @@ from emu.runtime.task import Task
 from emu.userlib.heap_calls import on_heap
 from emu.vm.backlog import INCIDENTAL, READ, WRITE
 
-_OWN_CELLS = (("CTrapCleanup", 16), ("CCleanup", 16), ("the cleanup stack's slots", 64))
-_SLOT_BYTES = 8
-_GROWTH = 4
-_SPARE = 2  # so that a trap and one push can always start without memory
+_OWN_CELLS: Final = (("CTrapCleanup", 16), ("CCleanup", 16), ("the cleanup stack's slots", 64))
+_SLOT_BYTES: Final = 8
+_GROWTH: Final = 4
+_SPARE: Final = 2  # so that a trap and one push can always start without memory
 
 
-class Item(NamedTuple):
-    value: object
-    kind: str
-    destroy: Callable[[Task, object], Activity]
-    line: int
+@final
+class Item:
+    def __init__(
+        self, value: object, kind: str, destroy: Callable[[Task, object], Activity], line: int
+    ) -> None:
+        self.value = value
+        self.kind = kind
+        self.destroy = destroy
+        self.line = line
 
 
 class _Marker:
@@ -64,7 +69,7 @@ class CleanupStack:
         if top.n_levels == 0:
             self.slots.pop()
 
-    def push(self, item: Item) -> Activity:
+    def push(self, item: Item) -> None:
         """The item is stored first, so if growing then fails, the leave destroys it too."""
         if not self.slots:
             raise _misuse(66, "an item was pushed outside any trap")
@@ -72,12 +77,13 @@ class CleanupStack:
         self.task.pin(item.value)
         self._log("cleanup.push", item)
         if self.capacity - len(self.slots) < _SPARE:
-            size = (self.capacity + _GROWTH) * _SLOT_BYTES
-            grow = partial(
-                Heap.realloc, address=self.cells[-1], size=size, origin=self.task.origin()
-            )
-            self.cells[-1] = yield from on_heap(self.task, grow)
-            self.capacity += _GROWTH
+            self.task.begin(self._grow())
+
+    def _grow(self) -> Activity:
+        size = (self.capacity + _GROWTH) * _SLOT_BYTES
+        grow = partial(Heap.realloc, address=self.cells[-1], size=size, origin=self.task.origin())
+        self.cells[-1] = yield from on_heap(self.task, grow)
+        self.capacity += _GROWTH
 
     def pop(self, count: int, destroying: bool, expected: int | None = None) -> Activity:
         """`expected` is compared with the deepest item, on a debug heap only."""
@@ -142,14 +148,16 @@ class CleanupStack:
         return sum(isinstance(slot, Item) for slot in self.slots)
 
     def _log(self, kind: str, item: Item) -> None:
-        fields = {"item": item.kind, "value": hex(number_of(item.value)), "pushed_line": item.line}
-        self.task.log.emit(kind, fields | {"depth": len(self.slots)})
+        channel = self.task.log.channel(kind)
+        if channel.note():
+            fields: Record = {"item": item.kind, "value": hex(number_of(item.value))}
+            channel.write(fields | {"pushed_line": item.line, "depth": len(self.slots)})
 
 
 class Cleanups:
     """A thread's cleanup stacks. The newest is in use; deleting it brings back the one before."""
 
-    def __init__(self, user: UserThread) -> None:
+    def __init__(self) -> None:
         self.stacks: list[CleanupStack] = []
 
     @property
@@ -191,4 +199,6 @@ def _free(task: Task, cells: list[int]) -> Activity:
 
 
 def cleanups(task: Task) -> Cleanups:
-    return task.user.attached(Cleanups)
+    if not isinstance(task.cleanups, Cleanups):
+        task.cleanups = Cleanups()
+    return task.cleanups

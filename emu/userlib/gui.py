@@ -1,3 +1,4 @@
+# compiled
 """What the GUI framework does around an application's main thread."""
 
 from emu.base.errors import GuestError

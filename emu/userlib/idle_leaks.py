@@ -9,13 +9,12 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from emu.gc.objects import Obj, object_of
-from emu.gc.references import origin_of
 from emu.gc.registry import Collectors
 from emu.heap.findings import Leak
 from emu.kernel.kernel import Kernel
 from emu.kernel.process import Process
 from emu.kernel.user_chunk import UserChunk
-from emu.runtime.code import number_of
+from emu.runtime.code import number_of, origin_of
 from emu.runtime.frame import Frame
 from emu.runtime.shared import Globals, Tasks
 from emu.userlib.homes import FrameObjects

@@ -1,3 +1,4 @@
+# compiled
 """Constructing and destroying objects, wherever their memory came from."""
 
 from emu.base.errors import GuestError
@@ -9,19 +10,29 @@ from emu.runtime.frame import Guard
 from emu.runtime.task import Task
 
 
-def about(obj: Obj) -> Record:
-    fields: Record = {"class": obj.layout.name}
-    return fields if obj.count == SINGLE else fields | {"count": obj.count}
+def announce(task: Task, kind: str, obj: Obj, cause: int, size: int | None = None) -> int:
+    """Log an event about an object, with its address once it has one. Returns its number."""
+    channel = task.log.channel(kind)
+    if channel.note():
+        fields: Record = {"class": obj.layout.name}
+        if obj.count != SINGLE:
+            fields["count"] = obj.count
+        if size is not None:
+            fields["size"] = size
+        if obj.address:
+            fields["address"] = hex(obj.address)
+        channel.write(fields, cause)
+    return task.log.seq
 
 
 def construct(task: Task, obj: Obj, arguments: list[object], cause: int) -> Activity:
     """Elements go first to last. If one fails, those before it are destroyed, last first."""
     constructor = obj.layout.constructor
     if constructor is None:
-        task.log.emit("object.construct", about(obj) | {"address": hex(obj.address)}, cause)
+        announce(task, "object.construct", obj, cause)
         return
     for index in range(1 if obj.count == SINGLE else obj.count):
-        this = _announce(task, "object.construct", obj, index, cause)
+        this = _announce_call(task, "object.construct", obj, index, cause)
         try:
             yield from task.call(constructor, [this, *arguments])
         except GuestError:
@@ -36,16 +47,20 @@ def destroy(task: Task, obj: Obj, cause: int, n_elements: int | None = None) -> 
         n_elements = 1 if obj.count == SINGLE else obj.count
     if destructor is None:
         if n_elements:
-            task.log.emit("object.destruct", about(obj) | {"address": hex(obj.address)}, cause)
+            announce(task, "object.destruct", obj, cause)
         return
     for index in reversed(range(n_elements)):
-        yield from task.call(destructor, [_announce(task, "object.destruct", obj, index, cause)])
+        yield from task.call(
+            destructor, [_announce_call(task, "object.destruct", obj, index, cause)]
+        )
 
 
-def _announce(task: Task, kind: str, obj: Obj, index: int, cause: int) -> object:
+def _announce_call(task: Task, kind: str, obj: Obj, index: int, cause: int) -> object:
     this = obj if obj.count == SINGLE else Element(obj, index)
-    fields: Record = {"class": obj.layout.name, "address": hex(number_of(this))}
-    task.log.emit(kind, fields if this is obj else fields | {"element": index}, cause)
+    channel = task.log.channel(kind)
+    if channel.note():
+        fields: Record = {"class": obj.layout.name, "address": hex(number_of(this))}
+        channel.write(fields if this is obj else fields | {"element": index}, cause)
     return this
 
 

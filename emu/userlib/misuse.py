@@ -1,10 +1,9 @@
 """What to say of memory that is given back wrongly."""
 
 from emu.base.events import Record
-from emu.gc.references import origin_of
 from emu.heap.heap import Heap
 from emu.kernel.kernel import Kernel
-from emu.runtime.code import number_of
+from emu.runtime.code import number_of, origin_of
 from emu.runtime.task import Task
 
 

@@ -1,3 +1,4 @@
+# compiled
 """`new` and `delete` on a heap with no collector, each a visible chain of events.
 
     new:     object.new, operator.new, heap.alloc, object.construct
@@ -7,8 +8,9 @@ An array whose class has a destructor starts with the ARM EABI's cookie:
     | element size | count | element 0 | element 1 | ...
 """
 
+from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import Final, final
 
 from emu.base.codes import ARGUMENT, NO_MEMORY
 from emu.base.errors import GuestError, Panic
@@ -22,21 +24,23 @@ from emu.runtime.leave import Throw, Unwinding
 from emu.runtime.task import Task
 from emu.userlib.heap_calls import free_untyped, give_back, on_heap
 from emu.userlib.homes import CellHome, StackHome
-from emu.userlib.lifetime import about, construct, destroy
+from emu.userlib.lifetime import announce, construct, destroy
 from emu.userlib.misuse import mismatch
 from emu.userlib.pointers import Pointer
 from emu.vm.backlog import READ, WRITE
 
-COOKIE_BYTES = 8
-BAD_ALLOC = NO_MEMORY
-BAD_ARRAY_NEW_LENGTH = ARGUMENT
+COOKIE_BYTES: Final = 8
+BAD_ALLOC: Final = NO_MEMORY
+BAD_ARRAY_NEW_LENGTH: Final = ARGUMENT
 
 
-class Form(NamedTuple):
+@final
+class Form:
     """`new (ELeave)` is neither of these; `new (std::nothrow)` is both."""
 
-    cpp: bool
-    gives_null: bool
+    def __init__(self, cpp: bool, gives_null: bool) -> None:
+        self.cpp = cpp
+        self.gives_null = gives_null
 
     def failure(self, task: Task, error: GuestError) -> GuestError:
         if not self.cpp or self.gives_null:
@@ -50,7 +54,7 @@ class NewHandler:
         self.procedure: Procedure | None = None
 
 
-def with_new_handler(task: Task, form: Form, attempt: partial[Activity]) -> Activity:
+def with_new_handler(task: Task, form: Form, attempt: Callable[[], Activity]) -> Activity:
     """operator new's loop: in C++, call the handler and try again for as long as there is one."""
     while True:
         try:
@@ -75,7 +79,7 @@ def cookie_bytes(obj: Obj) -> int:
 
 def new_in_cell(task: Task, obj: Obj, arguments: list[object], form: Form, cause: int) -> Activity:
     size = cookie_bytes(obj) + obj.size
-    cause = task.log.emit("operator.new", about(obj) | {"size": size}, cause)
+    cause = announce(task, "operator.new", obj, cause, size)
     yield from with_new_handler(
         task, form, partial(on_heap, task, partial(_place, task, obj, size))
     )
@@ -119,12 +123,13 @@ def delete(task: Task, value: object, as_array: bool | None = None) -> Activity:
 
 def _delete(task: Task, obj: Obj, as_array: bool) -> Activity:
     is_array = obj.count != SINGLE
-    cause = task.log.emit("object.delete", about(obj) | {"address": hex(obj.address)})
+    cause = announce(task, "object.delete", obj, 0)
     if as_array != is_array:
         made, used = ("new[]", "delete") if is_array else ("new", "delete[]")
         mismatch(task, obj, f"{obj.describe()} came from {made}, and was given to {used}")
     # delete[] looks for a cookie whether or not there is one, and delete never does.
-    cookie = COOKIE_BYTES if as_array and obj.layout.destructor is not None else 0
+    destructor = obj.layout.destructor
+    cookie = COOKIE_BYTES if as_array and destructor is not None else 0
     own_memory = obj.home.frees_by_itself(obj)
     if cookie and not own_memory:
         task.backlog.access(obj.address - cookie, cookie, READ)
@@ -138,7 +143,9 @@ def _delete(task: Task, obj: Obj, as_array: bool) -> Activity:
 
 
 def _operator_delete(task: Task, obj: Obj, cell: int, cause: int) -> Activity:
-    task.log.emit("operator.delete", {"address": hex(cell)}, cause)
+    channel = task.log.channel("operator.delete")
+    if channel.note():
+        channel.write({"address": hex(cell)}, cause)
     yield from on_heap(task, lambda heap: give_back(task, heap, cell, obj.origin))
     obj.die(task)
 

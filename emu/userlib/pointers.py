@@ -5,10 +5,10 @@ from typing import Final, final
 
 from emu.base.operators import ADD
 from emu.gc.objects import Obj
-from emu.gc.references import note_drop, origin_of
+from emu.gc.references import note_drop
 from emu.heap.heap import Heap
 from emu.heap.origin import Origin
-from emu.runtime.code import Expr, Value
+from emu.runtime.code import Expr, Value, origin_of
 from emu.runtime.expressions import Arithmetic, FieldOf, Global, Variable
 from emu.runtime.task import Task
 
@@ -26,6 +26,9 @@ class Pointer(Value):
 
     def describe(self) -> str:
         return f"the cell at {self.address:#x}, which came from `alloc` and not `new`,"
+
+    def cell_origin(self) -> Origin | None:
+        return self.origin
 
     def held(self, task: Task, shared: bool) -> None:
         self.origin.n_refs += 1
@@ -53,7 +56,7 @@ def check_access(task: Task, at: Expr, address: int) -> None:
 
 def note_written(task: Task, value: object) -> None:
     """A `write` has put the value in memory, where it is a plain number."""
-    origin = None if isinstance(value, int) else origin_of(value)
+    origin = origin_of(value)
     if origin is not None:
         origin.written_at = task.log.line
 

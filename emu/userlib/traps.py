@@ -1,3 +1,4 @@
+# compiled
 """The two ways of catching: Symbian's TRAP, and C++'s try. Neither catches what is the other's."""
 
 from emu.base.errors import Panic
@@ -20,7 +21,7 @@ class Trap(Guard):
             self.stack.open_level()
 
     def close(self, task: Task) -> Activity:
-        if self.stack in cleanups(task).stacks:
+        if self.stack is not None and self.stack in cleanups(task).stacks:
             task.log.line = self.step.line or task.log.line
             self.stack.close_level()
         yield from ()

@@ -7,11 +7,10 @@ from typing import ClassVar, Final, final
 from emu.base.errors import Panic
 from emu.base.scalars import Flag
 from emu.gc.objects import object_of
-from emu.gc.references import origin_of
 from emu.gc.registry import existing_collector
 from emu.heap.heap import Heap
 from emu.heap.origin import Origin
-from emu.runtime.code import Expr, number_of
+from emu.runtime.code import Expr, number_of, origin_of
 from emu.runtime.task import Task
 from emu.scenario.step import Args, Step
 from emu.scenario.syntax import BYTES, Arg, Builtin, Syntax

@@ -1,6 +1,8 @@
+# compiled
 """Traps and leaves, try and throw, the cleanup stack, and exit handlers."""
 
 from functools import partial
+from typing import ClassVar, Final
 
 from emu.base.codes import GENERAL
 from emu.base.errors import InputError, Panic
@@ -27,8 +29,10 @@ class _EndOfGuarded(Instruction):
         self.result = opener.result
 
     def run(self, task: Task) -> None:
-        guards = reversed(task.frame.guards or [])
-        task.begin(task.close_guards(next(g for g in guards if g.step is self.opener)))
+        for guard in reversed(task.frame.guards or []):
+            if guard.step is self.opener:
+                task.begin(task.close_guards(guard))
+                return
 
 
 class _Guarded(Step):
@@ -54,7 +58,7 @@ class _Guarded(Step):
 
 
 class TrapStep(_Guarded):
-    syntax = Syntax(
+    syntax: ClassVar[Syntax] = Syntax(
         "trap",
         "Runs steps, and catches any leave from them.",
         (Arg("do", STEPS, "They must leave the cleanup stack as they found it."),),
@@ -67,7 +71,7 @@ class TrapStep(_Guarded):
 
 
 class TryStep(_Guarded):
-    syntax = Syntax(
+    syntax: ClassVar[Syntax] = Syntax(
         "try",
         "Runs steps, and catches any C++ exception from them. Leaves pass through.",
         (Arg("do", STEPS, "The steps to try."), Arg("catch", STEPS, "Run after a catch.", None)),
@@ -80,7 +84,7 @@ class TryStep(_Guarded):
 
 
 class LeaveStep(Step):
-    syntax = Syntax(
+    syntax: ClassVar[Syntax] = Syntax(
         "leave",
         "Destroys what was pushed since the innermost trap, and goes on after that trap.",
         (Arg("code", NUMBER, "For the trap."),),
@@ -96,7 +100,7 @@ class LeaveStep(Step):
 
 
 class ThrowStep(LeaveStep):
-    syntax = Syntax(
+    syntax: ClassVar[Syntax] = Syntax(
         "throw",
         "Throws a C++ exception.",
         (Arg("code", NUMBER, "A number, `bad_alloc` or `bad_array_new_length`.", GENERAL),),
@@ -109,7 +113,7 @@ class ThrowStep(LeaveStep):
 
 
 class CreateCleanup(Step):
-    syntax = Syntax(
+    syntax: ClassVar[Syntax] = Syntax(
         "cleanup.create",
         "Gives the thread a cleanup stack, which takes three cells. Fails with KErrNoMemory.",
         needs_heap=True,
@@ -120,7 +124,9 @@ class CreateCleanup(Step):
 
 
 class DeleteCleanup(Step):
-    syntax = Syntax("cleanup.delete", "Destroys what is still pushed, and frees the cleanup stack.")
+    syntax: ClassVar[Syntax] = Syntax(
+        "cleanup.delete", "Destroys what is still pushed, and frees the cleanup stack."
+    )
 
     def run(self, task: Task) -> None:
         task.begin(cleanups(task).delete(task))
@@ -135,7 +141,7 @@ def _call(procedure: Procedure, task: Task, value: object) -> Activity:
 
 
 class Push(Step):
-    syntax = Syntax(
+    syntax: ClassVar[Syntax] = Syntax(
         "cleanup.push",
         "Pushes something for a leave to destroy. If the stack then cannot grow, it leaves.",
         (
@@ -158,12 +164,12 @@ class Push(Step):
         if args.has("arg") and self.form != "procedure":
             raise args.error("arg", "`arg` needs a `procedure` to take it")
         self.value = args.expr("arg" if self.form == "procedure" else self.form)
-        self.procedure = None
+        self.procedure: Procedure | None = None
         if self.form == "procedure" and args.text("procedure") != "null":
             self.procedure = procedure_taking(args, "procedure", 1)
 
     def run(self, task: Task) -> None:
-        task.begin(cleanups(task).current().push(self._item(self.value.value(task))))
+        cleanups(task).current().push(self._item(self.value.value(task)))
 
     def _item(self, value: object) -> Item:
         if self.form == "procedure":
@@ -179,7 +185,7 @@ class Push(Step):
 
 
 class Pop(Step):
-    syntax = Syntax(
+    syntax: ClassVar[Syntax] = Syntax(
         "cleanup.pop",
         "Takes items off the cleanup stack, without destroying them.",
         (
@@ -200,13 +206,13 @@ class Pop(Step):
 
 
 class PopAndDestroy(Pop):
-    syntax = Pop.syntax._replace(
+    syntax: ClassVar[Syntax] = Pop.syntax._replace(
         name="cleanup.destroy", description="Pops items and destroys each, newest first."
     )
 
 
 class CheckCleanup(Step):
-    syntax = Syntax(
+    syntax: ClassVar[Syntax] = Syntax(
         "cleanup.check",
         "Panics unless this is the top item of the cleanup stack.",
         (Arg("item", ANY, "What was pushed."),),
@@ -221,7 +227,7 @@ class CheckCleanup(Step):
 
 
 class AtExit(Step):
-    syntax = Syntax(
+    syntax: ClassVar[Syntax] = Syntax(
         "atexit",
         "Has a procedure run when the main thread ends without a panic. The last goes first.",
         (Arg("procedure", OTHER, "One that takes no arguments."),),
@@ -236,7 +242,7 @@ class AtExit(Step):
 
 
 class SetNewHandler(Step):
-    syntax = Syntax(
+    syntax: ClassVar[Syntax] = Syntax(
         "new_handler",
         "Names what a C++ `new` calls when it fails, before trying again.",
         (Arg("procedure", OTHER, "One that takes no arguments; or `null`, for none.", "null"),),
@@ -259,7 +265,7 @@ def procedure_taking(args: Args, name: str, most: int) -> Procedure:
     return procedure
 
 
-BUILTINS = [
+BUILTINS: Final = [
     Builtin(
         "bad_alloc", "What a C++ `new` throws for want of memory.", lambda _: new_delete.BAD_ALLOC
     ),

@@ -22,7 +22,7 @@ from emu.scenario.steps.flow import call_arguments
 from emu.scenario.syntax import ANY, NUMBER, OTHER, Arg, Syntax
 from emu.userlib import new_delete
 from emu.userlib.homes import frame_objects
-from emu.userlib.lifetime import Automatic, about, construct
+from emu.userlib.lifetime import Automatic, announce, construct
 
 _CLASS: Final = Arg("class", OTHER, "One of the scenario's `classes`.")
 _ARGS: Final = Arg("args", OTHER, "For the constructor, by name or in order.", {})
@@ -133,7 +133,7 @@ class New(Creation):
             allocate = partial(collector.allocate, task, obj)
             yield from new_delete.with_new_handler(task, self.form, allocate)
         else:
-            cause = task.log.emit("object.new", about(obj))
+            cause = announce(task, "object.new", obj, 0)
             yield from new_delete.new_in_cell(task, obj, arguments, self.form, cause)
             return
         if obj.layout.constructor is not None:
