@@ -13,6 +13,7 @@ run: install
 
 install: $(INSTALLED)
 
+test: export EMU_STRICT = 1
 test: lint install
 	$(BIN)/pytest -q -n auto --build=compiled
 	PYTHONPATH=$(CURDIR) $(BIN)/pytest -q -n auto --build=uncompiled -m "not once"

@@ -1,8 +1,8 @@
 """Compile the hot modules with mypyc, where a C compiler works.
 
-A module is compiled when its first line is `# compiled`. EMU_COMPILE=0 skips the compiler, and
-EMU_OPT sets its optimisation level. Everything built stays under build/, so no extension module
-ever stands beside the source that it would shadow.
+A module is compiled when its first line is `# compiled`. EMU_COMPILE=0 skips the compiler,
+EMU_OPT sets its optimisation level, and EMU_STRICT=1 makes its warnings errors. Everything built
+stays under build/, so no extension module ever stands beside the source that it would shadow.
 """
 
 import os
@@ -54,6 +54,9 @@ def extensions() -> list[Extension]:
     )
     for extension in built:
         extension.include_dirs.append("build/c/emu")  # where the core's own headers go
+        if os.environ.get("EMU_STRICT") != "1":  # a newer compiler's warning must not stop a user
+            arguments = extension.extra_compile_args
+            extension.extra_compile_args = [each for each in arguments if each != "-Werror"]
     return built
 
 
