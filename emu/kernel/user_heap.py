@@ -56,14 +56,16 @@ class UserHeap:
         if self.access_count == 0:
             raise cpu_fault(f"heap {self.heap.name} has been closed")
         self.heap.serve(thread.backlog)
+        result: object = None
+        failure: GuestError | None = None
         try:
             result = operation()
-        except GuestError:
-            yield
-            self.unlock(thread)
-            raise
+        except GuestError as error:
+            failure = error
         yield
         self.unlock(thread)
+        if failure is not None:
+            raise failure
         return result
 
     def unlock(self, thread: Thread) -> None:

@@ -179,11 +179,14 @@ class Cleanups:
                 cells.append(
                     (yield from on_heap(task, partial(Heap.alloc, size=size, origin=origin)))
                 )
-        except GuestError:
-            yield from _free(task, cells)
-            raise
-        self.stacks.append(CleanupStack(task, cells))
-        task.before_unwinding = self.stacks[-1].unwind
+        except GuestError as error:
+            failure = error
+        else:
+            self.stacks.append(CleanupStack(task, cells))
+            task.before_unwinding = self.stacks[-1].unwind
+            return
+        yield from _free(task, cells)
+        raise failure
 
     def delete(self, task: Task) -> Activity:
         stack = self.current()

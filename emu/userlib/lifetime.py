@@ -35,9 +35,11 @@ def construct(task: Task, obj: Obj, arguments: list[object], cause: int) -> Acti
         this = _announce_call(task, "object.construct", obj, index, cause)
         try:
             yield from task.call(constructor, [this, *arguments])
-        except GuestError:
-            yield from destroy(task, obj, cause, index)
-            raise
+            continue
+        except GuestError as error:
+            failure = error
+        yield from destroy(task, obj, cause, index)
+        raise failure
 
 
 def destroy(task: Task, obj: Obj, cause: int, n_elements: int | None = None) -> Activity:

@@ -85,11 +85,13 @@ def new_in_cell(task: Task, obj: Obj, arguments: list[object], form: Form, cause
     )
     try:
         yield from construct(task, obj, arguments, cause)
-    except Unwinding:
-        # Symbian has no operator delete to match `new (ELeave)`, so there the cell leaks.
-        if form.cpp or form.gives_null:
-            yield from _operator_delete(task, obj, obj.address - cookie_bytes(obj), cause)
-        raise
+        return
+    except Unwinding as error:
+        failure = error
+    # Symbian has no operator delete to match `new (ELeave)`, so there the cell leaks.
+    if form.cpp or form.gives_null:
+        yield from _operator_delete(task, obj, obj.address - cookie_bytes(obj), cause)
+    raise failure
 
 
 def _place(task: Task, obj: Obj, size: int, heap: Heap) -> None:
