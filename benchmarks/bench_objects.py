@@ -61,6 +61,31 @@ processes:
 """
 
 
+# A round of each of the other kinds of step that do not block, and how many steps it takes.
+ROUNDS = {
+    "on a chunk and a field": ("write: c.base + i % 4096 * 4, let: {o.n: o.n + 1}", 2),
+    "on a mutex and a semaphore": ("lock: m, signal: s, wait: s, unlock: m", 4),
+    "on a trap and the cleanup stack": ("trap: {do: [cleanup.push: o, cleanup.pop]}", 3),
+    "`alloc` and `free`": ("alloc: {size: 'random(8, 200)', as: p}, free: p", 2),
+    "`new` and `delete`": ("new: {class: Item, as: p}, delete: p", 2),
+}
+AROUND = """\
+mutexes: [m]
+semaphores: {s: 0}
+classes: {Item: {cbase: true, fields: [n]}}
+processes:
+  app:
+    kind: gui
+    threads:
+      main:
+        steps:
+          - chunk.create: {size: 16KiB, as: c}
+          - new: {class: Item, as: o}
+          - repeat: {times: 200000, as: i, do: [ROUND]}
+          - delete: o
+"""
+
+
 def long_scenario(n_steps: int, seed: int) -> bytes:
     rng = random.Random(seed)
     forms = (
@@ -102,6 +127,11 @@ def measure(folder: Path, seed: int) -> Iterator[Row]:
     rounds = 10**6
     seconds = best_time(lambda: emu.run(folder / "steps.yaml", params={"rounds": rounds}))
     yield Row("Steps that do not block", 6 * rounds * bare_event() / seconds, "per event", low=2)
+    for title, (steps, n_steps) in ROUNDS.items():
+        (folder / "steps.yaml").write_text(AROUND.replace("ROUND", steps))
+        assert emu.run(folder / "steps.yaml").ok
+        seconds = best_time(lambda: emu.run(folder / "steps.yaml", seed=seed))
+        yield Row(f"... {title}", 200_000 * n_steps * bare_event() / seconds, "per event", low=2)
 
     for n_steps in (10_000, 100_000):
         texts = iter([long_scenario(n_steps, seed + i) for i in range(3)])

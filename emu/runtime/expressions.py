@@ -165,4 +165,6 @@ class Computed(Expr):
         return self.arguments
 
     def value(self, task: Task) -> object:
+        if not self.arguments:
+            return self.function(task)
         return self.function(task, *[argument.number(task) for argument in self.arguments])

@@ -33,6 +33,10 @@ class Handle(Named):
     def __init__(self, number: int, name: str = "") -> None:
         super().__init__(name)
         self.number = number
+        # Speed: a chunk's base, which stands for as long as `table` has the handle.
+        self.base: object = None
+        self.base_for: Task | None = None
+        self.table: Handles | None = None
 
     def as_number(self) -> int:
         return self.number
@@ -41,10 +45,15 @@ class Handle(Named):
         return "a handle"
 
     def get(self, task: Task, field: str) -> object:
+        is_base = field == "base"
+        if is_base and task is self.base_for and self.table and self.number in self.table.targets:
+            return self.base
         target = object_at(task.user, self.number)
         found = target.field(task.user.process, field)
         if found is None:
             raise script_fault(f"{target.kind} {target.name} has no field '{field}'")
+        if is_base:
+            self.base, self.base_for, self.table = found, task, owner_of(task.user, self.number)
         return found
 
     def close(self, task: Task) -> Activity:
