@@ -4,7 +4,6 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -33,10 +32,12 @@ def best_time(work: Callable[[], object], repeats: int = 3) -> float:
     return min(times)
 
 
-@cache
 def bare_event() -> float:
-    """Seconds for one SimPy timeout, in a process that does nothing else."""
-    n_events = 500_000
+    """Seconds for one SimPy timeout, in a process that does nothing else.
+
+    It is timed anew for each figure, since a shared machine's speed drifts during a run.
+    """
+    n_events = 100_000
 
     def loop() -> None:
         env = simpy.Environment()
