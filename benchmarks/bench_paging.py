@@ -8,7 +8,7 @@ from pathlib import Path
 
 import peer_libcachesim
 from bench_replay import sample_records, stretches
-from harness import EMU, Row, best_time, process
+from harness import EMU, Row, best_time, process, times_as_fast
 
 import emu
 from emu.base.plugins import modules_in
@@ -37,7 +37,7 @@ def beside_libcachesim(trace: Path, title: str, frames: int) -> Iterator[Row]:
         faults = ours().metrics["paging.faults"]
         assert faults == theirs()
         what = f"{title}, {policy}, {faults / N_REFERENCES:.1%} faults, beside libCacheSim"
-        yield Row(what, best_time(theirs) / best_time(ours), "x", low=2)
+        yield Row(what, times_as_fast(ours, theirs, 3), "x", low=2)
 
 
 def touching(pages: int, count: int) -> dict:

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from harness import EMU, Row, bare_event, best_time, process
+from harness import EMU, Row, bare_event, best_time, process, times_as_fast
 from librt.vecs import vec
 from mypy_extensions import i64, u64
 from peer_pycachesim import simulator
@@ -107,8 +107,9 @@ def from_memory(title: str, addresses: list[int], ways: int) -> Row:
         peer.load(addresses, length=1)
         misses.add(tlb.stats()["MISS_count"])
 
-    ours = best_time(lambda: misses.add(Machine(plan).run()["metrics"]["tlb.misses"]))
-    ratio = best_time(theirs) / ours
+    ratio = times_as_fast(
+        lambda: misses.add(Machine(plan).run()["metrics"]["tlb.misses"]), theirs, 7
+    )
     assert len(misses) == 1
     return Row(f"{title} from memory, {ways} ways of 64, beside pycachesim", ratio, "x", low=2)
 

@@ -32,6 +32,13 @@ def best_time(work: Callable[[], object], repeats: int = 3) -> float:
     return min(times)
 
 
+def times_as_fast(ours: Callable[[], object], theirs: Callable[[], object], rounds: int) -> float:
+    """From the best time of each. They go turn and turn about, so both meet the same load."""
+    times = [(best_time(ours, 1), best_time(theirs, 1)) for _ in range(rounds)]
+    our_best, their_best = map(min, zip(*times, strict=True))
+    return their_best / our_best
+
+
 def bare_event() -> float:
     """Seconds for one SimPy timeout, in a process that does nothing else.
 
