@@ -82,7 +82,7 @@ def test_totals_of_real_programs(trace, allocator):
         "5\n8\n" + SMALL.rstrip(),
         ("\ufeff5 8\n\n" + SMALL + "\n").replace("\n", " \r\n"),
         "5 8 " + SMALL.replace("\n", "\t"),
-        gzip.compress(b"5 8\n" + SMALL.encode()),
+        gzip.compress(b"5 8\n" + SMALL.encode(), mtime=0),
     ],
     ids=["classic", "middle", "newer", "trimmed", "windows", "one line", "gzip"],
 )

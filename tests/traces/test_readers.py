@@ -246,7 +246,7 @@ def test_champsim(format, record):
         (b"==1== Memcheck, a memory error detector\n", "--trace-malloc=yes"),
         (" L 10,4\n".encode("utf-16"), "UTF-16"),
         (b"Dear reader,\n", "cannot tell"),
-        (gzip.compress(b" L 10,4\n" * 99)[:-12], "damaged or cut short"),
+        (gzip.compress(b" L 10,4\n" * 99, mtime=0)[:-12], "damaged or cut short"),
     ],
 )
 def test_a_format_is_never_guessed(data, message):
