@@ -10,6 +10,7 @@ from emu.base.clock import PARTS
 from emu.base.events import AUTO_CAP, Record
 from emu.base.units import counted, format_size, format_time
 from emu.cli.terminal import console, printable, styled
+from emu.kernel.kernel import ALL_ENDED
 from emu.runs.findings import gathered
 from emu.runs.places import LOGS
 from emu.runs.result import Result
@@ -53,10 +54,11 @@ def _headline(result: Result) -> Text:
     name = " ".join(filter(None, (summary["scenario"], summary["case"])))
     time = format_time(cycles, result.config["cpu"]["clock"])
     ended = {"completed": "completed", "deadlock": "deadlocked", "limit": "hit a limit"}[result.end]
+    why = f": {summary['why']}" * (result.end == "completed" and summary["why"] != ALL_ENDED)
     return Text.assemble(
         ("ok", "bold green") if result.ok else ("FAILED", "bold red"),
         (f"  {printable(name)}", "bold"),
-        f" {ended} after {cycles:,} cycles ({time})",
+        f" {ended} after {cycles:,} cycles ({time}){printable(why)}",
     )
 
 

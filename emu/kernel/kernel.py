@@ -23,6 +23,8 @@ from emu.vm.memory import VirtualMemory
 
 MAX_WAITS_NAMED = 32
 
+ALL_ENDED = "every process ended"
+
 
 class Kernel(Attachments):
     """Anything attached that has a `metrics()` adds to the run's."""
@@ -51,7 +53,7 @@ class Kernel(Attachments):
         self.own_threads = {thread.name: thread for thread in own}  # the latest of each name
         self.lifecycle = Lifecycle(self)
         self.end = "completed"
-        self.why = "every process ended"
+        self.why = ALL_ENDED
         self.total_cycles = 0
 
     def charge_call(self) -> None:

@@ -143,3 +143,10 @@ def test_users_text_stays_text_on_the_terminal(cli, cli_json, scenario):
 def test_numbers_past_64_bits_are_logged(cli_json, scenario):
     assert json.loads(json_line({"n": 2**70})) == {"n": 2**70}
     assert cli_json("run", scenario("exit: 2 ** 70"))["end"] == "completed"
+
+
+def test_a_run_that_leaves_a_server_waiting_says_so(cli):
+    steps = "[server.create: s, receive, print: unreached]"
+    Path("s.yaml").write_text(f"processes: {{app: {{threads: {{main: {{steps: {steps}}}}}}}}}")
+    assert cli("run", "s.yaml").stdout.splitlines()[0].endswith("servers waiting for a message")
+    assert cli("run", "tour").stdout.splitlines()[0].endswith("ms)")
