@@ -13,8 +13,8 @@ run: install
 
 install: $(INSTALLED)
 
-test: export EMU_STRICT = 1
-test: lint install
+test: $(VENV)/.dev
+	EMU_STRICT=1 $(MAKE) --no-print-directory -j2 lint install
 	$(BIN)/pytest -q -n auto --build=compiled
 	PYTHONPATH=$(CURDIR) $(BIN)/pytest -q -n auto --build=uncompiled -m "not once"
 

@@ -4,6 +4,10 @@ import json
 import shlex
 from pathlib import Path
 
+import pytest
+
+pytestmark = pytest.mark.once
+
 COUNTER = """\
 mutexes: [m]
 params: {safe: 0}

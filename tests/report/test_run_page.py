@@ -9,6 +9,8 @@ from support import one_thread
 
 from emu.report.panels.timeline import Pauses
 
+pytestmark = pytest.mark.once
+
 
 @pytest.fixture
 def data_of(cli):

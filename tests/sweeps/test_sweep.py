@@ -11,6 +11,8 @@ from support import DATA, one_thread
 
 import emu
 
+pytestmark = pytest.mark.once
+
 BELADY = "1 2 3 4 1 2 5 1 2 3 4 5"
 ENTRIES = ["--vary", "mmu.tlb.entries=2..16x2"]
 
