@@ -150,6 +150,11 @@ def named(results: Iterable[tuple[str, Result]]) -> dict[str, Result]:
     return columns
 
 
+def asks_for_change(arguments: Mapping[str, object], *options: object) -> bool:
+    """Whether a trace's arguments, or any of the other options, differ from their defaults."""
+    return any((*options, *arguments.values())) or arguments["split"] is False
+
+
 def of_runs(runs: Iterable[Result | str | Path]) -> Comparison:
     """Results go by their scenarios' names, and run folders by their own."""
     return Comparison(named(map(_titled, runs)))
@@ -223,7 +228,7 @@ def compare(
         raise InputError(Place("emu.compare"), "give two or more runs, or a scenario and configs")
     arguments = {"format": format, "only": only, "split": split, "skip_bad": skip_bad}
     if len(subjects) > 1:
-        if any((config, set, params, case, seed, *arguments.values())) or split is False:
+        if asks_for_change(arguments, config, set, params, case, seed):
             message = "finished runs cannot be changed; give one scenario to run"
             raise InputError(Place("emu.compare"), message)
         return of_runs(subjects)

@@ -13,6 +13,10 @@ SEALED = "inherit from compiled"  # in mypyc's error
 SEALED_ADVICE = "subclass the family's base class, and not a built-in plug-in"
 
 
+def is_built_in(kind: type) -> bool:
+    return kind.__module__.startswith("emu.")
+
+
 def blame(kind: type, method: str, problem: str, line: int | None = None) -> InputError:
     """Without a line, the place is the start of the method."""
     code = getattr(vars(kind).get(method), "__code__", None)
@@ -41,7 +45,7 @@ def blaming(kinds: Collection[type]) -> Iterator[None]:
 def _inherits(kind: type, method: str) -> bool:
     """Whether the class has the method, and only from emu."""
     owners = [owner for owner in kind.__mro__ if method in vars(owner)]
-    return bool(owners) and owners[0].__module__.startswith("emu.")
+    return bool(owners) and is_built_in(owners[0])
 
 
 def _has_sealed_base(kind: Any) -> bool:

@@ -60,10 +60,6 @@ class Chosen(NamedTuple):
         return {"name": self.name, **values}
 
 
-def is_built_in(kind: type) -> bool:
-    return kind.__module__.startswith("emu.")
-
-
 def options_of(kind: Any) -> Mapping[str, Option]:
     options = getattr(kind, "options", {})
     if not isinstance(options, Mapping) or not all(

@@ -5,8 +5,7 @@ from functools import cache
 from types import NoneType
 from typing import Any
 
-from emu.base.blame import blame
-from emu.base.plugins import is_built_in
+from emu.base.blame import blame, is_built_in
 
 _ACTIVITY = (Iterable, "an activity; give the method a `yield`, or return another activity")
 # By method: what it may return, and how to say so.

@@ -162,8 +162,7 @@ def _cell(address: int, size: int, origin: Origin | None) -> str:
 
 
 def _calls(call: CallSite | None) -> str:
-    calls: list[str] = []
-    while call is not None and len(calls) < _MOST_CALLS:
-        calls.append(f"in {call.procedure} from line {call.line}")
-        call = call.outer
-    return f" ({', '.join(calls)}{', ...' if call else ''})" if calls else ""
+    chain = call_chain(call)
+    calls = [f"in {each['procedure']} from line {each['line']}" for each in chain[:_MOST_CALLS]]
+    more = ", ..." * (len(chain) > _MOST_CALLS)
+    return f" ({', '.join(calls)}{more})" if calls else ""

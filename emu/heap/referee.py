@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from emu.base.blame import blame
+from emu.base.blame import blame, is_built_in
 from emu.base.errors import InputError
-from emu.base.plugins import is_built_in
 from emu.config.heap import HeapConfig
 from emu.heap.allocator import FAILED, Allocator, Cell
 from emu.heap.arena import Arena

@@ -5,8 +5,8 @@ from typing import Any, final
 
 from mypy_extensions import i64
 
-from emu.base.blame import blame
-from emu.base.plugins import Chosen, is_built_in
+from emu.base.blame import blame, is_built_in
+from emu.base.plugins import Chosen
 from emu.vm.policy import Policy, Residents
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from emu.analysis.comparison import Comparison, of_configs, of_runs
+from emu.analysis.comparison import Comparison, asks_for_change, of_configs, of_runs
 from emu.analysis.gate import Gate
 from emu.base.errors import InputError, Place
 from emu.base.events import Record
@@ -70,7 +70,7 @@ def command(
         subjects = list(map(str, runs))
     arguments = {"format": format, "only": only, "split": split, "skip_bad": skip_bad}
     if len(subjects) > 1:
-        if any((configs, settings, params, case, seed, *arguments.values())) or split is False:
+        if asks_for_change(arguments, configs, settings, params, case, seed):
             message = "stored runs cannot be changed; give one scenario or trace to run with -c"
             raise InputError(Place("emu compare"), message)
         comparison = of_runs(subjects)
