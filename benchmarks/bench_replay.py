@@ -18,7 +18,7 @@ from emu.runs.plan import prepare
 from emu.runs.request import Request, trace_workload
 from emu.traces.reader import Reader
 from emu.traces.shelf import Shelf
-from emu.vm.backlog import BATCH, READ, SIZE_SHIFT
+from emu.vm.access import BATCH, READ, SIZE_SHIFT
 
 SAMPLE = Path(__file__).parent.parent / "tests/data/vm/sort-200k.lackey.gz"
 PEER = Path(__file__).parent / "peer_pycachesim.py"
@@ -89,12 +89,12 @@ class Blocks(Reader):
     def __init__(self, replay, blocks) -> None:
         super().__init__(replay)
         self.blocks = iter(blocks)
-        self.shapes = vec[i64]([1 << SIZE_SHIFT | READ] * BATCH)
+        self.attributes = vec[i64]([1 << SIZE_SHIFT | READ] * BATCH)
 
     def fill(self, batch) -> bool:
         block = next(self.blocks, None)
         if block is not None:
-            batch.addresses, batch.shapes, batch.count = block, self.shapes, len(block)
+            batch.addresses, batch.attributes, batch.count = block, self.attributes, len(block)
         return block is not None
 
 

@@ -8,9 +8,9 @@ from support import plan_of, run
 
 from emu.gc.objects import MOST_DEAD_FIELDS, Obj
 from emu.kernel import bounds
-from emu.kernel.process import Process
-from emu.kernel.requests import Request
-from emu.kernel.thread import Timer
+from emu.kernel.ipc.requests import Request
+from emu.kernel.process.process import Process
+from emu.kernel.sched.thread import Timer
 from emu.runs.machine import Machine
 
 SCENARIO = """\

@@ -16,7 +16,7 @@ from emu.runs.request import Request, trace_file, trace_workload
 from emu.traces.detect import detect_format
 from emu.traces.distances import Distances
 from emu.traces.reader import FORMATS, KINDS, Replay
-from emu.vm.backlog import Batch
+from emu.vm.access import Batch
 
 WINDOW = 10_000
 

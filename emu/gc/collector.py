@@ -18,12 +18,12 @@ from emu.gc.roots import Roots
 from emu.gc.spaces import Space
 from emu.gc.stats import GcStats
 from emu.heap.findings import Leak, report_failure
-from emu.kernel.process import Process
-from emu.kernel.thread import Activity
-from emu.kernel.user_heap import UserHeap
+from emu.kernel.memory.user_heap import UserHeap
+from emu.kernel.process.process import Process
+from emu.kernel.sched.thread import Activity
 from emu.runtime.shared import Globals, Tasks
 from emu.runtime.task import Task
-from emu.vm.backlog import INCIDENTAL
+from emu.vm.access import INCIDENTAL
 
 PRESSURE_OPTIONS: Final = {
     "initial": Option(Size(1), "1MiB", "Bytes in use at which the first collection is due."),

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from emu.base.clock import Clock
 from emu.base.errors import Panic
 from emu.gc.stats import GcStats
-from emu.kernel import exits
-from emu.kernel.process import Process
-from emu.kernel.queues import WaitQueue
-from emu.kernel.thread import READY, Activity, Routine, Thread, Wait
+from emu.kernel.process import exits
+from emu.kernel.process.process import Process
+from emu.kernel.sched.queues import WaitQueue
+from emu.kernel.sched.thread import READY, Activity, Routine, Thread, Wait
 from emu.runtime.shared import Tasks
 from emu.runtime.task import Task
 

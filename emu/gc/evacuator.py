@@ -14,8 +14,9 @@ from emu.gc.crew import Crew
 from emu.gc.objects import Obj, object_of
 from emu.gc.spaces import semispaces
 from emu.gc.tracer import Tracer
-from emu.kernel.thread import Activity, Thread
-from emu.vm.backlog import WRITE, Backlog
+from emu.kernel.sched.thread import Activity, Thread
+from emu.vm.access import WRITE
+from emu.vm.backlog import Backlog
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)

@@ -9,11 +9,12 @@ from emu.base.clock import GC
 from emu.config.heap import HeapConfig
 from emu.gc.objects import Obj
 from emu.heap.arena import Arena, round_up
-from emu.kernel.chunk import Chunk
-from emu.kernel.chunk_arena import arena_in
 from emu.kernel.kernel import Kernel
+from emu.kernel.memory.chunk import Chunk
+from emu.kernel.memory.chunk_arena import arena_in
 from emu.runtime.code import number_of
-from emu.vm.backlog import INCIDENTAL, READ, WRITE, Backlog
+from emu.vm.access import INCIDENTAL, READ, WRITE
+from emu.vm.backlog import Backlog
 
 
 @final

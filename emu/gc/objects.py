@@ -16,7 +16,7 @@ from emu.base.errors import cpu_fault, script_fault
 from emu.heap.origin import Origin
 from emu.runtime.code import Procedure, Value, drop, hold, number_of
 from emu.runtime.task import Task
-from emu.vm.backlog import READ, WRITE
+from emu.vm.access import READ, WRITE
 
 SINGLE: Final = -1  # the `count` of an object that is not an array
 OLD: Final = -1  # the `age` of an object that has left the nursery

@@ -9,9 +9,9 @@ from emu.config.heap import HeapConfig
 from emu.gc.collector import Collector
 from emu.gc.ground import Ground
 from emu.gc.referee import refereed
-from emu.kernel.chunk import Chunk
-from emu.kernel.process import Process
-from emu.kernel.thread import Activity
+from emu.kernel.memory.chunk import Chunk
+from emu.kernel.process.process import Process
+from emu.kernel.sched.thread import Activity
 from emu.runtime.shared import Tasks
 from emu.runtime.task import Task
 

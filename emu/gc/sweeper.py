@@ -11,8 +11,9 @@ from emu.gc.crew import Crew
 from emu.gc.objects import Obj
 from emu.gc.spaces import FreeListSpace
 from emu.gc.tracer import EVERYTHING
-from emu.kernel.thread import Activity
-from emu.vm.backlog import READ, Backlog
+from emu.kernel.sched.thread import Activity
+from emu.vm.access import READ
+from emu.vm.backlog import Backlog
 
 _BATCH: Final = 16
 

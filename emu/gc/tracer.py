@@ -14,8 +14,9 @@ from emu.base.clock import GC
 from emu.gc.collector import Collector
 from emu.gc.crew import Crew
 from emu.gc.objects import Obj, object_of
-from emu.kernel.thread import Activity, Thread
-from emu.vm.backlog import READ, WRITE, Backlog
+from emu.kernel.sched.thread import Activity, Thread
+from emu.vm.access import READ, WRITE
+from emu.vm.backlog import Backlog
 
 EVERYTHING: Final = 1 << 60
 _BATCH: Final = 8  # objects scanned between two chances of being interrupted

@@ -12,11 +12,11 @@ from emu.gc.collector import PRESSURE_OPTIONS, Collector
 from emu.gc.crew import Crew
 from emu.gc.ground import Ground
 from emu.gc.objects import Obj
-from emu.kernel.process import Process
-from emu.kernel.thread import Activity
+from emu.kernel.process.process import Process
+from emu.kernel.sched.thread import Activity
 from emu.runtime.code import number_of
 from emu.runtime.task import Task
-from emu.vm.backlog import WRITE
+from emu.vm.access import WRITE
 
 STOP_THE_WORLD: Final = "stop_the_world"
 INCREMENTAL: Final = "incremental"

@@ -8,7 +8,8 @@ from mypy_extensions import i64, u64
 
 from emu.base.clock import HEAP
 from emu.base.errors import cpu_fault
-from emu.vm.backlog import INCIDENTAL, READ, WRITE, Backlog
+from emu.vm.access import INCIDENTAL, READ, WRITE
+from emu.vm.backlog import Backlog
 from emu.vm.content import Content
 
 

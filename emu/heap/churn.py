@@ -10,7 +10,7 @@ from mypy_extensions import i64, u64
 from emu.base.intmap import ABSENT, IntMap
 from emu.base.rng import Rng
 from emu.traces.operations import ALLOC, FILL, FREE, VISIT, Slots
-from emu.vm.backlog import Batch, Source
+from emu.vm.access import Batch, Source
 
 MOST: Final = 1 << 40  # that a distribution gives
 

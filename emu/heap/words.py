@@ -7,7 +7,7 @@ from mypy_extensions import i64
 
 from emu.heap.arena import Arena
 from emu.heap.shadow import Shadow
-from emu.vm.backlog import READ, WRITE
+from emu.vm.access import READ, WRITE
 
 
 @final

@@ -5,20 +5,20 @@ from emu.base.events import EventLog
 from emu.base.units import format_time
 from emu.config.schema import Config
 from emu.heap.ledger import Ledger
-from emu.kernel.addresses import AddressMap
 from emu.kernel.attachments import Attachments
 from emu.kernel.bounds import FINDINGS, Bounds
-from emu.kernel.exits import PENDING
-from emu.kernel.images import ProcessImage
-from emu.kernel.ipc import awaits_clients
-from emu.kernel.kernel_heap import KernelHeap
-from emu.kernel.lifecycle import Lifecycle
+from emu.kernel.ipc.messages import awaits_clients
+from emu.kernel.memory.addresses import AddressMap
+from emu.kernel.memory.kernel_heap import KernelHeap
 from emu.kernel.model import MemoryModel
 from emu.kernel.objects import KernelObject, Names
-from emu.kernel.scheduler import Scheduler
-from emu.kernel.server import KernelServer
-from emu.kernel.thread import Thread
-from emu.kernel.timer_queue import TimerQueue
+from emu.kernel.process.exits import PENDING
+from emu.kernel.process.images import ProcessImage
+from emu.kernel.process.lifecycle import Lifecycle
+from emu.kernel.sched.scheduler import Scheduler
+from emu.kernel.sched.server import KernelServer
+from emu.kernel.sched.thread import Thread
+from emu.kernel.sched.timer_queue import TimerQueue
 from emu.vm.memory import VirtualMemory
 
 MAX_WAITS_NAMED = 32

@@ -12,7 +12,7 @@ from emu.base.errors import GuestError, Panic
 
 if TYPE_CHECKING:
     from emu.kernel.kernel import Kernel
-    from emu.kernel.process import Process, UserThread
+    from emu.kernel.process.process import Process, UserThread
 
 MAX_NAME: Final = 80
 _WILD_OR_UNPRINTABLE: Final = re.compile(r"[*?]|[^ -~]")

@@ -7,8 +7,8 @@ from emu.base.errors import InputError, Place
 from emu.base.events import EventLog
 from emu.config.layers import Settings
 from emu.config.schema import Config
-from emu.kernel.images import ProcessImage
 from emu.kernel.kernel import Kernel
+from emu.kernel.process.images import ProcessImage
 
 
 def check_foreseeable(settings: Settings, images: list[ProcessImage]) -> None:

@@ -14,7 +14,7 @@ from emu.base.scalars import Identifier
 from emu.base.section import Context
 from emu.config.layers import Settings, layers_of, setting
 from emu.config.schema import Config
-from emu.kernel.images import ProcessImage
+from emu.kernel.process.images import ProcessImage
 from emu.runs.foresight import check_foreseeable
 from emu.runs.request import Request, Workload
 from emu.scenario.compiler import compile_processes

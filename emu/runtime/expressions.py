@@ -11,7 +11,7 @@ from emu.base.errors import Panic, cpu_fault, script_fault
 from emu.base.operators import apply
 from emu.runtime.code import Expr, Value, drop, hold, number_of
 from emu.runtime.task import Task
-from emu.vm.backlog import READ, WRITE
+from emu.vm.access import READ, WRITE
 
 
 @final

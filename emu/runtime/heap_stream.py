@@ -9,7 +9,7 @@ from mypy_extensions import i64
 from emu.base.errors import GuestError
 from emu.base.host import poll
 from emu.heap.heap import NULL
-from emu.kernel.thread import Activity
+from emu.kernel.sched.thread import Activity
 from emu.runtime.task import Task
 from emu.traces.operations import (
     ALLOC,
@@ -22,7 +22,7 @@ from emu.traces.operations import (
     REALLOC,
     SLOT,
 )
-from emu.vm.backlog import INCIDENTAL, MAX_ACCESS_BYTES, READ, SIZE_SHIFT, WRITE, Batch, Source
+from emu.vm.access import INCIDENTAL, MAX_ACCESS_BYTES, READ, SIZE_SHIFT, WRITE, Batch, Source
 
 _DEAD: Final = -1
 _REACH: Final = 128
@@ -91,7 +91,7 @@ class _Stream:
         n: i64 = 0
         for i in range(batch.position, min(batch.position + _REACH, batch.count)):
             slot = i64(batch.addresses[i] & SLOT)
-            if batch.shapes[i] & KIND != ALLOC and slot < len(cells):
+            if batch.attributes[i] & KIND != ALLOC and slot < len(cells):
                 coming[n] = cells[slot]
                 n += 1
         self.heap.requests.read_ahead(coming, n)
@@ -100,7 +100,7 @@ class _Stream:
 
     def _perform(self) -> None:
         batch, heap = self.batch, self.heap
-        tag, shape = batch.addresses[batch.position], batch.shapes[batch.position]
+        tag, shape = batch.addresses[batch.position], batch.attributes[batch.position]
         slot, kind, size = i64(tag & SLOT), shape & KIND, shape >> SIZE_SHIFT
         batch.position += 1
         if kind == FREE:

@@ -7,7 +7,7 @@ from mypy_extensions import i64
 
 from emu.kernel.bounds import Bound
 from emu.kernel.kernel import Kernel
-from emu.vm.backlog import Batch, Source
+from emu.vm.access import Batch, Source
 
 
 @final

@@ -11,8 +11,8 @@ from emu.base.clock import END_OF_TIME
 from emu.base.events import Record
 from emu.kernel.bounds import ACCESSES, HANDLERS, OPERATIONS
 from emu.kernel.kernel import Kernel
-from emu.kernel.process import Process
-from emu.kernel.thread import Activity
+from emu.kernel.process.process import Process
+from emu.kernel.sched.thread import Activity
 from emu.runtime.meter import Meter
 
 if TYPE_CHECKING:

@@ -12,16 +12,15 @@ from emu.base.host import poll
 from emu.base.rng import Rng
 from emu.heap.ledger import Ledger
 from emu.heap.origin import Origin
-from emu.kernel import exits
 from emu.kernel.kernel import Kernel
-from emu.kernel.process import UserThread
-from emu.kernel.thread import Activity, Body
-from emu.kernel.user_heap import UserHeap
+from emu.kernel.memory.user_heap import UserHeap
+from emu.kernel.process import exits
+from emu.kernel.process.process import UserThread
+from emu.kernel.sched.thread import Activity, Body
 from emu.runtime.code import Procedure, drop, hold, number_of
 from emu.runtime.frame import Frame, Guard, new_frame
 from emu.runtime.leave import Leave, Unwinding
 from emu.runtime.shared import Globals, Session, Tasks
-from emu.vm.backlog import WRITE
 
 MAX_CALL_DEPTH: Final = 2_000_000
 _STEPS_BETWEEN_REVIEWS: Final = 4096  # a multiple of those between checks
@@ -160,7 +159,7 @@ class Task(Body):
             raise cpu_fault(f"calls are nested over {MAX_CALL_DEPTH:,} deep")
         if self.stack_pointer:
             self.grow_stack(procedure.frame_bytes, procedure.name)
-            self.backlog.access(self.stack_pointer, 4, WRITE)
+            self.backlog.write(self.stack_pointer, 4)
         self.depth += 1
         frame.caller, self.frame = self.frame, frame
         for i in range(len(procedure.arguments)):

@@ -7,8 +7,8 @@ from emu.base.blame import blame
 from emu.base.document import Map, Text, as_map, as_text, text
 from emu.base.errors import InputError
 from emu.base.scalars import Identifier, Integer
-from emu.kernel.images import ProcessImage, ThreadImage
-from emu.kernel.thread import Body
+from emu.kernel.process.images import ProcessImage, ThreadImage
+from emu.kernel.sched.thread import Body
 from emu.runtime.code import Procedure
 from emu.scenario.classes import layout_of
 from emu.scenario.launch import Launch

@@ -12,7 +12,7 @@ from emu.base.document import Map, Node, Text, as_list, as_map, as_text, check_k
 from emu.base.errors import InputError, Place, unknown
 from emu.base.events import Record
 from emu.base.scalars import Choice
-from emu.kernel.exits import EXIT_TYPES
+from emu.kernel.process.exits import EXIT_TYPES
 from emu.scenario.expected_events import EventMatcher as EventMatcher
 from emu.scenario.expected_events import EventPattern
 from emu.scenario.expected_values import range_of, with_params

@@ -9,8 +9,8 @@ from emu.base.document import as_text
 from emu.base.errors import script_fault
 from emu.base.scalars import Choice
 from emu.kernel.objects import Handles, KernelObject, object_at, owner_of
-from emu.kernel.process import UserThread
-from emu.kernel.thread import Activity
+from emu.kernel.process.process import UserThread
+from emu.kernel.sched.thread import Activity
 from emu.runtime.code import Expr
 from emu.runtime.expressions import ElementOf, FieldOf, Global, Variable
 from emu.runtime.task import Task

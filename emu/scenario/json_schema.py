@@ -14,7 +14,7 @@ from emu.base.scalars import OrWord, Scalar
 from emu.base.section import Section, Unread
 from emu.config.plugin_key import PluginKey
 from emu.config.schema import Config
-from emu.kernel.exits import EXIT_TYPES
+from emu.kernel.process.exits import EXIT_TYPES
 from emu.scenario.expect import ENDS, EXPECT_KEYS, FINDING_KINDS
 from emu.scenario.schema import Case, Scenario, ThreadSpec
 from emu.scenario.syntax import REQUIRED, STEPS, Arg, Expression, Syntax

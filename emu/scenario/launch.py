@@ -2,8 +2,8 @@
 
 from emu.base.events import Record
 from emu.gc.stats import GcStats
-from emu.kernel.process import UserThread
-from emu.kernel.thread import Activity
+from emu.kernel.process.process import UserThread
+from emu.kernel.sched.thread import Activity
 from emu.runtime.code import Procedure
 from emu.runtime.task import Task
 from emu.userlib.gui import start_framework

@@ -7,7 +7,7 @@ from emu.base.errors import InputError
 from emu.base.scalars import Choice, Identifier, Integer, OrWord, Size, Time, Words
 from emu.base.section import ByName, ListOf, Section, Unread, key
 from emu.base.units import Duration
-from emu.kernel.priorities import ProcessPriority, ThreadPriority
+from emu.kernel.sched.priorities import ProcessPriority, ThreadPriority
 from emu.scenario.classes import ClassSpec
 
 MAX_THREADS = 20_000

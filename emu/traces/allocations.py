@@ -19,7 +19,7 @@ from emu.traces.operations import (
 )
 from emu.traces.reader import Replay
 from emu.traces.text import TextReader
-from emu.vm.backlog import Batch
+from emu.vm.access import Batch
 
 _NAME_BITS: Final = (1 << 63) - 1
 

@@ -1,7 +1,7 @@
 # compiled
 """A parsed trace, as a file of blocks that are copied straight into a `Batch`:
 
-    | count | count addresses | count shapes |      each 8 bytes, in the host's byte order
+    | count | count addresses | count attributes |      each 8 bytes, in the host's byte order
 
 It must be compiled along with `Batch`, since setting a compiled class's `vec` attribute from
 interpreted code leaks the vector.
@@ -15,7 +15,7 @@ from librt.vecs import vec
 from mypy_extensions import i64, u64
 
 from emu.base.errors import InvariantError
-from emu.vm.backlog import Batch, Source
+from emu.vm.access import Batch, Source
 
 # Speed: each block makes new vectors. Were they larger, malloc would get fresh pages for each.
 _BLOCK: Final = 4096
@@ -31,7 +31,7 @@ def write_blocks(source: Source, file: IO[bytes]) -> None:
             end = min(start + _BLOCK, count)
             file.write((end - start).to_bytes(8, sys.byteorder))
             file.write(memoryview(batch.addresses)[start:end])
-            file.write(memoryview(batch.shapes)[start:end])
+            file.write(memoryview(batch.attributes)[start:end])
 
 
 @final
@@ -47,7 +47,7 @@ class Blocks(Source):
             if self.file.readinto(block) != 16 * count:
                 raise InvariantError(f"{self.file.name} was cut short while it was in use")
             batch.addresses = vec[u64](block[: 8 * count].cast("Q"))
-            batch.shapes = vec[i64](block[8 * count :].cast("q"))
+            batch.attributes = vec[i64](block[8 * count :].cast("q"))
             batch.count = count
         return count > 0
 

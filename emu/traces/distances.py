@@ -7,7 +7,7 @@ from librt.vecs import append, vec
 from mypy_extensions import i64, u64
 
 from emu.base.intmap import ABSENT, IntMap
-from emu.vm.backlog import SIZE_SHIFT, Batch
+from emu.vm.access import SIZE_SHIFT, Batch
 
 _TOP: Final = 8  # pages of the stack that are kept in a plain list
 
@@ -43,7 +43,7 @@ class Distances:
         for i in range(batch.position, batch.count):
             address = batch.addresses[i]
             page = i64(address >> u64(shift))
-            last = i64((address + u64((batch.shapes[i] >> SIZE_SHIFT) - 1)) >> u64(shift))
+            last = i64((address + u64((batch.attributes[i] >> SIZE_SHIFT) - 1)) >> u64(shift))
             while page <= last:
                 self._refer(page)
                 page += 1

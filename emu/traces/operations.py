@@ -22,7 +22,7 @@ KIND: Final = 7
 LINE_SHIFT: Final = 32
 SLOT: Final = (1 << LINE_SHIFT) - 1
 
-MAX_REQUEST: Final = (1 << 59) - 1  # larger ones are cut to this
+MAX_REQUEST: Final = (1 << 39) - 1  # larger ones are cut to this
 FEW_BLOCKS: Final = 16_384  # speed: these stay in the host's caches, with no reading ahead
 
 

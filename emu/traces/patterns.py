@@ -7,7 +7,7 @@ from mypy_extensions import i64, u64
 
 from emu.base.rng import Rng
 from emu.traces.zipf import ZipfSampler
-from emu.vm.backlog import BATCH, READ, WRITE, Batch, Source
+from emu.vm.access import BATCH, READ, WRITE, Batch, Source
 
 
 class Pattern:

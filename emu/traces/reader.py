@@ -8,7 +8,7 @@ from mypy_extensions import i64, mypyc_attr, u64
 from emu.base.errors import InputError, Place
 from emu.base.plugins import Family
 from emu.traces.files import TraceFile
-from emu.vm.backlog import ALL_RIGHTS, FETCH, READ, SIZE_SHIFT, WRITE, Batch, Source
+from emu.vm.access import ALL_RIGHTS, FETCH, READ, SIZE_SHIFT, WRITE, Batch, Source
 
 FORMATS: Final = Family("trace format", "emu.traces.formats", "emu.traces.reader:Reader")
 KINDS: Final = {"all": ALL_RIGHTS, "data": READ | WRITE, "fetches": FETCH}
@@ -92,12 +92,12 @@ class Reader(Source):
 
     def _select(self, batch: Batch, n: i64) -> None:
         addresses = batch.addresses
-        shapes = batch.shapes
+        attributes = batch.attributes
         for i in range(n, batch.count):
-            shape = shapes[i]
+            shape = attributes[i]
             if not self.replay.split:
                 shape = 1 << SIZE_SHIFT | shape & ALL_RIGHTS
             addresses[n] = addresses[i]
-            shapes[n] = shape
+            attributes[n] = shape
             n += i64(shape & self.replay.kinds != 0)
         batch.count = n

@@ -13,7 +13,7 @@ from typing import Any
 
 from emu.traces.blocks import Blocks, write_blocks
 from emu.traces.reader import Replay
-from emu.vm.backlog import Source
+from emu.vm.access import Source
 
 Opener = Callable[[], Source]
 

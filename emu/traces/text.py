@@ -10,7 +10,7 @@ from emu.base.errors import InputError, Place
 from emu.traces.digits import SAFE_DECIMAL_DIGITS, SAFE_HEX_DIGITS, scan_decimal, scan_hex
 from emu.traces.files import BadLine
 from emu.traces.reader import Reader, Replay
-from emu.vm.backlog import BATCH, MAX_ACCESS_BYTES, Batch
+from emu.vm.access import BATCH, MAX_ACCESS_BYTES, Batch
 
 CHUNK_BYTES: Final = 1 << 18
 MAX_LINE_BYTES: Final = 1 << 26

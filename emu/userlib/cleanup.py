@@ -8,12 +8,12 @@ from typing import Final, final
 from emu.base.errors import GuestError, Panic
 from emu.base.events import Record
 from emu.heap.heap import Heap
-from emu.kernel.thread import Activity
+from emu.kernel.sched.thread import Activity
 from emu.runtime.code import number_of
 from emu.runtime.leave import Leave
 from emu.runtime.task import Task
 from emu.userlib.heap_calls import on_heap
-from emu.vm.backlog import INCIDENTAL, READ, WRITE
+from emu.vm.access import INCIDENTAL, READ, WRITE
 
 _OWN_CELLS: Final = (("CTrapCleanup", 16), ("CCleanup", 16), ("the cleanup stack's slots", 64))
 _SLOT_BYTES: Final = 8

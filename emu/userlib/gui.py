@@ -2,8 +2,8 @@
 """What the GUI framework does around an application's main thread."""
 
 from emu.base.errors import GuestError
-from emu.kernel import exits
-from emu.kernel.thread import Activity
+from emu.kernel.process import exits
+from emu.kernel.sched.thread import Activity
 from emu.runtime.frame import NO_STEP
 from emu.runtime.leave import Unwinding
 from emu.runtime.task import Task

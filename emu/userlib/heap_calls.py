@@ -8,7 +8,7 @@ from emu.base.errors import Panic
 from emu.gc.objects import object_of
 from emu.heap.heap import Heap
 from emu.heap.origin import Origin
-from emu.kernel.thread import Activity
+from emu.kernel.sched.thread import Activity
 from emu.runtime.code import number_of, origin_of
 from emu.runtime.task import Task
 from emu.userlib.misuse import why_not_a_cell

@@ -12,13 +12,12 @@ from emu.gc.references import note_drop
 from emu.heap.arena import round_up
 from emu.heap.heap import Heap
 from emu.heap.origin import Origin
-from emu.kernel.process import UserThread
+from emu.kernel.process.process import UserThread
 from emu.runtime.code import Instruction, number_of
 from emu.runtime.frame import Storage
 from emu.runtime.task import Task
 from emu.userlib.misuse import report_once
 from emu.userlib.pointers import check_use
-from emu.vm.backlog import WRITE
 
 
 @final
@@ -113,7 +112,7 @@ class FrameObjects(Storage):
         if cleared and obj.size > 0:
             rate = task.kernel.config.memory.copy_bytes_per_cycle
             task.backlog.owe(COMPUTE, (obj.size + rate - 1) // rate)
-            task.backlog.access(obj.address, obj.size, WRITE)
+            task.backlog.write(obj.address, obj.size)
         return True
 
     def _enter(self, task: Task, step: Instruction, obj: Obj, home: Home) -> None:

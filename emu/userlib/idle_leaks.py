@@ -12,8 +12,8 @@ from emu.gc.objects import Obj, object_of
 from emu.gc.registry import Collectors
 from emu.heap.findings import Leak
 from emu.kernel.kernel import Kernel
-from emu.kernel.process import Process
-from emu.kernel.user_chunk import UserChunk
+from emu.kernel.memory.user_chunk import UserChunk
+from emu.kernel.process.process import Process
 from emu.runtime.code import number_of, origin_of
 from emu.runtime.frame import Frame
 from emu.runtime.shared import Globals, Tasks

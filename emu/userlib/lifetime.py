@@ -4,7 +4,7 @@
 from emu.base.errors import GuestError
 from emu.base.events import Record
 from emu.gc.objects import SINGLE, Element, Obj
-from emu.kernel.thread import Activity
+from emu.kernel.sched.thread import Activity
 from emu.runtime.code import Instruction, number_of
 from emu.runtime.frame import Guard
 from emu.runtime.task import Task

@@ -17,8 +17,8 @@ from emu.base.errors import GuestError, Panic
 from emu.gc.objects import SINGLE, Element, Obj
 from emu.gc.references import holdings
 from emu.heap.heap import Heap
-from emu.kernel.process import Process
-from emu.kernel.thread import Activity
+from emu.kernel.process.process import Process
+from emu.kernel.sched.thread import Activity
 from emu.runtime.code import Procedure, number_of
 from emu.runtime.leave import Throw, Unwinding
 from emu.runtime.task import Task
@@ -27,7 +27,7 @@ from emu.userlib.homes import CellHome, StackHome
 from emu.userlib.lifetime import announce, construct, destroy
 from emu.userlib.misuse import mismatch
 from emu.userlib.pointers import Pointer
-from emu.vm.backlog import READ, WRITE
+from emu.vm.access import READ
 
 COOKIE_BYTES: Final = 8
 BAD_ALLOC: Final = NO_MEMORY
@@ -102,7 +102,7 @@ def _place(task: Task, obj: Obj, size: int, heap: Heap) -> None:
     origin.holdings = partial(holdings, obj)
     if cookie_bytes(obj):
         task.space.write(cell, COOKIE_BYTES, obj.count << 32 | obj.layout.size)
-        task.backlog.access(cell, COOKIE_BYTES, WRITE)
+        task.backlog.write(cell, COOKIE_BYTES)
 
 
 def delete(task: Task, value: object, as_array: bool | None = None) -> Activity:

@@ -2,7 +2,7 @@
 """The two ways of catching: Symbian's TRAP, and C++'s try. Neither catches what is the other's."""
 
 from emu.base.errors import Panic
-from emu.kernel.thread import Activity
+from emu.kernel.sched.thread import Activity
 from emu.runtime.code import Instruction
 from emu.runtime.frame import Guard
 from emu.runtime.leave import Leave, Throw, Unwinding

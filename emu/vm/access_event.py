@@ -8,7 +8,8 @@ from mypy_extensions import i64
 
 from emu.base.clock import FAULT, KERNEL, MEMORY, PARTS, TLB, WALK, Clock
 from emu.base.events import Record
-from emu.vm.backlog import SIZE_SHIFT, Backlog, Progress, kind_name
+from emu.vm.access import SIZE_SHIFT, kind_name
+from emu.vm.backlog import Backlog, Progress
 from emu.vm.entries import NO_FRAME
 from emu.vm.memory import VirtualMemory
 
@@ -41,7 +42,7 @@ def start_access(progress: Progress, clock: Clock) -> None:
 def describe_access(vm: VirtualMemory, backlog: Backlog, failed: bool) -> Record:
     batch, progress, log = backlog.batch, backlog.progress, vm.log
     address: int = batch.addresses[batch.position]
-    shape, frame, cause = batch.shapes[batch.position], progress.first_frame, progress.cause()
+    shape, frame, cause = batch.attributes[batch.position], progress.first_frame, progress.cause()
     size = vm.page_size
     if frame != NO_FRAME:
         size <<= int(vm.entries.order(vm.entries.first_of(vm.frames.pages[frame])))

@@ -2,7 +2,7 @@
 
 from emu.base.errors import InvariantError
 from emu.vm import entries as e
-from emu.vm.backlog import ALL_RIGHTS
+from emu.vm.access import ALL_RIGHTS
 from emu.vm.memory import VirtualMemory
 from emu.vm.space import AddressSpace
 from emu.vm.tlb import Tlb

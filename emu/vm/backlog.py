@@ -7,73 +7,12 @@ off before its next step, and may be preempted or wait for a page at any point a
 
 from typing import Final, final
 
-from librt.vecs import extend, vec
-from mypy_extensions import i64, mypyc_attr, u64
+from librt.vecs import vec
+from mypy_extensions import i64
 
 from emu.base.clock import N_PARTS, Clock
 from emu.base.host import poll
-
-# The shape of an access, beside its address:
-#     | size in bytes | INCIDENTAL | FETCH | WRITE | READ |
-# The low three bits are also the rights that a page can grant.
-READ: Final = 1
-WRITE: Final = 2
-FETCH: Final = 4
-ALL_RIGHTS: Final = 7
-INCIDENTAL: Final = 8  # made for the thread, as by its allocator; dropped if the page has gone
-SIZE_SHIFT: Final = 4
-
-MAX_ACCESS_BYTES: Final = 1 << 24
-BATCH: Final = 4096
-_MOST_GROWTH: Final = 1 << 16  # a vec reserves ahead by itself, in memory that it does not touch
-
-
-def kind_name(kind: i64) -> str:
-    return "write" if kind & WRITE else "fetch" if kind & FETCH else "read"
-
-
-@final
-class Batch:
-    """Accesses in order. Those from `position` up to `count` are still to be made."""
-
-    def __init__(self) -> None:
-        self.addresses = vec[u64]([0] * 8)
-        self.shapes = vec[i64]([0] * 8)
-        self.position: i64 = 0
-        self.count: i64 = 0
-
-    def add(self, address: u64, size: i64, kind: i64) -> None:
-        i = self.count
-        if i == len(self.shapes):
-            self._grow()
-        self.addresses[i] = address
-        self.shapes[i] = size << SIZE_SHIFT | kind
-        self.count = i + 1
-
-    def make_room(self, count: i64) -> None:
-        """Let a source write up to `count` accesses straight into the vectors."""
-        while len(self.shapes) < count:
-            self._grow()
-
-    def clear(self) -> None:
-        self.position = 0
-        self.count = 0
-
-    def _grow(self) -> None:
-        self.addresses = extend(self.addresses, self.addresses[:_MOST_GROWTH])
-        self.shapes = extend(self.shapes, self.shapes[:_MOST_GROWTH])
-
-
-@mypyc_attr(allow_interpreted_subclasses=True)
-class Source:
-    """A stream of accesses too long to hold at once: a trace, or a generated pattern."""
-
-    def fill(self, batch: Batch) -> bool:
-        """Add about BATCH more accesses. False when none will follow these."""
-        raise NotImplementedError
-
-    def close(self) -> None:
-        """Called once, whether or not the stream was read to its end."""
+from emu.vm.access import WRITE, Batch, Source
 
 
 @final
@@ -117,6 +56,9 @@ class Backlog:
     def access(self, address: int, size: i64, kind: i64) -> None:
         self.batch.add(address, size, kind)
         self.pending = True
+
+    def write(self, address: int, size: i64) -> None:
+        self.access(address, size, WRITE)
 
     def stream(self, source: Source) -> None:
         self.source = source

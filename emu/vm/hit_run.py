@@ -11,7 +11,7 @@ from librt.vecs import vec
 from mypy_extensions import i64, u64
 
 from emu.base.intmap import ABSENT, GOLDEN, IntMap
-from emu.vm.backlog import ALL_RIGHTS, BATCH, FETCH, SIZE_SHIFT, Batch
+from emu.vm.access import ALL_RIGHTS, BATCH, FETCH, SIZE_SHIFT, Batch
 from emu.vm.entries import LINE, Entries
 
 KIND_BITS: Final = 3
@@ -42,7 +42,7 @@ class HitRun:
     def scan(self, batch: Batch, table: IntMap, limit: i64) -> i64:
         """Count the batch's next accesses that stay in one page and hit, up to `limit`."""
         addresses = batch.addresses
-        shapes = batch.shapes
+        attributes = batch.attributes
         keys = self.keys
         latest = self.latest
         shift = u64(self.page_shift)
@@ -51,7 +51,7 @@ class HitRun:
         fetches: i64 = 0
         self.n_uses = 0
         while i < end:
-            address, shape = addresses[i], shapes[i]
+            address, shape = addresses[i], attributes[i]
             page = address >> shift
             if (address + u64(shape >> SIZE_SHIFT) - 1) >> shift != page:
                 break

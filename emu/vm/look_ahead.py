@@ -11,7 +11,7 @@ from librt.vecs import vec
 from mypy_extensions import i64, u64
 
 from emu.base.intmap import IntMap
-from emu.vm.backlog import Batch
+from emu.vm.access import Batch
 from emu.vm.entries import PLACES
 from emu.vm.pager import Pager
 

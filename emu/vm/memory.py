@@ -12,7 +12,7 @@ from emu.base.intmap import ABSENT
 from emu.base.rng import Rng
 from emu.base.units import counted
 from emu.config.schema import Config
-from emu.vm.backlog import ALL_RIGHTS
+from emu.vm.access import ALL_RIGHTS
 from emu.vm.entries import FLAGS, FRAME, NO_FRAME, NULL, ON_DISK, PAGEABLE
 from emu.vm.frames import Frames
 from emu.vm.guard import create_policy

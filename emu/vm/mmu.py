@@ -13,7 +13,8 @@ from emu.base.clock import ACCESSES, IO_WAIT, MEMORY, SWITCH, TLB, WALK, WALK_RE
 from emu.base.errors import Panic
 from emu.base.intmap import ABSENT
 from emu.config.schema import Config
-from emu.vm.backlog import ALL_RIGHTS, FETCH, READ, SIZE_SHIFT, WRITE, Backlog, Batch
+from emu.vm.access import ALL_RIGHTS, FETCH, READ, SIZE_SHIFT, WRITE, Batch
+from emu.vm.backlog import Backlog
 from emu.vm.entries import (
     FLAGS,
     FRAME_SHIFT,
@@ -139,7 +140,7 @@ class Mmu:
         n_reads: i64 = 0
         try:
             while i < stop and clock.now < clock.horizon:
-                address, shape = batch.addresses[i], batch.shapes[i]
+                address, shape = batch.addresses[i], batch.attributes[i]
                 previous, page = page, i64(address >> shift)
                 if found:
                     entry = self.look_ahead.found[i & (REACH - 1)]

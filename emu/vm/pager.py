@@ -12,7 +12,7 @@ from emu.base.errors import Panic
 from emu.base.events import EventLog, Record
 from emu.base.units import counted
 from emu.config.schema import Config
-from emu.vm.backlog import ALL_RIGHTS, kind_name
+from emu.vm.access import ALL_RIGHTS, kind_name
 from emu.vm.entries import (
     EVICTED_BY,
     FLAGS,

@@ -7,7 +7,7 @@ from typing import final
 from mypy_extensions import i64
 
 from emu.base.errors import Panic, cpu_fault
-from emu.vm.backlog import kind_name
+from emu.vm.access import kind_name
 from emu.vm.page_table import PageTable
 from emu.vm.store import Region
 

@@ -9,8 +9,9 @@ from emu.base.clock import ACCESSES, IO_WAIT, MEMORY, TLB, WALK, WALK_READS, Clo
 from emu.base.errors import Panic
 from emu.base.intmap import ABSENT
 from emu.config.schema import Config
+from emu.vm.access import ALL_RIGHTS, FETCH, INCIDENTAL, SIZE_SHIFT
 from emu.vm.access_event import describe_access, start_access
-from emu.vm.backlog import ALL_RIGHTS, FETCH, INCIDENTAL, SIZE_SHIFT, Backlog
+from emu.vm.backlog import Backlog
 from emu.vm.entries import FLAGS, FRAME_SHIFT, LINE, NO_FRAME, READS_SHIFT
 from emu.vm.memory import VirtualMemory
 from emu.vm.space import AddressSpace
@@ -40,7 +41,7 @@ class Translator:
     def access(self, backlog: Backlog, space: AddressSpace) -> bool:
         """Translate each page of the next access, lowest first. False if one must be waited for."""
         clock, batch, progress = self.clock, backlog.batch, backlog.progress
-        address, shape = batch.addresses[batch.position], batch.shapes[batch.position]
+        address, shape = batch.addresses[batch.position], batch.attributes[batch.position]
         shift = u64(self.page_shift & 63)
         number = i64(address >> shift)
         last = number + i64(((address & self.offset_mask) + u64(shape >> SIZE_SHIFT) - 1) >> shift)
@@ -187,6 +188,6 @@ class Translator:
 
     def _violation(self, backlog: Backlog, space: AddressSpace) -> Panic:
         batch = backlog.batch
-        shape = batch.shapes[batch.position]
+        shape = batch.attributes[batch.position]
         self.clock.spend(MEMORY, self.access_cycles)
         return space.violation(batch.addresses[batch.position], shape >> SIZE_SHIFT, shape)

@@ -3,7 +3,7 @@ from contextlib import closing
 from pathlib import Path
 
 from emu.traces.blocks import Blocks, write_blocks
-from emu.vm.backlog import READ, Batch, Source
+from emu.vm.access import READ, Batch, Source
 
 TOP = 2**64 - 1
 

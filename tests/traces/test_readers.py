@@ -21,7 +21,7 @@ from emu.base.plugins import Plugins
 from emu.traces.detect import detect_format
 from emu.traces.digits import scan_decimal, scan_hex
 from emu.traces.reader import FORMATS, KINDS, Replay
-from emu.vm.backlog import SIZE_SHIFT, Batch, kind_name
+from emu.vm.access import SIZE_SHIFT, Batch, kind_name
 
 PLUGINS = Plugins()
 
@@ -35,7 +35,7 @@ def read_all(data, format, bits=48, **options):
             batch.clear()
             more = reader.fill(batch)
             for i in range(batch.count):
-                shape = batch.shapes[i]
+                shape = batch.attributes[i]
                 found.append((kind_name(shape)[0], batch.addresses[i], shape >> SIZE_SHIFT))
     return found, (reader.tally.n_skipped, reader.tally.n_ignored)
 

@@ -6,9 +6,9 @@ from typing import ClassVar
 from emu.base.plugins import Option
 from emu.gc.collector import TRACING_ONLY, Collector
 from emu.gc.stats import GcStats
-from emu.kernel.process import Process
-from emu.kernel.thread import Activity
-from emu.kernel.user_heap import UserHeap
+from emu.kernel.memory.user_heap import UserHeap
+from emu.kernel.process.process import Process
+from emu.kernel.sched.thread import Activity
 from emu.runtime.shared import Tasks
 from emu.runtime.task import Task
 

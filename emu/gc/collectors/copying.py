@@ -8,8 +8,8 @@ from emu.gc import tracing
 from emu.gc.evacuator import Evacuator
 from emu.gc.ground import Ground
 from emu.gc.objects import Obj
-from emu.kernel.process import Process
-from emu.kernel.thread import Activity
+from emu.kernel.process.process import Process
+from emu.kernel.sched.thread import Activity
 from emu.runtime.task import Task
 
 

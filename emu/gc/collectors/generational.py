@@ -14,8 +14,8 @@ from emu.gc.ground import Ground
 from emu.gc.objects import OLD, Obj, object_of
 from emu.gc.sweeper import Sweeper
 from emu.gc.tracer import EVERYTHING, Tracer
-from emu.kernel.process import Process
-from emu.kernel.thread import Activity
+from emu.kernel.process.process import Process
+from emu.kernel.sched.thread import Activity
 from emu.runtime.task import Task
 from emu.vm.backlog import Backlog
 

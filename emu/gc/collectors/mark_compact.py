@@ -13,10 +13,11 @@ from emu.gc.ground import Ground
 from emu.gc.objects import Obj, object_of
 from emu.gc.spaces import BumpSpace
 from emu.gc.tracer import Tracer
-from emu.kernel.process import Process
-from emu.kernel.thread import Activity
+from emu.kernel.process.process import Process
+from emu.kernel.sched.thread import Activity
 from emu.runtime.task import Task
-from emu.vm.backlog import READ, WRITE, Backlog
+from emu.vm.access import READ, WRITE
+from emu.vm.backlog import Backlog
 
 _BATCH: Final = 16
 

@@ -26,9 +26,9 @@ from emu.gc.objects import Obj
 from emu.gc.sweeper import Sweeper
 from emu.gc.tracer import EVERYTHING, Tracer
 from emu.gc.tracing import CONCURRENT, INCREMENTAL, MOSTLY_CONCURRENT, STOP_THE_WORLD
-from emu.kernel.process import Process
-from emu.kernel.queues import WaitQueue
-from emu.kernel.thread import Activity
+from emu.kernel.process.process import Process
+from emu.kernel.sched.queues import WaitQueue
+from emu.kernel.sched.thread import Activity
 from emu.runtime.task import Task
 
 _IDLE: Final = 0

@@ -17,11 +17,11 @@ from emu.gc.references import holdings, note_drop
 from emu.gc.spaces import FreeListSpace
 from emu.gc.tracer import EVERYTHING
 from emu.heap.findings import Leak, report_leaks
-from emu.kernel.process import Process
-from emu.kernel.thread import Activity
+from emu.kernel.process.process import Process
+from emu.kernel.sched.thread import Activity
 from emu.runtime.code import drop
 from emu.runtime.task import Task
-from emu.vm.backlog import READ, WRITE
+from emu.vm.access import READ, WRITE
 
 
 @final

@@ -4,15 +4,15 @@ from collections.abc import Callable
 
 from emu.base.errors import InputError
 from emu.base.scalars import Choice
-from emu.kernel.chunk import CODE_RIGHTS, DATA_RIGHTS
+from emu.kernel.memory.chunk import CODE_RIGHTS, DATA_RIGHTS
+from emu.kernel.memory.user_chunk import DISCONNECTED, DOUBLE_ENDED, NORMAL, UserChunk
 from emu.kernel.objects import object_at
-from emu.kernel.user_chunk import DISCONNECTED, DOUBLE_ENDED, NORMAL, UserChunk
 from emu.runtime.task import Task
 from emu.scenario import handles
 from emu.scenario.step import Args
 from emu.scenario.steps.chunks import ChunkStep, require, require_range
 from emu.scenario.syntax import ANY, BYTES, Arg, Syntax
-from emu.vm.backlog import ALL_RIGHTS, READ
+from emu.vm.access import ALL_RIGHTS, READ
 
 _CHUNK = Arg("chunk", ANY, "Its handle.")
 _RANGE = (

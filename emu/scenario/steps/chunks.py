@@ -6,9 +6,9 @@ from typing import Any
 
 from emu.base.errors import GuestError, InputError, Panic
 from emu.base.scalars import Choice, Flag, Integer, Size
-from emu.kernel.chunk import NEW_BYTE
+from emu.kernel.memory.chunk import NEW_BYTE
+from emu.kernel.memory.user_chunk import DISCONNECTED, DOUBLE_ENDED, NORMAL, ChunkSpec, UserChunk
 from emu.kernel.objects import KernelObject
-from emu.kernel.user_chunk import DISCONNECTED, DOUBLE_ENDED, NORMAL, ChunkSpec, UserChunk
 from emu.runtime.task import Task
 from emu.scenario import handles
 from emu.scenario.handles import OWNER, Handle

@@ -1,7 +1,7 @@
 """Closing a handle or a heap."""
 
 from emu.base.errors import Panic
-from emu.kernel.thread import Activity
+from emu.kernel.sched.thread import Activity
 from emu.runtime.task import Task
 from emu.scenario import handles
 from emu.scenario.handles import Handle

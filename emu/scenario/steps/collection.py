@@ -5,7 +5,7 @@ from emu.base.scalars import Choice
 from emu.gc.collector import Collector
 from emu.gc.objects import object_of
 from emu.gc.registry import ensure_collector, manages_objects
-from emu.kernel.thread import Activity
+from emu.kernel.sched.thread import Activity
 from emu.runtime.task import Task
 from emu.scenario.step import Args, Step
 from emu.scenario.syntax import ANY, NUMBER, OTHER, Arg, Syntax

@@ -5,8 +5,8 @@ from functools import partial
 from emu.base.document import mapping
 from emu.base.errors import Panic, script_fault
 from emu.config.heap import HeapConfig
-from emu.kernel.thread import Activity
-from emu.kernel.user_heap import UserHeap
+from emu.kernel.memory.user_heap import UserHeap
+from emu.kernel.sched.thread import Activity
 from emu.runtime.code import Expr, Value
 from emu.runtime.task import Task
 from emu.scenario.handles import ask_server

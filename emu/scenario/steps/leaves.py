@@ -7,7 +7,7 @@ from typing import ClassVar, Final
 from emu.base.codes import GENERAL
 from emu.base.errors import InputError, Panic
 from emu.gc.objects import SINGLE, Obj
-from emu.kernel.thread import Activity
+from emu.kernel.sched.thread import Activity
 from emu.runtime.code import Instruction, Procedure, Value
 from emu.runtime.frame import Guard
 from emu.runtime.leave import Leave, Throw

@@ -7,13 +7,13 @@ from mypy_extensions import i64
 
 from emu.base.errors import script_fault
 from emu.base.operators import MAX_BITS
-from emu.kernel.chunk import Chunk
+from emu.kernel.memory.chunk import Chunk
 from emu.runtime.code import number_of
 from emu.runtime.task import Task
 from emu.scenario.step import Args, Step
 from emu.scenario.syntax import ANY, BYTES, NUMBER, Arg, Builtin, Syntax
 from emu.userlib.pointers import check_access, note_written
-from emu.vm.backlog import FETCH, MAX_ACCESS_BYTES, READ, WRITE
+from emu.vm.access import FETCH, MAX_ACCESS_BYTES, READ, WRITE
 
 _AT: Final = Arg("at", BYTES, "The address.")
 _SIZE: Final = Arg("size", BYTES, "How many bytes. It is one access, whatever pages it spans.", 4)

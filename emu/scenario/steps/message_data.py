@@ -1,6 +1,6 @@
 """Copying between a server's memory and the buffers that a message names."""
 
-from emu.kernel.ipc import MAX_DESCRIPTOR
+from emu.kernel.ipc.messages import MAX_DESCRIPTOR
 from emu.runtime.task import Task
 from emu.scenario.step import Args, Step
 from emu.scenario.steps.messages import MESSAGE, message_at

@@ -5,16 +5,16 @@ from typing import ClassVar, Final, final
 
 from emu.base.errors import Panic
 from emu.base.scalars import Flag, Words
-from emu.kernel import exits
-from emu.kernel.ipc import (
+from emu.kernel.ipc.messages import (
     N_ARGUMENTS,
     Descriptor,
     Message,
     Server,
 )
+from emu.kernel.ipc.requests import Request
 from emu.kernel.objects import Handles, object_at
-from emu.kernel.requests import Request
-from emu.kernel.thread import Activity
+from emu.kernel.process import exits
+from emu.kernel.sched.thread import Activity
 from emu.runtime.code import Expr, Value, number_of
 from emu.runtime.task import Task
 from emu.scenario import handles

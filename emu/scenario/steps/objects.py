@@ -13,7 +13,7 @@ from emu.gc.collector import Collector
 from emu.gc.objects import SINGLE, Home, Layout, Obj
 from emu.gc.registry import collector_of, ensure_collector, manages_objects
 from emu.gc.stats import GcStats
-from emu.kernel.thread import Activity
+from emu.kernel.sched.thread import Activity
 from emu.runtime.code import Expr
 from emu.runtime.task import Task
 from emu.scenario.classes import layout_of

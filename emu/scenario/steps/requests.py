@@ -7,9 +7,9 @@ from typing import ClassVar, Final, final
 from emu.base.constants import REQUEST_PENDING
 from emu.base.errors import Panic, script_fault
 from emu.base.scalars import Flag
-from emu.kernel.exits import word
+from emu.kernel.ipc.requests import Request, UserTimer, wait_for
 from emu.kernel.objects import object_at
-from emu.kernel.requests import Request, UserTimer, wait_for
+from emu.kernel.process.exits import word
 from emu.runtime.code import Expr, Value
 from emu.runtime.task import Task
 from emu.scenario import handles

@@ -7,7 +7,7 @@ from emu.base.codes import code_name
 from emu.base.document import Map, Node, as_list, as_text, check_keys
 from emu.base.errors import GuestError, InputError, Panic, script_fault
 from emu.base.scalars import Flag
-from emu.kernel.ipc import (
+from emu.kernel.ipc.messages import (
     CONNECT,
     MAX_DESCRIPTOR,
     N_ARGUMENTS,
@@ -15,9 +15,9 @@ from emu.kernel.ipc import (
     Server,
     Session,
 )
+from emu.kernel.ipc.requests import Request
 from emu.kernel.objects import object_at
-from emu.kernel.requests import Request
-from emu.kernel.thread import Activity
+from emu.kernel.sched.thread import Activity
 from emu.runtime.code import Expr
 from emu.runtime.task import Task
 from emu.scenario import handles

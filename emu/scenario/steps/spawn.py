@@ -7,11 +7,11 @@ from typing import Any
 from emu.base.document import Map, as_text
 from emu.base.errors import GuestError
 from emu.base.scalars import Choice, Flag
-from emu.kernel import exits
-from emu.kernel.images import ThreadImage
-from emu.kernel.process import Process, UserThread
-from emu.kernel.thread import Activity
-from emu.kernel.user_heap import UserHeap
+from emu.kernel.memory.user_heap import UserHeap
+from emu.kernel.process import exits
+from emu.kernel.process.images import ThreadImage
+from emu.kernel.process.process import Process, UserThread
+from emu.kernel.sched.thread import Activity
 from emu.runtime.code import Expr
 from emu.runtime.task import Task
 from emu.scenario.handles import Handle, ask_server

@@ -14,7 +14,7 @@ from emu.traces.detect import detect_format
 from emu.traces.files import read_start
 from emu.traces.patterns import HotCold, Phases, Sequential, Touches, Uniform, Zipf
 from emu.traces.reader import FORMATS, KINDS, Reader, Replay, Tally
-from emu.vm.backlog import READ
+from emu.vm.access import READ
 
 # Each pattern's class, and the arguments that are its alone.
 _PATTERNS: dict[str, tuple[type, tuple[str, ...]]] = {

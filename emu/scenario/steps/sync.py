@@ -6,8 +6,8 @@ from typing import ClassVar, Final, final
 
 from emu.base.codes import ARGUMENT
 from emu.base.errors import GuestError, Panic, unknown
+from emu.kernel.ipc.sync import Mutex, Semaphore
 from emu.kernel.objects import KernelObject, object_at
-from emu.kernel.sync import Mutex, Semaphore
 from emu.runtime.code import Expr
 from emu.runtime.task import Task
 from emu.scenario import handles

@@ -8,11 +8,12 @@ from emu.base.codes import NOT_FOUND
 from emu.base.document import as_text
 from emu.base.errors import GuestError, InputError, Panic
 from emu.base.scalars import Choice, Flag, Words
-from emu.kernel import exits, priorities
-from emu.kernel.exits import PENDING, Ending, Life
 from emu.kernel.objects import object_at
-from emu.kernel.process import Process, UserThread
-from emu.kernel.thread import Activity
+from emu.kernel.process import exits
+from emu.kernel.process.exits import PENDING, Ending, Life
+from emu.kernel.process.process import Process, UserThread
+from emu.kernel.sched import priorities
+from emu.kernel.sched.thread import Activity
 from emu.runtime.code import Expr
 from emu.runtime.task import Task
 from emu.scenario.handles import ask_server

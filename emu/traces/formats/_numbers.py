@@ -9,7 +9,7 @@ from mypy_extensions import i64, u64
 from emu.traces.digits import SAFE_DECIMAL_DIGITS, scan_decimal
 from emu.traces.reader import Replay
 from emu.traces.text import COMMA, NEWLINE, SPACE, TextReader, content_lines, has_0x
-from emu.vm.backlog import BATCH, READ, SIZE_SHIFT, Batch
+from emu.vm.access import BATCH, READ, SIZE_SHIFT, Batch
 
 _WIDE_SEPARATORS: Final = [mark.encode() for mark in "，、；\u3000"]
 _SEPARATOR: Final = rb'[\s,;"\[\]()]|' + b"|".join(_WIDE_SEPARATORS)
@@ -32,7 +32,7 @@ class NumberList(TextReader):
 
     def parse_regular(self, data: bytes, i: i64, batch: Batch) -> i64:
         addresses = batch.addresses
-        shapes = batch.shapes
+        attributes = batch.attributes
         n = batch.count
         shift = self.shift
         highest = self.top >> shift
@@ -48,7 +48,7 @@ class NumberList(TextReader):
                 break
             if end > i:
                 addresses[n] = number << shift
-                shapes[n] = 1 << SIZE_SHIFT | READ
+                attributes[n] = 1 << SIZE_SHIFT | READ
                 n += 1
             n_lines += i64(after == NEWLINE)
             i = end + 1

@@ -11,7 +11,7 @@ from mypy_extensions import i64
 
 from emu.base.errors import InputError, Place
 from emu.traces.reader import Reader, Replay
-from emu.vm.backlog import BATCH, FETCH, READ, WRITE, Batch
+from emu.vm.access import BATCH, FETCH, READ, WRITE, Batch
 
 _LOAD_BYTES: Final = 32
 _RECORDS_AT_ONCE: Final = BATCH // 2

@@ -9,7 +9,7 @@ from mypy_extensions import i64
 from emu.traces.digits import SAFE_HEX_DIGITS, scan_hex
 from emu.traces.formats.rep import Rep
 from emu.traces.text import COMMA, GAP, HEX, NEWLINE, SPACE, TextReader, mostly
-from emu.vm.backlog import BATCH, FETCH, READ, SIZE_SHIFT, WRITE, Batch
+from emu.vm.access import BATCH, FETCH, READ, SIZE_SHIFT, WRITE, Batch
 
 _LETTERS: Final = b"rwimcv"  # by label
 _KINDS: Final = (READ, WRITE, FETCH, READ)  # the other labels are commands to a cache
@@ -28,7 +28,7 @@ class Din(TextReader):
 
     def parse_regular(self, data: bytes, i: i64, batch: Batch) -> i64:
         addresses = batch.addresses
-        shapes = batch.shapes
+        attributes = batch.attributes
         n = batch.count
         top = self.top
         while n < BATCH:
@@ -40,7 +40,7 @@ class Din(TextReader):
             if after != NEWLINE or address > top or not 0 < end - i - 2 <= SAFE_HEX_DIGITS:
                 break
             addresses[n] = address >> 2 << 2
-            shapes[n] = 4 << SIZE_SHIFT | READ << label
+            attributes[n] = 4 << SIZE_SHIFT | READ << label
             n += 1
             i = end + 1
         self.line += n - batch.count

@@ -10,7 +10,7 @@ from mypy_extensions import i64
 
 from emu.traces.digits import SAFE_HEX_DIGITS, scan_hex
 from emu.traces.text import COMMA, HEX, NEWLINE, SPACE, TextReader, skip_blanks
-from emu.vm.backlog import BATCH, FETCH, READ, SIZE_SHIFT, WRITE, Batch
+from emu.vm.access import BATCH, FETCH, READ, SIZE_SHIFT, WRITE, Batch
 
 _RECORD: Final = rb"(?im)^[ \t]*[ILSM][ \t]+" + HEX + rb"[ \t]*,[ \t]*\d"
 _KINDS: Final = {ord("i"): FETCH, ord("l"): READ, ord("s"): WRITE, ord("m"): WRITE}
@@ -39,7 +39,7 @@ class Lackey(TextReader):
 
     def parse_regular(self, data: bytes, i: i64, batch: Batch) -> i64:
         addresses = batch.addresses
-        shapes = batch.shapes
+        attributes = batch.attributes
         starts = _STARTS
         n = batch.count
         highest = self.top - 8
@@ -56,7 +56,7 @@ class Lackey(TextReader):
             if address > highest or not 0 < end - i - 3 <= SAFE_HEX_DIGITS:
                 break
             addresses[n] = address
-            shapes[n] = size << SIZE_SHIFT | start & 0xFF
+            attributes[n] = size << SIZE_SHIFT | start & 0xFF
             n += 1
             i = end + 3
         self.line += n - batch.count

@@ -8,7 +8,7 @@ from mypy_extensions import i64
 from emu.traces.allocations import RecordingReader
 from emu.traces.reader import Replay
 from emu.traces.text import HEX, SPACE, mostly
-from emu.vm.backlog import Batch
+from emu.vm.access import Batch
 
 _RECORD: Final = rb"= (Start|End)|(.* )?([-<]|[+>!] (0x[0-9a-f]+|\(nil\))) +" + HEX
 _ALLOC: Final = 43  # +

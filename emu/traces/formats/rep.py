@@ -13,7 +13,7 @@ from emu.traces.digits import scan_decimal
 from emu.traces.operations import FEW_BLOCKS, SLOT
 from emu.traces.reader import Replay
 from emu.traces.text import NEWLINE, SPACE, content_lines, skip_blanks
-from emu.vm.backlog import BATCH, Batch
+from emu.vm.access import BATCH, Batch
 
 _START: Final = rb"(?i)(\d+\s+){2,4}([ar]\s+\d+\s+\d|f\s+-?\d)|(\d+\s+){4}[ar]\s"
 _LONG_LINE: Final = 32

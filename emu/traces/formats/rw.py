@@ -8,7 +8,7 @@ from mypy_extensions import i64
 
 from emu.traces.digits import SAFE_HEX_DIGITS, scan_hex
 from emu.traces.text import GAP, HEX, NEWLINE, SPACE, TextReader, mostly
-from emu.vm.backlog import BATCH, READ, SIZE_SHIFT, WRITE, Batch
+from emu.vm.access import BATCH, READ, SIZE_SHIFT, WRITE, Batch
 
 _KINDS: Final = {ord("r"): READ, ord("l"): READ, ord("w"): WRITE, ord("s"): WRITE}
 _RECORD: Final = rb"(?:%s%s[rwls]|[rwls]%s%s)[ \t,]*(?:#.*)?" % (HEX, GAP, GAP, HEX)
@@ -27,7 +27,7 @@ class Rw(TextReader):
 
     def parse_regular(self, data: bytes, i: i64, batch: Batch) -> i64:
         addresses = batch.addresses
-        shapes = batch.shapes
+        attributes = batch.attributes
         n = batch.count
         top = self.top
         while n < BATCH:
@@ -37,7 +37,7 @@ class Rw(TextReader):
             if kind == 0 or address > top or not 0 < end - i <= SAFE_HEX_DIGITS:
                 break
             addresses[n] = address
-            shapes[n] = 1 << SIZE_SHIFT | kind
+            attributes[n] = 1 << SIZE_SHIFT | kind
             n += 1
             i = end + 3
         self.line += n - batch.count

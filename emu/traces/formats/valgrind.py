@@ -11,7 +11,7 @@ from emu.traces.allocations import RecordingReader
 from emu.traces.operations import MAX_REQUEST
 from emu.traces.reader import Replay
 from emu.traces.text import NEWLINE, has_0x, skip_blanks
-from emu.vm.backlog import Batch
+from emu.vm.access import Batch
 
 _RECORD: Final = rb"-- (\w*(alloc|memalign)|free|_Z[nd]\w+)\("
 

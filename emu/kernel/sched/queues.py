@@ -7,7 +7,7 @@ from typing import Final, final
 from mypy_extensions import i64, mypyc_attr
 
 from emu.base.rng import Rng
-from emu.kernel.thread import Thread, Wait
+from emu.kernel.sched.thread import Thread, Wait
 
 N_LEVELS: Final = 64
 NOBODY: Final = -1

@@ -9,14 +9,14 @@ from emu.base.errors import GuestError, cpu_fault
 from emu.base.units import format_size
 from emu.config.heap import HeapConfig
 from emu.heap.heap import Heap
-from emu.kernel.chunk import Chunk
-from emu.kernel.chunk_arena import arena_in
-from emu.kernel.locks import Lock
-from emu.kernel.thread import Activity, Thread
+from emu.kernel.memory.chunk import Chunk
+from emu.kernel.memory.chunk_arena import arena_in
+from emu.kernel.sched.locks import Lock
+from emu.kernel.sched.thread import Activity, Thread
 
 if TYPE_CHECKING:
     from emu.kernel.kernel import Kernel
-    from emu.kernel.process import Process
+    from emu.kernel.process.process import Process
 
 
 @final

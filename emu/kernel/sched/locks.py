@@ -5,9 +5,9 @@ from typing import Final, final
 
 from mypy_extensions import i64
 
-from emu.kernel.queues import WaitQueue
-from emu.kernel.scheduler import Scheduler
-from emu.kernel.thread import Thread
+from emu.kernel.sched.queues import WaitQueue
+from emu.kernel.sched.scheduler import Scheduler
+from emu.kernel.sched.thread import Thread
 
 MAX_CHAIN: Final = 10  # how many holders in a row one waiter can raise
 

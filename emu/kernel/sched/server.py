@@ -6,9 +6,9 @@ from collections.abc import Callable
 from emu.base.clock import KERNEL
 from emu.base.errors import GuestError, Panic
 from emu.config.kernel import KernelConfig
-from emu.kernel import priorities
-from emu.kernel.scheduler import Scheduler
-from emu.kernel.thread import Activity, Routine, Thread, Wait
+from emu.kernel.sched import priorities
+from emu.kernel.sched.scheduler import Scheduler
+from emu.kernel.sched.thread import Activity, Routine, Thread, Wait
 
 
 class _Request(Wait):

@@ -7,14 +7,14 @@ from emu.base.clock import KERNEL
 from emu.base.codes import NO_MEMORY, OVERFLOW
 from emu.base.errors import GuestError
 from emu.base.units import format_size
-from emu.kernel.addresses import AddressMap
+from emu.kernel.memory.addresses import AddressMap
 from emu.kernel.model import Zone
 from emu.kernel.objects import KernelObject
-from emu.vm.backlog import FETCH, READ, WRITE
+from emu.vm.access import FETCH, READ, WRITE
 from emu.vm.store import Region, Store
 
 if TYPE_CHECKING:
-    from emu.kernel.process import Process
+    from emu.kernel.process.process import Process
 
 NEW_BYTE = 0x03
 DATA_RIGHTS = READ | WRITE

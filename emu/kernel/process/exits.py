@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, NamedTuple
 from emu.base.codes import GENERAL
 from emu.base.errors import GuestError, Panic
 from emu.kernel.bounds import LOGONS
+from emu.kernel.ipc.requests import Request
 from emu.kernel.objects import KernelObject
-from emu.kernel.queues import WaitQueue
-from emu.kernel.requests import Request
+from emu.kernel.sched.queues import WaitQueue
 
 if TYPE_CHECKING:
     from emu.kernel.kernel import Kernel
-    from emu.kernel.process import Process, UserThread
+    from emu.kernel.process.process import Process, UserThread
 
 EXIT_TYPES = ("kill", "terminate", "panic", "pending")  # in the order of Symbian's numbers
 

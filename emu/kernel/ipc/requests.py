@@ -9,11 +9,11 @@ from emu.base.codes import CANCEL
 from emu.base.constants import REQUEST_PENDING
 from emu.base.errors import Panic
 from emu.kernel.objects import KernelObject
-from emu.kernel.thread import Activity, Thread, Timer, Wait
+from emu.kernel.sched.thread import Activity, Thread, Timer, Wait
 
 if TYPE_CHECKING:
     from emu.kernel.kernel import Kernel
-    from emu.kernel.process import UserThread
+    from emu.kernel.process.process import UserThread
 
 
 @final

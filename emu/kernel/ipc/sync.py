@@ -8,15 +8,15 @@ from mypy_extensions import i64
 from emu.base.codes import GENERAL, TIMED_OUT
 from emu.base.errors import GuestError, Panic
 from emu.base.events import Channel
-from emu.kernel.locks import Lock
 from emu.kernel.objects import KernelObject
-from emu.kernel.queues import WaitQueue
-from emu.kernel.scheduler import Scheduler
-from emu.kernel.thread import Activity, Thread
+from emu.kernel.sched.locks import Lock
+from emu.kernel.sched.queues import WaitQueue
+from emu.kernel.sched.scheduler import Scheduler
+from emu.kernel.sched.thread import Activity, Thread
 
 if TYPE_CHECKING:
     from emu.kernel.kernel import Kernel
-    from emu.kernel.process import Process
+    from emu.kernel.process.process import Process
 
 
 @final

@@ -6,14 +6,14 @@ from emu.base import codes
 from emu.base.clock import KERNEL
 from emu.base.errors import GuestError
 from emu.base.intmap import ABSENT
-from emu.kernel.exits import PENDING
-from emu.kernel.thread import Activity
-from emu.vm.backlog import READ, WRITE
+from emu.kernel.process.exits import PENDING
+from emu.kernel.sched.thread import Activity
+from emu.vm.access import READ, WRITE
 from emu.vm.entries import LINE
 from emu.vm.space import AddressSpace
 
 if TYPE_CHECKING:
-    from emu.kernel.process import UserThread
+    from emu.kernel.process.process import UserThread
 
 
 def copy(

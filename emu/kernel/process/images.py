@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from emu.config.heap import HeapConfig
-from emu.kernel.thread import Body
+from emu.kernel.sched.thread import Body
 
 if TYPE_CHECKING:
-    from emu.kernel.process import UserThread
+    from emu.kernel.process.process import UserThread
 
 
 @dataclass

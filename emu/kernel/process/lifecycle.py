@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING
 
 from emu.base.codes import ALREADY_EXISTS, DIED, NO_MEMORY
 from emu.base.errors import GuestError, Panic
-from emu.kernel import priorities
 from emu.kernel.bounds import FAILURES
-from emu.kernel.exits import PENDING, Ending, Exit, Life, never_started, panicked
-from emu.kernel.images import ProcessImage, ThreadImage
-from emu.kernel.locks import priority_due, release_all
-from emu.kernel.process import Process, UserThread
-from emu.kernel.sync import Mutex, Semaphore
-from emu.kernel.thread import Activity, Routine, Thread
-from emu.kernel.user_heap import UserHeap
+from emu.kernel.ipc.sync import Mutex, Semaphore
+from emu.kernel.memory.user_heap import UserHeap
+from emu.kernel.process.exits import PENDING, Ending, Exit, Life, never_started, panicked
+from emu.kernel.process.images import ProcessImage, ThreadImage
+from emu.kernel.process.process import Process, UserThread
+from emu.kernel.sched import priorities
+from emu.kernel.sched.locks import priority_due, release_all
+from emu.kernel.sched.thread import Activity, Routine, Thread
 
 if TYPE_CHECKING:
     from emu.kernel.kernel import Kernel

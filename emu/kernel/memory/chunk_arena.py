@@ -3,7 +3,7 @@
 from emu.base.clock import KERNEL
 from emu.base.errors import GuestError
 from emu.heap.arena import Arena, round_up
-from emu.kernel.chunk import Chunk
+from emu.kernel.memory.chunk import Chunk
 
 
 def arena_in(chunk: Chunk, offset: int, limit: int) -> Arena:

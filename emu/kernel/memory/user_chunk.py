@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, NamedTuple
 from emu.base.codes import ACCESS_DENIED, ALREADY_EXISTS, ARGUMENT, GENERAL, NO_MEMORY
 from emu.base.errors import GuestError
 from emu.base.units import format_size
-from emu.kernel.chunk import DATA_RIGHTS, Chunk
-from emu.vm.backlog import READ
+from emu.kernel.memory.chunk import DATA_RIGHTS, Chunk
+from emu.vm.access import READ
 
 if TYPE_CHECKING:
-    from emu.kernel.process import Process
+    from emu.kernel.process.process import Process
 
 NORMAL = "normal"
 DOUBLE_ENDED = "double_ended"

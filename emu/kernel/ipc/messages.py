@@ -8,16 +8,16 @@ from emu.base import codes
 from emu.base.errors import GuestError, Panic
 from emu.base.events import Channel
 from emu.kernel.bounds import MESSAGES
-from emu.kernel.copying import copy
-from emu.kernel.exits import PENDING
+from emu.kernel.ipc.copying import copy
+from emu.kernel.ipc.requests import Request
+from emu.kernel.memory.user_chunk import UserChunk
 from emu.kernel.objects import KernelObject, object_at
-from emu.kernel.requests import Request
-from emu.kernel.thread import Activity
-from emu.kernel.user_chunk import UserChunk
+from emu.kernel.process.exits import PENDING
+from emu.kernel.sched.thread import Activity
 
 if TYPE_CHECKING:
     from emu.kernel.kernel import Kernel
-    from emu.kernel.process import UserThread
+    from emu.kernel.process.process import UserThread
 
 N_ARGUMENTS: Final = 4
 CONNECT: Final = -1

@@ -17,10 +17,10 @@ from mypy_extensions import i64
 from emu.base.clock import END_OF_TIME, IDLE, IO_WAIT, KERNEL, SWITCH, Clock
 from emu.base.errors import Panic
 from emu.config.schema import Config
-from emu.kernel.jitter import Jitter
 from emu.kernel.model import MemoryModel
-from emu.kernel.queues import NOBODY, ThreadQueue, WaitQueue
-from emu.kernel.thread import (
+from emu.kernel.sched.jitter import Jitter
+from emu.kernel.sched.queues import NOBODY, ThreadQueue, WaitQueue
+from emu.kernel.sched.thread import (
     BLOCKED,
     DEAD,
     READY,
@@ -32,7 +32,7 @@ from emu.kernel.thread import (
     Timer,
     Wait,
 )
-from emu.kernel.turn import Turn
+from emu.kernel.sched.turn import Turn
 from emu.vm.memory import VirtualMemory
 from emu.vm.mmu import Mmu
 

@@ -3,7 +3,7 @@
 from heapq import heapify
 from typing import Any
 
-from emu.kernel.thread import Timer
+from emu.kernel.sched.thread import Timer
 
 _FEW = 4096
 

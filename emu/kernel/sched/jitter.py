@@ -7,7 +7,7 @@ from mypy_extensions import i64
 
 from emu.base.clock import END_OF_TIME, KERNEL
 from emu.base.rng import Rng
-from emu.kernel.thread import Core
+from emu.kernel.sched.thread import Core
 
 
 @final

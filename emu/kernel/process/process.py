@@ -9,18 +9,18 @@ from emu.base.errors import GuestError
 from emu.base.units import format_size
 from emu.config.heap import HeapConfig
 from emu.heap.arena import round_up
-from emu.kernel import priorities
-from emu.kernel.addresses import AddressMap
 from emu.kernel.attachments import Attachments
 from emu.kernel.bounds import HEAPS
-from emu.kernel.chunk import CODE_RIGHTS, DATA_RIGHTS, NEW_BYTE, Chunk
-from emu.kernel.exits import PENDING, Exit, Life
-from emu.kernel.images import ProcessImage, ThreadImage
-from emu.kernel.locks import set_own_priority
+from emu.kernel.memory.addresses import AddressMap
+from emu.kernel.memory.chunk import CODE_RIGHTS, DATA_RIGHTS, NEW_BYTE, Chunk
+from emu.kernel.memory.user_heap import UserHeap
 from emu.kernel.model import Zone
 from emu.kernel.objects import Handles
-from emu.kernel.thread import Thread, Timer
-from emu.kernel.user_heap import UserHeap
+from emu.kernel.process.exits import PENDING, Exit, Life
+from emu.kernel.process.images import ProcessImage, ThreadImage
+from emu.kernel.sched import priorities
+from emu.kernel.sched.locks import set_own_priority
+from emu.kernel.sched.thread import Thread, Timer
 
 if TYPE_CHECKING:
     from emu.kernel.kernel import Kernel

@@ -1,0 +1,1 @@
+"""How threads talk and wait: requests, semaphores, mutexes and messages."""

@@ -1,0 +1,1 @@
+"""Chunks, the heaps that live in them, and the addresses that they take."""

@@ -1,0 +1,1 @@
+"""User processes and threads, from their creation to their reaping."""

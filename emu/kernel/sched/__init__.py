@@ -1,0 +1,1 @@
+"""Threads, cores and time: the only part of the kernel that uses SimPy."""

@@ -1,0 +1,80 @@
+# compiled
+"""An access, a batch of them, and a stream of batches."""
+
+from typing import Final, final
+
+from librt.vecs import extend, vec
+from mypy_extensions import i64, mypyc_attr, u64
+
+# An access is an address, a word of attributes, and perhaps a program counter. The attributes:
+#     | size in bytes | dependence (10) | instructions (10) | INCIDENTAL | FETCH | WRITE | READ |
+# The low three bits are its kind. They are also the rights that a page can grant.
+READ: Final = 1
+WRITE: Final = 2
+FETCH: Final = 4
+ALL_RIGHTS: Final = 7
+INCIDENTAL: Final = 8  # made for the thread, as by its allocator; dropped if the page has gone
+INSTRUCTIONS_SHIFT: Final = 4  # how many instructions start with this access
+DEPENDENCE_SHIFT: Final = 14  # its address came from the read this many reads back; 0 for none
+FIELD_MASK: Final = 0x3FF  # of each of those two
+SIZE_SHIFT: Final = 24
+MAX_ACCESS_BYTES: Final = 1 << 24
+
+BATCH: Final = 4096
+_MOST_GROWTH: Final = 1 << 16  # a vec reserves ahead by itself, in memory that it does not touch
+
+
+def kind_name(kind: i64) -> str:
+    return "write" if kind & WRITE else "fetch" if kind & FETCH else "read"
+
+
+@final
+class Batch:
+    """Accesses in order. Those from `position` up to `count` are still to be made.
+
+    A source that knows program counters writes one to `pcs` for each access, and sets `has_pcs`.
+    """
+
+    def __init__(self) -> None:
+        self.addresses = vec[u64]([0] * 8)
+        self.attributes = vec[i64]([0] * 8)
+        self.pcs = vec[u64]([0] * 8)
+        self.has_pcs = False
+        self.position: i64 = 0
+        self.count: i64 = 0
+
+    def add(self, address: u64, size: i64, kind: i64) -> None:
+        """`kind` may carry any of the attributes below the size."""
+        i = self.count
+        if i == len(self.attributes):
+            self._grow()
+        self.addresses[i] = address
+        self.attributes[i] = size << SIZE_SHIFT | kind
+        self.count = i + 1
+
+    def make_room(self, count: i64) -> None:
+        """Let a source write up to `count` accesses straight into the vectors."""
+        while len(self.attributes) < count:
+            self._grow()
+
+    def clear(self) -> None:
+        self.position = 0
+        self.count = 0
+        self.has_pcs = False
+
+    def _grow(self) -> None:
+        self.addresses = extend(self.addresses, self.addresses[:_MOST_GROWTH])
+        self.attributes = extend(self.attributes, self.attributes[:_MOST_GROWTH])
+        self.pcs = extend(self.pcs, self.pcs[:_MOST_GROWTH])
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Source:
+    """A stream of accesses too long to hold at once: a trace, or a generated pattern."""
+
+    def fill(self, batch: Batch) -> bool:
+        """Add about BATCH more accesses. False when none will follow these."""
+        raise NotImplementedError
+
+    def close(self) -> None:
+        """Called once, whether or not the stream was read to its end."""
