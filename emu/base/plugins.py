@@ -15,8 +15,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
 
-from emu.base.blame import SEALED, SEALED_ADVICE, blame
+from emu.base.blame import SEALED, SEALED_ADVICE, blame, is_built_in
 from emu.base.constants import Constants
+from emu.base.contract import checked
 from emu.base.document import Map, Text, as_text, check_keys, to_node
 from emu.base.errors import InputError, Place, unknown
 from emu.base.scalars import Scalar
@@ -26,10 +27,10 @@ class Family(NamedTuple):
     title: str
     package: str  # holds the built-in ones, and is also the entry-point group
     base: str  # "module:Class"
+    contract: str = ""  # "module:Class" of the `Contract` that users' plug-ins are held to
 
     def base_class(self) -> type:
-        module, _, name = self.base.partition(":")
-        found: type = getattr(importlib.import_module(module), name)
+        found: type = pkgutil.resolve_name(self.base)
         return found
 
 
@@ -48,9 +49,14 @@ class Chosen(NamedTuple):
     kind: Any  # the class; None for `none`
     options: Mapping[str, Any]
     node: Map  # as it was written, for the place of an error
+    family: Family
 
     def create(self, *arguments: object) -> Any:
-        return self.kind(*arguments, **self.options)
+        """Make one. If it is a user's, its answers are checked against the family's contract."""
+        kind, family = self.kind, self.family
+        if family.contract and not is_built_in(kind):
+            kind = checked(kind, family.base_class(), pkgutil.resolve_name(family.contract))
+        return kind(*arguments, **self.options)
 
     def written(self) -> object:
         if not self.options:
@@ -135,7 +141,7 @@ class Plugins:
             key: option.type.parse(node.get(key, to_node(option.default, node.place)), constants)
             for key, option in declared.items()
         }
-        return Chosen(name, kind, values, node)
+        return Chosen(name, kind, values, node, family)
 
 
 def raised_at(error: BaseException, file: str | None) -> int | None:

@@ -12,8 +12,18 @@ from emu.base.section import Section, key
 from emu.base.units import format_size
 from emu.config.plugin_key import PluginKey
 
-ALLOCATORS = Family("allocator", "emu.heap.allocators", "emu.heap.allocator:Allocator")
-COLLECTORS = Family("collector", "emu.gc.collectors", "emu.gc.collector:Collector")
+ALLOCATORS = Family(
+    "allocator",
+    "emu.heap.allocators",
+    "emu.heap.allocator:Allocator",
+    "emu.heap.contract:AllocatorContract",
+)
+COLLECTORS = Family(
+    "collector",
+    "emu.gc.collectors",
+    "emu.gc.collector:Collector",
+    "emu.gc.contract:CollectorContract",
+)
 
 MAX_HEAP = 1 << 30
 

@@ -12,7 +12,12 @@ from emu.base.section import Section, key
 from emu.base.units import format_size
 from emu.config.plugin_key import PluginKey
 
-TLB_POLICIES = Family("TLB policy", "emu.vm.tlb_policies", "emu.vm.tlb_policy:TlbPolicy")
+TLB_POLICIES = Family(
+    "TLB policy",
+    "emu.vm.tlb_policies",
+    "emu.vm.tlb_policy:TlbPolicy",
+    "emu.vm.contracts:TlbPolicyContract",
+)
 
 
 class TlbConfig(Section):

@@ -10,7 +10,12 @@ from emu.base.section import Section, key
 from emu.base.units import Duration
 from emu.config.plugin_key import PluginKey
 
-POLICIES = Family("replacement policy", "emu.vm.policies", "emu.vm.policy:Policy")
+POLICIES = Family(
+    "replacement policy",
+    "emu.vm.policies",
+    "emu.vm.policy:Policy",
+    "emu.vm.contracts:PolicyContract",
+)
 
 
 class Paging(Section):

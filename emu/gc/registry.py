@@ -8,7 +8,6 @@ from emu.base.errors import GuestError
 from emu.config.heap import HeapConfig
 from emu.gc.collector import Collector
 from emu.gc.ground import Ground
-from emu.gc.referee import refereed
 from emu.kernel.memory.chunk import Chunk
 from emu.kernel.process.process import Process
 from emu.kernel.sched.thread import Activity
@@ -75,8 +74,7 @@ class Collectors:
         name = f"{process.name}/gc{n + 1 if n else ''}"
         chunk = Chunk(process, name, kernel.model.data, config.max + _SPACES * kernel.vm.page_size)
         try:
-            make, ground = refereed(config.collector.kind), Ground(kernel, chunk, config)
-            collector = make(process, name, ground, **config.collector.options)
+            collector = config.collector.create(process, name, Ground(kernel, chunk, config))
         except GuestError:
             chunk.close()
             raise

@@ -11,7 +11,6 @@ from emu.gc.ground import Ground
 from emu.gc.objects import Obj
 from emu.heap.allocator import FAILED, Allocator
 from emu.heap.arena import round_up
-from emu.heap.referee import create_allocator
 from emu.vm.backlog import Backlog
 
 
@@ -48,7 +47,7 @@ class FreeListSpace(Space):
         config = ground.config
         if not self.arena.resize(min(config.min, self.arena.limit)):
             raise GuestError(NO_MEMORY, "there is no RAM for the collector's heap")
-        self.allocator: Allocator = create_allocator(self.arena, config)
+        self.allocator: Allocator = config.allocator.create(self.arena, config)
         self.arena.tracked = ground.tracked
         self.search_cycles: i64 = config.search_cycles
 

@@ -19,7 +19,6 @@ from emu.heap.ledger import Ledger
 from emu.heap.marks import Marks
 from emu.heap.origin import Origin
 from emu.heap.provenance import Provenance
-from emu.heap.referee import create_allocator
 from emu.heap.shadow import Shadow
 from emu.heap.usage import Usage
 from emu.vm.backlog import Backlog
@@ -43,7 +42,7 @@ class Heap:
         self.arena: Final = arena
         self.config = config
         arena.ceiling = min(arena.limit, config.max)
-        self.allocator: Final[Allocator] = create_allocator(arena, config)
+        self.allocator: Final[Allocator] = config.allocator.create(arena, config)
         self.log: Final = log
         self.call_cycles: i64 = config.call_cycles
         self.search_cycles: i64 = config.search_cycles

@@ -15,7 +15,6 @@ from emu.config.schema import Config
 from emu.vm.access import ALL_RIGHTS
 from emu.vm.entries import FLAGS, FRAME, NO_FRAME, NULL, ON_DISK, PAGEABLE
 from emu.vm.frames import Frames
-from emu.vm.guard import create_policy
 from emu.vm.mapping import attach, detach
 from emu.vm.page_table import PageTable, Usage
 from emu.vm.pager import Pager
@@ -46,7 +45,7 @@ class VirtualMemory:
         self.demand_paged = config.paging.policy.kind is not None
         if self.demand_paged:
             residents = Residents(self.pager, Rng(seed, "pager"))
-            self.pager.adopt(create_policy(config.paging.policy, residents))
+            self.pager.adopt(config.paging.policy.create(residents))
         self.spaces: dict[int, AddressSpace] = {}
         self.presets = Store(0, True)  # by physical frame number
 

@@ -10,7 +10,6 @@ from emu.base.events import EventLog
 from emu.base.rng import Rng
 from emu.config.mmu import TlbConfig
 from emu.vm.entries import FLAGS, GLOBAL, NO_SLOT, NULL, NUMBER, Entries
-from emu.vm.tlb_guard import create_tlb_policy
 from emu.vm.tlb_policy import TlbPolicy
 from emu.vm.wheels import Wheels
 
@@ -41,7 +40,7 @@ class Tlb:
         n_sets = config.entries // n_ways
         self.n_ways: i64 = n_ways
         self.n_sets: i64 = n_sets
-        self.policy: Final[TlbPolicy] = create_tlb_policy(config.policy, n_sets, n_ways, rng)
+        self.policy: Final[TlbPolicy] = config.policy.create(n_sets, n_ways, rng)
         self.takes_oldest = self.policy.takes_oldest
         self.missed: Final = log.channel(name + ".miss")
         self.n_flushes = 0

@@ -1,0 +1,31 @@
+"""What a right answer is, from a user's replacement policy or TLB policy."""
+
+from emu.base.contract import Contract, WrongAnswer, ignored
+
+
+class PolicyContract(Contract):
+    super_init = set_by_init = "residents"
+    insert = touch = remove = replace = tick = ignored
+
+    def victim(self, frame: object) -> int:
+        holds = self.plugin.residents.holds
+        if not (isinstance(frame, int) and 0 <= frame < 1 << 60 and holds(frame)):
+            advice = "return a frame that was inserted, and not since removed"
+            raise WrongAnswer(f"gave {frame!r}; {advice}")
+        return frame
+
+    def reason(self, reason: object, frame: int) -> str:
+        return str(reason)
+
+
+class TlbPolicyContract(Contract):
+    super_init, set_by_init = "n_sets, n_ways, rng", "rng"
+    filled = hit = ignored
+
+    def victim(self, slot: object, set_index: int) -> int:
+        first = set_index * self.plugin.n_ways
+        last = first + self.plugin.n_ways - 1
+        if not (isinstance(slot, int) and first <= slot <= last):
+            advice = f"return a slot of set {set_index}, from {first} to {last}"
+            raise WrongAnswer(f"gave {slot!r}; {advice}")
+        return slot
