@@ -19,9 +19,9 @@ def search(request: Request, jobs: int | None = None) -> Record:
     """
     plan = prepare(request)
     machine = Machine(plan)
-    machine.kernel.heaps.fail_at = 0
+    machine.kernel.heaps.attempts.fail_at = 0
     summary = machine.run()
-    attempts = machine.kernel.heaps.n_attempts
+    attempts = machine.kernel.heaps.attempts.count
     # `expect` excuses only the panics that happen with no failure injected.
     usual = [_identity(problem) for problem in summary["problems"] if problem["expected"]]
     trial = partial(_fail_one, usual=usual)
@@ -38,7 +38,7 @@ def _identity(problem: Record) -> tuple[object, ...]:
 
 def _fail_one(plan: Plan, k: int, usual: list[tuple[object, ...]]) -> Record | None:
     machine = Machine(plan)
-    machine.kernel.heaps.fail_at = k
+    machine.kernel.heaps.attempts.fail_at = k
     summary = machine.run()
     for problem in summary["problems"]:
         problem["expected"] = _identity(problem) in usual
@@ -46,4 +46,4 @@ def _fail_one(plan: Plan, k: int, usual: list[tuple[object, ...]]) -> Record | N
     if not findings:
         return None
     again = recipe(plan.request, {SETTING: k}, plan.request.seed)
-    return {"k": k, "line": machine.kernel.heaps.failed_line, "findings": findings} | again
+    return {"k": k, "line": machine.kernel.heaps.attempts.failed_line, "findings": findings} | again

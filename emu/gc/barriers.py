@@ -11,7 +11,7 @@ from emu.gc.tracer import Tracer
 from emu.runtime.task import Task
 
 
-class Design(NamedTuple):
+class BarrierKind(NamedTuple):
     """What a barrier does, and the settings that make it safe."""
 
     shades_stored: bool = False  # strong invariant
@@ -23,15 +23,15 @@ class Design(NamedTuple):
     stacks_one_by_one: bool = False  # it does not need all the roots at one instant
 
 
-DESIGNS: Final = {
-    "dijkstra": Design(shades_stored=True, rescan_roots=True),
-    "steele": Design(regreys_holder=True, rescan_roots=True),
-    "yuasa": Design(shades_overwritten=True, allocate_black=True),
-    "baker": Design(shades_loaded=True, allocate_black=True),
-    "hybrid": Design(
+KINDS: Final = {
+    "dijkstra": BarrierKind(shades_stored=True, rescan_roots=True),
+    "steele": BarrierKind(regreys_holder=True, rescan_roots=True),
+    "yuasa": BarrierKind(shades_overwritten=True, allocate_black=True),
+    "baker": BarrierKind(shades_loaded=True, allocate_black=True),
+    "hybrid": BarrierKind(
         shades_stored=True, shades_overwritten=True, allocate_black=True, stacks_one_by_one=True
     ),
-    "none": Design(stacks_one_by_one=True),
+    "none": BarrierKind(stacks_one_by_one=True),
 }
 
 
@@ -40,7 +40,7 @@ class Barrier:
     """Variables have no barrier. Globals have one only while some stack is still to be scanned."""
 
     def __init__(self, tracer: Tracer, options: dict[str, Any]) -> None:
-        design = DESIGNS["hybrid" if options["barrier"] == "auto" else options["barrier"]]
+        design = KINDS["hybrid" if options["barrier"] == "auto" else options["barrier"]]
         self.tracer = tracer
         self.collector = tracer.collector
         self.cycles: i64 = options["barrier_cycles"]

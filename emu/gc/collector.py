@@ -12,8 +12,8 @@ from emu.base.events import Record
 from emu.base.plugins import Option
 from emu.base.scalars import Real, Size
 from emu.base.units import format_size
-from emu.gc.ground import Ground
-from emu.gc.objects import Home, Obj
+from emu.gc.gc_heap import GcHeap
+from emu.gc.objects import Obj, StorageClass
 from emu.gc.roots import Roots
 from emu.gc.spaces import Space
 from emu.gc.stats import GcStats
@@ -34,7 +34,7 @@ TRACING_ONLY: Final = ("mode", "workers", "barrier", "rescan_roots", "allocate")
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
-class Collector(Home):
+class Collector(StorageClass):
     """One serves all the threads of a process whose heaps have the same settings.
 
     A subclass makes its `spaces`, and gives `place` and `collect`.
@@ -45,17 +45,17 @@ class Collector(Home):
     manages_objects: ClassVar[bool] = True  # or else objects are ordinary cells
     has_nursery: ClassVar[bool] = False
 
-    def __init__(self, process: Process, name: str, ground: Ground, **options: Any) -> None:
+    def __init__(self, process: Process, name: str, gc_heap: GcHeap, **options: Any) -> None:
         super().__init__()
         self.process = process
         self.name = name
-        self.ground: Final = ground
+        self.gc_heap: Final = gc_heap
         self.log = process.kernel.log
         self.scheduler = process.kernel.scheduler
         self.stats: Final[GcStats] = process.kernel.attached(GcStats)
         self.roots = Roots(self, process.attached(Tasks), process.attached(Globals))
         self.spaces: list[Space] = []
-        self.call_cycles: i64 = ground.config.call_cycles
+        self.call_cycles: i64 = gc_heap.config.call_cycles
         self.initial: i64 = options["initial"]
         self.growth: float = options["growth"]
         self.number: i64 = 0  # of the latest collection
@@ -147,7 +147,7 @@ class Collector(Home):
             return False
         obj.dead = False
         task.backlog.owe(HEAP, self.call_cycles)
-        self.ground.clear(task.backlog, HEAP, obj)
+        self.gc_heap.clear(task.backlog, HEAP, obj)
         self.n_allocs += 1
         self.requested_bytes += obj.size
         self.stats.allocated_bytes += obj.size
@@ -157,8 +157,9 @@ class Collector(Home):
         return True
 
     def enter(self, obj: Obj) -> None:
+        """Count an object that has its address in `used`, and in the peaks."""
         self.n_objects += 1
-        self.used += self.ground.footprint(obj)
+        self.used += self.gc_heap.footprint(obj)
         self.payload += obj.size
         if self.payload > self.peak_payload:
             self.peak_payload = self.payload
@@ -171,7 +172,7 @@ class Collector(Home):
         """Strike an object from the accounts. Its space is for the caller to give back."""
         obj.dead = True
         self.n_objects -= 1
-        self.used -= self.ground.footprint(obj)
+        self.used -= self.gc_heap.footprint(obj)
         self.payload -= obj.size
         self.stats.n_freed += 1
         if self.freed.note():
@@ -179,12 +180,14 @@ class Collector(Home):
             self.freed.write(fields, self.start_seq)
 
     def barrier_hit(self, obj: Obj, because: str) -> None:
+        """Count and log that a barrier has shaded or remembered the object."""
         self.stats.n_barrier_hits += 1
         if self.hit.note():
             fields = {"address": hex(obj.address), "class": obj.layout.name, "because": because}
             self.hit.write(fields, self.start_seq)
 
     def begin_collection(self, kind: str) -> None:
+        """Log `gc.start`. It raises `number`, which turns every object white."""
         self.number += 1
         self.freed_before = self.stats.n_freed
         fields: Record = {"heap": self.name, "kind": kind, "used": self.used}
@@ -202,38 +205,41 @@ class Collector(Home):
         self.log.emit("gc.end", fields, self.start_seq)
         self.start_seq = 0
 
-    # As a home.
+    # As a storage class.
 
     def reach(self, task: Task, obj: Obj, address: i64, kind: i64) -> None:
         # The object may move, and its page go, before the thread has paid for the access.
         task.backlog.access(address, obj.layout.word, kind | INCIDENTAL)
 
     def load(self, task: Task, obj: Obj, address: i64) -> int:
-        return self.ground.content.read(address - self.ground.base, obj.layout.word)
+        return self.gc_heap.content.read(address - self.gc_heap.base, obj.layout.word)
 
     def store(self, task: Task, obj: Obj, address: i64, word: int) -> None:
         if not obj.dead:
-            self.ground.store(address, word, obj.layout.word)
+            self.gc_heap.store(address, word, obj.layout.word)
 
     def frees_by_itself(self, obj: Obj) -> bool:
         return True
 
     def published(self, task: Task, obj: Obj, holder: Obj | None) -> None:
         if holder is not None:
-            self.roots.add_outsider(holder)
+            self.roots.add_external_holder(holder)
 
     # As a heap.
 
     def extent(self) -> i64:
+        """The bytes that the spaces have laid out, used or free."""
         total: i64 = 0
         for space in self.spaces:
             total += space.extent()
         return total
 
     def free_lengths(self) -> list[int]:
+        """What each free stretch of the spaces could hold."""
         return [length for space in self.spaces for length in space.free_lengths()]
 
     def totals(self) -> dict[str, int]:
+        """As `Heap.totals`."""
         return {
             "allocated": self.used_at_peak,
             "heap.requested_bytes": self.requested_bytes,
@@ -253,8 +259,8 @@ class Collector(Home):
             "heap": self.name,
             "address": hex(obj.address),
             "request": obj.size,
-            "header": self.ground.header,
-            "padding": self.ground.footprint(obj) - self.ground.header - obj.size,
+            "header": self.gc_heap.header,
+            "padding": self.gc_heap.footprint(obj) - self.gc_heap.header - obj.size,
             "class": obj.layout.name,
         }
 
@@ -267,7 +273,7 @@ class Collector(Home):
         cause = (
             f"even after a full collection, {self.name} has no room for {obj.size:,} bytes: "
             f"{format_size(self.used)} is live, {free:,} bytes are free, at most {largest:,} "
-            f"together, and heap.max is {format_size(self.ground.config.max)}"
+            f"together, and heap.max is {format_size(self.gc_heap.config.max)}"
         )
         self.log.finding("out_of_memory", cause)
         return GuestError(NO_MEMORY, cause)

@@ -9,7 +9,7 @@ from emu.runtime.task import Task
 
 
 class CollectorContract(Contract):
-    super_init, set_by_init = "process, name, ground, **options", "ground"
+    super_init, set_by_init = "process, name, gc_heap, **options", "gc_heap"
     collect = relieve = make_room = open_cycle = step_cycle = close_cycle = trace = returns(
         Iterable, "an activity; give the method a `yield`, or return another activity"
     )
@@ -23,7 +23,7 @@ class CollectorContract(Contract):
     def place(self, placed: object, task: Task, obj: Obj) -> bool:
         if not isinstance(placed, int):
             raise WrongAnswer(f"returned {placed!r:.60}, not True or False")
-        chunk = self.plugin.ground.chunk
+        chunk = self.plugin.gc_heap.chunk
         if placed and not (
             isinstance(obj.address, int) and 0 < obj.address - chunk.base <= chunk.reserved
         ):

@@ -8,12 +8,12 @@ from mypy_extensions import i64, mypyc_attr
 
 from emu.base.clock import GC, HEAP
 from emu.base.events import Record
-from emu.gc import oracle
+from emu.gc import verifier
 from emu.gc.collector import Collector
-from emu.gc.crew import Crew
 from emu.gc.objects import Obj, object_of
 from emu.gc.spaces import semispaces
 from emu.gc.tracer import Tracer
+from emu.gc.workers import GcWorkers
 from emu.kernel.sched.thread import Activity, Thread
 from emu.vm.access import WRITE
 from emu.vm.backlog import Backlog
@@ -24,10 +24,10 @@ class Evacuator(Tracer):
     """It owns two semispaces. New objects go in `active`, which is the to-space once flipped."""
 
     def __init__(
-        self, collector: Collector, crew: Crew, options: dict[str, Any], each: i64
+        self, collector: Collector, workers: GcWorkers, options: dict[str, Any], each: i64
     ) -> None:
-        super().__init__(collector, crew, options)
-        self.active, self.spare = semispaces(collector.ground, each)
+        super().__init__(collector, workers, options)
+        self.active, self.spare = semispaces(collector.gc_heap, each)
         collector.spaces += [self.active, self.spare]
         self.objects: list[Obj] = []  # in `active`, in address order
         self.racy: bool = not options["atomic_forwarding"]
@@ -54,8 +54,8 @@ class Evacuator(Tracer):
         if not self.spare.holds(obj):
             return False
         obj.reached_in = self.collector.number
-        self.ground.touch_header(backlog, obj, WRITE)  # the forwarding address
-        self.ground.move(backlog, obj, self.destination(backlog, obj))
+        self.gc_heap.touch_header(backlog, obj, WRITE)  # the forwarding address
+        self.gc_heap.move(backlog, obj, self.destination(backlog, obj))
         self.stats.copied_bytes += obj.size
         self.queues[worker].append(obj)
         return True
@@ -66,8 +66,8 @@ class Evacuator(Tracer):
 
     def follow(self, backlog: Backlog, worker: i64, holder: Obj, slot: i64, child: Obj) -> None:
         self.shade(backlog, worker, child)
-        if child.reached_in == self.collector.number and child.home is self.collector:
-            self.ground.rewrite(backlog, holder, slot)
+        if child.reached_in == self.collector.number and child.storage is self.collector:
+            self.gc_heap.rewrite(backlog, holder, slot)
 
     def next_grey(self, queue: deque[Obj]) -> Obj:
         """Breadth first, as a scan of the to-space would go."""
@@ -113,7 +113,7 @@ class Evacuator(Tracer):
 
     def _duplicate(self, backlog: Backlog, worker: int, holder: Obj, original: Obj) -> Obj:
         """The second copy that the loser of a race makes, if the to-space can spare the room."""
-        size = self.ground.footprint(original)
+        size = self.gc_heap.footprint(original)
         if not self.active.make_room(self.spare.used + self.n_duplicated + size):
             return original
         self.n_duplicated += size
@@ -121,7 +121,7 @@ class Evacuator(Tracer):
         copy.slots = original.slots.copy()
         copy.address, copy.reached_in, copy.dead = original.address, original.reached_in, False
         self.objects.append(copy)
-        self.ground.move(backlog, copy, self.active.take(backlog, GC, copy))
+        self.gc_heap.move(backlog, copy, self.active.take(backlog, GC, copy))
         self.collector.enter(copy)
         self.queues[worker].append(copy)
         story = (
@@ -129,5 +129,5 @@ class Evacuator(Tracer):
             f"that each saw it unforwarded; {holder.describe()} has the second copy"
         )
         steps: list[Record] = [{"line": original.line, "what": "allocated"}]
-        oracle.lost(original, story, steps, self.stats, self.collector.log)
+        verifier.lost(original, story, steps, self.stats, self.collector.log)
         return copy

@@ -26,7 +26,7 @@ MOST_DEAD_FIELDS: Final = 20_000
 
 @final
 class Layout:
-    """A class."""
+    """A class of the scenario: its size, and its fields, of which the references come first."""
 
     def __init__(self, name: str, size: i64, refs: list[str], fields: list[str], word: i64) -> None:
         self.name = name
@@ -50,6 +50,7 @@ class Layout:
         return self.indexes.get(field, -1)
 
     def offset(self, slot: i64) -> i64:
+        """From the object's address. An array's slots are numbered on through its elements."""
         if slot < self.n_slots:
             return slot * self.word
         return slot // self.n_slots * self.size + slot % self.n_slots * self.word
@@ -59,7 +60,7 @@ class Layout:
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
-class Home:
+class StorageClass:
     """Where objects live. This base suits any memory that the program frees by itself."""
 
     def __init__(self) -> None:
@@ -100,10 +101,12 @@ class Home:
 
 @final
 class Obj(Value):
-    def __init__(self, layout: Layout, count: i64, home: Home, line: i64) -> None:
+    """An object, or an array of `count`. A reference to it is the Obj itself, so it can move."""
+
+    def __init__(self, layout: Layout, count: i64, storage: StorageClass, line: i64) -> None:
         self.layout: Final = layout
         self.count = count
-        self.home = home
+        self.storage = storage
         self.address: i64 = 0
         self.size = layout.size
         if count == SINGLE:
@@ -120,7 +123,7 @@ class Obj(Value):
         self.age: i64 = 0
         self.index: i64 = 0  # in a list that it may leave from the middle
         self.remembered = False
-        self.checked_in: i64 = 0  # the oracle's own mark
+        self.checked_in: i64 = 0  # the verifier's own mark
         # The lines that made it, and last stored it and overwrote it, for the story of its loss.
         self.line = line
         self.stored_at: i64 = 0
@@ -139,15 +142,15 @@ class Obj(Value):
     def held(self, task: Task, shared: bool) -> None:
         self.n_refs += 1
         self.stored_at = task.log.line
-        if self.home.counts:
-            self.home.referenced(task, self)
+        if self.storage.counts:
+            self.storage.referenced(task, self)
         if shared:
-            self.home.published(task, self, None)
+            self.storage.published(task, self, None)
 
     def dropped(self, task: Task) -> None:
         self.n_refs -= 1
-        if self.home.counts:
-            self.home.unreferenced(task, self)
+        if self.storage.counts:
+            self.storage.unreferenced(task, self)
 
     def get(self, task: Task, field: str) -> object:
         return self.read(task, self.slot(0, field))
@@ -160,7 +163,7 @@ class Obj(Value):
             raise script_fault(f"{self.describe()} is not an array")
         if not 0 <= index < int(self.count):
             raise cpu_fault(f"element {index} of {self.describe()} is out of bounds")
-        return Element(self, index)
+        return ElementRef(self, index)
 
     def put_element(self, task: Task, index: int, value: object) -> None:
         raise script_fault(f"an element of {self.describe()} is an object; set one of its fields")
@@ -172,28 +175,30 @@ class Obj(Value):
         return element * self.layout.n_slots + index
 
     def read(self, task: Task, slot: i64) -> object:
-        home, layout = self.home, self.layout
+        """The program reads a field: an access, and the read barrier."""
+        storage, layout = self.storage, self.layout
         address = self.address + layout.offset(slot)
-        home.reach(task, self, address, READ)
+        storage.reach(task, self, address, READ)
         value = self.slots[slot]
         if not layout.is_ref(slot):
-            value = _unless_overwritten(value, home.load(task, self, address), layout.word)
-        if home.watches:
-            home.on_read(task, self, value)
+            value = _unless_overwritten(value, storage.load(task, self, address), layout.word)
+        if storage.watches:
+            storage.on_read(task, self, value)
         return value
 
     def write(self, task: Task, slot: i64, value: object) -> None:
-        home = self.home
+        """The program writes a field: an access, the write barrier, and the reference counts."""
+        storage = self.storage
         address = self.address + self.layout.offset(slot)
-        home.reach(task, self, address, WRITE)
-        home.store(task, self, address, number_of(value))
+        storage.reach(task, self, address, WRITE)
+        storage.store(task, self, address, number_of(value))
         old = self.slots[slot]
         self.slots[slot] = value
-        if home.watches:
-            home.on_write(task, self, old, value)
+        if storage.watches:
+            storage.on_write(task, self, old, value)
         target = object_of(value)
-        if target is not None and target.home is not home:
-            target.home.published(task, target, self)
+        if target is not None and target.storage is not storage:
+            target.storage.published(task, target, self)
         unlinked = object_of(old)
         if unlinked is not None:
             unlinked.unlinked_at = task.log.line
@@ -214,7 +219,7 @@ class Obj(Value):
 
 
 @final
-class Element(Value):
+class ElementRef(Value):
     """A reference into an array, which keeps the whole array alive."""
 
     def __init__(self, array: Obj, index: i64) -> None:
@@ -247,7 +252,7 @@ def object_of(value: object) -> Obj | None:
     """The object that a value refers to, if it is a reference."""
     if isinstance(value, Obj):
         return value
-    return value.array if isinstance(value, Element) else None
+    return value.array if isinstance(value, ElementRef) else None
 
 
 def _keep_for_a_while(task: Task, fields: list[object]) -> None:

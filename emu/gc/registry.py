@@ -7,7 +7,7 @@ from typing import Any, final
 from emu.base.errors import GuestError
 from emu.config.heap import HeapConfig
 from emu.gc.collector import Collector
-from emu.gc.ground import Ground
+from emu.gc.gc_heap import GcHeap
 from emu.kernel.memory.chunk import Chunk
 from emu.kernel.process.process import Process
 from emu.kernel.sched.thread import Activity
@@ -74,13 +74,13 @@ class Collectors:
         name = f"{process.name}/gc{n + 1 if n else ''}"
         chunk = Chunk(process, name, kernel.model.data, config.max + _SPACES * kernel.vm.page_size)
         try:
-            collector = config.collector.create(process, name, Ground(kernel, chunk, config))
+            collector = config.collector.create(process, name, GcHeap(kernel, chunk, config))
         except GuestError:
             chunk.close()
             raise
         process.resources.callback(chunk.close)
         facts = {"allocator": config.collector.name, "base": hex(chunk.base)}
-        kernel.heaps.enrol(name, facts, collector.totals)
-        process.resources.callback(kernel.heaps.retire, name)
+        kernel.heaps.add_collector(name, facts, collector.totals)
+        process.resources.callback(kernel.heaps.remove_collector, name)
         self.by_settings.append((config.model_dump(), collector))
         process.attached(Tasks).at_death.append(collector.close)

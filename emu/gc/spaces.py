@@ -7,7 +7,7 @@ from mypy_extensions import i64, mypyc_attr
 
 from emu.base.codes import NO_MEMORY
 from emu.base.errors import GuestError
-from emu.gc.ground import Ground
+from emu.gc.gc_heap import GcHeap
 from emu.gc.objects import Obj
 from emu.heap.allocator import FAILED, Allocator
 from emu.heap.arena import round_up
@@ -16,16 +16,18 @@ from emu.vm.backlog import Backlog
 
 @mypyc_attr(allow_interpreted_subclasses=True)
 class Space:
-    def __init__(self, ground: Ground, limit: i64) -> None:
-        self.ground: Final = ground
-        self.arena: Final = ground.carve(limit)
+    """A stretch of a collector's chunk, of `limit` bytes at most."""
+
+    def __init__(self, gc_heap: GcHeap, limit: i64) -> None:
+        self.gc_heap: Final = gc_heap
+        self.arena: Final = gc_heap.carve(limit)
         self.start: i64 = self.arena.address
         self.capacity = limit
         self.used: i64 = 0  # bytes, with headers
         self.n_steps: i64 = 0  # cells that searches have visited
 
     def holds(self, obj: Obj) -> bool:
-        return 0 <= obj.address - self.ground.header - self.start < self.arena.limit
+        return 0 <= obj.address - self.gc_heap.header - self.start < self.arena.limit
 
     def take(self, backlog: Backlog, part: i64, obj: Obj) -> i64:
         """An address for the object, or 0. The search is charged to `part`."""
@@ -42,17 +44,17 @@ class Space:
 class FreeListSpace(Space):
     """Objects stay where the heap's allocator puts them."""
 
-    def __init__(self, ground: Ground, limit: i64) -> None:
-        super().__init__(ground, limit)
-        config = ground.config
+    def __init__(self, gc_heap: GcHeap, limit: i64) -> None:
+        super().__init__(gc_heap, limit)
+        config = gc_heap.config
         if not self.arena.resize(min(config.min, self.arena.limit)):
             raise GuestError(NO_MEMORY, "there is no RAM for the collector's heap")
         self.allocator: Allocator = config.allocator.create(self.arena, config)
-        self.arena.tracked = ground.tracked
+        self.arena.tracked = gc_heap.tracked
         self.search_cycles: i64 = config.search_cycles
 
     def take(self, backlog: Backlog, part: i64, obj: Obj) -> i64:
-        size = self.ground.header + obj.size
+        size = self.gc_heap.header + obj.size
         if size >= self.arena.limit:
             return 0
         self.arena.backlog = backlog
@@ -60,14 +62,15 @@ class FreeListSpace(Space):
         self._charge(backlog, part)
         if cell == FAILED:
             return 0
-        self.used += self.ground.footprint(obj)
-        return self.start + cell + self.ground.header
+        self.used += self.gc_heap.footprint(obj)
+        return self.start + cell + self.gc_heap.header
 
     def give_back(self, backlog: Backlog, part: i64, obj: Obj) -> None:
+        """Free the cell of an object that `take` placed."""
         self.arena.backlog = backlog
-        self.allocator.free(obj.address - self.ground.header - self.start)
+        self.allocator.free(obj.address - self.gc_heap.header - self.start)
         self._charge(backlog, part)
-        self.used -= self.ground.footprint(obj)
+        self.used -= self.gc_heap.footprint(obj)
 
     def extent(self) -> i64:
         return self.allocator.size()
@@ -88,25 +91,26 @@ class BumpSpace(Space):
     A semispace has a `twin`, which commits pages in step with it, so that copying cannot fail.
     """
 
-    def __init__(self, ground: Ground, limit: i64) -> None:
-        super().__init__(ground, limit)
+    def __init__(self, gc_heap: GcHeap, limit: i64) -> None:
+        super().__init__(gc_heap, limit)
         self.twin: BumpSpace | None = None
         self.in_reserve = False  # it is the twin that nothing is allocated in
         self.room: i64 = 0  # the bytes that are committed and within the capacity
 
     def take(self, backlog: Backlog, part: i64, obj: Obj) -> i64:
-        end = self.used + self.ground.footprint(obj)
+        end = self.used + self.gc_heap.footprint(obj)
         if end > self.room and not self.make_room(end):
             return 0
-        address = self.start + self.used + self.ground.header
+        address = self.start + self.used + self.gc_heap.header
         self.used = end
         return address
 
     def make_room(self, size: i64) -> bool:
+        """Have the first `size` bytes committed. False changes nothing."""
         if size > self.capacity:
             return False
-        step = max(self.ground.config.grow_by, self.room // 8)
-        generous = min(round_up(size + step - 1, self.ground.page_size), self.arena.limit)
+        step = max(self.gc_heap.config.grow_by, self.room // 8)
+        generous = min(round_up(size + step - 1, self.gc_heap.page_size), self.arena.limit)
         return size <= self.room or self._commit(generous) or self._commit(size)
 
     def _commit(self, size: i64) -> bool:
@@ -128,8 +132,8 @@ class BumpSpace(Space):
         return [self.room - self.used] if self.used < self.room and not self.in_reserve else []
 
 
-def semispaces(ground: Ground, each: i64) -> tuple[BumpSpace, BumpSpace]:
-    first, second = BumpSpace(ground, each), BumpSpace(ground, each)
+def semispaces(gc_heap: GcHeap, each: i64) -> tuple[BumpSpace, BumpSpace]:
+    first, second = BumpSpace(gc_heap, each), BumpSpace(gc_heap, each)
     first.twin, second.twin = second, first
     second.in_reserve = True
     return first, second

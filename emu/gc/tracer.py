@@ -12,8 +12,8 @@ from mypy_extensions import i64, mypyc_attr
 
 from emu.base.clock import GC
 from emu.gc.collector import Collector
-from emu.gc.crew import Crew
 from emu.gc.objects import Obj, object_of
+from emu.gc.workers import GcWorkers
 from emu.kernel.sched.thread import Activity, Thread
 from emu.vm.access import READ, WRITE
 from emu.vm.backlog import Backlog
@@ -27,14 +27,14 @@ _LONGEST_WAIT: Final = 64  # in steals: an idle thread looks less and less often
 class Tracer:
     """Marks. A subclass that moves objects overrides `reach` and `follow`."""
 
-    def __init__(self, collector: Collector, crew: Crew, options: dict[str, Any]) -> None:
+    def __init__(self, collector: Collector, workers: GcWorkers, options: dict[str, Any]) -> None:
         self.collector: Final = collector
-        self.crew = crew
-        self.ground: Final = collector.ground
+        self.workers = workers
+        self.gc_heap: Final = collector.gc_heap
         self.stats: Final = collector.stats
-        self.threads: list[Thread] = crew.threads
-        self.queues: list[deque[Obj]] = [deque() for _ in crew.threads]
-        self.work: list[int] = [0] * len(crew.threads)
+        self.threads: list[Thread] = workers.threads
+        self.queues: list[deque[Obj]] = [deque() for _ in workers.threads]
+        self.work: list[int] = [0] * len(workers.threads)
         self.trace_cycles: i64 = options["trace_cycles"]
         self.steal_cycles: i64 = options["steal_cycles"]
         self.budget: i64 = 0
@@ -44,10 +44,12 @@ class Tracer:
         return any(self.queues)
 
     def take_work(self) -> list[int]:
+        """How many objects each worker has scanned since the last call."""
         work, self.work = self.work, [0] * len(self.work)
         return work
 
     def shade_roots(self, roots: list[Obj]) -> None:
+        """Deal them out to the workers' queues. The leader pays."""
         backlog = self.threads[0].backlog
         backlog.owe(GC, self.trace_cycles * len(roots))
         for i, obj in enumerate(roots):
@@ -55,14 +57,15 @@ class Tracer:
 
     def shade(self, backlog: Backlog, worker: i64, obj: Obj) -> bool:
         """Turn a white object grey. False if it was not white."""
-        if obj.reached_in == self.collector.number or obj.dead or obj.home is not self.collector:
+        if obj.reached_in == self.collector.number or obj.dead or obj.storage is not self.collector:
             return False
         return self.reach(backlog, worker, obj)
 
     def reach(self, backlog: Backlog, worker: i64, obj: Obj) -> bool:
+        """Mark and queue a white object. False if this tracer leaves it alone."""
         obj.reached_in = self.collector.number
         self.stats.marked_bytes += obj.size
-        self.ground.touch_header(backlog, obj, WRITE)
+        self.gc_heap.touch_header(backlog, obj, WRITE)
         self.queues[worker].append(obj)
         return True
 
@@ -75,19 +78,21 @@ class Tracer:
         for slot in range(len(obj.slots)):
             child = object_of(obj.slots[slot])
             if child is not None or layout.is_ref(slot):
-                self.ground.touch(backlog, obj.address + layout.offset(slot), READ)
+                self.gc_heap.touch(backlog, obj.address + layout.offset(slot), READ)
             if child is not None:
                 self.follow(backlog, worker, obj, slot, child)
 
     def follow(self, backlog: Backlog, worker: i64, holder: Obj, slot: i64, child: Obj) -> None:
+        """A scan has found `child` in that slot of `holder`."""
         self.shade(backlog, worker, child)
 
     def drain(self, budget: i64 = EVERYTHING) -> Activity:
-        """Scan grey objects on all the crew's threads, until none is left or `budget` have been."""
+        """Scan grey objects on all the workers, until none is left or `budget` have been."""
         self.budget, self.leader_left = budget, False
-        return self.crew.together(self.share)
+        return self.workers.together(self.share)
 
     def share(self, worker: int) -> Activity:
+        """One worker's part of `drain`."""
         thread = self.threads[worker]
         patience = 1
         while self.budget > 0 and self.has_grey() and self._has_a_part(worker):

@@ -7,11 +7,11 @@ from mypy_extensions import i64, mypyc_attr
 
 from emu.base.plugins import Option
 from emu.base.scalars import Choice, Cycles, Flag, Integer, OrWord
-from emu.gc import oracle
+from emu.gc import verifier
 from emu.gc.collector import PRESSURE_OPTIONS, Collector
-from emu.gc.crew import Crew
-from emu.gc.ground import Ground
+from emu.gc.gc_heap import GcHeap
 from emu.gc.objects import Obj
+from emu.gc.workers import GcWorkers
 from emu.kernel.process.process import Process
 from emu.kernel.sched.thread import Activity
 from emu.runtime.code import number_of
@@ -66,20 +66,20 @@ class TracingCollector(Collector):
 
     options: ClassVar[dict[str, Option]] = TRACING_OPTIONS
 
-    def __init__(self, process: Process, name: str, ground: Ground, **options: Any) -> None:
-        super().__init__(process, name, ground, **options)
-        self.crew = Crew(process, name, options["workers"], self.background)
+    def __init__(self, process: Process, name: str, gc_heap: GcHeap, **options: Any) -> None:
+        super().__init__(process, name, gc_heap, **options)
+        self.crew = GcWorkers(process, name, options["workers"], self.background)
 
     @staticmethod
     def objection(options: dict[str, Any], scripted: bool) -> tuple[str, str] | None:
         return only_stops_the_world(options)
 
     def trace(self, full: bool) -> Activity:
-        """Make one whole collection, on the crew's leader, while the world is stopped."""
+        """Make one whole collection, on the leading worker, while the world is stopped."""
         raise NotImplementedError
 
     def background(self) -> Activity | None:
-        """A piece of work for the crew to do unasked."""
+        """A piece of work for the workers to do unasked."""
         return None
 
     def collect(self, task: Task, waiting: Obj | None, full: bool) -> Activity:
@@ -87,7 +87,7 @@ class TracingCollector(Collector):
         return self.crew.stop_for(task, kind, self.trace_and_admit(task, waiting, full))
 
     def trace_and_admit(self, task: Task, waiting: Obj | None, full: bool) -> Activity:
-        fields = self.roots.outside_fields()
+        fields = self.roots.external_fields()
         before = [number_of(holder.slots[slot]) for holder, slot in fields]
         yield from self.trace(full)
         for i, (holder, slot) in enumerate(fields):
@@ -99,12 +99,12 @@ class TracingCollector(Collector):
         """The holder's memory may have gone with a heap or a thread."""
         address = holder.address + holder.layout.offset(slot)
         if not holder.dead and task.space.allows(address, holder.layout.word, WRITE):
-            holder.home.store(task, holder, address, number_of(holder.slots[slot]))
-            self.ground.touch(self.crew.leader.backlog, address, WRITE)
+            holder.storage.store(task, holder, address, number_of(holder.slots[slot]))
+            self.gc_heap.touch(self.crew.leader.backlog, address, WRITE)
 
     def audit(self, objects: list[Obj]) -> None:
         """Call it when tracing ends, before freeing those of `objects` that were not reached."""
-        oracle.audit(self.roots, objects, self.number, self.stats, self.log)
+        verifier.audit(self.roots, objects, self.number, self.stats, self.log)
 
     def survivors(self, objects: list[Obj]) -> list[Obj]:
         """Reclaim the objects that were not reached, in a space that is given back as a whole."""

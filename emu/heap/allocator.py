@@ -29,7 +29,7 @@ class Allocator:
     """A cell is named by the offset of its payload in the arena. A call that fails changes nothing.
 
     The arena comes with `config.min` committed. Only live cells are passed to an allocator, unless
-    it sets `meets_misuse`: then it gets whatever the guest passed, and may raise Panic.
+    it sets `handles_misuse`: then it gets whatever the guest passed, and may raise Panic.
     """
 
     summary: ClassVar[str] = ""
@@ -41,7 +41,7 @@ class Allocator:
         self.header: i64 = 0  # the bytes of each allocated cell that are not payload
         self.n_steps: i64 = 0  # add 1 for each cell that a search visits
         self.holes = Holes()
-        self.meets_misuse = False
+        self.handles_misuse = False
         self.null_for_zero = False  # a request for no bytes gives null, and never gets here
         self.shadows: list[Shadow] = []  # speed: tables to read ahead in, at cells soon to be freed
 

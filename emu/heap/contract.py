@@ -6,7 +6,7 @@ from emu.base.contract import Contract, WrongAnswer, ignored, returns
 from emu.config.heap import HeapConfig
 from emu.heap.allocator import FAILED, Cell
 from emu.heap.arena import Arena
-from emu.heap.spans import Spans
+from emu.heap.intervals import IntervalMap
 
 
 class AllocatorContract(Contract):
@@ -17,10 +17,10 @@ class AllocatorContract(Contract):
 
     def __init__(self, plugin: Any, arena: Arena, config: HeapConfig) -> None:
         super().__init__(plugin)
-        plugin.meets_misuse = False  # only live cells can be checked
+        plugin.handles_misuse = False  # only live cells can be checked
         self.arena = arena
         self.align = config.align
-        self.live = Spans()
+        self.live = IntervalMap()
         self.lengths: dict[int, int] = {}  # by live cell
         self.n_steps = 0
 

@@ -1,5 +1,5 @@
 # compiled
-"""Symbian's simulated allocation failures."""
+"""Simulated allocation failures: Symbian's for one heap, and `emu oom`'s for a whole run."""
 
 from typing import Final, final
 
@@ -19,7 +19,24 @@ FIXED_SEED: Final = 12345
 
 
 @final
-class Failures:
+class Attempts:
+    """Counts the attempts to allocate in all of a run's heaps, and makes number `fail_at` fail."""
+
+    def __init__(self) -> None:
+        self.count: i64 = 0
+        self.fail_at: i64 = 0
+        self.failed_line: i64 = 0
+
+    def fails(self, line: i64) -> bool:
+        self.count += 1
+        if self.count != self.fail_at:
+            return False
+        self.failed_line = line
+        return True
+
+
+@final
+class SimulatedFailures:
     """Decides each attempt in turn. Only the true random modes use `seed`."""
 
     def __init__(self, mode: str, rate: i64, burst: i64, seed: int) -> None:

@@ -13,14 +13,13 @@ from emu.base.events import EventLog, Record
 from emu.config.heap import HeapConfig
 from emu.heap.allocator import FAILED, FREED_FILL, Allocator
 from emu.heap.arena import Arena
-from emu.heap.failures import Failures
+from emu.heap.failures import Attempts, SimulatedFailures
 from emu.heap.findings import Leak, report_failure, report_leaks
-from emu.heap.ledger import Ledger
-from emu.heap.marks import Marks
+from emu.heap.marks import MarkLevels
 from emu.heap.origin import Origin
 from emu.heap.provenance import Provenance
 from emu.heap.shadow import Shadow
-from emu.heap.usage import Usage
+from emu.heap.usage import HeapUsage
 from emu.vm.backlog import Backlog
 
 NULL: Final = -2  # the cell that some allocators give for no bytes
@@ -46,13 +45,13 @@ class Heap:
         self.log: Final = log
         self.call_cycles: i64 = config.call_cycles
         self.search_cycles: i64 = config.search_cycles
-        self.fills = config.debug and not self.allocator.meets_misuse
+        self.fills = config.debug and not self.allocator.handles_misuse
         self.requests: Final = Shadow()  # by live cell: 1 more than the bytes asked for
-        self.usage: Final = Usage(name, self.allocator, log)
+        self.usage: Final = HeapUsage(name, self.allocator, log)
         self.provenance: Final = Provenance(name, arena.address, log)
-        self.marks = Marks()
-        self.failures: Failures | None = None
-        self.ledger = Ledger()
+        self.marks = MarkLevels()
+        self.failures: SimulatedFailures | None = None
+        self.attempts = Attempts()  # the registry replaces it with the run's
         self.on_first_alloc: Callable[[], object] | None = None
         self.n_allocs: i64 = 0
         self.n_reallocs: i64 = 0
@@ -104,6 +103,7 @@ class Heap:
         return self._address(cell)
 
     def free(self, address: int, origin: Origin | None = None) -> None:
+        """Null is ignored. A freed cell makes a finding, and what was never a cell a panic."""
         if address == 0:
             return
         cell = self._cell_at(address)
@@ -112,7 +112,7 @@ class Heap:
             self.provenance.is_stale("double_free", cell, origin)
             length = self.allocator.alloc_len(cell)
             self.release(cell)
-            self.provenance.bury(cell, length, request)
+            self.provenance.note_free(cell, length, request)
         elif self._passes_misuse("double_free", cell, origin):
             self.release(cell)
         else:
@@ -127,7 +127,7 @@ class Heap:
 
     def check_use(self, address: int, origin: Origin | None = None) -> None:
         """Make the `use_after_free` finding if the address lies in a freed cell."""
-        if self.provenance.graves.used:
+        if self.provenance.freed.used:
             self.provenance.is_stale("use_after_free", address - self.arena.address, origin)
 
     def alloc_len(self, address: int) -> i64:
@@ -137,11 +137,13 @@ class Heap:
         return self.allocator.alloc_len(cell)
 
     def here(self) -> Origin:
+        """The origin of a cell that the current line allocates, with no call chain."""
         return Origin(self.log.thread or "", self.log.line, None)
 
     # By cell.
 
     def place(self, size: i64, exempt: bool = False) -> i64:
+        """The new cell, or NULL; or GuestError. `emu oom` never fails an `exempt` request."""
         self._attempt(size, exempt)
         cell: i64 = NULL
         if size > 0 or not self.allocator.null_for_zero:
@@ -164,8 +166,9 @@ class Heap:
         return cell
 
     def resize(self, old: i64, size: i64, may_move: bool = True, exempt: bool = False) -> i64:
+        """The cell's new offset. On GuestError it is as it was."""
         request = self._request(old)
-        if request < 0 and not self.allocator.meets_misuse:
+        if request < 0 and not self.allocator.handles_misuse:
             return self.place(size, exempt)
         usable, header = self.allocator.alloc_len(old), self.allocator.header_of(old)
         if size > usable:
@@ -202,7 +205,7 @@ class Heap:
             self.usage.remove(request, usable, header)
             if self.marks.used:
                 self.marks.remove(cell)
-        elif self.allocator.meets_misuse:
+        elif self.allocator.handles_misuse:
             self.allocator.free(cell)
         steps = self._charge()
         self.n_frees += 1
@@ -229,6 +232,7 @@ class Heap:
     # The whole heap.
 
     def compress(self) -> i64:
+        """Give back what is free at the top, and return how many bytes that was."""
         self.usage.before_change()
         released = self.allocator.compress()
         self._charge()
@@ -239,6 +243,7 @@ class Heap:
         return self._address(self.allocator.base)
 
     def charge_walk(self, n_cells: i64) -> None:
+        """Charge for one call that visits so many cells."""
         self.arena.backlog.owe(HEAP, self.call_cycles + n_cells * self.search_cycles)
 
     def room(self) -> list[int]:
@@ -277,7 +282,7 @@ class Heap:
             cause = f"live cells {where}: {actual:,}, not {expected:,}"
             raise Panic("ALLOC COUNT", expected * 65536 + actual, cause)
 
-    def leftovers(self) -> list[Leak]:
+    def unfreed(self) -> list[Leak]:
         """The live cells that would be leaks if the heap died now."""
         leaks: list[Leak] = []
         for cell in self.requests.offsets() if self.usage.n_cells > 0 else []:
@@ -290,9 +295,10 @@ class Heap:
         """Report what is still live as leaked."""
         if self.usage.n_operations > 0:
             self.usage.sample()
-        self.report(self.leftovers())
+        self.report(self.unfreed())
 
     def report(self, leaks: list[Leak]) -> None:
+        """Make the findings for these cells, and count them as the heap's leaks."""
         self.leaked_bytes = sum([leak.size for leak in leaks])
         self.leaked_cells = len(leaks)
         report_leaks(self.log, self.name, leaks)
@@ -335,18 +341,18 @@ class Heap:
     def _passes_misuse(self, kind: str, cell: i64, origin: Origin | None = None) -> bool:
         """For what is not a live cell: whether to pass it to the allocator all the same."""
         stale = self.provenance.is_stale(kind, cell, origin)
-        if not (stale or self.allocator.meets_misuse):
+        if not (stale or self.allocator.handles_misuse):
             raise Panic("USER", 42, f"{self._address(cell):#x} is not a cell of heap {self.name}")
-        return self.allocator.meets_misuse
+        return self.allocator.handles_misuse
 
     def may_fail_next(self) -> bool:
         """False if it is certain that the next attempt gets no simulated failure."""
-        return self.failures is not None or self.ledger.n_attempts + 1 == self.ledger.fail_at
+        return self.failures is not None or self.attempts.count + 1 == self.attempts.fail_at
 
     def fails_attempt(self, exempt: bool) -> bool:
         """Count an attempt to allocate, and say whether it gets a simulated failure."""
         fails = self.failures is not None and self.failures.fails()
-        return (not exempt and self.ledger.fails_attempt(self.log)) or fails
+        return (not exempt and self.attempts.fails(self.log.line)) or fails
 
     def _attempt(self, size: i64, exempt: bool) -> None:
         if self.fails_attempt(exempt):
@@ -365,8 +371,8 @@ class Heap:
         self.requests.put(cell, size + 1)
         self.requested_bytes += size
         self.usage.add(size, usable, self.allocator.header_of(cell))
-        if self.provenance.graves.used:
-            self.provenance.graves.clear(cell, cell + usable)
+        if self.provenance.freed.used:
+            self.provenance.freed.clear(cell, cell + usable)
 
     def _describe(self, cell: i64, size: i64, steps: i64) -> Record:
         return {

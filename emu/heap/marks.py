@@ -7,7 +7,7 @@ from mypy_extensions import i64
 
 
 @final
-class Marks:
+class MarkLevels:
     def __init__(self) -> None:
         self.level: i64 = 0
         self.stamps: dict[int, int] = {}  # by cell, for those above level 0

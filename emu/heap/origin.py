@@ -53,6 +53,8 @@ class Freed:
 
 @final
 class Origin:
+    """One allocation. Pointers keep it after the cell is freed, and `fate` then says how."""
+
     def __init__(self, thread: str, line: i64, call: CallSite | None, class_name: str = "") -> None:
         self.thread = thread
         self.line = line

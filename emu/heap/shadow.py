@@ -1,5 +1,5 @@
 # compiled
-"""Words kept on the host, beside an arena's memory, where the guest cannot overwrite them."""
+"""Metadata kept on the host, beside an arena's memory, where the guest cannot overwrite them."""
 
 from typing import Final, final
 

@@ -13,7 +13,7 @@ _SAMPLES_PER_DOUBLING: Final = 64
 
 
 @final
-class Usage:
+class HeapUsage:
     def __init__(self, heap: str, allocator: Allocator, log: EventLog) -> None:
         self.heap = heap
         self.allocator: Final = allocator
@@ -32,6 +32,7 @@ class Usage:
         self.next_sample: i64 = _LEAST_INTERVAL
 
     def add(self, size: i64, usable: i64, header: i64) -> None:
+        """Count a cell that was just placed for a request of `size` bytes."""
         self.n_cells += 1
         self.payload += size
         self.usable += usable
@@ -56,6 +57,7 @@ class Usage:
             self.measure_peak()
 
     def measure_peak(self) -> None:
+        """Bring `free_at_peak` and `largest_at_peak` up to date."""
         if self.holes.n_changes >= 0:
             lengths = self.holes.recall(self.allocator.free_lengths())
             self.free_at_peak = sum(lengths)

@@ -4,7 +4,7 @@ from emu.base.clock import COUNTERS, END_OF_TIME
 from emu.base.events import EventLog
 from emu.base.units import format_time
 from emu.config.schema import Config
-from emu.heap.ledger import Ledger
+from emu.heap.registry import HeapRegistry
 from emu.kernel.attachments import Attachments
 from emu.kernel.bounds import FINDINGS, Bounds
 from emu.kernel.ipc.messages import awaits_clients
@@ -45,9 +45,9 @@ class Kernel(Attachments):
         self.declared: dict[str, KernelObject] = {}  # the scenario's semaphores and mutexes
         self.n_handles = 0  # ever opened
         self.addresses = AddressMap()  # of the zones that are common to all processes
-        self.heaps = Ledger()
+        self.heaps = HeapRegistry()
         self.n_heap_contentions = 0
-        self.heaps.fail_at = config.inject.fail_allocation or 0
+        self.heaps.attempts.fail_at = config.inject.fail_allocation or 0
         self.server = KernelServer(config.kernel, self.scheduler)
         own = [self.server.thread, *(core.null for core in self.scheduler.cores)]
         self.own_threads = {thread.name: thread for thread in own}  # the latest of each name

@@ -10,8 +10,8 @@ from emu.base.clock import COMPUTE, Clock
 from emu.base.errors import GuestError, Panic, cpu_fault, script_fault
 from emu.base.host import poll
 from emu.base.rng import Rng
-from emu.heap.ledger import Ledger
 from emu.heap.origin import Origin
+from emu.heap.registry import HeapRegistry
 from emu.kernel.kernel import Kernel
 from emu.kernel.memory.user_heap import UserHeap
 from emu.kernel.process import exits
@@ -34,7 +34,7 @@ class Task(Body):
         kernel: Kernel = user.kernel
         self.user = user
         self.kernel = kernel
-        self.heaps: Final[Ledger] = kernel.heaps
+        self.heaps: Final[HeapRegistry] = kernel.heaps
         self.scheduler: Final = kernel.scheduler
         self.log: Final = kernel.log
         self.thread: Final = user.thread

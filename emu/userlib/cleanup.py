@@ -23,6 +23,8 @@ _SPARE: Final = 2  # so that a trap and one push can always start without memory
 
 @final
 class Item:
+    """A value pushed at `line`, and how a leave is to destroy it."""
+
     def __init__(
         self, value: object, kind: str, destroy: Callable[[Task, object], Activity], line: int
     ) -> None:
@@ -45,6 +47,8 @@ def _misuse(reason: int, cause: str) -> Panic:
 
 
 class CleanupStack:
+    """Each trap opens a level. Misuse panics E32USER-CBase, with Symbian's reason numbers."""
+
     def __init__(self, task: Task, cells: list[int]) -> None:
         self.task = task
         self.cells = cells

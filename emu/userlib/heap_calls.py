@@ -41,7 +41,7 @@ def give_back(task: Task, heap: Heap, address: int, origin: Origin | None) -> No
 def free_untyped(task: Task, heap: Heap, value: object) -> None:
     """Free the cell at an address, with no thought for what it holds."""
     obj = object_of(value)
-    if obj is not None and obj.home.frees_by_itself(obj):
+    if obj is not None and obj.storage.frees_by_itself(obj):
         return
     give_back(task, heap, number_of(value), origin_of(value))
     if obj is not None:

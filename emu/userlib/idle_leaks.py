@@ -17,7 +17,7 @@ from emu.kernel.process.process import Process
 from emu.runtime.code import number_of, origin_of
 from emu.runtime.frame import Frame
 from emu.runtime.shared import Globals, Tasks
-from emu.userlib.homes import FrameObjects
+from emu.userlib.storage import FrameObjects
 
 
 def check_idle_servers(kernel: Kernel) -> None:
@@ -25,7 +25,7 @@ def check_idle_servers(kernel: Kernel) -> None:
     for process in kernel.lifecycle.processes.values():
         for _, collector in process.attached(Collectors).by_settings:
             collector.close()
-        cells = {each.heap: each.heap.leftovers() for each in process.heaps}
+        cells = {each.heap: each.heap.unfreed() for each in process.heaps}
         search = _Search(process, [cell for some in cells.values() for cell in some])
         lost = search.unreached()
         for heap, some in cells.items():

@@ -3,7 +3,7 @@
 
 from emu.base.errors import GuestError
 from emu.base.events import Record
-from emu.gc.objects import SINGLE, Element, Obj
+from emu.gc.objects import SINGLE, ElementRef, Obj
 from emu.kernel.sched.thread import Activity
 from emu.runtime.code import Instruction, number_of
 from emu.runtime.frame import Guard
@@ -58,7 +58,7 @@ def destroy(task: Task, obj: Obj, cause: int, n_elements: int | None = None) -> 
 
 
 def _announce_call(task: Task, kind: str, obj: Obj, index: int, cause: int) -> object:
-    this = obj if obj.count == SINGLE else Element(obj, index)
+    this = obj if obj.count == SINGLE else ElementRef(obj, index)
     channel = task.log.channel(kind)
     if channel.note():
         fields: Record = {"class": obj.layout.name, "address": hex(number_of(this))}

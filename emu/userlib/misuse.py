@@ -22,6 +22,7 @@ def report_once(task: Task, kind: str, message: str, details: Record) -> None:
 
 
 def mismatch(task: Task, value: object, message: str) -> None:
+    """Make the `mismatched_delete` finding."""
     origin = origin_of(value)
     details: Record = {"address": hex(number_of(value))} | (origin.details() if origin else {})
     report_once(task, "mismatched_delete", message, details)
@@ -29,12 +30,12 @@ def mismatch(task: Task, value: object, message: str) -> None:
 
 def why_not_a_cell(task: Task, heap: Heap, address: int) -> str:
     """What emu knows, and the allocator does not, of an address whose freeing has panicked."""
-    home = task.heaps.heap_at(task.space, address)
-    if home is None:
+    owner = task.heaps.heap_at(task.space, address)
+    if owner is None:
         return ""
-    if home is not heap:
-        return f"; {address:#x} belongs to heap {home.name}, and this thread is using {heap.name}"
-    for start, size, origin in heap.leftovers():
+    if owner is not heap:
+        return f"; {address:#x} belongs to heap {owner.name}, and this thread is using {heap.name}"
+    for start, size, origin in heap.unfreed():
         if origin is not None and start < address < start + size:
             inside = f"{address - start:,} bytes into"
             return f"; {address:#x} is {inside} the live cell allocated at line {origin.line}"

@@ -14,7 +14,7 @@ from typing import Final, final
 
 from emu.base.codes import ARGUMENT, NO_MEMORY
 from emu.base.errors import GuestError, Panic
-from emu.gc.objects import SINGLE, Element, Obj
+from emu.gc.objects import SINGLE, ElementRef, Obj
 from emu.gc.references import holdings
 from emu.heap.heap import Heap
 from emu.kernel.process.process import Process
@@ -23,10 +23,10 @@ from emu.runtime.code import Procedure, number_of
 from emu.runtime.leave import Throw, Unwinding
 from emu.runtime.task import Task
 from emu.userlib.heap_calls import free_untyped, give_back, on_heap
-from emu.userlib.homes import CellHome, StackHome
 from emu.userlib.lifetime import announce, construct, destroy
 from emu.userlib.misuse import mismatch
 from emu.userlib.pointers import Pointer
+from emu.userlib.storage import CellStorage, StackStorage
 from emu.vm.access import READ
 
 COOKIE_BYTES: Final = 8
@@ -35,7 +35,7 @@ BAD_ARRAY_NEW_LENGTH: Final = ARGUMENT
 
 
 @final
-class Form:
+class NewForm:
     """`new (ELeave)` is neither of these; `new (std::nothrow)` is both."""
 
     def __init__(self, cpp: bool, gives_null: bool) -> None:
@@ -54,7 +54,7 @@ class NewHandler:
         self.procedure: Procedure | None = None
 
 
-def with_new_handler(task: Task, form: Form, attempt: Callable[[], Activity]) -> Activity:
+def with_new_handler(task: Task, form: NewForm, attempt: Callable[[], Activity]) -> Activity:
     """operator new's loop: in C++, call the handler and try again for as long as there is one."""
     while True:
         try:
@@ -77,7 +77,9 @@ def cookie_bytes(obj: Obj) -> int:
     return COOKIE_BYTES if obj.count != SINGLE and obj.layout.destructor is not None else 0
 
 
-def new_in_cell(task: Task, obj: Obj, arguments: list[object], form: Form, cause: int) -> Activity:
+def new_in_cell(
+    task: Task, obj: Obj, arguments: list[object], form: NewForm, cause: int
+) -> Activity:
     size = cookie_bytes(obj) + obj.size
     cause = announce(task, "operator.new", obj, cause, size)
     yield from with_new_handler(
@@ -98,7 +100,7 @@ def _place(task: Task, obj: Obj, size: int, heap: Heap) -> None:
     origin = task.origin(obj.layout.name)
     cell = heap.alloc(size, obj.layout.cbase and obj.count == SINGLE, origin)
     obj.address = cell + cookie_bytes(obj)
-    obj.home, obj.origin, obj.dead = CellHome(heap, origin), origin, False
+    obj.storage, obj.origin, obj.dead = CellStorage(heap, origin), origin, False
     origin.holdings = partial(holdings, obj)
     if cookie_bytes(obj):
         task.space.write(cell, COOKIE_BYTES, obj.count << 32 | obj.layout.size)
@@ -109,7 +111,7 @@ def delete(task: Task, value: object, as_array: bool | None = None) -> Activity:
     """`delete[]` if `as_array`, and `delete` if not; with None, whichever matches the `new`."""
     if number_of(value) == 0:
         return
-    if isinstance(value, Element) and value.index == 0:
+    if isinstance(value, ElementRef) and value.index == 0:
         value = value.array
     if not isinstance(value, Obj):
         source = "`alloc`" if isinstance(value, Pointer) else "no `new`"
@@ -132,13 +134,13 @@ def _delete(task: Task, obj: Obj, as_array: bool) -> Activity:
     # delete[] looks for a cookie whether or not there is one, and delete never does.
     destructor = obj.layout.destructor
     cookie = COOKIE_BYTES if as_array and destructor is not None else 0
-    own_memory = obj.home.frees_by_itself(obj)
+    own_memory = obj.storage.frees_by_itself(obj)
     if cookie and not own_memory:
         task.backlog.access(obj.address - cookie, cookie, READ)
     yield from destroy(task, obj, cause, None if as_array or not is_array else min(obj.count, 1))
     if own_memory:
         return
-    if isinstance(obj.home, StackHome):
+    if isinstance(obj.storage, StackStorage):
         mismatch(task, obj, f"{obj.describe()} is a local, and was given to `delete`")
         raise Panic("USER", 42, f"{obj.address:#x} is on the stack, so it is not a cell")
     yield from _operator_delete(task, obj, obj.address - cookie, cause)

@@ -41,7 +41,7 @@ class Pointer(Value):
 def check_use(task: Task, heap: Heap, address: int, origin: Origin | None) -> None:
     """Make the `use_after_free` finding, if the address or the cell of `origin` has been freed."""
     provenance = heap.provenance
-    if provenance.graves.used:
+    if provenance.freed.used:
         provenance.call = task.frame.call_site()
         heap.check_use(address, origin)
         provenance.call = None
@@ -50,7 +50,7 @@ def check_use(task: Task, heap: Heap, address: int, origin: Origin | None) -> No
 def check_access(task: Task, at: Expr, address: int) -> None:
     """`check_use`, for an address that `at` gave."""
     heap = task.heaps.heap_at(task.space, address)
-    if heap is not None and heap.provenance.graves.used:
+    if heap is not None and heap.provenance.freed.used:
         check_use(task, heap, address, origin_of(_base(task, at)))
 
 

@@ -11,7 +11,7 @@ from emu.gc.tracing import TracingCollector
 class Sound(TracingCollector):
     def place(self, task, obj):
         if not self.spaces:
-            self.spaces.append(BumpSpace(self.ground, 4096))
+            self.spaces.append(BumpSpace(self.gc_heap, 4096))
         obj.address = self.spaces[0].take(task.backlog, 0, obj)
         return obj.address
     def trace(self, full):

@@ -82,8 +82,8 @@ def test_dead_locals_do_not_pile_up_among_the_roots():
     steps = new("G") + "{repeat: {times: 300, do: [{local: {class: N, as: a}}, {let: {a.f: G}}]}}"
     result = play(steps, "refcount")
     kept = [each for each in gc.get_objects() if isinstance(each, Roots)]
-    (roots,) = [each for each in kept if each.home.log is result.kernel.log]
-    assert len(roots.outsiders) < 100
+    (roots,) = [each for each in kept if each.storage.log is result.kernel.log]
+    assert len(roots.external_holders) < 100
 
 
 def test_a_scripted_cycle_survives_a_full_heap():
@@ -377,9 +377,9 @@ from emu.gc.tracing import TracingCollector
 class Mine(TracingCollector):
     """Marks recursively, by itself. It forgets the second field, so it has a bug."""
 
-    def __init__(self, process, name, ground, **options):
-        super().__init__(process, name, ground, **options)
-        self.sweeper = Sweeper(self, self.crew, ground.config.max, 1)
+    def __init__(self, process, name, gc_heap, **options):
+        super().__init__(process, name, gc_heap, **options)
+        self.sweeper = Sweeper(self, self.crew, gc_heap.config.max, 1)
 
     def place(self, task, obj):
         return self.sweeper.place(task.backlog, obj)

@@ -6,6 +6,7 @@ from support import one_thread, plan_of, run
 
 from emu.base.errors import GuestError, Panic
 from emu.heap.origin import CallSite, Origin
+from emu.heap.registry import HeapRegistry
 from emu.runs.machine import Machine
 
 each_allocator = pytest.mark.parametrize("name", ALLOCATORS)
@@ -64,9 +65,9 @@ def test_a_realloc_that_moves_leaves_stale_pointers_and_keeps_the_origin():
     new = heap.realloc(old, 100)
     heap.check_use(old)
     assert "moved by a realloc" in heap.log.findings[0]["message"]
-    address, size, kept = heap.leftovers()[-1]
+    address, size, kept = heap.unfreed()[-1]
     assert (address, size, kept.line) == (new, 100, 3)
-    assert old not in [leak.address for leak in heap.leftovers()]
+    assert old not in [leak.address for leak in heap.unfreed()]
 
 
 def test_an_origin_tells_a_stale_pointer_after_its_address_is_used_again():
@@ -128,16 +129,16 @@ def test_true_random_failure_follows_the_seed():
 
 def test_the_ledger_fails_one_attempt_of_the_whole_run():
     machine = Machine(plan_of(MISUSE))
-    ledger = machine.kernel.heaps
-    ledger.fail_at = 2
+    attempts = machine.kernel.heaps.attempts
+    attempts.fail_at = 2
     summary = machine.run()
-    assert (ledger.n_attempts, ledger.failed_line) == (2, 7)
+    assert (attempts.count, attempts.failed_line) == (2, 7)
     assert "simulated failure" in summary["problems"][0]["message"]
 
 
 def test_the_ledger_passes_over_exempt_attempts():
     heap, exempt = make_heap(), Origin("t", 1, None)
-    heap.ledger.fail_at, exempt.exempt = 1, True
+    heap.attempts.fail_at, exempt.exempt = 1, True
     heap.alloc(8, False, exempt)
     with pytest.raises(GuestError):
         heap.alloc(8)
@@ -152,8 +153,9 @@ def test_fragmentation_is_that_at_peak_payload_however_long_ago():
     for _ in range(20_000):
         heap.release(heap.place(8))
     assert len(heap.allocator.holes.changes) <= 1 << 17
-    heap.ledger.opened(heap)
-    metrics = heap.ledger.metrics()
+    registry = HeapRegistry()
+    registry.opened(heap)
+    metrics = registry.metrics()
     assert metrics["heap.internal_fragmentation"] == (3032 - 3001) / 3032
     assert metrics["heap.external_fragmentation"] == 112 / (112 + 952)
     assert metrics["heap.utilisation"] == 3001 / 4112

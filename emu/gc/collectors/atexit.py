@@ -13,7 +13,7 @@ from emu.runtime.shared import Tasks
 from emu.runtime.task import Task
 
 
-class AtExit(Collector):
+class AtExitCollector(Collector):
     summary = "Frees nothing until the process exits, and then each cell that is left."
     options: ClassVar[dict[str, Option]] = {}
     manages_objects = False
@@ -46,7 +46,7 @@ class _Handler:
     def _free_all(self, task: Task) -> Activity:
         stats = task.kernel.attached(GcStats)
         for heap in [each.heap for each in self.heaps if each.access_count]:
-            for cell in reversed(heap.leftovers()):
+            for cell in reversed(heap.unfreed()):
                 stats.n_freed += 1
                 name = cell.origin.class_name if cell.origin else ""
                 fields = {"heap": heap.name, "address": hex(cell.address), "class": name or None}

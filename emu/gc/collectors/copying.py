@@ -6,7 +6,7 @@ from typing import Any, ClassVar, final
 from emu.base.plugins import Option
 from emu.gc import tracing
 from emu.gc.evacuator import Evacuator
-from emu.gc.ground import Ground
+from emu.gc.gc_heap import GcHeap
 from emu.gc.objects import Obj
 from emu.kernel.process.process import Process
 from emu.kernel.sched.thread import Activity
@@ -18,9 +18,9 @@ class Copying(tracing.TracingCollector):
     summary: ClassVar[str] = "Copies the survivors from one half of the heap to the other."
     options: ClassVar[dict[str, Option]] = {**tracing.TRACING_OPTIONS, **tracing.COPYING_OPTIONS}
 
-    def __init__(self, process: Process, name: str, ground: Ground, **options: Any) -> None:
-        super().__init__(process, name, ground, **options)
-        self.evacuator = Evacuator(self, self.crew, options, ground.config.max // 2)
+    def __init__(self, process: Process, name: str, gc_heap: GcHeap, **options: Any) -> None:
+        super().__init__(process, name, gc_heap, **options)
+        self.evacuator = Evacuator(self, self.crew, options, gc_heap.config.max // 2)
 
     def place(self, task: Task, obj: Obj) -> bool:
         return self.evacuator.place(task.backlog, obj)

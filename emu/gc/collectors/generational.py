@@ -10,7 +10,7 @@ from emu.base.plugins import Option
 from emu.base.scalars import Integer, Size
 from emu.gc import tracing
 from emu.gc.evacuator import Evacuator
-from emu.gc.ground import Ground
+from emu.gc.gc_heap import GcHeap
 from emu.gc.objects import OLD, Obj, object_of
 from emu.gc.sweeper import Sweeper
 from emu.gc.tracer import EVERYTHING, Tracer
@@ -26,7 +26,7 @@ class _Nursery(Evacuator):
 
     def __init__(self, owner: tracing.TracingCollector, options: dict[str, Any], each: i64) -> None:
         super().__init__(owner, owner.crew, options, each)
-        limit = owner.ground.config.max - 2 * each
+        limit = owner.gc_heap.config.max - 2 * each
         self.old = Sweeper(owner, owner.crew, limit, options["sweep_cycles"])
         self.promotion_age: i64 = 0
         self.remembers: bool = options["barrier"] != "none"
@@ -47,7 +47,7 @@ class _Nursery(Evacuator):
         self.remember(holder, child)
 
     def remember(self, holder: Obj, child: Obj) -> bool:
-        crosses = holder.age == OLD and child.age != OLD and child.home is holder.home
+        crosses = holder.age == OLD and child.age != OLD and child.storage is holder.storage
         if not crosses or holder.remembered:
             return False
         holder.remembered = True
@@ -77,9 +77,9 @@ class Generational(tracing.TracingCollector):
         "promotion_age": Option(Integer(1, 255), 2, "Minor collections survived, to become old."),
     }
 
-    def __init__(self, process: Process, name: str, ground: Ground, **options: Any) -> None:
-        super().__init__(process, name, ground, **options)
-        self.nursery = _Nursery(self, options, min(options["nursery"], ground.config.max // 8))
+    def __init__(self, process: Process, name: str, gc_heap: GcHeap, **options: Any) -> None:
+        super().__init__(process, name, gc_heap, **options)
+        self.nursery = _Nursery(self, options, min(options["nursery"], gc_heap.config.max // 8))
         self.old = self.nursery.old
         self.marker = Tracer(self, self.crew, options)
         self.promotion_age: i64 = options["promotion_age"]
@@ -90,7 +90,7 @@ class Generational(tracing.TracingCollector):
         self.due_at += self.nursery.active.capacity
 
     def place(self, task: Task, obj: Obj) -> bool:
-        large = 4 * self.ground.footprint(obj) > self.nursery.active.capacity
+        large = 4 * self.gc_heap.footprint(obj) > self.nursery.active.capacity
         if large or (self.crew.n_stops > 0 and not self._fits_nursery(obj)):
             obj.age = OLD
             return self.old.place(task.backlog, obj)
@@ -98,7 +98,7 @@ class Generational(tracing.TracingCollector):
         return self.nursery.place(task.backlog, obj)
 
     def _fits_nursery(self, obj: Obj) -> bool:
-        return self.nursery.active.make_room(self.nursery.active.used + self.ground.footprint(obj))
+        return self.nursery.active.make_room(self.nursery.active.used + self.gc_heap.footprint(obj))
 
     def on_write(self, task: Task, holder: Obj, old: object, new: object) -> None:
         child = object_of(new)

@@ -9,7 +9,7 @@ from mypy_extensions import i64
 from emu.base.clock import GC, HEAP
 from emu.base.plugins import Option
 from emu.gc import tracing
-from emu.gc.ground import Ground
+from emu.gc.gc_heap import GcHeap
 from emu.gc.objects import Obj, object_of
 from emu.gc.spaces import BumpSpace
 from emu.gc.tracer import Tracer
@@ -27,10 +27,10 @@ class MarkCompact(tracing.TracingCollector):
     summary: ClassVar[str] = "Marks, then slides the survivors down in order, leaving one free run."
     options: ClassVar[dict[str, Option]] = {**tracing.TRACING_OPTIONS, **tracing.SWEEP_OPTIONS}
 
-    def __init__(self, process: Process, name: str, ground: Ground, **options: Any) -> None:
-        super().__init__(process, name, ground, **options)
+    def __init__(self, process: Process, name: str, gc_heap: GcHeap, **options: Any) -> None:
+        super().__init__(process, name, gc_heap, **options)
         self.tracer = Tracer(self, self.crew, options)
-        self.space = BumpSpace(ground, ground.config.max)
+        self.space = BumpSpace(gc_heap, gc_heap.config.max)
         self.spaces.append(self.space)
         self.sweep_cycles: i64 = options["sweep_cycles"]
         self.objects: list[Obj] = []  # in address order
@@ -63,17 +63,17 @@ class MarkCompact(tracing.TracingCollector):
             yield
 
     def _plan(self, backlog: Backlog, obj: Obj) -> None:
-        self.ground.touch_header(backlog, obj, WRITE if obj.reached_in == self.number else READ)
+        self.gc_heap.touch_header(backlog, obj, WRITE if obj.reached_in == self.number else READ)
 
     def _move(self, backlog: Backlog, obj: Obj) -> None:
         address = self.space.take(backlog, GC, obj)
         if address != obj.address:
-            self.ground.move(backlog, obj, address)
+            self.gc_heap.move(backlog, obj, address)
             self.stats.copied_bytes += obj.size
 
     def _update(self, backlog: Backlog, obj: Obj) -> None:
         for slot in range(len(obj.slots)):
             child = object_of(obj.slots[slot])
-            if child is not None and child.home is self:
-                self.ground.touch_header(backlog, child, READ)
-                self.ground.rewrite(backlog, obj, slot)
+            if child is not None and child.storage is self:
+                self.gc_heap.touch_header(backlog, child, READ)
+                self.gc_heap.rewrite(backlog, obj, slot)

@@ -21,7 +21,7 @@ from emu.base.plugins import Option
 from emu.base.scalars import Integer
 from emu.gc import tracing
 from emu.gc.barriers import Barrier
-from emu.gc.ground import Ground
+from emu.gc.gc_heap import GcHeap
 from emu.gc.objects import Obj
 from emu.gc.sweeper import Sweeper
 from emu.gc.tracer import EVERYTHING, Tracer
@@ -47,18 +47,18 @@ class MarkSweep(tracing.TracingCollector):
         "slice": Option(Integer(1), 100, "Objects marked or swept in one piece of a cycle."),
     }
 
-    def __init__(self, process: Process, name: str, ground: Ground, **options: Any) -> None:
-        super().__init__(process, name, ground, **options)
+    def __init__(self, process: Process, name: str, gc_heap: GcHeap, **options: Any) -> None:
+        super().__init__(process, name, gc_heap, **options)
         self.mode: str = options["mode"]
         self.slice: i64 = options["slice"]
         self.tracer = Tracer(self, self.crew, options)
         self.barrier = Barrier(self.tracer, options)
-        self.sweeper = Sweeper(self, self.crew, ground.config.max, options["sweep_cycles"])
+        self.sweeper = Sweeper(self, self.crew, gc_heap.config.max, options["sweep_cycles"])
         self.phase: i64 = _IDLE
         self.scripted = False  # the open cycle moves only by `gc.step`
         self.unscanned: list[Task] = []
         self.n_retries = 0
-        self.wanted: i64 = 0  # the crew goes on by itself until this many cycles have ended
+        self.wanted: i64 = 0  # the workers go on unasked until this many cycles have ended
         self.waiting = WaitQueue(f"a collection of {name}")
         # Pacing: a piece of work is owed for each `pace` bytes allocated.
         self.pace: i64 = 0
@@ -67,7 +67,7 @@ class MarkSweep(tracing.TracingCollector):
         self.stall_above: i64 = 0
         self.stalled = WaitQueue(f"the collector of {name} to catch up")
         self.stalled_at = -1
-        self.borrowed = False  # a mutator has yielded its core to the crew
+        self.borrowed = False  # a mutator has yielded its core to the workers
         self._set_trigger()
 
     @staticmethod
@@ -92,7 +92,7 @@ class MarkSweep(tracing.TracingCollector):
         if self.unscanned:
             self.barrier.on_publish(task, obj)
 
-    # The pieces of a cycle, which the crew's leader runs.
+    # The pieces of a cycle, which the leading worker runs.
 
     def _begin(self, leave_unscanned: list[Task]) -> Activity:
         self.begin_collection("full")
@@ -240,7 +240,7 @@ class MarkSweep(tracing.TracingCollector):
             yield from self.crew.stop_for(task, "slice", self._piece())
         elif not helps:
             self.borrowed = True
-            self.crew.rouse(task)
+            self.crew.wake_leader(task)
             self.scheduler.rotate(task.thread)
             yield
 
@@ -249,7 +249,7 @@ class MarkSweep(tracing.TracingCollector):
         if self.stalled_at < 0:
             self.stalled_at = self.scheduler.now()
         self.scheduler.wait_in(task.thread, self.stalled)
-        self.crew.rouse(task)
+        self.crew.wake_leader(task)
         yield
 
     def _end_stall(self) -> None:
@@ -260,7 +260,7 @@ class MarkSweep(tracing.TracingCollector):
 
     def reclaim(self, obj: Obj) -> None:
         super().reclaim(obj)
-        size = self.ground.footprint(obj)
+        size = self.gc_heap.footprint(obj)
         self.due_at -= size  # so that sweeping does not slow the pace
         self.stall_above -= size // 2  # so that the next cycle starts with room
 
@@ -283,7 +283,7 @@ class MarkSweep(tracing.TracingCollector):
         self.scripted = False
         self.wanted = self.number + 1
         self.scheduler.wait_in(task.thread, self.waiting)
-        self.crew.rouse(task)
+        self.crew.wake_leader(task)
         yield
 
     # A scripted cycle.
@@ -308,7 +308,7 @@ class MarkSweep(tracing.TracingCollector):
             yield from self._scan_stack(stack)
         elif obj is None:
             yield from self.tracer.drain(n_objects)
-        elif obj.home is self and not obj.dead:
+        elif obj.storage is self and not obj.dead:
             self.tracer.shade(self.crew.leader.backlog, 0, obj)
             self.tracer.scan(self.crew.leader.backlog, 0, obj)
 

@@ -9,9 +9,9 @@ from mypy_extensions import i64
 from emu.base.clock import GC, HEAP
 from emu.base.plugins import Option
 from emu.base.scalars import Cycles, Flag
-from emu.gc import oracle
+from emu.gc import verifier
 from emu.gc.collector import PRESSURE_OPTIONS, TRACING_ONLY, Collector
-from emu.gc.ground import Ground
+from emu.gc.gc_heap import GcHeap
 from emu.gc.objects import Obj, object_of
 from emu.gc.references import holdings, note_drop
 from emu.gc.spaces import FreeListSpace
@@ -39,16 +39,16 @@ class Refcount(Collector):
         "refcount never traces from the roots: each thread frees what it drops, as it runs",
     )
 
-    def __init__(self, process: Process, name: str, ground: Ground, **options: Any) -> None:
-        super().__init__(process, name, ground, **options)
+    def __init__(self, process: Process, name: str, gc_heap: GcHeap, **options: Any) -> None:
+        super().__init__(process, name, gc_heap, **options)
         self.counts = True
         self.finds_cycles: bool = options["cycles"]
         self.count_cycles: i64 = options["count_cycles"]
-        self.space = FreeListSpace(ground, ground.config.max)
+        self.space = FreeListSpace(gc_heap, gc_heap.config.max)
         self.spaces.append(self.space)
         self.objects: list[Obj] = []  # each knows its `index`
-        self.suspects: dict[Obj, None] = {}  # their counts fell, but not to zero
-        self.doomed: list[Obj] = []  # a cascade in progress
+        self.candidates: dict[Obj, None] = {}  # their counts fell, but not to zero
+        self.worklist: list[Obj] = []  # a cascade in progress
         if not self.finds_cycles:
             self.due_at = EVERYTHING
 
@@ -63,7 +63,7 @@ class Refcount(Collector):
     def referenced(self, task: Task, obj: Obj) -> None:
         if not obj.dead:
             task.backlog.owe(GC, self.count_cycles)
-            self.ground.touch_header(task.backlog, obj, WRITE)
+            self.gc_heap.touch_header(task.backlog, obj, WRITE)
 
     def unreferenced(self, task: Task, obj: Obj) -> None:
         if obj.dead:
@@ -73,34 +73,34 @@ class Refcount(Collector):
             if obj.origin is not None:
                 note_drop(task, obj.origin)
             if self.finds_cycles and obj.layout.n_slots > 0:
-                self.suspects[obj] = None
+                self.candidates[obj] = None
             return
-        self.doomed.append(obj)
-        if len(self.doomed) == 1:
+        self.worklist.append(obj)
+        if len(self.worklist) == 1:
             self._cascade(task)
 
     def _cascade(self, task: Task) -> None:
-        """Free the doomed. Those that they doom in turn join the list, so nothing recurses."""
+        """Free the worklist's objects. Children left unheld join it, so nothing recurses."""
         start = self.scheduler.now()
         i = 0
-        while i < len(self.doomed):
-            obj = self.doomed[i]
-            self._strike(obj)
+        while i < len(self.worklist):
+            obj = self.worklist[i]
+            self._remove(obj)
             for value in obj.slots:
                 drop(task, value)
             i += 1
-        self._give_back(task, self.doomed)
-        self.doomed.clear()
+        self._give_back(task, self.worklist)
+        self.worklist.clear()
         if i > 1 and task.when_paid is None and task.alive:
             task.when_paid = partial(self.stats.pause_ended, self.name, "cascade", start)
 
-    def _strike(self, obj: Obj) -> None:
+    def _remove(self, obj: Obj) -> None:
         last = self.objects.pop()
         if last is not obj:
             last.index = obj.index
             self.objects[obj.index] = last
         if self.finds_cycles:
-            self.suspects.pop(obj, None)
+            self.candidates.pop(obj, None)
         self.reclaim(obj)
 
     def _give_back(self, task: Task, dead: list[Obj]) -> None:
@@ -117,7 +117,7 @@ class Refcount(Collector):
         self.begin_collection("cycles")
         garbage, n_tried = self._trial_deletion(task)
         for obj in garbage:
-            self._strike(obj)
+            self._remove(obj)
         self._give_back(task, garbage)
         for obj in garbage:
             for value in obj.slots:
@@ -128,9 +128,9 @@ class Refcount(Collector):
         self.stats.pause_ended(self.name, "cycles", start)
 
     def _trial_deletion(self, task: Task) -> tuple[list[Obj], int]:
-        """Take away the references among what the suspects reach, and see what is still held."""
-        counts = {obj: int(obj.n_refs) for obj in self.suspects}
-        self.suspects = {}
+        """Take away the references among what the candidates reach, and see what is still held."""
+        counts = {obj: int(obj.n_refs) for obj in self.candidates}
+        self.candidates = {}
         pending = list(counts)
         while pending:
             for child in self._children(task, pending.pop()):
@@ -152,8 +152,8 @@ class Refcount(Collector):
         found: list[Obj] = []
         for slot in range(len(obj.slots)):
             child = object_of(obj.slots[slot])
-            if child is not None and child.home is self and not child.dead:
-                self.ground.touch(task.backlog, obj.address + obj.layout.offset(slot), READ)
+            if child is not None and child.storage is self and not child.dead:
+                self.gc_heap.touch(task.backlog, obj.address + obj.layout.offset(slot), READ)
                 self.referenced(task, child)
                 found.append(child)
         return found
@@ -161,8 +161,8 @@ class Refcount(Collector):
     def close(self) -> None:
         self.counts = False
         if not self.finds_cycles:
-            oracle.reachable(self.roots)
-            lost = [obj for obj in self.objects if not oracle.is_reachable(self.roots, obj)]
+            verifier.reachable(self.roots)
+            lost = [obj for obj in self.objects if not verifier.is_reachable(self.roots, obj)]
             lost.sort(key=_address_of)
             for obj in lost:
                 if obj.origin is not None:

@@ -7,8 +7,8 @@ from librt.vecs import extend, vec
 from mypy_extensions import i64
 
 from emu.heap.allocator import FAILED
-from emu.heap.allocators._blocks import ALLOCATED, LENGTH
-from emu.heap.words import Words
+from emu.heap.allocators._boundary_tags import ALLOCATED, LENGTH
+from emu.heap.metadata import Metadata
 
 _SHIFT: Final = 10
 
@@ -21,7 +21,7 @@ class FitIndex:
     rises at once, but falls only when a search finds it too high.
     """
 
-    def __init__(self, words: Words) -> None:
+    def __init__(self, words: Metadata) -> None:
         self.words: Final = words
         self.n_buckets: i64 = 1
         self.firsts = vec[i64]([0])  # by bucket: its lowest block, or 0

@@ -7,8 +7,8 @@ from librt.vecs import vec
 from mypy_extensions import i64
 
 from emu.heap.allocator import Cell
+from emu.heap.metadata import Metadata
 from emu.heap.shadow import Shadow
-from emu.heap.words import Words
 
 END: Final = -1
 _NEXT: Final = 0
@@ -19,7 +19,7 @@ _PREVIOUS: Final = 4
 class FreeLists:
     """The links are a block's first two words. The heads and bitmaps cost no accesses."""
 
-    def __init__(self, words: Words, n_lists: int) -> None:
+    def __init__(self, words: Metadata, n_lists: int) -> None:
         self.words: Final = words
         self.heads = vec[i64]([END] * n_lists)
         self.rows = vec[i64]([0] * (n_lists // 32 + 1))  # a bit for each list

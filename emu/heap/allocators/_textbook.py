@@ -9,7 +9,7 @@ from emu.base.plugins import Option
 from emu.base.scalars import Choice
 from emu.config.heap import HeapConfig
 from emu.heap.allocator import FAILED
-from emu.heap.allocators._blocks import ALLOCATED, LENGTH, NEVER, Blocks
+from emu.heap.allocators._boundary_tags import ALLOCATED, LENGTH, NEVER, BoundaryTags
 from emu.heap.arena import Arena
 
 OPTIONS: Final = {
@@ -27,7 +27,7 @@ OPTIONS: Final = {
 }
 
 
-class Textbook(Blocks):
+class Textbook(BoundaryTags):
     """Every block has both tags. The heap grows as by sbrk, and shrinks only when compressed."""
 
     def __init__(

@@ -12,11 +12,11 @@ from mypy_extensions import i64
 from emu.base.plugins import Option
 from emu.config.heap import HeapConfig
 from emu.heap.allocator import FAILED, Allocator, Cell
-from emu.heap.allocators._classed import TRIM_AT
 from emu.heap.allocators._lists import END, FreeLists, highest_bit, signed_cells
+from emu.heap.allocators._size_classes import TRIM_AT
 from emu.heap.arena import Arena, round_down, round_up
+from emu.heap.metadata import Metadata
 from emu.heap.shadow import Shadow
-from emu.heap.words import Words
 
 _N_ORDERS: Final = 32
 
@@ -29,7 +29,7 @@ class Buddy(Allocator):
     def __init__(self, arena: Arena, config: HeapConfig, trim_at: int) -> None:
         super().__init__(arena, config)
         self.holes.reported = True
-        self.lists: Final = FreeLists(Words(arena), _N_ORDERS)
+        self.lists: Final = FreeLists(Metadata(arena), _N_ORDERS)
         self.lengths: Final = Shadow()  # by block; negated if it is free, and 0 where none starts
         self.shadows = [self.lengths, self.lists.words.shadow]
         self.min_block: i64 = max(16, config.align)

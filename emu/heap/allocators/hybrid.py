@@ -14,8 +14,8 @@ from emu.base.plugins import Option
 from emu.base.scalars import Size
 from emu.config.heap import MAX_HEAP, HeapConfig
 from emu.heap.allocator import FAILED, Cell
-from emu.heap.allocators._classed import TRIM_AT, Classed
 from emu.heap.allocators._lists import END, FreeLists
+from emu.heap.allocators._size_classes import TRIM_AT, SizeClasses
 from emu.heap.arena import Arena, round_up
 from emu.heap.shadow import Shadow
 
@@ -28,7 +28,7 @@ _SLAB_HEADER: Final = 16
 
 
 @final
-class Hybrid(Classed):
+class Hybrid(SizeClasses):
     summary: ClassVar[str] = "Symbian's later heap: slabs, Doug Lea's bins, and whole pages."
     options: ClassVar[dict[str, Option]] = {
         "slabs_from": Option(Size(0, MAX_HEAP), "64KiB", "The chunk size that turns slabs on."),

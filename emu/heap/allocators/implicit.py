@@ -8,7 +8,7 @@ from mypy_extensions import i64
 from emu.base.plugins import Option
 from emu.config.heap import HeapConfig
 from emu.heap.allocator import FAILED
-from emu.heap.allocators._blocks import ALLOCATED, LENGTH
+from emu.heap.allocators._boundary_tags import ALLOCATED, LENGTH
 from emu.heap.allocators._fit_index import FitIndex
 from emu.heap.allocators._textbook import OPTIONS, Textbook
 from emu.heap.arena import Arena

@@ -38,7 +38,7 @@ class RHeap(Allocator):
 
     def __init__(self, arena: Arena, config: HeapConfig, fixed: bool = False) -> None:
         super().__init__(arena, config)
-        self.meets_misuse = True
+        self.handles_misuse = True
         self.holes.reported = True
         self.fixed = fixed
         self.debug = config.debug

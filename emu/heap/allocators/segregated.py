@@ -14,8 +14,8 @@ from emu.base.plugins import Option
 from emu.base.scalars import Flag, Integer
 from emu.config.heap import HeapConfig
 from emu.heap.allocator import FAILED, Cell
-from emu.heap.allocators._blocks import LENGTH
-from emu.heap.allocators._classed import TRIM_AT, Classed, classes_option
+from emu.heap.allocators._boundary_tags import LENGTH
+from emu.heap.allocators._size_classes import TRIM_AT, SizeClasses, classes_option
 from emu.heap.arena import Arena, round_up
 
 # A run may stay empty, so it is a small share of the heap: under 1%, or 3% for longer blocks.
@@ -27,7 +27,7 @@ _MEMORY: Final = 32  # how many requests the mean mostly reflects
 
 
 @final
-class Segregated(Classed):
+class Segregated(SizeClasses):
     summary: ClassVar[str] = "Size classes with a near-best fit, and small blocks kept apart."
     options: ClassVar[dict[str, Option]] = {
         "classes": classes_option(8),

@@ -10,8 +10,8 @@ from emu.config.heap import HeapConfig
 from emu.heap.allocator import FAILED, Allocator, Cell
 from emu.heap.allocators._lists import END, highest_bit, signed_cells
 from emu.heap.arena import Arena, round_down
+from emu.heap.metadata import Metadata
 from emu.heap.shadow import Shadow
-from emu.heap.words import Words
 
 
 @final
@@ -23,7 +23,7 @@ class SimpleSegregated(Allocator):
     def __init__(self, arena: Arena, config: HeapConfig) -> None:
         super().__init__(arena, config)
         self.holes.reported = True
-        self.words: Final = Words(arena)
+        self.words: Final = Metadata(arena)
         self.lengths: Final = Shadow()  # by block; negated if it is free
         self.heads = vec[i64]([END] * 32)  # by log2 of the length
         self.n_free = vec[i64]([0] * 32)

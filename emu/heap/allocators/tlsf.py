@@ -8,13 +8,13 @@ from mypy_extensions import i64
 from emu.base.plugins import Option
 from emu.config.heap import HeapConfig
 from emu.heap.allocator import FAILED
-from emu.heap.allocators._classed import TRIM_AT, Classed, classes_option
 from emu.heap.allocators._lists import END
+from emu.heap.allocators._size_classes import TRIM_AT, SizeClasses, classes_option
 from emu.heap.arena import Arena
 
 
 @final
-class Tlsf(Classed):
+class Tlsf(SizeClasses):
     summary: ClassVar[str] = "Two-level segregated fit: a good fit in constant time, by bitmaps."
     options: ClassVar[dict[str, Option]] = {"classes": classes_option(32), "trim_at": TRIM_AT}
 

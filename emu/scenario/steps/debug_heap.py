@@ -5,9 +5,9 @@ from typing import ClassVar, Final, final
 
 from emu.base.errors import Panic, script_fault
 from emu.base.scalars import Choice, Flag
-from emu.heap.failures import MODES, Failures
+from emu.heap.failures import MODES, SimulatedFailures
 from emu.heap.heap import Heap
-from emu.heap.marks import Marks
+from emu.heap.marks import MarkLevels
 from emu.runtime.task import Task
 from emu.scenario.step import Args
 from emu.scenario.steps.heap import HeapStep
@@ -103,7 +103,7 @@ class Check(HeapStep):
             heap.check_count(self.count.small(task), self.whole_heap)
         else:
             heap.charge_walk(len(heap.allocator.cells()))
-            if not heap.allocator.meets_misuse:  # or the walk has panicked at any corruption
+            if not heap.allocator.handles_misuse:  # or the walk has panicked at any corruption
                 heap.allocator.check()
         return 0
 
@@ -139,11 +139,11 @@ class Fail(HeapStep):
         if self.mode.startswith("burst") and max(rate, burst) > _MOST_IN_BURST:
             raise Panic("USER", 213, f"a burst's rate and length are at most {_MOST_IN_BURST:,}")
         if self.mode == "reset":
-            heap.marks = Marks()
+            heap.marks = MarkLevels()
         heap.failures = None
         if self.mode in MODES:
             seed = task.rng.bits() if "true" in self.mode else 0
-            heap.failures = Failures(self.mode, rate, burst, seed)
+            heap.failures = SimulatedFailures(self.mode, rate, burst, seed)
         return 0
 
 

@@ -15,9 +15,9 @@ from emu.runtime.task import Task
 from emu.scenario.step import Args, Step
 from emu.scenario.syntax import BYTES, Arg, Builtin, Syntax
 from emu.userlib.heap_calls import free_untyped
-from emu.userlib.homes import StackHome
 from emu.userlib.misuse import mismatch
 from emu.userlib.pointers import Pointer, check_use
+from emu.userlib.storage import StackStorage
 
 
 class HeapStep(Step):
@@ -119,7 +119,7 @@ class Free(HeapStep):
         cell = self.cell.value(task)
         obj = object_of(cell)
         if obj is not None:
-            source = "is a local" if isinstance(obj.home, StackHome) else "came from `new`"
+            source = "is a local" if isinstance(obj.storage, StackStorage) else "came from `new`"
             mismatch(task, cell, f"{obj.describe()} {source}, and was given to `free`")
         free_untyped(task, heap, cell)
         return 0
@@ -147,7 +147,7 @@ def _heap(task: Task) -> Heap:
 
 def _base(task: Task) -> int:
     collector = existing_collector(task)
-    return _heap(task).base() if collector is None else int(collector.ground.base)
+    return _heap(task).base() if collector is None else int(collector.gc_heap.base)
 
 
 def _size(task: Task) -> int:

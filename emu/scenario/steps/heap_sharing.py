@@ -53,7 +53,7 @@ def heap_at(task: Task, written: Expr) -> HeapValue:
     return value
 
 
-class Create(Step):
+class CreateHeap(Step):
     syntax = Syntax(
         "heap.create",
         "Makes a heap in a chunk of its own, with an access count of 1.",
@@ -95,7 +95,7 @@ class Switch(_OnHeap):
         self.keep(task, HeapValue(old))
 
 
-class Open(_OnHeap):
+class OpenHeap(_OnHeap):
     syntax = Syntax(
         "heap.open",
         "Adds 1 to a heap's access count, or fails with KErrGeneral if that is 0.",
@@ -107,7 +107,7 @@ class Open(_OnHeap):
         heap_at(task, self.heap).heap.open()
 
 
-class Close(_OnHeap):
+class CloseHeap(_OnHeap):
     syntax = Syntax(
         "heap.close",
         "Takes 1 from a heap's access count. At 0 its memory goes; below, it panics with USER 57.",

@@ -10,7 +10,7 @@ from emu.base.codes import ARGUMENT, NO_MEMORY
 from emu.base.errors import GuestError
 from emu.base.scalars import Choice, Flag, OrWord
 from emu.gc.collector import Collector
-from emu.gc.objects import SINGLE, Home, Layout, Obj
+from emu.gc.objects import SINGLE, Layout, Obj, StorageClass
 from emu.gc.registry import collector_of, ensure_collector, manages_objects
 from emu.gc.stats import GcStats
 from emu.kernel.sched.thread import Activity
@@ -21,12 +21,12 @@ from emu.scenario.step import Args, Step
 from emu.scenario.steps.flow import call_arguments
 from emu.scenario.syntax import ANY, NUMBER, OTHER, Arg, Syntax
 from emu.userlib import new_delete
-from emu.userlib.homes import frame_objects
 from emu.userlib.lifetime import Automatic, announce, construct
+from emu.userlib.storage import frame_objects
 
 _CLASS: Final = Arg("class", OTHER, "One of the scenario's `classes`.")
 _ARGS: Final = Arg("args", OTHER, "For the constructor, by name or in order.", {})
-_NOWHERE: Final = Home()
+_NOWHERE: Final = StorageClass()
 _MOST_BYTES: Final = 0x3FFFFFF0
 _MOST_FIELDS: Final = 1 << 26
 
@@ -87,7 +87,7 @@ class New(Creation):
     def __init__(self, args: Args) -> None:
         super().__init__(args)
         self.count = args.optional("count")
-        self.form = new_delete.Form(args.constant("style") == "cpp", args.has("status"))
+        self.form = new_delete.NewForm(args.constant("style") == "cpp", args.has("status"))
         self.stays_local = False  # escape analysis has shown that it can go on the stack
         self.is_plain = False  # nothing but placing it and storing it is to be done
 
@@ -125,11 +125,11 @@ class New(Creation):
     def build(self, task: Task, obj: Obj, arguments: list[object]) -> Activity:
         managed = manages_objects(task.current_heap().config)
         cleared = managed or (obj.layout.cbase and obj.count == SINGLE)
-        if self._for_stack(task) and frame_objects(task).add_promoted(task, self, obj, cleared):
+        if self._for_stack(task) and frame_objects(task).add_non_escaping(task, self, obj, cleared):
             task.kernel.attached(GcStats).n_on_stack += 1
         elif managed:
             collector: Collector = yield from ensure_collector(task)
-            obj.home = collector
+            obj.storage = collector
             allocate = partial(collector.allocate, task, obj)
             yield from new_delete.with_new_handler(task, self.form, allocate)
         else:

@@ -1,5 +1,5 @@
 # compiled
-"""The homes of objects that no collector manages: heap cells, and stacks."""
+"""The storage classes of objects that no collector manages: heap cells, and stacks."""
 
 from typing import final
 
@@ -7,7 +7,7 @@ from mypy_extensions import i64
 
 from emu.base.clock import COMPUTE
 from emu.base.events import Record
-from emu.gc.objects import Home, Obj
+from emu.gc.objects import Obj, StorageClass
 from emu.gc.references import note_drop
 from emu.heap.arena import round_up
 from emu.heap.heap import Heap
@@ -21,7 +21,7 @@ from emu.userlib.pointers import check_use
 
 
 @final
-class CellHome(Home):
+class CellStorage(StorageClass):
     """Each object has its own. It notes where references go, in case the object leaks."""
 
     def __init__(self, heap: Heap, origin: Origin) -> None:
@@ -43,12 +43,12 @@ class CellHome(Home):
 
 
 @final
-class StackHome(Home):
+class StackStorage(StorageClass):
     """Where a `local` lives: in its frame."""
 
 
 @final
-class PromotedHome(Home):
+class NonEscapingStorage(StorageClass):
     """Where escape analysis puts objects: from the far end of a stack, in its lower half only.
 
     The frames may still grow that far, so that the analysis can never be the cause of an overflow.
@@ -83,7 +83,7 @@ class FrameObjects(Storage):
     """Each step has one object in a frame. When it runs again, the new object replaces the old."""
 
     def __init__(self, task: Task) -> None:
-        self.far: PromotedHome = task.user.attached(PromotedHome)
+        self.far: NonEscapingStorage = task.user.attached(NonEscapingStorage)
         self.procedure = task.frame.procedure.name
         self.objects: dict[Instruction, Obj] = {}
         self.frame_bytes: i64 = 0
@@ -95,9 +95,9 @@ class FrameObjects(Storage):
             task.grow_stack(size, f"the local {obj.layout.name}")
             self.frame_bytes += size
             obj.address = task.stack_pointer
-        self._enter(task, step, obj, StackHome())
+        self._enter(task, step, obj, StackStorage())
 
-    def add_promoted(self, task: Task, step: Instruction, obj: Obj, cleared: bool) -> bool:
+    def add_non_escaping(self, task: Task, step: Instruction, obj: Obj, cleared: bool) -> bool:
         """False if there is no room, or if the heap is to decide whether the `new` fails."""
         far = self.far
         size = 0 if step in self.objects else round_up(obj.size, 8)
@@ -115,12 +115,12 @@ class FrameObjects(Storage):
             task.backlog.write(obj.address, obj.size)
         return True
 
-    def _enter(self, task: Task, step: Instruction, obj: Obj, home: Home) -> None:
+    def _enter(self, task: Task, step: Instruction, obj: Obj, storage: StorageClass) -> None:
         previous = self.objects.get(step)
         if previous is not None:
             obj.address = previous.address
             previous.die(task)
-        obj.home, obj.dead = home, False
+        obj.storage, obj.dead = storage, False
         self.objects[step] = obj
 
     def release(self, task: Task) -> None:
@@ -129,7 +129,7 @@ class FrameObjects(Storage):
         for obj in self.objects.values():
             obj.die(task)
         for obj in self.objects.values():
-            held_by_garbage = obj.home is self.far and self.far.spilled
+            held_by_garbage = obj.storage is self.far and self.far.spilled
             if obj.n_refs > 0 and not held_by_garbage and not task.siblings.dying:
                 self._report(task, obj)
 

@@ -9,7 +9,7 @@ from emu.base.plugins import Option
 from emu.base.scalars import Integer, Size
 from emu.config.heap import MAX_HEAP, HeapConfig
 from emu.heap.allocator import FAILED
-from emu.heap.allocators._blocks import NEVER, Blocks
+from emu.heap.allocators._boundary_tags import NEVER, BoundaryTags
 from emu.heap.allocators._lists import END, FreeLists, highest_bit
 from emu.heap.arena import Arena
 
@@ -23,7 +23,7 @@ def classes_option(default: int) -> Option:
     return Option(kind, default, "How many size classes each doubling of length is cut into.")
 
 
-class Classed(Blocks):
+class SizeClasses(BoundaryTags):
     """The shortest blocks have a class for each length. The heap grows by just what is lacking."""
 
     def __init__(

@@ -19,7 +19,7 @@ _IDLE = Wait("work for the collector")
 _HELPERS = Wait("the other collector threads")
 
 
-class _Request(NamedTuple):
+class _Collection(NamedTuple):
     job: Activity
     done: WaitQueue
 
@@ -43,7 +43,7 @@ class _Worker(Routine):
         self.process.kernel.lifecycle.end_thread(main, exits.panicked(in_collector))
 
 
-class Crew:
+class GcWorkers:
     """Thread 0 leads: it takes requests in order, and between them does `background` work.
 
     The threads run in their process's address space, at the priority of the thread that last asked
@@ -59,13 +59,13 @@ class Crew:
         self.stats = kernel.attached(GcStats)
         self.tasks = process.attached(Tasks)
         self.background = background
-        self.requests: deque[_Request] = deque()
+        self.requests: deque[_Collection] = deque()
         self.shares: list[Activity | None] = [None] * n_workers
         self.n_stops = 0
         self.pause = ("", 0)  # the kind and start of the one in progress
         self.threads = [self._thread(process, f"{heap}.{i}", i) for i in range(n_workers)]
         self.leader = self.threads[0]
-        self.tasks.at_death.append(self._disband)
+        self.tasks.at_death.append(self._shut_down)
 
     def _thread(self, process: Process, name: str, index: int) -> Thread:
         thread = Thread(name, 1, process.space)
@@ -82,15 +82,16 @@ class Crew:
     # For mutators.
 
     def stop_for(self, task: Task, kind: str, job: Activity) -> Activity:
-        """Stop the world now, and wait while the crew does a job."""
-        request = _Request(job, WaitQueue(f"the collector of {self.heap}"))
+        """Stop the world now, and wait while the workers do a job."""
+        request = _Collection(job, WaitQueue(f"the collector of {self.heap}"))
         self.requests.append(request)
         self.scheduler.wait_in(task.thread, request.done)
         self._stop(kind)
-        self.rouse(task)
+        self.wake_leader(task)
         yield
 
-    def rouse(self, task: Task) -> None:
+    def wake_leader(self, task: Task) -> None:
+        """Have the leader look for work, with every worker at the priority of `task`."""
         for thread in self.threads:
             self.scheduler.set_priority(thread, task.thread.priority)
         if self.leader.wait is not _HELPERS:
@@ -99,6 +100,7 @@ class Crew:
     # For jobs, which the leader runs.
 
     def paused(self, kind: str, job: Activity) -> Activity:
+        """Do a job while the world is stopped."""
         self._stop(kind)
         yield from job
         yield
@@ -163,7 +165,7 @@ class Crew:
             self.tasks.restart()
             self.stats.pause_ended(self.heap, *self.pause)
 
-    def _disband(self) -> None:
+    def _shut_down(self) -> None:
         if self.n_stops:
             self.n_stops = 1
             self._restart()

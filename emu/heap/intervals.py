@@ -52,7 +52,7 @@ class _Bucket:
 
 
 @final
-class Spans:
+class IntervalMap:
     """Sorted lists, one for each 64 KiB, so that no change moves more than a few of them."""
 
     def __init__(self) -> None:

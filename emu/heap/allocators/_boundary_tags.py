@@ -17,7 +17,7 @@ from mypy_extensions import i64
 from emu.config.heap import HeapConfig
 from emu.heap.allocator import FAILED, Allocator, Cell
 from emu.heap.arena import Arena, round_down, round_up
-from emu.heap.words import Words
+from emu.heap.metadata import Metadata
 
 ALLOCATED: Final = 1
 BELOW_FREE: Final = 2
@@ -25,13 +25,13 @@ LENGTH: Final = -4
 NEVER: Final = 1 << 40
 
 
-class Blocks(Allocator):
+class BoundaryTags(Allocator):
     """A subclass sets itself up and then calls `_start`."""
 
     def __init__(self, arena: Arena, config: HeapConfig, footers: bool, trim_at: i64) -> None:
         super().__init__(arena, config)
         self.holes.reported = True
-        self.words: Final = Words(arena)
+        self.words: Final = Metadata(arena)
         self.shadows = [self.words.shadow]
         self.footers = footers
         self.header = 8 if footers else 4

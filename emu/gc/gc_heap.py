@@ -18,7 +18,7 @@ from emu.vm.backlog import Backlog
 
 
 @final
-class Ground:
+class GcHeap:
     """Each object has a header of `header` bytes below its address, for marks and counts."""
 
     def __init__(self, kernel: Kernel, chunk: Chunk, config: HeapConfig) -> None:
@@ -41,9 +41,11 @@ class Ground:
         return arena
 
     def footprint(self, obj: Obj) -> i64:
+        """Its bytes, with header and padding."""
         return self.header + round_up(obj.size, self.align)
 
     def touch(self, backlog: Backlog, address: i64, kind: i64) -> None:
+        """Make one of the collector's own accesses, if those are tracked."""
         if self.tracked:
             backlog.access(address, 4, kind | INCIDENTAL)
 
@@ -51,6 +53,7 @@ class Ground:
         self.touch(backlog, obj.address - self.header, kind)
 
     def store(self, address: i64, word: int, size: i64) -> None:
+        """Set a word of 4 or 8 bytes, with no access."""
         self.content.store(address - self.base, word & 0xFFFFFFFF)
         if size == 8:
             self.content.store(address - self.base + 4, word >> 32 & 0xFFFFFFFF)
@@ -62,6 +65,7 @@ class Ground:
         self.touch(backlog, address, WRITE)
 
     def clear(self, backlog: Backlog, part: i64, obj: Obj) -> None:
+        """Zero a new object, and charge that to `part` of the cycles."""
         self.content.fill(obj.address - self.base, obj.size, 0)
         self._bulk(backlog, part, obj.address - self.header, self.header + obj.size, WRITE)
 

@@ -11,7 +11,7 @@ from emu.vm.access import READ, WRITE
 
 
 @final
-class Words:
+class Metadata:
     """As an arena's `peek`, `load` and `store`, but signed, and safe from the guest's writes."""
 
     def __init__(self, arena: Arena) -> None:

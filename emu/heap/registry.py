@@ -1,51 +1,46 @@
 # compiled
-"""The accounts of every user heap that a run has had."""
+"""Every user heap that a run has had."""
 
 from collections import Counter
 from collections.abc import Callable
-from typing import TYPE_CHECKING, final
+from typing import Final, final
 
-from mypy_extensions import i64
-
-from emu.base.events import EventLog, Record
+from emu.base.events import Record
+from emu.heap.failures import Attempts
+from emu.heap.heap import Heap
 from emu.heap.origin import Origin
 from emu.vm.content import Content
 from emu.vm.space import AddressSpace
 
-if TYPE_CHECKING:
-    from emu.heap.heap import Heap
-
 
 @final
-class Ledger:
-    """It also counts attempts to allocate over all heaps, and makes number `fail_at` fail."""
+class HeapRegistry:
+    """Finds a live heap by address, and keeps the totals of those that have died."""
 
     def __init__(self) -> None:
         self.live: dict[Content, list[Heap]] = {}  # by the memory that they lie in
         self.names: dict[str, Record] = {}  # in the order first opened
         self.dead: dict[str, Counter[str]] = {}  # by name: totals
-        self.others: dict[str, Callable[[], dict[str, int]]] = {}
-        self.n_attempts: i64 = 0
-        self.fail_at: i64 = 0
-        self.failed_line: i64 = 0
+        self.collectors: dict[str, Callable[[], dict[str, int]]] = {}
+        self.attempts: Final = Attempts()
 
-    def opened(self, heap: "Heap") -> None:
-        heap.ledger = self
+    def opened(self, heap: Heap) -> None:
+        heap.attempts = self.attempts
         self.live.setdefault(heap.arena.content, []).append(heap)
         facts: Record = {"allocator": heap.config.allocator.name, "base": hex(heap.base())}
         self.names[heap.name] = facts
         heap.log.emit("heap.start", {"heap": heap.name, **facts, "size": heap.allocator.size()})
 
-    def enrol(self, name: str, facts: Record, totals: Callable[[], dict[str, int]]) -> None:
-        """Add a heap that keeps accounts of its own, as a collector does."""
+    def add_collector(self, name: str, facts: Record, totals: Callable[[], dict[str, int]]) -> None:
+        """Add a collector's heap, which keeps its own totals."""
         self.names[name] = facts
-        self.others[name] = totals
+        self.collectors[name] = totals
 
-    def retire(self, name: str) -> None:
-        """One that was enrolled has gone, and only its totals are kept."""
-        self.dead.setdefault(name, Counter()).update(self.others.pop(name)())
+    def remove_collector(self, name: str) -> None:
+        """The collector has gone, and only its totals are kept."""
+        self.dead.setdefault(name, Counter()).update(self.collectors.pop(name)())
 
-    def closed(self, heap: "Heap") -> None:
+    def closed(self, heap: Heap) -> None:
         neighbours = self.live[heap.arena.content]
         neighbours.remove(heap)
         if not neighbours:
@@ -53,14 +48,7 @@ class Ledger:
         heap.die()
         self.dead.setdefault(heap.name, Counter()).update(heap.totals())
 
-    def fails_attempt(self, log: EventLog) -> bool:
-        self.n_attempts += 1
-        if self.n_attempts != self.fail_at:
-            return False
-        self.failed_line = log.line
-        return True
-
-    def heap_at(self, space: AddressSpace, address: int) -> "Heap | None":
+    def heap_at(self, space: AddressSpace, address: int) -> Heap | None:
         region = space.region_at(address >> space.page_shift)
         heaps = None if region is None else self.live.get(region.store.content)
         if heaps is not None:
@@ -98,7 +86,7 @@ class Ledger:
         for heaps in self.live.values():
             for heap in heaps:
                 totals[heap.name].update(heap.totals())
-        for name, own in self.others.items():
+        for name, own in self.collectors.items():
             totals[name].update(own())
         return totals
 

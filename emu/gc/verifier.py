@@ -24,7 +24,7 @@ def reachable(roots: Roots) -> list[Obj]:
     # Speed: depth first, which is mostly the order in which the host laid the objects out.
     while pending:
         obj = pending.pop()
-        if obj.home is roots.home and not obj.dead and not is_reachable(roots, obj):
+        if obj.storage is roots.storage and not obj.dead and not is_reachable(roots, obj):
             obj.checked_in = roots.n_checks
             found.append(obj)
             for value in reversed(obj.slots):
