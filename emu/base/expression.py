@@ -96,7 +96,7 @@ class Field(Tree):
 
 
 @final
-class Element(Tree):
+class Subscript(Tree):
     def __init__(self, offset: int, owner: Tree, index: Tree) -> None:
         super().__init__(offset)
         self.owner = owner
@@ -218,7 +218,7 @@ class _Parser:
                 self.advance()
             elif self.token == "[":
                 self.advance()
-                tree = Element(tree.offset, tree, self.expression(0))
+                tree = Subscript(tree.offset, tree, self.expression(0))
                 self.expect("]")
             else:
                 return tree

@@ -14,7 +14,8 @@ from mypy_extensions import i64, mypyc_attr
 
 from emu.base.errors import cpu_fault, script_fault
 from emu.heap.origin import Origin
-from emu.runtime.code import Procedure, Value, drop, hold, number_of
+from emu.runtime.code import Value, drop, hold, number_of
+from emu.runtime.frame import Procedure
 from emu.runtime.task import Task
 from emu.vm.access import READ, WRITE
 
@@ -260,12 +261,12 @@ def _keep_for_a_while(task: Task, fields: list[object]) -> None:
 
     Otherwise one stale pointer could keep an endless chain of freed objects on the host.
     """
-    session = task.session
-    session.dead_fields.append(fields)
-    session.n_dead_fields += len(fields)
-    while session.n_dead_fields > MOST_DEAD_FIELDS + len(fields):
-        oldest = session.dead_fields.popleft()
-        session.n_dead_fields -= len(oldest)
+    run_state = task.run_state
+    run_state.dead_fields.append(fields)
+    run_state.n_dead_fields += len(fields)
+    while run_state.n_dead_fields > MOST_DEAD_FIELDS + len(fields):
+        oldest = run_state.dead_fields.popleft()
+        run_state.n_dead_fields -= len(oldest)
         for i in range(len(oldest)):
             if object_of(oldest[i]) is not None:
                 oldest[i] = number_of(oldest[i])

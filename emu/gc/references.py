@@ -14,5 +14,5 @@ def holdings(obj: Obj) -> list[Origin]:
 
 def note_drop(task: Task, origin: Origin) -> None:
     origin.lost_at = task.log.line
-    origin.lost_step = task.session.n_steps
+    origin.lost_step = task.run_state.n_steps
     origin.lost_with_thread = not task.alive

@@ -6,7 +6,7 @@ from typing import Final, final
 from mypy_extensions import i64
 
 from emu.gc.objects import Obj, StorageClass, object_of
-from emu.runtime.frame import Frame
+from emu.runtime.frame import StackFrame
 from emu.runtime.shared import Globals, Tasks
 from emu.runtime.task import Task
 
@@ -52,7 +52,7 @@ class Roots:
     def of_stack(self, task: Task) -> list[Obj]:
         """What a thread's variables hold, and what its steps in progress have pinned."""
         found: list[Obj] = []
-        frame: Frame | None = task.frame if task in self.tasks.living else None
+        frame: StackFrame | None = task.frame if task in self.tasks.living else None
         while frame is not None:
             self._gather(frame.slots, found)
             frame = frame.caller

@@ -13,7 +13,7 @@ from emu.base.host import seldom_collecting
 from emu.kernel.kernel import Kernel
 from emu.runs.foresight import foresee
 from emu.runs.plan import Plan
-from emu.runtime.shared import Session
+from emu.runtime.shared import RunState
 from emu.scenario.expect import EventMatcher, Summary
 from emu.userlib.idle_leaks import check_idle_servers
 
@@ -55,8 +55,8 @@ class Machine:
             "metrics": dict.fromkeys(catalog.metrics(), 0) | kernel.metrics(),
             "threads": self._threads(),
             "heaps": kernel.heaps.per_heap(),
-            "output": kernel.attached(Session).output,
-            "escapes": kernel.attached(Session).escapes,
+            "output": kernel.attached(RunState).output,
+            "escapes": kernel.attached(RunState).escapes,
             "findings": self.log.findings,
             "problems": self._problems(),
         }

@@ -1,7 +1,7 @@
 # compiled
-"""What the interpreter runs: procedures of instructions, over expressions and values."""
+"""What the interpreter runs: instructions, over expressions and values."""
 
-from typing import TYPE_CHECKING, Final, cast, final
+from typing import TYPE_CHECKING, Final, cast
 
 from mypy_extensions import i64, mypyc_attr
 
@@ -9,7 +9,6 @@ from emu.base.errors import script_fault
 from emu.heap.origin import Origin
 
 if TYPE_CHECKING:
-    from emu.runtime.frame import Frame
     from emu.runtime.task import Task
 
 _ARGUMENT_LIMIT: Final = 1 << 60
@@ -116,18 +115,3 @@ class Instruction:
         """Store the step's result, if it was asked for."""
         if self.result is not None:
             self.result.assign(task, value)
-
-
-@final
-class Procedure:
-    """A thread's own steps are one too. Its arguments are its first variables."""
-
-    def __init__(self, name: str, arguments: list[str]) -> None:
-        self.name = name
-        self.arguments = arguments
-        self.code: list[Instruction] = []
-        self.variables: list[str] = []
-        self.initial: list[object] = []  # by variable
-        self.frame_bytes: i64 = 0
-        self.spare: Frame | None = None  # a frame to use again; more follow through `caller`
-        self.n_spare: i64 = 0

@@ -154,7 +154,7 @@ def _not_an_owner(n: int, part: str) -> Panic:
 
 
 @final
-class Computed(Expr):
+class BuiltinCall(Expr):
     """A built-in name or function."""
 
     def __init__(self, function: Callable[..., object], arguments: list[Expr]) -> None:

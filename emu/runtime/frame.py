@@ -1,5 +1,5 @@
 # compiled
-"""A procedure call in progress."""
+"""A procedure, and a call of it in progress."""
 
 from typing import TYPE_CHECKING, Final, final
 
@@ -7,7 +7,7 @@ from mypy_extensions import i64, mypyc_attr
 
 from emu.heap.origin import CallSite
 from emu.kernel.sched.thread import Activity
-from emu.runtime.code import Instruction, Procedure
+from emu.runtime.code import Instruction
 from emu.runtime.leave import Unwinding
 
 if TYPE_CHECKING:
@@ -43,12 +43,27 @@ class Storage:
 
 
 @final
-class Frame:
+class Procedure:
+    """A thread's own steps are one too. Its arguments are its first variables."""
+
+    def __init__(self, name: str, arguments: list[str]) -> None:
+        self.name = name
+        self.arguments = arguments
+        self.code: list[Instruction] = []
+        self.variables: list[str] = []
+        self.initial: list[object] = []  # by variable
+        self.frame_bytes: i64 = 0
+        self.spare: StackFrame | None = None  # a frame to use again; more follow through `caller`
+        self.n_spare: i64 = 0
+
+
+@final
+class StackFrame:
     def __init__(self, procedure: Procedure) -> None:
         self.procedure: Final = procedure
         self.code: Final = procedure.code
         self.slots: Final = procedure.initial.copy()
-        self.caller: Frame | None = None
+        self.caller: StackFrame | None = None
         self.pc: i64 = 0
         self.step = NO_STEP  # the latest to have begun
         self.activity: Activity | None = None  # the rest of that step
@@ -84,7 +99,7 @@ class Frame:
         return self.site
 
     def _link_outer_calls(self) -> None:
-        unlinked: list[Frame] = []
+        unlinked: list[StackFrame] = []
         frame = self
         while frame.site is None and frame.caller is not None:
             unlinked.append(frame)
@@ -97,10 +112,10 @@ class Frame:
         self.site = CallSite(self.procedure.name, self.caller.step.line, self.caller.site)
 
 
-def new_frame(procedure: Procedure) -> Frame:
+def new_frame(procedure: Procedure) -> StackFrame:
     frame = procedure.spare
     if frame is None:
-        return Frame(procedure)
+        return StackFrame(procedure)
     procedure.spare = frame.caller
     procedure.n_spare -= 1
     return frame

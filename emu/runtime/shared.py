@@ -24,7 +24,7 @@ _STEPS_BETWEEN_CHECKS: Final = 256
 
 
 @final
-class Session:
+class RunState:
     def __init__(self, kernel: Kernel) -> None:
         self.step_cycles: i64 = kernel.config.cpu.step_cycles
         self.step_limit: i64 = kernel.config.limits.steps or END_OF_TIME
@@ -33,7 +33,7 @@ class Session:
         self.output: list[str] = []
         self.n_characters: i64 = 0  # in `output`
         self.escapes: dict[str, list[Record]] = {}  # escape analysis's decisions, by process
-        self.n_lives: dict[str, int] = {}
+        self.incarnations: dict[str, int] = {}
         self.accesses = Meter(kernel, ACCESSES)
         self.operations = Meter(kernel, OPERATIONS)
         self.dead_fields: deque[list[object]] = deque()  # of lately freed objects, oldest first
@@ -54,10 +54,10 @@ class Session:
             return True
         return False
 
-    def lives(self, thread: str) -> int:
+    def incarnation(self, thread: str) -> int:
         """Count one more thread of this name, so that each gets random numbers of its own."""
-        self.n_lives[thread] = self.n_lives.get(thread, 0) + 1
-        return self.n_lives[thread]
+        self.incarnations[thread] = self.incarnations.get(thread, 0) + 1
+        return self.incarnations[thread]
 
     def metrics(self) -> dict[str, int]:
         return {"steps": self.n_steps}

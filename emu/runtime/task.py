@@ -17,10 +17,10 @@ from emu.kernel.memory.user_heap import UserHeap
 from emu.kernel.process import exits
 from emu.kernel.process.process import UserThread
 from emu.kernel.sched.thread import Activity, Body
-from emu.runtime.code import Procedure, drop, hold, number_of
-from emu.runtime.frame import Frame, Guard, new_frame
+from emu.runtime.code import drop, hold, number_of
+from emu.runtime.frame import Guard, Procedure, StackFrame, new_frame
 from emu.runtime.leave import Leave, Unwinding
-from emu.runtime.shared import Globals, Session, Tasks
+from emu.runtime.shared import Globals, RunState, Tasks
 
 MAX_CALL_DEPTH: Final = 2_000_000
 _STEPS_BETWEEN_REVIEWS: Final = 4096  # a multiple of those between checks
@@ -40,21 +40,21 @@ class Task(Body):
         self.thread: Final = user.thread
         self.backlog: Final = user.thread.backlog
         self.space: Final = user.process.space
-        self.session: Final[Session] = kernel.attached(Session)
+        self.run_state: Final[RunState] = kernel.attached(RunState)
         self.globals: Final[Globals] = user.process.attached(Globals)
         self.siblings: Tasks = user.process.attached(Tasks)
-        self.rng = Rng(kernel.seed, f"thread/{user.name}/{self.session.lives(user.name)}")
+        self.rng = Rng(kernel.seed, f"thread/{user.name}/{self.run_state.incarnation(user.name)}")
         self.replica = replica
         self.heap: UserHeap | None = user.heap
         self.stack_base: int = user.stack_base
         self.stack_pointer: int = user.stack_top  # 0 in a flat process, which has no stack
         self.depth: i64 = 0
-        self.frame = Frame(procedure)
+        self.frame = StackFrame(procedure)
         self.pins: list[object] = []  # values that activities hold; roots, as variables are
         self.result: object = None  # of the activity that has just ended
         self.returned = 0  # by the call that an activity made
         self.thrown: Unwinding | None = None  # to be raised in the top frame's activity
-        self.doom: Panic | None = None
+        self.pending_panic: Panic | None = None
         self.alive = True
         # Hooks for the layers above.
         self.before_unwinding: Callable[[Task, Leave], Activity] | None = None
@@ -69,8 +69,8 @@ class Task(Body):
         if self.when_paid is not None:
             action, self.when_paid = self.when_paid, None
             action()
-        if self.doom is not None:
-            self.fault(self.doom)
+        if self.pending_panic is not None:
+            self.fault(self.pending_panic)
             return
         try:
             while self.alive and clock.now < clock.horizon and not self.backlog.pending:
@@ -82,9 +82,9 @@ class Task(Body):
         except GuestError as error:
             self._fail(error)
         except Panic as panic:
-            self.doom = panic  # it strikes once the accesses that led to it have been made
+            self.pending_panic = panic  # it strikes once the accesses that led to it have been made
 
-    def _next_step(self, frame: Frame, clock: Clock) -> None:
+    def _next_step(self, frame: StackFrame, clock: Clock) -> None:
         step = frame.code[frame.pc]
         if step.line:
             self.log.line = step.line
@@ -98,22 +98,22 @@ class Task(Body):
 
     def count_step(self, clock: Clock) -> bool:
         """Charge for a step. False if that would pass the limit, which stops the run."""
-        session = self.session
-        if session.n_steps == session.next_check and not self._within_limit():
+        run_state = self.run_state
+        if run_state.n_steps == run_state.next_check and not self._within_limit():
             return False
-        session.n_steps += 1
-        clock.spend(COMPUTE, session.step_cycles)
+        run_state.n_steps += 1
+        clock.spend(COMPUTE, run_state.step_cycles)
         return True
 
     def _within_limit(self) -> bool:
         poll()
-        session = self.session
-        if session.n_steps == session.step_limit:
-            self.kernel.stop_at_limit(f"the limit of {session.step_limit:,} steps (limits.steps)")
+        run_state = self.run_state
+        if run_state.n_steps == run_state.step_limit:
+            self.kernel.stop_at_limit(f"the limit of {run_state.step_limit:,} steps (limits.steps)")
             return False
-        if session.n_steps % _STEPS_BETWEEN_REVIEWS == 0:
+        if run_state.n_steps % _STEPS_BETWEEN_REVIEWS == 0:
             self.kernel.review()
-        session.plan_check()
+        run_state.plan_check()
         return True
 
     def begin(self, activity: Activity) -> None:
@@ -128,7 +128,7 @@ class Task(Body):
         """Speed: catching StopIteration would cost more than most activities do."""
         self.result = yield from activity
 
-    def _resume(self, frame: Frame, activity: Activity) -> None:
+    def _resume(self, frame: StackFrame, activity: Activity) -> None:
         step, thrown = frame.step, self.thrown
         if step.line:
             self.log.line = step.line
@@ -142,7 +142,7 @@ class Task(Body):
             if step.status is not None:
                 step.status.assign(self, 0)
 
-    def deliver(self, frame: Frame, result: object) -> None:
+    def deliver(self, frame: StackFrame, result: object) -> None:
         """Give a result to the top frame's step. If nothing keeps it, it is lost there."""
         if frame.step.result is not None:
             frame.step.result.assign(self, result)
@@ -152,7 +152,7 @@ class Task(Body):
 
     # Calls.
 
-    def push(self, frame: Frame) -> None:
+    def push(self, frame: StackFrame) -> None:
         """Enter a procedure, whose arguments are in the new frame."""
         procedure = frame.procedure
         if self.depth == MAX_CALL_DEPTH:
@@ -233,7 +233,7 @@ class Task(Body):
             if guard is last:
                 break
 
-    def _pop(self) -> Frame:
+    def _pop(self) -> StackFrame:
         frame = self.frame
         assert frame.caller is not None
         self._release(frame)
@@ -243,7 +243,7 @@ class Task(Body):
         self.frame = frame.caller
         return frame.caller
 
-    def _release(self, frame: Frame) -> None:
+    def _release(self, frame: StackFrame) -> None:
         for value in frame.slots:
             drop(self, value)
         if frame.storage is not None:
@@ -286,7 +286,7 @@ class Task(Body):
                 step.keep(self, 0)
                 step.status.assign(self, error.code)
             except Panic as panic:
-                self.doom = panic
+                self.pending_panic = panic
 
     def _unwind(self, failure: Unwinding) -> None:
         """Pop frames until one has an activity or a guard, which then decides."""
@@ -300,7 +300,7 @@ class Task(Body):
         self.log.line = failure.line
         while self.frame.activity is None and not self.frame.guards:
             if self.frame.caller is None:
-                self.doom = failure.uncaught()
+                self.pending_panic = failure.uncaught()
                 return
             self._pop()
         frame = self.frame
@@ -351,7 +351,7 @@ class Task(Body):
         line = self.log.line
         if self.scheduler.core.current is not self.thread:
             self.log.line = self.thread.line
-        frame: Frame | None = self.frame
+        frame: StackFrame | None = self.frame
         while frame is not None:
             self._release(frame)
             frame = frame.caller

@@ -9,10 +9,11 @@ from emu.base.errors import InputError
 from emu.base.scalars import Identifier, Integer
 from emu.kernel.process.images import ProcessImage, ThreadImage
 from emu.kernel.sched.thread import Body
-from emu.runtime.code import Procedure
+from emu.runtime.frame import Procedure
 from emu.scenario.classes import layout_of
 from emu.scenario.launch import Launch
 from emu.scenario.schema import ProcessSpec, ThreadSpec
+from emu.scenario.step import build_procedures
 from emu.scenario.unit import Program, Unit
 
 
@@ -46,7 +47,7 @@ def _compile_threads(unit: Unit, spec: ProcessSpec) -> dict[str, Procedure]:
         name: unit.declare(f"{unit.process}/{name}", [], thread.steps)
         for name, thread in spec.threads.items()
     }
-    unit.build()
+    build_procedures(unit)
     return bodies
 
 
@@ -59,7 +60,7 @@ def _check_uncalled(program: Program, document: Map, all_globals: list[str]) -> 
     for name in program.scenario.procedures:
         if name not in program.compiled:
             unit.procedure(text(name, document.place))
-    unit.build()
+    build_procedures(unit)
     program.spawned, program.traces = spawned, traces
 
 

@@ -15,11 +15,12 @@ from typing import NamedTuple
 from emu.base import operators as op
 from emu.base.events import Record
 from emu.runtime import expressions as e
-from emu.runtime.code import Expr, Procedure
-from emu.scenario.scope import Block, Use
+from emu.runtime.code import Expr
+from emu.runtime.frame import Procedure
 from emu.scenario.steps import flow
 from emu.scenario.steps.objects import Creation, Delete, New
 from emu.scenario.unit import Unit
+from emu.scenario.uses import Block, Use
 
 
 class _Argument(NamedTuple):
@@ -155,10 +156,12 @@ class _Frame:
             return self._value(expr.owner)
         if isinstance(expr, e.Logical):
             return self._value(expr.left) | self._value(expr.right)
-        if isinstance(expr, e.Arithmetic | e.Computed):
-            operands = expr.arguments if isinstance(expr, e.Computed) else [expr.left, expr.right]
+        if isinstance(expr, e.Arithmetic | e.BuiltinCall):
+            operands = (
+                expr.arguments if isinstance(expr, e.BuiltinCall) else [expr.left, expr.right]
+            )
             things = set().union(*map(self._value, operands))
-            if isinstance(expr, e.Computed) or expr.operator not in (op.EQUAL, op.UNEQUAL):
+            if isinstance(expr, e.BuiltinCall) or expr.operator not in (op.EQUAL, op.UNEQUAL):
                 self._escape(things, None, f"line {self.line} uses its address as a number")
         return {_ELSEWHERE} if isinstance(expr, e.Global) else set()
 

@@ -4,7 +4,7 @@ from emu.base.events import Record
 from emu.gc.stats import GcStats
 from emu.kernel.process.process import UserThread
 from emu.kernel.sched.thread import Activity
-from emu.runtime.code import Procedure
+from emu.runtime.frame import Procedure
 from emu.runtime.task import Task
 from emu.userlib.gui import start_framework
 
@@ -27,6 +27,6 @@ class Launch:
         for decision in self.decisions:
             task.log.emit("gc.escape", decision)
         if self.decisions:
-            task.session.escapes[task.user.process.name] = self.decisions
+            task.run_state.escapes[task.user.process.name] = self.decisions
         if self.gui:
             yield from start_framework(task)

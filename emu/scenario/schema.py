@@ -4,16 +4,17 @@ from typing import Annotated, Any
 
 from emu.base.document import Map, Text, as_map
 from emu.base.errors import InputError
-from emu.base.scalars import Choice, Identifier, Integer, OrWord, Size, Time, Words
+from emu.base.scalars import Choice, Flag, Identifier, Integer, OrWord, Size, Time, Words
 from emu.base.section import ByName, ListOf, Section, Unread, key
 from emu.base.units import Duration
 from emu.kernel.sched.priorities import ProcessPriority, ThreadPriority
-from emu.scenario.classes import ClassSpec
 
 MAX_THREADS = 20_000
 
 Steps = Annotated[Any, Unread({"type": "array", "items": {"$ref": "#/$defs/Step"}})]
 Keys = Annotated[Any, Unread({"type": "object"})]
+Names = ListOf[Annotated[str, Identifier()]]
+Method = Annotated[Any, Unread({"type": ["array", "string"], "items": {"$ref": "#/$defs/Step"}})]
 Start = Annotated[Duration | None, OrWord("manual", Time())]
 
 
@@ -81,6 +82,31 @@ class ProcedureSpec(Section):
     def check(self, node: Map) -> None:
         if len(set(self.args)) != len(self.args):
             raise InputError(node.where("args"), "two arguments have one name; rename one")
+
+
+class ClassSpec(Section):
+    size: Annotated[int | None, Size(0, 1 << 30)] = key(
+        None, "In bytes, without any header. By default, and at least, a word for each field."
+    )
+    refs: Names = key([], "Fields that hold references. They come first, and start as null.")
+    fields: Names = key([], "Fields that hold numbers.")
+    cbase: Annotated[bool, Flag()] = key(
+        False, "Derived from CBase: `new` clears it, and the cleanup stack runs its destructor."
+    )
+    args: Names = key([], "The constructor's arguments.")
+    constructor: Method = key(None, "Steps, or a procedure's name. `this` is the object.")
+    destructor: Method = key(None, "Likewise.")
+
+    def check(self, node: Map) -> None:
+        names = self.refs + self.fields
+        if twice := [name for name in names if names.count(name) > 1]:
+            place = node.where("refs", "fields")
+            raise InputError(place, f"two fields are named '{twice[0]}'; rename one")
+        if self.size is not None and self.size < 4 * len(names):
+            message = f"{len(names)} fields do not fit {self.size} bytes"
+            raise InputError(node.where("size"), f"{message}; write {4 * len(names)} or more")
+        if self.args and self.constructor is None:
+            raise InputError(node.where("args"), "`args` needs a `constructor` to use them")
 
 
 class Case(Section):

@@ -7,11 +7,11 @@ from emu.base import operators as op
 from emu.base.constants import NAMED, Constants, check_dimension
 from emu.base.document import Text
 from emu.base.errors import InputError, unknown
-from emu.base.expression import Binary, Call, Element, Field, Name, Number, Tree, parse
-from emu.runtime.code import Expr, Instruction, Procedure
+from emu.base.expression import Binary, Call, Field, Name, Number, Subscript, Tree, parse
+from emu.runtime.code import Expr
 from emu.runtime.expressions import (
     Arithmetic,
-    Computed,
+    BuiltinCall,
     Constant,
     ElementOf,
     FieldOf,
@@ -19,26 +19,9 @@ from emu.runtime.expressions import (
     Logical,
     Variable,
 )
+from emu.runtime.frame import Procedure
+from emu.scenario.uses import Block, Use
 from emu.scenario.vocabulary import vocabulary
-
-
-@final
-class Block:
-    """A list of steps."""
-
-    def __init__(self, outer: "Block | None", is_loop: bool) -> None:
-        self.outer = outer
-        self.is_loop = is_loop
-
-
-@final
-class Use:
-    """The expressions that one step works out and assigns to, in that order, for later analysis."""
-
-    def __init__(self, block: Block) -> None:
-        self.block = block
-        self.step: Instruction | None = None
-        self.expressions: list[tuple[Expr, bool]] = []  # True for one that is assigned to
 
 
 @final
@@ -122,7 +105,7 @@ class Scope:
             return self._binary(text, tree)
         if isinstance(tree, Field):
             return self._field(text, tree)
-        if isinstance(tree, Element):
+        if isinstance(tree, Subscript):
             return ElementOf(self._compile(text, tree.owner), self._compile(text, tree.index))
         assert isinstance(tree, Call)
         return self._call(text, tree)
@@ -141,7 +124,7 @@ class Scope:
         if name in NAMED:
             return Constant(NAMED[name])
         if name in self.builtins and not self.builtins[name].arguments:
-            return Computed(self.builtins[name].evaluate, [])
+            return BuiltinCall(self.builtins[name].evaluate, [])
         known = [*sorted(self.assigned), *self.globals, *self.constants.params, *self.builtins]
         message = unknown("name", name, [*known, *NAMED], "set it first with `let` or `as`")
         error = InputError(text.at(tree.offset), message)
@@ -166,7 +149,7 @@ class Scope:
         if isinstance(owner, Name) and not self.knows(owner.name):
             dotted = f"{owner.name}.{tree.name}"
             if dotted in self.builtins:
-                return Computed(self.builtins[dotted].evaluate, [])
+                return BuiltinCall(self.builtins[dotted].evaluate, [])
             family = [name for name in self.builtins if name.startswith(owner.name + ".")]
             if family:
                 raise InputError(text.at(tree.offset), unknown("name", dotted, family))
@@ -183,4 +166,4 @@ class Scope:
         if len(tree.arguments) != len(builtin.arguments):
             usage = f"{tree.name}({', '.join(builtin.arguments)})"
             raise InputError(text.at(tree.offset), f"wrong number of arguments; write {usage}")
-        return Computed(builtin.evaluate, [self._compile(text, each) for each in tree.arguments])
+        return BuiltinCall(builtin.evaluate, [self._compile(text, each) for each in tree.arguments])

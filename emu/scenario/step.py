@@ -1,7 +1,7 @@
 # compiled
 """The base of every step, and the builder that turns a list of steps into instructions."""
 
-from typing import TYPE_CHECKING, Any, Final, final
+from typing import Any, Final, final
 
 from mypy_extensions import mypyc_attr
 
@@ -19,14 +19,14 @@ from emu.base.document import (
 )
 from emu.base.errors import InputError, Place, unknown
 from emu.base.scalars import Scalar
-from emu.runtime.code import Expr, Instruction, Procedure
+from emu.runtime.code import Expr, Instruction
+from emu.runtime.frame import Procedure
 from emu.runtime.task import Task
-from emu.scenario.scope import Block, Scope, Use
+from emu.scenario.scope import Scope
 from emu.scenario.syntax import ANY, REQUIRED, Arg, Expression, Syntax
+from emu.scenario.unit import Unit
+from emu.scenario.uses import Block, Use
 from emu.scenario.vocabulary import vocabulary
-
-if TYPE_CHECKING:
-    from emu.scenario.unit import Unit
 
 FRAME_HEADER_BYTES: Final = 16
 
@@ -90,8 +90,8 @@ class Args:
     def target(self, name: str) -> Expr:
         return self.scope.target(as_text(self.given[name]))
 
-    def steps(self, name: str, is_loop: bool = False) -> None:
-        """Compile a list of steps here."""
+    def steps(self, name: str, is_loop: bool = False, closing: Instruction | None = None) -> None:
+        """Compile a list of steps here. `closing` is what must run if a jump leaves them."""
         if name in self.given:
             self.builder.steps(self.given[name], is_loop)
 
@@ -123,7 +123,7 @@ class End(Instruction):
 
 @final
 class Builder:
-    def __init__(self, unit: "Unit", procedure: Procedure) -> None:
+    def __init__(self, unit: Unit, procedure: Procedure) -> None:
         self.unit = unit
         self.procedure = procedure
         self.code = procedure.code
@@ -184,6 +184,13 @@ class Builder:
                 fix = "start it with `- `"
             raise InputError(extra.place, f"'{extra}' stands beside the step `{name}`; {fix}")
         return pairs[0]
+
+
+def build_procedures(unit: Unit) -> None:
+    """Compile each procedure that has been declared, and each that those call."""
+    while unit.unbuilt:
+        procedure, steps = unit.unbuilt.popleft()
+        Builder(unit, procedure).build(steps)
 
 
 def _is_nothing(syntax: Syntax, written: Node) -> bool:

@@ -8,10 +8,9 @@ from emu.base.errors import InputError, unknown
 from emu.config.heap import HeapConfig
 from emu.config.layers import Settings
 from emu.gc.objects import Layout
-from emu.runtime.code import Procedure
+from emu.runtime.frame import Procedure
 from emu.scenario.schema import Scenario, ThreadSpec
-from emu.scenario.scope import Use
-from emu.scenario.step import Builder
+from emu.scenario.uses import Use
 from emu.scenario.vocabulary import vocabulary
 from emu.traces.shelf import Shelf
 
@@ -64,7 +63,7 @@ class Unit:
         self.unbuilt: deque[tuple[Procedure, Node]] = deque()
 
     def procedure(self, name: Text) -> Procedure:
-        """Its code is filled in by the time `build` returns."""
+        """Its code is filled in by `build_procedures`."""
         specs = self.program.scenario.procedures
         if name not in specs:
             raise InputError(name.place, unknown("procedure", name, specs))
@@ -77,11 +76,6 @@ class Unit:
         procedure = Procedure(name, arguments)
         self.unbuilt.append((procedure, steps))
         return procedure
-
-    def build(self) -> None:
-        while self.unbuilt:
-            procedure, steps = self.unbuilt.popleft()
-            Builder(self, procedure).build(steps)
 
     def heap_of(self, thread: str, keys: Map) -> tuple[HeapConfig, str | None]:
         """The heap that `keys` give a thread, and its owner if that is another."""

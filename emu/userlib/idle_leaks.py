@@ -15,7 +15,7 @@ from emu.kernel.kernel import Kernel
 from emu.kernel.memory.user_chunk import UserChunk
 from emu.kernel.process.process import Process
 from emu.runtime.code import number_of, origin_of
-from emu.runtime.frame import Frame
+from emu.runtime.frame import StackFrame
 from emu.runtime.shared import Globals, Tasks
 from emu.userlib.storage import FrameObjects
 
@@ -75,7 +75,7 @@ class _Search:
         yield from self.process.attached(Globals).values
         for task in self.process.attached(Tasks).living:
             yield from task.pins
-            frame: Frame | None = task.frame
+            frame: StackFrame | None = task.frame
             while frame is not None:
                 yield from frame.slots
                 if isinstance(frame.storage, FrameObjects):

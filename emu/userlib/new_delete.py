@@ -19,7 +19,8 @@ from emu.gc.references import holdings
 from emu.heap.heap import Heap
 from emu.kernel.process.process import Process
 from emu.kernel.sched.thread import Activity
-from emu.runtime.code import Procedure, number_of
+from emu.runtime.code import number_of
+from emu.runtime.frame import Procedure
 from emu.runtime.leave import Throw, Unwinding
 from emu.runtime.task import Task
 from emu.userlib.heap_calls import free_untyped, give_back, on_heap

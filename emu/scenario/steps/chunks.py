@@ -48,7 +48,7 @@ class ChunkStep(Step):
             raise InputError(args.place, message)
 
 
-class Create(ChunkStep):
+class CreateChunk(ChunkStep):
     syntax = Syntax(
         "chunk.create",
         "Reserves a range of addresses, and commits some of its pages.",
@@ -120,7 +120,7 @@ class Create(ChunkStep):
         return chunk
 
 
-class Open(ChunkStep):
+class OpenChunk(ChunkStep):
     syntax = Syntax(
         "chunk.open",
         "Opens a global chunk, and maps it if the process has not yet.",

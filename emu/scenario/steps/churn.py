@@ -77,7 +77,7 @@ class ChurnStep(Step):
         sizes, lifetimes = self.sizes(task), self.lifetimes(task)
         rng = Rng(task.rng.bits(), "churn")
         churn = Churn(count, sizes, lifetimes, rng, self.touch, self.reads, self.drain)
-        stream_operations(task, task.session.operations.generated(churn, count))
+        stream_operations(task, task.run_state.operations.generated(churn, count))
 
 
 def _distribution(args: Args, node: Node, scalar: Integer) -> Callable[[Task], Distribution]:

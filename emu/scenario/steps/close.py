@@ -9,7 +9,7 @@ from emu.scenario.step import Args, Step
 from emu.scenario.syntax import ANY, Arg, Syntax
 
 
-class Close(Step):
+class CloseHandle(Step):
     syntax = Syntax(
         "close",
         "Closes a handle or a heap, and makes its variable null. Closing null does nothing.",

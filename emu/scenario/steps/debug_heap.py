@@ -45,7 +45,7 @@ class Walk(HeapStep):
             fields = {"heap": heap.name, "address": hex(heap.base() + offset), "offset": offset}
             task.log.emit("heap.cell", fields | {"length": cell.length, "state": state})
             if self.prints:
-                task.session.add_output(task.kernel, f"{state} {offset}:{cell.length}")
+                task.run_state.add_output(task.kernel, f"{state} {offset}:{cell.length}")
         heap.charge_walk(len(cells))
         return len(cells)
 

@@ -9,6 +9,7 @@ from mypy_extensions import i64
 from emu.base.document import Map, Seq, as_map, as_text, check_keys
 from emu.base.errors import InputError, Panic, script_fault
 from emu.runtime.code import Expr, Instruction, number_of
+from emu.runtime.control import Jump
 from emu.runtime.expressions import Variable
 from emu.runtime.frame import new_frame
 from emu.runtime.task import Task
@@ -37,16 +38,6 @@ class Let(Step):
     def run(self, task: Task) -> None:
         for i in range(len(self.values)):
             self.targets[i].assign(task, self.values[i].value(task))
-
-
-@final
-class Jump(Instruction):
-    def __init__(self) -> None:
-        super().__init__()
-        self.to: i64 = 0
-
-    def run(self, task: Task) -> None:
-        task.frame.pc = self.to
 
 
 @final
@@ -227,7 +218,7 @@ class Print(Step):
 
     def run(self, task: Task) -> None:
         line = self.template.render(task)
-        if task.session.add_output(task.kernel, line):
+        if task.run_state.add_output(task.kernel, line):
             task.log.emit("print", {"text": line})
 
 

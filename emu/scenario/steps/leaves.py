@@ -8,12 +8,12 @@ from emu.base.codes import GENERAL
 from emu.base.errors import InputError, Panic
 from emu.gc.objects import SINGLE, Obj
 from emu.kernel.sched.thread import Activity
-from emu.runtime.code import Instruction, Procedure, Value
-from emu.runtime.frame import Guard
+from emu.runtime.code import Instruction, Value
+from emu.runtime.control import Jump
+from emu.runtime.frame import Guard, Procedure
 from emu.runtime.leave import Leave, Throw
 from emu.runtime.task import Task
 from emu.scenario.step import Args, Step
-from emu.scenario.steps.flow import Jump
 from emu.scenario.syntax import ANY, NUMBER, OTHER, STEPS, Arg, Builtin, Syntax
 from emu.userlib import new_delete
 from emu.userlib.cleanup import Item, cleanups
@@ -26,7 +26,6 @@ class _EndOfGuarded(Instruction):
     def __init__(self, opener: Instruction) -> None:
         super().__init__()
         self.opener = opener
-        self.result = opener.result
 
     def run(self, task: Task) -> None:
         for guard in reversed(task.frame.guards or []):
@@ -41,11 +40,13 @@ class _Guarded(Step):
         self.resume_at = 0
 
     def emit(self, args: Args) -> None:
-        args.steps("do")
+        end = _EndOfGuarded(self)
+        args.steps("do", closing=end)
         super().emit(args)
+        end.result = self.result
         code = args.builder.code
         past_catch = Jump()
-        code += [_EndOfGuarded(self), past_catch]
+        code += [end, past_catch]
         self.resume_at = len(code)
         args.steps("catch")
         past_catch.to = len(code)
@@ -226,7 +227,7 @@ class CheckCleanup(Step):
         cleanups(task).current().check(self.item.number(task))
 
 
-class AtExit(Step):
+class AtExitStep(Step):
     syntax: ClassVar[Syntax] = Syntax(
         "atexit",
         "Has a procedure run when the main thread ends without a panic. The last goes first.",

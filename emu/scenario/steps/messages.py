@@ -172,7 +172,7 @@ class _Answer(Step):
 
 
 @final
-class Complete(_Answer):
+class CompleteMessage(_Answer):
     syntax: ClassVar[Syntax] = Syntax(
         "complete",
         "Answers a message, and makes its variable null.",

@@ -45,7 +45,7 @@ def _request_at(task: Task, written: Expr) -> Request:
 
 
 @final
-class Create(Step):
+class CreateRequest(Step):
     syntax: ClassVar[Syntax] = Syntax(
         "request.create",
         "Makes a pending request, for another thread of the process to complete.",
@@ -57,7 +57,7 @@ class Create(Step):
 
 
 @final
-class Complete(Step):
+class CompleteRequest(Step):
     syntax: ClassVar[Syntax] = Syntax(
         "request.complete",
         "Completes a request that is pending, and signals the thread that made it.",

@@ -77,7 +77,7 @@ class Touch(Step):
         pattern = self.pattern(n_positions, Rng(task.rng.bits(), "touch"), *self.options)
         count = n_positions if count is None else count
         touches = Touches(start, stride, count, self.writes, pattern)
-        task.backlog.stream(task.session.accesses.generated(touches, count))
+        task.backlog.stream(task.run_state.accesses.generated(touches, count))
 
 
 class ReplayStep(Step):
@@ -123,9 +123,9 @@ class ReplayStep(Step):
         if isinstance(source, Reader):
             source.tally = task.kernel.attached(Tally)
         if self.allocates:
-            stream_operations(task, task.session.operations.read(source, self))
+            stream_operations(task, task.run_state.operations.read(source, self))
         else:
-            task.backlog.stream(task.session.accesses.read(source, self))
+            task.backlog.stream(task.run_state.accesses.read(source, self))
 
 
 def _refuse(args: Args, names: tuple[str, ...], subject: str) -> None:

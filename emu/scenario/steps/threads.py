@@ -203,7 +203,7 @@ class Resume(_OnThreads):
                 task.scheduler.resume(target.thread)
 
 
-class Priority(_OnSiblings):
+class SetPriority(_OnSiblings):
     syntax = Syntax(
         "priority",
         "Changes the priority of a thread of this process, which goes to the tail of its level.",
@@ -228,7 +228,7 @@ class Priority(_OnSiblings):
         user.set_priority(wanted)
 
 
-class ProcessPriority(Step):
+class SetProcessPriority(Step):
     syntax = Syntax(
         "process.priority",
         "Changes this process's priority, and so that of each thread whose own is relative.",
@@ -279,7 +279,7 @@ class Kill(_OnThreads):
             task.kernel.lifecycle.kill(target, exit)
 
 
-class Exit(Step):
+class ExitStep(Step):
     syntax = Syntax(
         "exit",
         "Ends the thread. The main thread, or its last replica, takes its process with it.",
