@@ -3,8 +3,10 @@
 SimPy and pickle rebuild an exception from its `args`, so those always match the constructor.
 """
 
+import re
 from collections.abc import Iterable
-from difflib import get_close_matches
+from difflib import SequenceMatcher, get_close_matches
+from itertools import zip_longest
 from typing import NamedTuple
 
 from emu.base.codes import code_name
@@ -70,12 +72,24 @@ def script_fault(cause: str) -> Panic:
 
 
 def unknown(what: str, name: str, choices: Iterable[str], advice: str = "") -> str:
-    """Say that `name` is not among `choices`. Offers the nearest, or `advice`, or them all."""
+    """Say that `name` is not among `choices`. Offers a close one, or `advice`, or them all."""
     by_folded = {choice.casefold(): choice for choice in choices}
     name = name[:200] if name.isprintable() else repr(name[:200])[1:-1]  # show what is invisible
-    nearest = get_close_matches(name.casefold(), by_folded, n=1)
-    if nearest:
-        return f"unknown {what} '{name}'; did you mean '{by_folded[nearest[0]]}'?"
+    folded = name.casefold()
+    for choice in get_close_matches(folded, by_folded, n=5):
+        if _is_slip(folded, choice):
+            return f"unknown {what} '{name}'; did you mean '{by_folded[choice]}'?"
     if advice or not by_folded:
         return f"unknown {what} '{name}'; {advice or 'none is defined'}"
     return f"unknown {what} '{name}'; choose from {', '.join(sorted(by_folded.values()))}"
+
+
+def _is_slip(written: str, meant: str) -> bool:
+    """Whether it is a slip of the fingers or of memory, and not another word that looks alike."""
+    if sorted(written) == sorted(meant) or written in re.split(r"[./_]", meant):
+        return True
+    likeness = SequenceMatcher(None, written, meant).ratio()
+    if written[0] != meant[0]:  # `lifo` is not `fifo`
+        return likeness > 0.8
+    n_different = sum(a != b for a, b in zip_longest(written, meant))
+    return likeness > 0.7 or n_different == 1 or meant.startswith(written)

@@ -18,7 +18,7 @@ _TOKEN: Final = re.compile(
                    | [0-9][0-9_]*(?:\.[0-9]+)?(?:[eE][-+]?[0-9]{1,3})?)
         (?:\s*(?!(?:and|or|not)\b)(?P<unit>[^\W\d]\w*))?
       | (?P<name>[^\W\d]\w*)
-      | (?P<symbol>\*\*|//|<<|>>|[<>=!]=|&&|\|\||\S))""",
+      | (?P<symbol>\*\*|//|->|<<|>>|[<>=!]=|&&|\|\||\S))""",
     re.VERBOSE,
 )
 
@@ -48,7 +48,36 @@ _BINARY: Final[dict[str, tuple[int, int]]] = {
     "**": (12, op.POWER),
 }
 _USUAL_UNITS: Final = ("B", "KiB", "MiB", "GiB", "ns", "us", "ms", "s", "min", "h", "MHz", "GHz")
-_INSTEAD: Final = {"&&": "and", "||": "or", "!": "not", "=": "=="}
+_NO_CHOICE: Final = "an expression cannot choose between values; use an `if` step"
+_NO_TEXT: Final = "values are whole numbers, not text; to show text, use `print`"
+_IN_PLACE: Final = re.compile(r"(\w+)\s*(?:([-+])\2\s*;?$|([-+*/%|&^]|<<|>>)=(.+))")
+# What to say to a habit from C or Python, by the token at which the parser stopped.
+_HABITS: Final = {
+    "&&": "write 'and' instead of '&&'",
+    "||": "write 'or' instead of '||'",
+    "!": "write 'not' instead of '!'",
+    "=": "write '==' instead of '='",
+    "is": "write '==' instead of 'is', and '!=' instead of 'is not'",
+    "->": "write '.' instead of '->'",
+    ";": "remove the ';'",
+    "*": "there is no '*p'; write p[0] for the word at p",
+    "&": "there is no '&x', since variables are registers; a word's address is p + i * word_size",
+    "[": "there are no lists; `alloc` a cell, and use p[i] for its words",
+    "?": _NO_CHOICE,
+    "if": _NO_CHOICE,
+    '"': _NO_TEXT,
+    "'": _NO_TEXT,
+}
+
+
+def as_assignment(written: str) -> str:
+    """The `let` that does what `i++` or `i += 2` would, or "" for any other text."""
+    found = _IN_PLACE.fullmatch(written)
+    if found is None:
+        return ""
+    amount = (found[4] or "1").strip(" ;")
+    amount = amount if amount.isalnum() else f"({amount})"
+    return f"let: {{{found[1]}: {found[1]} {found[2] or found[3]} {amount}}}"
 
 
 class Tree:
@@ -239,8 +268,10 @@ class _Parser:
         self.advance()
 
     def unexpected(self, wanted: str) -> InputError:
-        if self.token in _INSTEAD:
-            return self.error(f"write '{_INSTEAD[self.token]}' instead of '{self.token}'")
+        if assignment := as_assignment(self.source):
+            return self.error(f"an expression cannot assign; write `{assignment}`")
+        if self.token in _HABITS:
+            return self.error(_HABITS[self.token])
         if len(self.token) == 1 and "！" <= self.token <= "～":
             plain = chr(ord(self.token) - ord("！") + ord("!"))
             return self.error(f"'{self.token}' is full-width punctuation; write '{plain}'")

@@ -19,7 +19,8 @@ from emu.runs.foresight import check_foreseeable
 from emu.runs.request import Request, Workload
 from emu.scenario.compiler import compile_processes
 from emu.scenario.expect import Expectations, overlay
-from emu.scenario.schema import Case, Scenario
+from emu.scenario.hints import check_top_level
+from emu.scenario.schema import Case, Scenario, with_processes
 from emu.scenario.submission import filled_in
 from emu.scenario.unit import Program
 from emu.traces.shelf import Shelf
@@ -82,7 +83,8 @@ def prepare(request: Request, shelf: Shelf | None = None) -> Plan:
 @lru_cache(maxsize=4)
 def _document(workload: Workload) -> Map:
     document = as_map(yaml_reader.load(workload.data, workload.label))
-    check_keys(document, Scenario.model_fields)
+    check_top_level(document, Scenario.model_fields)
+    document = with_processes(document)
     if workload.submission is not None:
         return filled_in(document, _document(workload.submission))
     return document

@@ -1,5 +1,8 @@
 # compiled
-"""What the interpreter runs: instructions, over expressions and values."""
+"""What the interpreter runs: instructions, over expressions and values.
+
+A task runs instructions and they act on it, so `Task` is named here, for annotations only.
+"""
 
 from typing import TYPE_CHECKING, Final, cast
 
@@ -23,10 +26,15 @@ class Value:
         raise NotImplementedError
 
     def describe(self) -> str:
+        """A noun phrase for messages, such as "a handle"."""
         return "this value"
 
     def cell_origin(self) -> Origin | None:
         """Of the heap cell that it was made for, if any."""
+        return None
+
+    def inherited(self) -> "Value | None":
+        """What a forked process gets in its place; None if it cannot be copied."""
         return None
 
     def held(self, task: "Task", shared: bool) -> None:
@@ -36,6 +44,7 @@ class Value:
         """One fewer does."""
 
     def get(self, task: "Task", field: str) -> object:
+        """Read a field, making any access that this takes. So too the three below."""
         raise script_fault(f"{self.describe()} has no field '{field}'")
 
     def put(self, task: "Task", field: str, value: object) -> None:
@@ -61,6 +70,7 @@ def origin_of(value: object) -> Origin | None:
 
 
 def hold(task: "Task", value: object, shared: bool = False) -> None:
+    """Tell a value that it has been stored. Each `hold` must be matched by one `drop`."""
     if not isinstance(value, int):
         cast(Value, value).held(task, shared)
 
@@ -80,11 +90,8 @@ class Expr:
         return number_of(self.value(task))
 
     def assign(self, task: "Task", value: object) -> None:
+        """Only a variable, a global, a field or an element can be assigned to."""
         raise NotImplementedError
-
-    def parts(self) -> "list[Expr]":
-        """The expressions inside this one."""
-        return []
 
     def small(self, task: "Task") -> i64:
         """The number, as a size, count or time."""

@@ -7,7 +7,7 @@ from typing import Final, final
 
 from mypy_extensions import i64
 
-from emu.base.errors import Panic, cpu_fault, script_fault
+from emu.base.errors import cpu_fault, script_fault
 from emu.base.operators import apply
 from emu.runtime.code import Expr, Value, drop, hold, number_of
 from emu.runtime.task import Task
@@ -76,9 +76,6 @@ class Arithmetic(Expr):
         self.left: Final = left
         self.right: Final = right
 
-    def parts(self) -> list[Expr]:
-        return [self.left, self.right]
-
     def value(self, task: Task) -> object:
         return self.number(task)
 
@@ -101,9 +98,6 @@ class Logical(Expr):
         self.left: Final = left
         self.right: Final = right
 
-    def parts(self) -> list[Expr]:
-        return [self.left, self.right]
-
     def value(self, task: Task) -> object:
         left = self.left.value(task)
         return left if (number_of(left) != 0) == self.settled_if_true else self.right.value(task)
@@ -115,9 +109,6 @@ class FieldOf(Expr):
         self.owner: Final = owner
         self.name: Final = intern(str(name))
 
-    def parts(self) -> list[Expr]:
-        return [self.owner]
-
     def value(self, task: Task) -> object:
         return _owner(self.owner.value(task), self.name).get(task, self.name)
 
@@ -125,32 +116,15 @@ class FieldOf(Expr):
         _owner(self.owner.value(task), self.name).put(task, self.name, value)
 
 
-@final
-class ElementOf(Expr):
-    def __init__(self, owner: Expr, index: Expr) -> None:
-        self.owner: Final = owner
-        self.index = index
-
-    def parts(self) -> list[Expr]:
-        return [self.owner, self.index]
-
-    def value(self, task: Task) -> object:
-        return _owner(self.owner.value(task), "").element(task, self.index.number(task))
-
-    def assign(self, task: Task, value: object) -> None:
-        _owner(self.owner.value(task), "").put_element(task, self.index.number(task), value)
-
-
 def _owner(value: object, field: str) -> Value:
     if isinstance(value, Value):
         return value
-    raise _not_an_owner(number_of(value), f"field '{field}'" if field else "an element")
-
-
-def _not_an_owner(n: int, part: str) -> Panic:
+    n = number_of(value)
     if n == 0:
-        return cpu_fault(f"{part} of null was used")
-    return script_fault(f"{part} of the plain number {n:#x} was used; only references have those")
+        raise cpu_fault(f"field '{field}' of null was used")
+    raise script_fault(
+        f"field '{field}' of the plain number {n:#x} was used; only references have those"
+    )
 
 
 @final
@@ -160,9 +134,6 @@ class BuiltinCall(Expr):
     def __init__(self, function: Callable[..., object], arguments: list[Expr]) -> None:
         self.function = function
         self.arguments = arguments
-
-    def parts(self) -> list[Expr]:
-        return self.arguments
 
     def value(self, task: Task) -> object:
         if not self.arguments:

@@ -52,6 +52,7 @@ class Procedure:
         self.code: list[Instruction] = []
         self.variables: list[str] = []
         self.initial: list[object] = []  # by variable
+        self.temporaries: list[int] = []  # slots that hold what calls in expressions return
         self.frame_bytes: i64 = 0
         self.spare: StackFrame | None = None  # a frame to use again; more follow through `caller`
         self.n_spare: i64 = 0
@@ -59,6 +60,8 @@ class Procedure:
 
 @final
 class StackFrame:
+    """`slots` has the variables; one more, past them, is a result on its way out."""
+
     def __init__(self, procedure: Procedure) -> None:
         self.procedure: Final = procedure
         self.code: Final = procedure.code
@@ -113,6 +116,7 @@ class StackFrame:
 
 
 def new_frame(procedure: Procedure) -> StackFrame:
+    """A frame with every variable at its first value. Speed: it may be a recycled one."""
     frame = procedure.spare
     if frame is None:
         return StackFrame(procedure)

@@ -25,6 +25,8 @@ _STEPS_BETWEEN_CHECKS: Final = 256
 
 @final
 class RunState:
+    """What all the tasks of one run share: the count of steps, the output, and the limits."""
+
     def __init__(self, kernel: Kernel) -> None:
         self.step_cycles: i64 = kernel.config.cpu.step_cycles
         self.step_limit: i64 = kernel.config.limits.steps or END_OF_TIME
@@ -40,6 +42,7 @@ class RunState:
         self.n_dead_fields: i64 = 0
 
     def plan_check(self) -> None:
+        """Choose the step at which the limit and Ctrl-C are next looked at."""
         self.next_check = min(self.n_steps + _STEPS_BETWEEN_CHECKS, self.step_limit)
 
     def add_output(self, kernel: Kernel, line: str) -> bool:
@@ -98,6 +101,7 @@ class Tasks:
             self.scheduler.suspend(task.thread)
 
     def die(self) -> None:
+        """The process is ending: run `at_death`, newest first."""
         self.dying = True
         while self.at_death:
             self.at_death.pop()()

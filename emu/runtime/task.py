@@ -60,12 +60,14 @@ class Task(Body):
         self.before_unwinding: Callable[[Task, Leave], Activity] | None = None
         self.before_exit: Callable[[Task], Activity] | None = None
         self.when_paid: Callable[[], object] | None = None  # called once, before the next step
+        self.explain: Callable[[Panic], Panic] | None = None  # adds advice to a panic
         self.cleanups: object = None
         self.collector: object = None  # the one that serves `collector_for`
         self.collector_for: UserHeap | None = None
         self.siblings.enrol(self)
 
     def advance(self, clock: Clock) -> None:
+        """Take steps until the horizon, or until one leaves a cost in the backlog."""
         if self.when_paid is not None:
             action, self.when_paid = self.when_paid, None
             action()
@@ -166,6 +168,7 @@ class Task(Body):
             hold(self, frame.slots[i])
 
     def grow_stack(self, n_bytes: int, user: str) -> None:
+        """Panics if the stack is full. `user` names what wanted the room."""
         if self.stack_pointer - n_bytes < self.stack_base:
             size = self.user.stack_top - self.stack_base
             raise cpu_fault(
@@ -213,10 +216,19 @@ class Task(Body):
         """Go on in the top frame after a catch, which cancels any return that was under way."""
         frame = self.frame
         frame.pc = pc
+        self.clear(frame.procedure.temporaries)
         while len(frame.slots) > len(frame.procedure.initial):
             drop(self, frame.slots.pop())
 
+    def clear(self, slots: list[int]) -> None:
+        """Set these variables of the top frame to null."""
+        values = self.frame.slots
+        for slot in slots:
+            value, values[slot] = values[slot], 0
+            drop(self, value)
+
     def fall_off_end(self) -> None:
+        """Return 0, or the value that `return_at_end` left."""
         slots = self.frame.slots
         self.finish(slots[-1] if len(slots) > len(self.frame.procedure.initial) else 0)
 
@@ -250,6 +262,7 @@ class Task(Body):
             frame.storage.release(self)
 
     def pin(self, value: object) -> None:
+        """Keep a value alive while only an activity has it, until `unpin`."""
         self.pins.append(value)
         hold(self, value)
 
@@ -314,6 +327,7 @@ class Task(Body):
     # The end.
 
     def exit(self, reason: int) -> None:
+        """End the thread, after the `atexit` handlers if it is its process's last."""
         record = exits.killed(reason)
         if self.before_exit is not None or (self.siblings.at_exit and self._is_last(record)):
             self.begin(self._exit_in_order(record))
@@ -341,6 +355,8 @@ class Task(Body):
         self.kernel.lifecycle.end_thread(self.user, record)
 
     def fault(self, panic: Panic) -> None:
+        if self.explain is not None:
+            panic = self.explain(panic)
         self.kernel.lifecycle.end_thread(self.user, exits.panicked(panic))
 
     def abandon(self) -> None:
@@ -360,6 +376,7 @@ class Task(Body):
         self.log.line = line
 
     def current_heap(self) -> UserHeap:
+        """Panics if the thread has none, or has closed it."""
         if self.heap is None:
             raise script_fault("a flat process has no heap")
         if self.heap.access_count == 0:

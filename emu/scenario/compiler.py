@@ -11,13 +11,14 @@ from emu.kernel.process.images import ProcessImage, ThreadImage
 from emu.kernel.sched.thread import Body
 from emu.runtime.frame import Procedure
 from emu.scenario.classes import layout_of
-from emu.scenario.launch import Launch
 from emu.scenario.schema import ProcessSpec, ThreadSpec
 from emu.scenario.step import build_procedures
+from emu.scenario.task_factory import TaskFactory
 from emu.scenario.unit import Program, Unit
 
 
 def compile_processes(program: Program, document: Map) -> list[ProcessImage]:
+    """Raises InputError at the first mistake, even in a procedure that nothing calls."""
     nodes = as_map(document["processes"])
     specs = program.scenario.processes
     units = {
@@ -26,9 +27,12 @@ def compile_processes(program: Program, document: Map) -> list[ProcessImage]:
     }
     bodies = {name: _compile_threads(units[name], spec) for name, spec in specs.items()}
     _check_uncalled(program, document, [name for unit in units.values() for name in unit.globals])
-    launches = {name: Launch(spec.kind == "gui") for name, spec in specs.items()}
+    factories = {
+        name: TaskFactory(spec.kind == "gui", _could_be_flat(units[name], as_map(nodes[name])))
+        for name, spec in specs.items()
+    }
     images = [
-        _process_image(units[name], spec, as_map(nodes[name]), bodies[name], launches[name])
+        _process_image(units[name], spec, as_map(nodes[name]), bodies[name], factories[name])
         for name, spec in specs.items()
     ]
     _check_collectors(program)
@@ -36,7 +40,7 @@ def compile_processes(program: Program, document: Map) -> list[ProcessImage]:
         from emu.scenario.escape import analyse
 
         for name, unit in units.items():
-            launches[name].decisions = analyse(unit)
+            factories[name].decisions = analyse(unit)
     if all(image.start is None for image in images):
         raise InputError(nodes.place, "no process starts by itself; give one `start: 0`")
     return images
@@ -49,6 +53,12 @@ def _compile_threads(unit: Unit, spec: ProcessSpec) -> dict[str, Procedure]:
     }
     build_procedures(unit)
     return bodies
+
+
+def _could_be_flat(unit: Unit, node: Map) -> bool:
+    """Whether its author named no layout, and uses nothing that a flat process lacks."""
+    keys = {*node, *(key for each in as_map(node["threads"]).values() for key in as_map(each))}
+    return not unit.uses_heap and not keys & {"layout", "kind", "code", "data", "stack", "heap"}
 
 
 def _check_uncalled(program: Program, document: Map, all_globals: list[str]) -> None:
@@ -75,7 +85,7 @@ def _check_collectors(program: Program) -> None:
 
 
 def _process_image(
-    unit: Unit, spec: ProcessSpec, node: Map, bodies: dict[str, Procedure], launch: Launch
+    unit: Unit, spec: ProcessSpec, node: Map, bodies: dict[str, Procedure], factory: TaskFactory
 ) -> ProcessImage:
     config, scenario = unit.config, unit.program.scenario
     if not unit.flat and config.mmu.address_bits < 32:
@@ -103,7 +113,7 @@ def _process_image(
     thread_nodes = as_map(node["threads"])
     for name, thread in spec.threads.items():
         image.threads += _thread_images(
-            unit, name, thread, as_map(thread_nodes[name]), partial(launch.task, bodies[name])
+            unit, name, thread, as_map(thread_nodes[name]), partial(factory.task, bodies[name])
         )
     main = next(iter(spec.threads))
     if spec.threads[main].count == 0:

@@ -16,9 +16,11 @@ from emu.base import operators as op
 from emu.base.events import Record
 from emu.runtime import expressions as e
 from emu.runtime.code import Expr
+from emu.runtime.control import Assign, CallInto
 from emu.runtime.frame import Procedure
-from emu.scenario.steps import flow
+from emu.scenario.steps import flow, loops
 from emu.scenario.steps.objects import Creation, Delete, New
+from emu.scenario.subscripts import ElementOf
 from emu.scenario.unit import Unit
 from emu.scenario.uses import Block, Use
 
@@ -38,14 +40,15 @@ class _Reason(NamedTuple):
 _ELSEWHERE = "any object that is not this frame's"
 _Thing = Creation | _Argument | str
 _Things = set[_Thing]
-_TESTS = (flow.If, flow.Repeat, flow.Assert)
+_PLACES = {e.Global: "a global", e.FieldOf: "a number field", ElementOf: "a word of memory"}
+_TESTS = (flow.If, loops.LoopStep, flow.Assert)
 
 
 def analyse(unit: Unit) -> list[Record]:
     """Mark the steps whose objects stay local, and give the decision for each `new`."""
-    frames: dict[Procedure, _Frame] = {}
+    frames: dict[Procedure, _Facts] = {}
     for procedure, uses in unit.uses.items():
-        frames[procedure] = _Frame(unit, procedure, uses, frames)
+        frames[procedure] = _Facts(unit, procedure, uses, frames)
     size = -1
     while size < (size := sum(frame.size() for frame in frames.values())):
         for frame in frames.values():
@@ -54,11 +57,11 @@ def analyse(unit: Unit) -> list[Record]:
     return sorted(decisions, key=lambda decision: decision["line"])
 
 
-class _Frame:
+class _Facts:
     """What one procedure's variables and objects may refer to. The facts only ever grow."""
 
     def __init__(
-        self, unit: Unit, procedure: Procedure, uses: list[Use], frames: dict[Procedure, "_Frame"]
+        self, unit: Unit, procedure: Procedure, uses: list[Use], frames: dict[Procedure, "_Facts"]
     ) -> None:
         self.procedure = procedure
         self.uses = uses
@@ -90,13 +93,17 @@ class _Frame:
                 self._escape(self._load({holder}), 1, why)
 
     def _visit(self, use: Use) -> None:
+        for hoisted in use.hoisted:
+            if isinstance(hoisted, Assign):
+                self._assign(hoisted.target, self._value(hoisted.value))
+            elif isinstance(hoisted, CallInto):
+                self._call_step(hoisted)
         step = use.step
         if isinstance(step, flow.Let):
             for target, value in zip(step.targets, step.values, strict=True):
                 self._assign(target, self._value(value))
         elif isinstance(step, flow.CallStep):
-            result = self._call(step.procedure, [self._value(each) for each in step.arguments])
-            self._assign(step.result, result)
+            self._call_step(step)
         elif isinstance(step, flow.Return):
             self._return(self._value(step.value))
         elif isinstance(step, Creation):
@@ -110,6 +117,10 @@ class _Frame:
                 elif (things := self._value(expr)) and not isinstance(step, _TESTS):
                     why = f"line {self.line} gives its address to `{step and step.name}`"
                     self._escape(things, None, why)
+
+    def _call_step(self, step: flow.CallStep | CallInto) -> None:
+        result = self._call(step.procedure, [self._value(each) for each in step.arguments])
+        self._assign(step.result, result)
 
     def _create(self, step: Creation) -> None:
         arguments = [self._value(each) for each in step.arguments]
@@ -151,7 +162,7 @@ class _Frame:
         if isinstance(expr, e.FieldOf):
             owners = self._value(expr.owner)
             return self._load(owners) if expr.name in self.ref_names else {_ELSEWHERE}
-        if isinstance(expr, e.ElementOf):
+        if isinstance(expr, ElementOf):
             self._value(expr.index)
             return self._value(expr.owner)
         if isinstance(expr, e.Logical):
@@ -193,7 +204,7 @@ class _Frame:
             for owner in sorted(self._value(target.owner), key=_named):
                 self._store(owner, things)
         elif target is not None:
-            where = "a global" if isinstance(target, e.Global) else "a number field"
+            where = _PLACES[type(target)]
             self._escape(things, 1, f"line {self.line} stores it in {where}")
 
     def _store(self, owner: _Thing, things: _Things) -> None:
@@ -209,8 +220,8 @@ class _Frame:
         """An object made in a loop lasts one round, so what holds it must be inside the loop."""
         for thing in things:
             if isinstance(thing, Creation):
-                loop = next((each for each in _outwards(self.sites[thing]) if each.is_loop), None)
-                if loop is not None and loop not in _outwards(holder):
+                loop = next((each for each in self.sites[thing].outwards() if each.loop), None)
+                if loop is not None and (holder is None or loop not in holder.outwards()):
                     self._escape(
                         [thing], 2, f"it is made in a loop, and {how}, which outlasts a round"
                     )
@@ -245,14 +256,6 @@ def _named(thing: _Thing) -> str:
     return "an object of the caller's" if isinstance(thing, _Argument) else "an object in the heap"
 
 
-def _outwards(block: Block | None) -> list[Block]:
-    blocks = []
-    while block is not None:
-        blocks.append(block)
-        block = block.outer
-    return blocks
-
-
 def _variable_homes(procedure: Procedure, uses: list[Use]) -> dict[int, Block | None]:
     """The block that each variable belongs to; None for the whole procedure.
 
@@ -260,17 +263,9 @@ def _variable_homes(procedure: Procedure, uses: list[Use]) -> dict[int, Block | 
     """
     homes: dict[int, Block | None] = dict.fromkeys(range(len(procedure.arguments)))
     for use in uses:
-        for expr, is_target in use.expressions:
-            for slot in _variables_in(expr):
-                if slot not in homes:
-                    homes[slot] = use.block if is_target and isinstance(expr, e.Variable) else None
-                elif homes[slot] not in _outwards(use.block):
-                    homes[slot] = None
+        for slot, is_assigned in use.mentions:
+            if slot not in homes:
+                homes[slot] = use.block if is_assigned else None
+            elif homes[slot] not in use.block.outwards():
+                homes[slot] = None
     return homes
-
-
-def _variables_in(expr: Expr) -> Iterator[int]:
-    if isinstance(expr, e.Variable):
-        yield expr.slot
-    for part in expr.parts():
-        yield from _variables_in(part)

@@ -12,9 +12,10 @@ from emu.kernel.objects import Handles, KernelObject, object_at, owner_of
 from emu.kernel.process.process import UserThread
 from emu.kernel.sched.thread import Activity
 from emu.runtime.code import Expr
-from emu.runtime.expressions import ElementOf, FieldOf, Global, Variable
+from emu.runtime.expressions import FieldOf, Global, Variable
 from emu.runtime.task import Task
 from emu.scenario.step import Args
+from emu.scenario.subscripts import ElementOf
 from emu.scenario.syntax import Arg
 from emu.scenario.template import Named, Template
 
@@ -43,6 +44,9 @@ class Handle(Named):
 
     def describe(self) -> str:
         return "a handle"
+
+    def inherited(self) -> "Handle":
+        return Handle(self.number, self.name)
 
     def get(self, task: Task, field: str) -> object:
         is_base = field == "base"

@@ -41,6 +41,8 @@ def json_schema(kinds: list[str]) -> Schema:
         keys["config"] |= {"anyOf": [_words(bundled("config")), _ref(Config)]}
         keys["expect"] |= {"allOf": [{"$ref": "#/$defs/Expect"}]}
     definitions[ThreadSpec.__name__]["properties"]["heap"] |= _mapping(heap | {"share": share})
+    definitions["Scenario"]["oneOf"] = [{"required": ["steps"]}, {"required": ["processes"]}]
+    definitions["Scenario"]["type"] = "object"
     roots = [definitions[kind.title()] for kind in kinds]
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",

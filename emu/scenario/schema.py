@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from emu.base.document import Map, Text, as_map
+from emu.base.document import Map, Text, as_map, mapping, to_node
 from emu.base.errors import InputError
 from emu.base.scalars import Choice, Flag, Identifier, Integer, OrWord, Size, Time, Words
 from emu.base.section import ByName, ListOf, Section, Unread, key
@@ -10,11 +10,13 @@ from emu.base.units import Duration
 from emu.kernel.sched.priorities import ProcessPriority, ThreadPriority
 
 MAX_THREADS = 20_000
+_OF_PROCESS = ["layout", "map", "globals"]  # what may stand beside top-level `steps`
 
 Steps = Annotated[Any, Unread({"type": "array", "items": {"$ref": "#/$defs/Step"}})]
 Keys = Annotated[Any, Unread({"type": "object"})]
 Names = ListOf[Annotated[str, Identifier()]]
 Method = Annotated[Any, Unread({"type": ["array", "string"], "items": {"$ref": "#/$defs/Step"}})]
+LayoutName = Annotated[str, Choice("symbian", "flat")]
 Start = Annotated[Duration | None, OrWord("manual", Time())]
 
 
@@ -47,7 +49,7 @@ class ProcessSpec(Section):
     priority: Annotated[str, ProcessPriority()] = key(
         "foreground", "`low`, `background`, `foreground`, `high`, or a system server's."
     )
-    layout: Annotated[str, Choice("symbian", "flat")] = key(
+    layout: LayoutName = key(
         "symbian", "In a `flat` process every address is memory, and there is no stack or heap."
     )
     kind: Annotated[str, Choice("console", "gui")] = key(
@@ -118,6 +120,8 @@ class Case(Section):
 
 
 class Scenario(Section):
+    """It is read after `with_processes`, so its own `steps` and their keys are never set."""
+
     description: Annotated[str, Words()] = key("", "What the scenario shows.")
     config: Annotated[Any, Unread()] = key({}, "Config keys, or a config's name or path.")
     params: Keys = key({}, "Named values, which `--param` and `cases` can change.")
@@ -127,11 +131,18 @@ class Scenario(Section):
     mutexes: ListOf[Annotated[str, Words()]] = key([], "Mutexes that every thread can use.")
     classes: ByName[ClassSpec] = key({}, "By name.")
     procedures: ByName[ProcedureSpec] = key({}, "By name.")
-    processes: ByName[ProcessSpec] = key(..., "By name.")
+    steps: Steps = key([], "What the one thread `app/main` does, in place of `processes`.")
+    layout: LayoutName = key("symbian", "With `steps`: the `layout` of the process `app`.")
+    map: Keys = key({}, "With `steps`: its `map`.")
+    globals: Keys = key({}, "With `steps`: its `globals`.")
+    processes: ByName[ProcessSpec] = key({}, "By name.")
     expect: Keys = key({}, "What must hold when the run ends.")
     cases: ListOf[Case] = key([], "Variants, each run and shown beside the others.")
 
     def check(self, node: Map) -> None:
+        if "processes" not in node:
+            advice = "write `steps:` and a list of them, or `processes:`"
+            raise InputError(node.place, f"the scenario has nothing to run; {advice}")
         processes = as_map(node["processes"])
         _check_names(processes)
         if not processes:
@@ -146,6 +157,19 @@ class Scenario(Section):
         counts = [t.count or 1 for p in self.processes.values() for t in p.threads.values()]
         if sum(counts) > MAX_THREADS:
             raise InputError(processes.place, f"a scenario may have {MAX_THREADS:,} threads")
+
+
+def with_processes(document: Map) -> Map:
+    """The scenario with any top-level `steps` written out as the thread `app/main`."""
+    if "steps" not in document:
+        _refuse(document, _OF_PROCESS, "goes with top-level `steps`; move it into its process")
+        return document
+    _refuse(document, ["processes"], "cannot stand beside `steps`; make those a thread's steps")
+    place = next(name.place for name, _ in document.named() if name == "steps")
+    process = {name: node for name, node in document.items() if name in _OF_PROCESS}
+    rest = {name: node for name, node in document.items() if name not in [*process, "steps"]}
+    app = {**process, "threads": {"main": {"steps": document["steps"]}}}
+    return mapping(rest | as_map(to_node({"processes": {"app": app}}, place)), document.place)
 
 
 def _check_names(named: Map) -> None:

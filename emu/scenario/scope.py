@@ -1,25 +1,30 @@
 # compiled
 """Resolve the names in one procedure's expressions, and compile them."""
 
+from collections.abc import Callable
 from typing import final
 
 from emu.base import operators as op
 from emu.base.constants import NAMED, Constants, check_dimension
 from emu.base.document import Text
+from emu.base.document import text as as_name
 from emu.base.errors import InputError, unknown
 from emu.base.expression import Binary, Call, Field, Name, Number, Subscript, Tree, parse
-from emu.runtime.code import Expr
+from emu.runtime.code import Expr, Instruction
+from emu.runtime.control import Assign, CallInto, Skip
 from emu.runtime.expressions import (
     Arithmetic,
     BuiltinCall,
     Constant,
-    ElementOf,
     FieldOf,
     Global,
     Logical,
     Variable,
 )
 from emu.runtime.frame import Procedure
+from emu.scenario import hints
+from emu.scenario.subscripts import ElementOf
+from emu.scenario.unit import Unit
 from emu.scenario.uses import Block, Use
 from emu.scenario.vocabulary import vocabulary
 
@@ -30,29 +35,39 @@ class Scope:
 
     A variable must be assigned above its first use, or else later in a loop around that use.
     A param is a variable that starts with the param's value.
+
+    An expression cannot wait, and a procedure can. So each call in one is *hoisted*: it becomes an
+    instruction before the step, and the expression reads its result from a temporary variable.
     """
 
-    def __init__(
-        self, procedure: Procedure, globals: list[str], constants: Constants, fields: list[str]
-    ) -> None:
+    def __init__(self, unit: Unit, procedure: Procedure) -> None:
+        self.unit = unit
         self.procedure = procedure
-        self.globals = {name: index for index, name in enumerate(globals)}
-        self.constants = constants
-        self.fields = fields
+        self.globals = {name: index for index, name in enumerate(unit.globals)}
+        self.constants: Constants = unit.constants
         self.builtins = vocabulary().builtins
         self.slots: dict[str, int] = {}
         self.assigned: set[str] = set(procedure.arguments)
         self.loop_depth = 0
-        self.use = Use(Block(None, False))  # of the step being compiled
+        self.use = Use(Block(None))  # of the step being compiled
         self.used_early: dict[str, InputError] = {}
+        self.hoisted: list[Instruction] = []
+        self.calls_allowed = False
         for name in procedure.arguments:
-            self._variable(name, 0)
+            self._slot(name, 0)
 
     def expression(self, written: Text, dimension: str = "") -> Expr:
+        """`dimension` is the kind of unit that a literal may have; "" allows any."""
         tree = parse(written)
         check_dimension(written, tree, dimension)
         compiled = self._compile(written, tree)
         self.use.expressions.append((compiled, False))
+        return compiled
+
+    def expressions(self, written: list[Text]) -> list[Expr]:
+        """Several that are worked out from left to right, whatever calls they make."""
+        compiled = self._in_order([(text, parse(text)) for text in written])
+        self.use.expressions += [(each, False) for each in compiled]
         return compiled
 
     def target(self, written: Text) -> Expr:
@@ -68,20 +83,67 @@ class Scope:
             raise InputError(
                 written.place, f"cannot assign to '{written}'; name a variable or field"
             )
+        if isinstance(target, Variable):
+            self.use.mentions[-1] = (target.slot, True)
         self.use.expressions.append((target, True))
         return target
 
-    def hidden(self) -> Variable:
-        """A variable for the compiler's own use."""
-        return self._variable(f"#{len(self.slots)}", 0)
+    def callee(self, text: Text, tree: Call) -> tuple[Procedure, list[Expr]]:
+        """The procedure and the arguments of `f(a, b)`."""
+        procedure = self.unit.procedure(as_name(tree.name, text.at(tree.offset)))
+        _check_count(text, tree, procedure.arguments)
+        return procedure, self._in_order([(text, each) for each in tree.arguments])
+
+    def hidden(self, count: int) -> int:
+        """The first of `count` slots in a row, for the compiler's own use."""
+        first = len(self.slots)
+        for slot in range(first, first + count):
+            self._slot(f"#{slot}", 0)
+        return first
+
+    def without_calls(self, compile: Callable[[], Expr]) -> Expr:
+        """For what is worked out after its step or many times in it, and so cannot be hoisted."""
+        allowed, self.calls_allowed = self.calls_allowed, False
+        compiled = compile()
+        self.calls_allowed = allowed
+        return compiled
+
+    def allow_calls(self) -> None:
+        """Until `take_hoisted`, expressions may call procedures."""
+        self.calls_allowed = True
+
+    def take_hoisted(self) -> list[Instruction]:
+        """What must run before the expressions that were compiled since `allow_calls`."""
+        hoisted, self.hoisted = self.hoisted, []
+        self.use.hoisted += hoisted
+        self.calls_allowed = False
+        return hoisted
+
+    def work_out_first(self, value: Expr, mark: int, line: int) -> Expr:
+        """`value` as it stood before the instructions that were hoisted from `mark` on."""
+        if mark == len(self.hoisted) or isinstance(value, (Constant, Variable)):
+            return value  # no call can change it
+        temporary = self._temporary()
+        self.hoisted.insert(mark, Assign(line, temporary, value))
+        return temporary
+
+    def short_circuit(self, condition: Expr, when: bool, mark: int, line: int) -> Expr:
+        """The same, and those instructions are skipped if the condition's truth is `when`."""
+        count = len(self.hoisted) - mark
+        condition = self.work_out_first(condition, mark, line)
+        if count:
+            self.hoisted.insert(len(self.hoisted) - count, Skip(condition, when, count))
+        return condition
 
     def knows(self, name: str) -> bool:
+        """Whether it is a variable or a global by this point in the procedure."""
         return name in self.assigned or name in self.globals
 
     def enter_loop(self) -> None:
         self.loop_depth += 1
 
     def leave_loop(self) -> None:
+        """Refuses a name that the outermost loop has used and never assigned."""
         self.loop_depth -= 1
         if self.loop_depth == 0:
             for name, error in self.used_early.items():
@@ -89,12 +151,35 @@ class Scope:
                     raise error
             self.used_early = {}
 
-    def _variable(self, name: str, initial: int) -> Variable:
+    def _slot(self, name: str, initial: int) -> int:
         if name not in self.slots:
             self.slots[name] = len(self.slots)
             self.procedure.variables.append(name)
             self.procedure.initial.append(initial)
-        return Variable(self.slots[name])
+        return self.slots[name]
+
+    def _variable(self, name: str, initial: int) -> Variable:
+        slot = self._slot(name, initial)
+        self.use.mentions.append((slot, False))
+        return Variable(slot)
+
+    def _temporary(self) -> Variable:
+        slot = self.hidden(1)
+        self.use.mentions.append((slot, True))
+        self.use.temporaries.append(slot)
+        self.procedure.temporaries.append(slot)
+        return Variable(slot)
+
+    def _in_order(self, trees: list[tuple[Text, Tree]]) -> list[Expr]:
+        compiled: list[Expr] = []
+        for text, tree in trees:
+            mark = len(self.hoisted)
+            latest = self._compile(text, tree)
+            if len(self.hoisted) > mark:
+                for i in range(len(compiled) - 1, -1, -1):
+                    compiled[i] = self.work_out_first(compiled[i], mark, text.place.line)
+            compiled.append(latest)
+        return compiled
 
     def _compile(self, text: Text, tree: Tree) -> Expr:
         if isinstance(tree, Number):
@@ -106,14 +191,15 @@ class Scope:
         if isinstance(tree, Field):
             return self._field(text, tree)
         if isinstance(tree, Subscript):
-            return ElementOf(self._compile(text, tree.owner), self._compile(text, tree.index))
+            owner, index = self._in_order([(text, tree.owner), (text, tree.index)])
+            return ElementOf(owner, index, self.unit.config.mmu)
         assert isinstance(tree, Call)
         return self._call(text, tree)
 
     def _name(self, text: Text, tree: Name) -> Expr:
         name = tree.name
         if name in self.slots:
-            return Variable(self.slots[name])
+            return self._variable(name, 0)
         if name in self.globals:
             return Global(self.globals[name])
         if name in self.constants.params:
@@ -126,7 +212,8 @@ class Scope:
         if name in self.builtins and not self.builtins[name].arguments:
             return BuiltinCall(self.builtins[name].evaluate, [])
         known = [*sorted(self.assigned), *self.globals, *self.constants.params, *self.builtins]
-        message = unknown("name", name, [*known, *NAMED], "set it first with `let` or `as`")
+        procedures = self.unit.program.scenario.procedures
+        message = hints.unknown_name(name, [*known, *NAMED], procedures)
         error = InputError(text.at(tree.offset), message)
         if self.loop_depth == 0:
             raise error
@@ -134,9 +221,11 @@ class Scope:
         return self._variable(name, 0)
 
     def _binary(self, text: Text, tree: Binary) -> Expr:
-        left, right = self._compile(text, tree.left), self._compile(text, tree.right)
         if tree.operator == op.AND or tree.operator == op.OR:
-            return Logical(tree.operator == op.OR, left, right)
+            left, mark = self._compile(text, tree.left), len(self.hoisted)
+            right, is_or = self._compile(text, tree.right), tree.operator == op.OR
+            return Logical(is_or, self.short_circuit(left, is_or, mark, text.place.line), right)
+        left, right = self._in_order([(text, tree.left), (text, tree.right)])
         if not (isinstance(left, Constant) and isinstance(right, Constant)):
             return Arithmetic(tree.operator, left, right)
         try:
@@ -154,16 +243,31 @@ class Scope:
             if family:
                 raise InputError(text.at(tree.offset), unknown("name", dotted, family))
         compiled = self._compile(text, owner)
-        if tree.name not in self.fields:
-            raise InputError(text.at(tree.offset), unknown("field", tree.name, self.fields))
+        if tree.name not in self.unit.fields:
+            raise InputError(text.at(tree.offset), unknown("field", tree.name, self.unit.fields))
         return FieldOf(compiled, tree.name)
 
     def _call(self, text: Text, tree: Call) -> Expr:
         functions = {name: each for name, each in self.builtins.items() if each.arguments}
-        if tree.name not in functions:
-            raise InputError(text.at(tree.offset), unknown("function", tree.name, functions))
-        builtin = functions[tree.name]
-        if len(tree.arguments) != len(builtin.arguments):
-            usage = f"{tree.name}({', '.join(builtin.arguments)})"
-            raise InputError(text.at(tree.offset), f"wrong number of arguments; write {usage}")
-        return BuiltinCall(builtin.evaluate, [self._compile(text, each) for each in tree.arguments])
+        procedures, place = self.unit.program.scenario.procedures, text.at(tree.offset)
+        builtin = functions.get(tree.name)
+        if builtin is not None and (
+            tree.name not in procedures or len(tree.arguments) == len(builtin.arguments)
+        ):
+            _check_count(text, tree, list(builtin.arguments))
+            arguments = self._in_order([(text, each) for each in tree.arguments])
+            return BuiltinCall(builtin.evaluate, arguments)
+        if tree.name not in procedures:
+            raise InputError(place, hints.unknown_function(tree.name, [*functions, *procedures]))
+        if not self.calls_allowed:
+            raise InputError(place, "a procedure cannot be called here; call it first, in a `let`")
+        procedure, arguments = self.callee(text, tree)
+        result = self._temporary()
+        self.hoisted.append(CallInto(place.line, procedure, arguments, result))
+        return result
+
+
+def _check_count(text: Text, tree: Call, names: list[str]) -> None:
+    if len(tree.arguments) != len(names):
+        usage = f"{tree.name}({', '.join(names)})"
+        raise InputError(text.at(tree.offset), f"wrong number of arguments; write {usage}")

@@ -1,6 +1,7 @@
 # compiled
 """The base of every step, and the builder that turns a list of steps into instructions."""
 
+from functools import partial
 from typing import Any, Final, final
 
 from mypy_extensions import mypyc_attr
@@ -11,21 +12,21 @@ from emu.base.document import (
     Text,
     as_list,
     as_text,
-    check_keys,
-    colon_hint,
     mapping,
     text,
     to_node,
 )
-from emu.base.errors import InputError, Place, unknown
+from emu.base.errors import InputError, Place
 from emu.base.scalars import Scalar
 from emu.runtime.code import Expr, Instruction
+from emu.runtime.control import DropTemporaries
 from emu.runtime.frame import Procedure
 from emu.runtime.task import Task
+from emu.scenario import hints
 from emu.scenario.scope import Scope
 from emu.scenario.syntax import ANY, REQUIRED, Arg, Expression, Syntax
 from emu.scenario.unit import Unit
-from emu.scenario.uses import Block, Use
+from emu.scenario.uses import Block, Loop, Use
 from emu.scenario.vocabulary import vocabulary
 
 FRAME_HEADER_BYTES: Final = 16
@@ -60,6 +61,7 @@ class Args:
         return name in self.given
 
     def node(self, name: str) -> Node:
+        """The argument as written, or else its default."""
         if name in self.given:
             return self.given[name]
         return to_node(self._declared(name).default, self.place)
@@ -74,7 +76,12 @@ class Args:
             return written
         return constants.substitute(written)
 
+    def text_of(self, name: str) -> Text:
+        """Text as written, with no param put in its place."""
+        return as_text(self.node(name))
+
     def expr(self, name: str) -> Expr:
+        """An argument that is worked out each time the step runs."""
         kind = self._declared(name).type
         dimension = kind.dimension if isinstance(kind, Expression) else ""
         return self.scope.expression(as_text(self.node(name)), dimension)
@@ -83,17 +90,21 @@ class Args:
         return self.expr(name) if name in self.given else None
 
     def constant(self, name: str) -> Any:
+        """An argument that is known before the run, of the type that the syntax gives."""
         kind = self._declared(name).type
         assert isinstance(kind, Scalar)
         return kind.parse(self.node(name), self.unit.constants)
 
     def target(self, name: str) -> Expr:
-        return self.scope.target(as_text(self.given[name]))
+        """Where a result goes. It is worked out after the step, so it can make no call."""
+        return self.scope.without_calls(partial(self.scope.target, self.text_of(name)))
 
-    def steps(self, name: str, is_loop: bool = False, closing: Instruction | None = None) -> None:
+    def steps(
+        self, name: str, loop: Loop | None = None, closing: Instruction | None = None
+    ) -> None:
         """Compile a list of steps here. `closing` is what must run if a jump leaves them."""
         if name in self.given:
-            self.builder.steps(self.given[name], is_loop)
+            self.builder.steps(self.given[name], Block(self.scope.use.block, loop, closing))
 
     def one_of(self, *names: str) -> str:
         """Which of these was given. Exactly one must be."""
@@ -123,25 +134,28 @@ class End(Instruction):
 
 @final
 class Builder:
+    """Compiles one procedure."""
+
     def __init__(self, unit: Unit, procedure: Procedure) -> None:
         self.unit = unit
         self.procedure = procedure
         self.code = procedure.code
-        self.scope = Scope(procedure, unit.globals, unit.constants, unit.fields)
+        self.scope = Scope(unit, procedure)
         self.kinds = vocabulary().steps
         self.uses: list[Use] = []
         unit.uses[procedure] = self.uses
 
     def build(self, steps: Node) -> None:
-        self.steps(steps)
+        self.steps(steps, Block(None))
         self.code.append(End())
-        word_size = self.unit.config.mmu.word_size
-        self.procedure.frame_bytes = FRAME_HEADER_BYTES + word_size * len(self.scope.assigned)
+        n_temporaries = max([0, *[len(use.temporaries) for use in self.uses]])
+        n_words = len(self.scope.assigned) + n_temporaries
+        self.procedure.frame_bytes = FRAME_HEADER_BYTES + self.unit.config.mmu.word_size * n_words
 
-    def steps(self, node: Node, is_loop: bool = False) -> None:
+    def steps(self, node: Node, block: Block) -> None:
         scope = self.scope
         outer = scope.use
-        block = Block(outer.block, is_loop)
+        self._drop_temporaries()  # of the condition that led here
         for item in as_list(node):
             scope.use = Use(block)
             self.uses.append(scope.use)
@@ -157,7 +171,10 @@ class Builder:
                 name.place, f"a flat process has no heap; `{name}` needs layout: symbian"
             )
         args = Args(self, syntax, _arguments(syntax, written, name.place), name.place)
+        self.unit.uses_heap |= syntax.needs_heap
+        self.scope.allow_calls()
         step: Step = kind(args)
+        self.code += self.scope.take_hoisted()
         step.name = syntax.name
         step.line = name.place.line
         self.scope.use.step = step
@@ -165,6 +182,11 @@ class Builder:
         step.emit(args)
         if args.has("status") and not syntax.any_keys:
             step.status = args.target("status")
+        self._drop_temporaries()
+
+    def _drop_temporaries(self) -> None:
+        if self.scope.use.temporaries:
+            self.code.append(DropTemporaries(self.scope.use.temporaries))
 
     def _split(self, item: Node) -> tuple[Text, Node]:
         """A step's name, and what is written after it."""
@@ -176,11 +198,12 @@ class Builder:
             raise InputError(item.place, "expected a step, such as `- compute: 100`")
         name = pairs[0][0]
         if name not in self.kinds:
-            raise InputError(name.place, colon_hint(name) or unknown("step", name, self.kinds))
+            procedures = self.unit.program.scenario.procedures
+            raise InputError(name.place, hints.unknown_step(name, self.kinds, procedures))
         if len(pairs) > 1:
             extra = pairs[1][0]
             fix = f"move it inside: `{name}: {{..., {extra}: ...}}`"
-            if extra in self.kinds:
+            if extra in self.kinds and not self.kinds[name].syntax.takes(extra):
                 fix = "start it with `- `"
             raise InputError(extra.place, f"'{extra}' stands beside the step `{name}`; {fix}")
         return pairs[0]
@@ -224,8 +247,8 @@ def _arguments(syntax: Syntax, written: Node, place: Place) -> Map:
     if "status" in given and not syntax.takes_status:
         advice = "to catch a leave, write `trap: {as: NAME, do: [...]}`"
         raise InputError(given.where("status"), f"`{syntax.name}` has no `status`; {advice}")
-    check_keys(given, allowed, f"argument of `{syntax.name}`")
+    hints.check_arguments(syntax, given, allowed)
     for arg in syntax.args:
         if arg.default is REQUIRED and arg.name not in given:
-            raise InputError(place, f"`{syntax.name}` needs `{arg.name}`. {arg.description}")
+            raise InputError(place, hints.missing_argument(syntax, arg))
     return given

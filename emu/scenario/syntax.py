@@ -43,6 +43,9 @@ class Syntax(NamedTuple):
     any_keys: bool = False  # its mapping is not of arguments, as in `let`
     needs_heap: bool = False
 
+    def takes(self, name: str) -> bool:
+        return any(arg.name == name for arg in self.args)
+
 
 class Builtin(NamedTuple):
     """A name such as `heap.size`, or with `arguments` a function. Step modules list `BUILTINS`."""

@@ -27,7 +27,7 @@ class Template:
 
     def __init__(self, args: Args, written: Text) -> None:
         self.texts = [""]
-        self.values: list[Expr] = []
+        self.placeholders: list[Text] = []
         self.formats: list[str] = []
         end = 0
         for match in _PLACEHOLDER.finditer(written):
@@ -41,6 +41,7 @@ class Template:
             else:
                 self._placeholder(args, text(match[1], written.at(match.start(1))), match[2] or "")
         self.texts[-1] += written[end:]
+        self.values: list[Expr] = args.scope.expressions(self.placeholders)
 
     def _placeholder(self, args: Args, inner: Text, spec: str) -> None:
         param = args.unit.constants.text_param(inner.strip())
@@ -48,7 +49,7 @@ class Template:
             self.texts[-1] += param
             return
         check_format(spec, inner.place)
-        self.values.append(args.scope.expression(inner))
+        self.placeholders.append(inner)
         self.formats.append(spec)
         self.texts.append("")
 

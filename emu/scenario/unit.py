@@ -57,6 +57,7 @@ class Unit:
         self.fields = list(vocabulary().fields)
         for spec in program.scenario.classes.values():
             self.fields += spec.refs + spec.fields
+        self.uses_heap = False  # one of its steps needs a heap
         self.procedures: dict[str, Procedure] = {}
         self.layouts: dict[str, Layout] = {}
         self.uses: dict[Procedure, list[Use]] = {}

@@ -1,5 +1,5 @@
 # compiled
-"""Variables, loops, conditions, calls and output."""
+"""Variables, conditions, calls and output."""
 
 import re
 from typing import ClassVar, Final, final
@@ -8,29 +8,41 @@ from mypy_extensions import i64
 
 from emu.base.document import Map, Seq, as_map, as_text, check_keys
 from emu.base.errors import InputError, Panic, script_fault
-from emu.runtime.code import Expr, Instruction, number_of
-from emu.runtime.control import Jump
-from emu.runtime.expressions import Variable
-from emu.runtime.frame import new_frame
+from emu.base.expression import Call, parse
+from emu.runtime.code import Expr, number_of
+from emu.runtime.control import Assign, Jump, enter
+from emu.runtime.frame import Procedure
 from emu.runtime.task import Task
 from emu.scenario.step import Args, Step
-from emu.scenario.syntax import ANY, NUMBER, OTHER, STEPS, Arg, Builtin, Syntax
+from emu.scenario.syntax import ANY, OTHER, STEPS, Arg, Builtin, Syntax
 from emu.scenario.template import Template
 
 
 @final
 class Let(Step):
     syntax: ClassVar[Syntax] = Syntax(
-        "let", "Assigns each `NAME: VALUE` in order. A name may be a field.", any_keys=True
+        "let",
+        "Assigns each `NAME: VALUE` in order. A name may be a field, or `p[i]`.",
+        any_keys=True,
     )
 
     def __init__(self, args: Args) -> None:
         super().__init__(args)
         self.values: Final[list[Expr]] = []
         self.targets: Final[list[Expr]] = []
-        for name, value in args.given.named():
-            self.values.append(args.scope.expression(as_text(value)))
-            self.targets.append(args.scope.target(name))
+        scope, line = args.scope, args.place.line
+        for name, written in args.given.named():
+            start = len(scope.hoisted)
+            value, mark = scope.expression(as_text(written)), len(scope.hoisted)
+            target = scope.target(name)
+            value = scope.work_out_first(value, mark, line)
+            if len(scope.hoisted) > start:  # its calls must see the assignments before it
+                pairs = zip(self.targets, self.values, strict=True)
+                scope.hoisted[start:start] = [Assign(line, t, v) for t, v in pairs]
+                self.targets.clear()
+                self.values.clear()
+            self.values.append(value)
+            self.targets.append(target)
 
     def emit(self, args: Args) -> None:
         """`as` is a name like any other here."""
@@ -77,88 +89,19 @@ class If(Step):
             task.frame.pc = self.otherwise
 
 
-@final
-class Again(Instruction):
-    """The foot of a loop, where it decides whether to go round."""
-
-    def __init__(self, done: Variable, times: Variable, condition: Expr | None) -> None:
-        super().__init__()
-        self.done: Final = done
-        self.times = times
-        self.condition = condition
-        self.counter: Expr | None = None
-        self.top: i64 = 0
-        self.loop_line: i64 = 0
-
-    def run(self, task: Task) -> None:
-        task.log.line = self.loop_line
-        done = self.done.value(task)
-        n = number_of(done)
-        if self.condition is None and n >= self.times.number(task):
-            return
-        if self.counter is not None:
-            self.counter.assign(task, done)
-        if self.condition is not None and self.condition.number(task) == 0:
-            return
-        self.done.assign(task, n + 1)
-        task.frame.pc = self.top
-
-
-@final
-class Repeat(Step):
-    syntax: ClassVar[Syntax] = Syntax(
-        "repeat",
-        "Runs steps a number of times, or while a condition holds.",
-        (
-            Arg("times", NUMBER, "How many, worked out once.", None),
-            Arg("while", ANY, "Tested before each round, whose number it can see.", None),
-            Arg("do", STEPS, "The steps of one round."),
-        ),
-        gives="The round, from 0.",
-        takes_status=False,
-    )
-
-    def __init__(self, args: Args) -> None:
-        super().__init__(args)
-        args.one_of("times", "while")
-        self.times = args.optional("times")
-        self.foot = Again(args.scope.hidden(), args.scope.hidden(), None)
-        self.foot_at: i64 = 0
-
-    def emit(self, args: Args) -> None:
-        code, foot = args.builder.code, self.foot
-        args.scope.enter_loop()
-        foot.counter = args.target("as") if args.has("as") else None
-        foot.condition = args.optional("while")
-        foot.top = len(code)
-        foot.loop_line = self.line
-        args.steps("do", is_loop=True)
-        args.scope.leave_loop()
-        self.foot_at = len(code)
-        if self.foot_at == foot.top:
-            foot.line = self.line  # with no steps inside, each round is one, so that time passes
-        code.append(foot)
-
-    def run(self, task: Task) -> None:
-        self.foot.done.assign(task, 0)
-        if self.times is not None:
-            self.foot.times.assign(task, self.times.number(task))
-        task.frame.pc = self.foot_at
-
-
 def call_arguments(args: Args, names: list[str], callee: str) -> list[Expr]:
     """The `args` of a step, given by name or in order, as an expression for each of `names`."""
     node = args.node("args")
     if isinstance(node, Seq):
         if len(node) != len(names):
             raise InputError(node.place, f"{callee} takes [{', '.join(names)}]")
-        return [args.scope.expression(as_text(item)) for item in node]
+        return args.scope.expressions([as_text(item) for item in node])
     given: Map = as_map(node)
     check_keys(given, names, f"argument of {callee}")
     for name in names:
         if name not in given:
             raise InputError(given.place, f"{callee} needs `args: {{{name}: ...}}`")
-    return [args.scope.expression(as_text(given[name])) for name in names]
+    return args.scope.expressions([as_text(given[name]) for name in names])
 
 
 @final
@@ -167,7 +110,7 @@ class CallStep(Step):
         "call",
         "Calls a procedure. Its frame takes 16 bytes of stack and a word for each variable.",
         (
-            Arg("procedure", OTHER, "Its name."),
+            Arg("procedure", OTHER, "Its name, or the whole call, as in `sort(p, 0, n)`."),
             Arg("args", OTHER, "Values by name, or a list of them in order.", {}),
         ),
         gives="What it returns.",
@@ -176,14 +119,25 @@ class CallStep(Step):
 
     def __init__(self, args: Args) -> None:
         super().__init__(args)
-        self.procedure: Final = args.unit.procedure(args.text("procedure"))
-        self.arguments: Final = call_arguments(args, self.procedure.arguments, self.procedure.name)
+        procedure, arguments = _callee(args)
+        self.procedure: Final = procedure
+        self.arguments: Final = arguments
 
     def run(self, task: Task) -> None:
-        frame = new_frame(self.procedure)
-        for i in range(len(self.arguments)):
-            frame.slots[i] = self.arguments[i].value(task)
-        task.push(frame)
+        enter(task, self.procedure, self.arguments)
+
+
+def _callee(args: Args) -> tuple[Procedure, list[Expr]]:
+    written = args.text("procedure")
+    if "(" not in written or written in args.unit.program.scenario.procedures:
+        procedure = args.unit.procedure(written)
+        return procedure, call_arguments(args, procedure.arguments, procedure.name)
+    tree = parse(written)
+    if not isinstance(tree, Call):
+        raise InputError(written.place, "`call` makes one call; to use its result, write a `let`")
+    if args.has("args"):
+        raise args.error("args", "the arguments are already in the brackets; remove `args`")
+    return args.scope.callee(written, tree)
 
 
 @final
@@ -240,7 +194,9 @@ class Assert(Step):
         self.written = str(args.node("cond"))
         self.message: Template | None = None
         if args.has("message"):
+            mark = len(args.scope.hoisted)
             self.message = Template(args, as_text(args.node("message")))
+            self.condition = args.scope.short_circuit(self.condition, True, mark, args.place.line)
 
     def run(self, task: Task) -> None:
         if self.condition.number(task) != 0:

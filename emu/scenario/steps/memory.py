@@ -11,8 +11,9 @@ from emu.kernel.memory.chunk import Chunk
 from emu.runtime.code import number_of
 from emu.runtime.task import Task
 from emu.scenario.step import Args, Step
+from emu.scenario.subscripts import access
 from emu.scenario.syntax import ANY, BYTES, NUMBER, Arg, Builtin, Syntax
-from emu.userlib.pointers import check_access, note_written
+from emu.userlib.pointers import note_written
 from emu.vm.access import FETCH, MAX_ACCESS_BYTES, READ, WRITE
 
 _AT: Final = Arg("at", BYTES, "The address.")
@@ -33,14 +34,6 @@ class _Access(Step):
             raise script_fault(f"an access is of 1 byte to 16 MiB, not {size}; see `touch`")
         return size
 
-    def access(self, task: Task, address: int, size: i64, kind: i64) -> None:
-        """Queue the access. If it will fail, raise the panic now, so that nothing else is done."""
-        if 0 <= address < self.address_end:
-            task.backlog.access(address, size, kind)
-            check_access(task, self.at, address)
-        if not task.space.allows(address, size, kind):
-            raise task.space.violation(address, size, kind)
-
 
 class Read(_Access):
     syntax: ClassVar[Syntax] = Syntax(
@@ -53,7 +46,7 @@ class Read(_Access):
 
     def run(self, task: Task) -> None:
         address, size = self.at.number(task), self.sized(task)
-        self.access(task, address, size, self.kind)
+        access(task, self.at, address, size, self.kind, self.address_end)
         if self.result is not None:
             self.result.assign(task, task.space.read(address, min(size, _VALUE_BYTES)))
 
@@ -87,7 +80,7 @@ class Write(_Access):
 
     def run(self, task: Task) -> None:
         address, size, value = self.at.number(task), self.sized(task), self.value.value(task)
-        self.access(task, address, size, WRITE)
+        access(task, self.at, address, size, WRITE, self.address_end)
         if self.fills:
             task.space.fill(address, size, number_of(value) & 0xFF)
         else:
@@ -102,6 +95,7 @@ def _chunk(chunk: Chunk | None, role: str) -> Chunk:
 
 
 BUILTINS: Final = [
+    Builtin("word_size", "The bytes in a word, such as `p[i]`.", lambda t: t.globals.word_size),
     Builtin("page_size", "In bytes.", lambda task: task.kernel.vm.page_size),
     Builtin(
         "code.base", "Where the code starts.", lambda t: _chunk(t.user.process.code, "code").base

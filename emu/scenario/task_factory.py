@@ -6,18 +6,22 @@ from emu.kernel.process.process import UserThread
 from emu.kernel.sched.thread import Activity
 from emu.runtime.frame import Procedure
 from emu.runtime.task import Task
+from emu.scenario.hints import with_flat_hint
 from emu.userlib.gui import start_framework
 
 
-class Launch:
+class TaskFactory:
     """For the threads of one process."""
 
-    def __init__(self, gui: bool) -> None:
+    def __init__(self, gui: bool, could_be_flat: bool) -> None:
         self.gui = gui
+        self.could_be_flat = could_be_flat
         self.decisions: list[Record] = []  # of escape analysis
 
     def task(self, procedure: Procedure, replica: int, user: UserThread) -> Task:
         task = Task(user, procedure, replica)
+        if self.could_be_flat:
+            task.explain = with_flat_hint
         user.kernel.attached(GcStats)
         if user.is_main and (self.gui or self.decisions):
             task.begin_later(self._before_main(task))
