@@ -74,8 +74,8 @@ def script_fault(cause: str) -> Panic:
 def unknown(what: str, name: str, choices: Iterable[str], advice: str = "") -> str:
     """Say that `name` is not among `choices`. Offers a close one, or `advice`, or them all."""
     by_folded = {choice.casefold(): choice for choice in choices}
+    folded = "".join(filter(str.isprintable, name[:200])).casefold()
     name = name[:200] if name.isprintable() else repr(name[:200])[1:-1]  # show what is invisible
-    folded = name.casefold()
     for choice in get_close_matches(folded, by_folded, n=5):
         if _is_slip(folded, choice):
             return f"unknown {what} '{name}'; did you mean '{by_folded[choice]}'?"
@@ -92,4 +92,5 @@ def _is_slip(written: str, meant: str) -> bool:
     if written[0] != meant[0]:  # `lifo` is not `fifo`
         return likeness > 0.8
     n_different = sum(a != b for a, b in zip_longest(written, meant))
-    return likeness > 0.7 or n_different == 1 or meant.startswith(written)
+    is_shortened = meant.startswith(written) or written.startswith(meant)
+    return likeness > 0.7 or n_different == 1 or is_shortened

@@ -19,7 +19,7 @@ from emu.runs.foresight import check_foreseeable
 from emu.runs.request import Request, Workload
 from emu.scenario.compiler import compile_processes
 from emu.scenario.expect import Expectations, overlay
-from emu.scenario.hints import check_top_level
+from emu.scenario.hints import checked_outline
 from emu.scenario.schema import Case, Scenario, with_processes
 from emu.scenario.submission import filled_in
 from emu.scenario.unit import Program
@@ -82,9 +82,8 @@ def prepare(request: Request, shelf: Shelf | None = None) -> Plan:
 
 @lru_cache(maxsize=4)
 def _document(workload: Workload) -> Map:
-    document = as_map(yaml_reader.load(workload.data, workload.label))
-    check_top_level(document, Scenario.model_fields)
-    document = with_processes(document)
+    written = yaml_reader.load(workload.data, workload.label)
+    document = with_processes(checked_outline(written, Scenario.model_fields))
     if workload.submission is not None:
         return filled_in(document, _document(workload.submission))
     return document

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Collection, Mapping
-from typing import Any
 
-from emu.base.document import Map, check_keys, colon_hint
+from emu.base.document import Map, Node, Seq, as_map, check_keys, colon_hint
 from emu.base.errors import InputError, Panic, unknown
 from emu.base.expression import as_assignment
 from emu.scenario.syntax import Arg, Syntax
+from emu.scenario.vocabulary import vocabulary
 
 
 def _by_word(advice: dict[str, str]) -> dict[str, str]:
@@ -74,6 +74,9 @@ _TOP_LEVEL = _by_word(
         "tlb": "it goes under `config`, as `mmu: {tlb: ...}`",
     }
 )
+_OF_PROCEDURE = _by_word(
+    {"params parameters arguments": "write `args`", "body do code": "write `steps`"}
+)
 # For each word, the arguments that it may stand for. The first that the step has is offered.
 _ARGUMENTS = _by_word(
     {
@@ -99,12 +102,15 @@ _ARGUMENTS = _by_word(
 _ASSIGNMENT = re.compile(r"(?:\w+ )?([\w.\[\]]+)\s*=(?!=)\s*(.+?);?")
 
 
-def unknown_step(name: str, steps: Mapping[str, Any], procedures: Collection[str]) -> str:
+def unknown_step(name: str, steps: Collection[str], procedures: Collection[str]) -> str:
     """Why this is no step. It may be a whole statement of another language."""
     word = re.split(r"\W", name, maxsplit=1)[0]
     advice = _STEPS.get(name.lower(), "")
     if word in procedures:
-        advice = f"to call the procedure, write `call: {name.rstrip(';')}`"
+        call = name.rstrip(";") if "(" in name else f"{word}(...)"
+        advice = f"to call the procedure, write `call: {call}`"
+    elif name.startswith(("//", "/*")):
+        advice = "a comment starts with #"
     elif word in _FORMS and word != name and ":" not in name:
         advice = f"write {_FORMS[word]}"
     elif assignment := _as_let(name):
@@ -118,6 +124,13 @@ def unknown_step(name: str, steps: Mapping[str, Any], procedures: Collection[str
     if advice:
         return unknown("step", name, [], advice)
     return unknown("step", name, steps, "`emu list steps` shows them all")
+
+
+def no_value(statement: str) -> str:
+    """Why a `let` has no `NAME: VALUE` here."""
+    if assignment := _as_let(statement):
+        return f"`let` takes `NAME: VALUE`; write `{assignment}`"
+    return f"`let` takes `NAME: VALUE`, and '{statement}' has no value"
 
 
 def _as_let(statement: str) -> str:
@@ -144,12 +157,31 @@ def unknown_name(name: str, known: Collection[str], procedures: Collection[str])
     return unknown("name", name, known, "set it first with `let` or `as`")
 
 
-def check_top_level(document: Map, allowed: Collection[str]) -> None:
-    """Refuse a key that a scenario does not have."""
-    for key, _ in document.named():
-        if key not in allowed and key in _TOP_LEVEL:
-            raise InputError(key.place, unknown("key", key, [], _TOP_LEVEL[key]))
-    check_keys(document, allowed)
+def checked_outline(document: Node, allowed: Collection[str]) -> Map:
+    """Refuse a scenario whose keys, or whose procedures' or processes', are in the wrong place."""
+    if isinstance(document, Seq):
+        raise InputError(document.place, "the file is a list; write `steps:` above it")
+    outline = as_map(document)
+    step_names = dict.fromkeys(vocabulary().steps, "it is a step, and goes in a list under `steps`")
+    _advise(outline, allowed, step_names | _TOP_LEVEL)
+    check_keys(outline, allowed)
+    for procedure in _parts(outline, "procedures"):
+        if isinstance(procedure, Seq):
+            raise InputError(procedure.place, "a procedure's steps go under its key `steps`")
+        _advise(procedure, [], _OF_PROCEDURE)
+    for process in _parts(outline, "processes"):
+        _advise(process, [], {"steps": "they go in a thread: `threads: {main: {steps: [...]}}`"})
+    return outline
+
+
+def _parts(outline: Map, key: str) -> list[Node]:
+    return list(as_map(outline[key]).values()) if key in outline else []
+
+
+def _advise(node: Node, allowed: Collection[str], advice: Mapping[str, str]) -> None:
+    for key, _ in node.named() if isinstance(node, Map) else []:
+        if key not in allowed and key in advice:
+            raise InputError(key.place, unknown("key", key, [], advice[key]))
 
 
 def check_arguments(syntax: Syntax, given: Map, allowed: Collection[str]) -> None:

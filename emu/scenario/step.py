@@ -234,9 +234,10 @@ def _arguments(syntax: Syntax, written: Node, place: Place) -> Map:
         given = mapping({}, place)
     elif syntax.args:
         given = mapping({syntax.args[0].name: written}, written.place)
+    elif syntax.any_keys:
+        raise InputError(written.place, hints.no_value(as_text(written)))
     else:
-        form = f"`{syntax.name}: {{NAME: VALUE}}`" if syntax.any_keys else "no argument"
-        raise InputError(written.place, f"`{syntax.name}` takes {form}")
+        raise InputError(written.place, f"`{syntax.name}` takes no argument")
     if syntax.any_keys:
         return given
     if len(given) == 1 and given is written and next(iter(given.values())) == "":

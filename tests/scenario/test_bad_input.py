@@ -66,7 +66,7 @@ def main_thread(keys):
         (HEAD + "\t- yield\n", "6:1: a tab is used to indent"),
         (HEAD + "          compute: 5\n", "6:11: expected a list"),
         (steps("yield") + "---\n", "7:1: a second document starts here"),
-        ("", "1:1: 'processes' is missing here"),
+        ("", "1:1: the scenario has nothing to run"),
         ("proceses: {}", "1:1: unknown key 'proceses'; did you mean 'processes'?"),
         (main_thread("priority: 63"), "1:46: '63' is out of range; write 1 to 62"),
         (main_thread("priority: hihg"), "unknown priority 'hihg'"),

@@ -43,7 +43,8 @@ def printed(result):
 
 def test_each_side_has_its_own_calls_loops_variables_and_globals():
     split = """split: {args: [n], steps: [
-        if: {cond: n, then: [return: n + split(n - 1)]}, copy: {as: parent}, return: 100 * parent]}"""
+        if: {cond: n, then: [return: n + split(n - 1)]},
+        copy: {as: parent}, return: 100 * parent]}"""
     body = "if: {cond: i == 1, then: [let: {x: g + split(3)}]}, let: {g: g + x}, print: '{i} {g}'"
     result = play(f"let: {{x: 5}}, for: {{name: i, to: 3, do: [{body}]}}", split)
     assert printed(result) == [["0 5", "1 116", "2 227"], ["1 16", "2 27"]]
@@ -56,7 +57,7 @@ def test_the_child_is_in_the_same_traps_and_has_the_same_exit_handlers():
 
 
 def test_a_handle_keeps_its_number():
-    parent, child = printed(play("sem.create: {as: h}, copy, print: '{h:d}'"))
+    parent, child = printed(play("semaphore.create: {as: h}, copy, print: '{h:d}'"))
     assert parent == child != ["0"]
 
 
@@ -72,5 +73,6 @@ def test_a_handle_keeps_its_number():
 def test_what_cannot_be_copied_is_refused(steps, layout, why):
     result = play(steps, "bye: {steps: [copy]}", layout)
     (leave,) = result.of("leave")
-    assert leave["code"] == -5 and why in leave["why"]
+    assert leave["code"] == -5
+    assert why in leave["why"]
     assert not result.summary["threads"]["child/main"]["started"]

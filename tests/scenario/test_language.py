@@ -26,7 +26,7 @@ def test_top_level_steps_are_the_thread_app_main():
     steps = [{"let": {"g": "g + 1"}}, {"read": "0x1000"}]
     process = {"layout": "flat", "map": {1: 7}, "globals": {"g": 4}}
     short, long = run({**process, "steps": steps}), run(one_thread(steps, **process))
-    assert short.ok and short.metrics == long.metrics
+    assert short.assert_ok().metrics == long.metrics
     assert short.of("access")[0]["thread"] == "app/main"
 
 

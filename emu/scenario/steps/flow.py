@@ -13,6 +13,7 @@ from emu.runtime.code import Expr, number_of
 from emu.runtime.control import Assign, Jump, enter
 from emu.runtime.frame import Procedure
 from emu.runtime.task import Task
+from emu.scenario.hints import no_value
 from emu.scenario.step import Args, Step
 from emu.scenario.syntax import ANY, OTHER, STEPS, Arg, Builtin, Syntax
 from emu.scenario.template import Template
@@ -32,6 +33,8 @@ class Let(Step):
         self.targets: Final[list[Expr]] = []
         scope, line = args.scope, args.place.line
         for name, written in args.given.named():
+            if written == "":
+                raise InputError(name.place, no_value(name))
             start = len(scope.hoisted)
             value, mark = scope.expression(as_text(written)), len(scope.hoisted)
             target = scope.target(name)
