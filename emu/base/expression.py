@@ -49,7 +49,7 @@ _BINARY: Final[dict[str, tuple[int, int]]] = {
 }
 _USUAL_UNITS: Final = ("B", "KiB", "MiB", "GiB", "ns", "us", "ms", "s", "min", "h", "MHz", "GHz")
 _NO_CHOICE: Final = "an expression cannot choose between values; use an `if` step"
-_NO_TEXT: Final = "values are whole numbers, and only `print` takes text"
+_NO_TEXT: Final = "expected a number or a name; only `print` takes text"
 _IN_PLACE: Final = re.compile(r"(\w+)\s*(?:([-+])\2\s*;?$|([-+*/%|&^]|<<|>>)=(.+))")
 # What to say to a habit from C or Python, by the token at which the parser stopped.
 _HABITS: Final = {
@@ -270,13 +270,13 @@ class _Parser:
     def unexpected(self, wanted: str) -> InputError:
         if assignment := as_assignment(self.source):
             return self.error(f"an expression cannot assign; write `{assignment}`")
+        if self.token in _HABITS:
+            return self.error(_HABITS[self.token])
         if len(self.token) == 1 and "！" <= self.token <= "～":
             plain = chr(ord(self.token) - ord("！") + ord("!"))
             return self.error(f"'{self.token}' is full-width punctuation; write '{plain}'")
         found = f"'{self.token}'" if self.token else "nothing"
-        problem = f"expected {wanted} in '{self.source[:60]}', but found {found}"
-        habit = _HABITS.get(self.token)
-        return self.error(f"{problem}; {habit}" if habit else problem)
+        return self.error(f"expected {wanted} in '{self.source[:60]}', but found {found}")
 
     def error(self, message: str) -> InputError:
         return InputError(self.text.at(self.offset), message)

@@ -129,7 +129,10 @@ class _Builder:
         assert isinstance(event, yaml.ScalarEvent | yaml.CollectionStartEvent)
         place = self.place(event)
         if event.tag not in (None, "!"):
-            raise InputError(place, f"YAML reads '{event.tag}' as a tag; remove it, or {_QUOTE}")
+            advice = f"remove it, or {_QUOTE}"
+            if (name := event.tag[1:]).isidentifier():
+                advice += f"; for C's !{name}, write 'not {name}'"
+            raise InputError(place, f"YAML reads '{event.tag}' as a tag; {advice}")
         n_nodes, n_characters, deepest_outside = self.n_nodes, self.n_characters, self.deepest
         self.deepest = 0
         self.count(place, 1, depth)
