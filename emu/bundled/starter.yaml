@@ -10,26 +10,22 @@ params:
   pages: 32
 
 # `emu list steps` shows every step, and `emu list alloc` the arguments of one.
-processes:
-  app:
-    threads:
-      main:
-        steps:
-          - alloc: {size: pages * 4KiB, as: buffer}
-          - repeat:
-              times: pages
-              as: i
-              do:
-                - write: {at: buffer + i * 4KiB, value: i}
-          - let: {sum: 0}
-          - repeat:
-              times: pages
-              as: i
-              do:
-                - read: {at: buffer + i * 4KiB, as: word}
-                - let: {sum: sum + word}
-          - print: "the sum is {sum}"
-          - free: buffer
+steps:
+  - alloc: {size: pages * 4KiB, as: buffer}
+  - for:
+      name: i
+      to: pages
+      do:
+        - write: {at: buffer + i * 4KiB, value: i}
+  - let: {sum: 0}
+  - for:
+      name: i
+      to: pages
+      do:
+        - read: {at: buffer + i * 4KiB, as: word}
+        - let: {sum: sum + word}
+  - print: "the sum is {sum}"
+  - free: buffer
 
 # The run fails, with exit code 1, unless all of this holds.
 expect:

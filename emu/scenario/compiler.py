@@ -27,8 +27,9 @@ def compile_processes(program: Program, document: Map) -> list[ProcessImage]:
     }
     bodies = {name: _compile_threads(units[name], spec) for name, spec in specs.items()}
     _check_uncalled(program, document, [name for unit in units.values() for name in unit.globals])
+    all_bare = not any(_needs_chunks(units[name], as_map(nodes[name])) for name in specs)
     factories = {
-        name: TaskFactory(spec.kind == "gui", _could_be_flat(units[name], as_map(nodes[name])))
+        name: TaskFactory(spec.kind == "gui", all_bare and "layout" not in as_map(nodes[name]))
         for name, spec in specs.items()
     }
     images = [
@@ -55,10 +56,10 @@ def _compile_threads(unit: Unit, spec: ProcessSpec) -> dict[str, Procedure]:
     return bodies
 
 
-def _could_be_flat(unit: Unit, node: Map) -> bool:
-    """Whether its author named no layout, and uses nothing that a flat process lacks."""
+def _needs_chunks(unit: Unit, node: Map) -> bool:
+    """Whether the process uses anything that a flat one lacks."""
     keys = {*node, *(key for each in as_map(node["threads"]).values() for key in as_map(each))}
-    return not unit.uses_heap and not keys & {"layout", "kind", "code", "data", "stack", "heap"}
+    return unit.uses_heap or bool(keys & {"kind", "code", "data", "stack", "heap"})
 
 
 def _check_uncalled(program: Program, document: Map, all_globals: list[str]) -> None:

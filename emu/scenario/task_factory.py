@@ -15,7 +15,7 @@ class TaskFactory:
 
     def __init__(self, gui: bool, could_be_flat: bool) -> None:
         self.gui = gui
-        self.could_be_flat = could_be_flat
+        self.could_be_flat = could_be_flat  # and its author may have forgotten to say so
         self.decisions: list[Record] = []  # of escape analysis
 
     def task(self, procedure: Procedure, replica: int, user: UserThread) -> Task:

@@ -100,8 +100,8 @@ def test_each_barriers_own_defaults_lose_nothing_when_all_roots_are_scanned(barr
 def test_a_loss_names_the_steps_that_caused_it():
     (finding,) = emu.run("lost_object", case="no barrier").findings
     assert [(step["line"], step["what"]) for step in finding["steps"]] == [
-        (18, "allocated"),
-        (21, "last stored"),
-        (22, "another reference overwritten"),
+        (14, "allocated"),
+        (17, "last stored"),
+        (18, "another reference overwritten"),
     ]
-    assert "field 'next' of the Node from line 16, after that was scanned" in finding["message"]
+    assert "field 'next' of the Node from line 12, after that was scanned" in finding["message"]

@@ -9,15 +9,15 @@ procedures:
   develop:
     args: [buffer]
     steps:
-      - repeat:
-          times: pages
-          as: i
+      - for:
+          name: i
+          to: pages
           do:
             - write: {at: buffer + i * 4KiB, value: i}
       - let: {sum: 0}
-      - repeat:
-          times: pages
-          as: i
+      - for:
+          name: i
+          to: pages
           do:
             - read: {at: buffer + i * 4KiB, as: word}
             - let: {sum: sum + word}
@@ -45,8 +45,7 @@ processes:
                     times: 8
                     do:
                       - execute: code.base
-                      - call: {procedure: develop, args: {buffer: picture}, as: sum}
-                      - assert: sum == pages * (pages - 1) / 2
+                      - assert: develop(picture) == pages * (pages - 1) / 2
                       - compute: 20_000
                 - free: picture
                 - let: {taken: taken + 1}

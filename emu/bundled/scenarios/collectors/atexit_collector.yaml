@@ -3,14 +3,10 @@ description: The simplest collector notes each allocation, and frees what is lef
 procedures:
   goodbye: {steps: [{print: "{heap.count} cells are left when this handler runs"}]}
 
-processes:
-  app:
-    threads:
-      main:
-        steps:
-          - atexit: goodbye    # registered before the collector's handler, so it runs after it
-          - repeat: {times: 5, do: [{alloc: {size: 40, as: cell}}]}
-          - free: cell
+steps:
+  - atexit: goodbye    # registered before the collector's handler, so it runs after it
+  - repeat: {times: 5, do: [{alloc: {size: 40, as: cell}}]}
+  - free: cell
 
 cases:
   - name: none

@@ -16,47 +16,40 @@ procedures:
       - if:
           cond: d > 0
           then:
-            - call: {procedure: build, args: [d - 1], as: node.left}
-            - call: {procedure: build, args: [d - 1], as: node.right}
+            - call: {procedure: build(d - 1), as: node.left}
+            - call: {procedure: build(d - 1), as: node.right}
       - return: node
   count:
     args: [node]
     steps:
       - if: {cond: not node.left, then: [{return: 1}]}
-      - call: {procedure: count, args: [node.left], as: left}
-      - call: {procedure: count, args: [node.right], as: right}
-      - return: 1 + left + right
+      - return: 1 + count(node.left) + count(node.right)
   build_and_count:
     args: [d]
     steps:
-      - call: {procedure: build, args: [d], as: tree}
-      - call: {procedure: count, args: [tree], as: n}
+      - call: {procedure: build(d), as: tree}
+      - call: {procedure: count(tree), as: n}
       - assert: n == 2 ** (d + 1) - 1
       - return: n
 
-processes:
-  app:
-    threads:
-      main:
-        steps:
-          - call: {procedure: build_and_count, args: [depth + 1], as: check}
-          - print: "stretch tree of depth {depth + 1}: {check}"
-          - call: {procedure: build, args: [depth], as: long_lived}
-          - let: {d: 4}
-          - repeat:
-              while: d <= depth
-              do:
-                - let: {trees: 2 ** (depth - d + 4), check: 0}
-                - repeat:
-                    times: trees
-                    do:
-                      - call: {procedure: build_and_count, args: [d], as: n}
-                      - let: {check: check + n}
-                - print: "{trees} trees of depth {d}: {check}"
-                - let: {d: d + 2}
-          - call: {procedure: count, args: [long_lived], as: check}
-          - print: "long-lived tree of depth {depth}: {check}"
-          - assert: check == 2 ** (depth + 1) - 1
+steps:
+  - call: {procedure: build_and_count(depth + 1), as: check}
+  - print: "stretch tree of depth {depth + 1}: {check}"
+  - call: {procedure: build(depth), as: long_lived}
+  - let: {d: 4}
+  - while:
+      cond: d <= depth
+      do:
+        - let: {trees: 2 ** (depth - d + 4), check: 0}
+        - repeat:
+            times: trees
+            do:
+              - let: {check: check + build_and_count(d)}
+        - print: "{trees} trees of depth {d}: {check}"
+        - let: {d: d + 2}
+  - call: {procedure: count(long_lived), as: check}
+  - print: "long-lived tree of depth {depth}: {check}"
+  - assert: check == 2 ** (depth + 1) - 1
 
 expect:
   end: completed

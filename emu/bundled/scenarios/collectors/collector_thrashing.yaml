@@ -9,22 +9,18 @@ classes:
   Page: {size: 4000, refs: [next]}
   Scrap: {size: 200}
 
-processes:
-  app:
-    threads:
-      main:
-        steps:
-          - let: {list: null}
-          - repeat:
-              times: old
-              do:
-                - new: {class: Page, as: page}
-                - let: {page.next: list, list: page}
-          - repeat:
-              times: 5
-              do:
-                - repeat: {times: 100, do: [{new: Scrap}]}
-                - gc.collect: minor    # only a generational collector can leave the rest alone
+steps:
+  - let: {list: null}
+  - repeat:
+      times: old
+      do:
+        - new: {class: Page, as: page}
+        - let: {page.next: list, list: page}
+  - repeat:
+      times: 5
+      do:
+        - repeat: {times: 100, do: [{new: Scrap}]}
+        - gc.collect: minor    # only a generational collector can leave the rest alone
 
 cases:
   - name: mark_sweep

@@ -7,21 +7,17 @@ classes:
   Small: {size: 500, refs: [next]}
   Large: {size: 20KiB}
 
-processes:
-  app:
-    threads:
-      main:
-        steps:
-          - let: {kept: null}
-          - repeat:
-              times: 60
-              do:
-                - new: Small    # garbage, between each two that are kept
-                - new: {class: Small, as: node}
-                - let: {node.next: kept, kept: node}
-          - gc.collect
-          - new: {class: Large, status: error}
-          - print: "a large object: {error}"
+steps:
+  - let: {kept: null}
+  - repeat:
+      times: 60
+      do:
+        - new: Small    # garbage, between each two that are kept
+        - new: {class: Small, as: node}
+        - let: {node.next: kept, kept: node}
+  - gc.collect
+  - new: {class: Large, status: error}
+  - print: "a large object: {error}"
 
 cases:
   - name: mark_sweep

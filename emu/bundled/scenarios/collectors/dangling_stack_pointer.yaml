@@ -11,14 +11,10 @@ procedures:
       - let: {i.value: n}
       - return: i
 
-processes:
-  app:
-    threads:
-      main:
-        steps:
-          - call: {procedure: address_of, args: [2], as: first}
-          - call: {procedure: address_of, args: [99]}
-          - print: "it was 2, and now it is {first.value}"
+steps:
+  - call: {procedure: address_of(2), as: first}
+  - call: address_of(99)
+  - print: "it was 2, and now it is {first.value}"
 
 expect:
   output: ["it was 2, and now it is 99"]

@@ -10,18 +10,14 @@ classes:
   Holder: {refs: [shared]}
   Counter: {fields: [n]}
 
-processes:
-  app:
-    threads:
-      main:
-        steps:
-          - new: {class: Holder, as: a}
-          - new: {class: Holder, as: b}
-          - new: {class: Counter, as: a.shared}
-          - let: {b.shared: a.shared}
-          - gc.collect
-          - let: {a.shared.n: 7}
-          - print: "a sees {a.shared.n}, and b sees {b.shared.n}"
+steps:
+  - new: {class: Holder, as: a}
+  - new: {class: Holder, as: b}
+  - new: {class: Counter, as: a.shared}
+  - let: {b.shared: a.shared}
+  - gc.collect
+  - let: {a.shared.n: 7}
+  - print: "a sees {a.shared.n}, and b sees {b.shared.n}"
 
 cases:
   - name: atomic

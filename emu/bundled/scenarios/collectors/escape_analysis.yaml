@@ -15,24 +15,19 @@ procedures:
       - new: {class: Point, as: p}    # returned, so it must be in the heap
       - return: p
 
-processes:
-  app:
-    globals: {origin: null}
-    threads:
-      main:
-        steps:
-          - new: {class: Point, as: origin}    # in a global, so it must be too
-          - call: make_point
-          - let: {sum: 0}
-          - repeat:
-              times: 1000
-              as: i
-              do:
-                - new: {class: Point, as: p}    # only read by the procedure that it is passed to
-                - let: {p.x: i, p.y: 1}
-                - call: {procedure: length_squared, args: [p], as: n}
-                - let: {sum: sum + n}
-          - print: "sum {sum}"
+globals: {origin: null}
+steps:
+  - new: {class: Point, as: origin}    # in a global, so it must be too
+  - call: make_point
+  - let: {sum: 0}
+  - for:
+      name: i
+      to: 1000
+      do:
+        - new: {class: Point, as: p}    # only read by the procedure that it is passed to
+        - let: {p.x: i, p.y: 1}
+        - let: {sum: sum + length_squared(p)}
+  - print: "sum {sum}"
 
 expect:
   output: [sum 332834500]

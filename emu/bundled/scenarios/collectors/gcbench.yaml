@@ -18,9 +18,7 @@ procedures:
       - if: {cond: d == 0, then: [{return: 0}]}
       - new: {class: Node, as: node.left}
       - new: {class: Node, as: node.right}
-      - call: {procedure: populate, args: [d - 1, node.left], as: left}
-      - call: {procedure: populate, args: [d - 1, node.right], as: right}
-      - return: 2 + left + right
+      - return: 2 + populate(d - 1, node.left) + populate(d - 1, node.right)
   make_tree:    # bottom up
     args: [d]
     steps:
@@ -28,8 +26,8 @@ procedures:
       - if:
           cond: d > 0
           then:
-            - call: {procedure: make_tree, args: [d - 1], as: left}
-            - call: {procedure: make_tree, args: [d - 1], as: right}
+            - call: {procedure: make_tree(d - 1), as: left}
+            - call: {procedure: make_tree(d - 1), as: right}
       - new: {class: Node, as: node}
       - let: {node.left: left, node.right: right, nodes: nodes + 1}
       - return: node
@@ -41,29 +39,25 @@ procedures:
       - let: {nodes: nodes + 1 + below}
       - return: tree
 
-processes:
-  app:
-    globals: {nodes: 0}
-    threads:
-      main:
-        steps:
-          - call: {procedure: make_tree, args: [depth + 2]}
-          - call: {procedure: top_down, args: [depth], as: long_lived}
-          - new: {class: Double, count: 500000 >> 16 - depth, as: array}
-          - touch: {at: array, span: 2000000 >> 16 - depth, stride: 8, writes: 1}
-          - let: {d: 4}
-          - repeat:
-              while: d <= depth
-              do:
-                - let: {trees: 2 * (2 ** (depth + 3) - 1) / (2 ** (d + 1) - 1)}
-                - repeat: {times: trees, do: [{call: {procedure: top_down, args: [d]}}]}
-                - repeat: {times: trees, do: [{call: {procedure: make_tree, args: [d]}}]}
-                - print: "{trees} trees of depth {d}, each way"
-                - let: {d: d + 2}
-          - assert: long_lived.left.right != null
-          - print: "{nodes} nodes in all"
-          - assert: depth != 8 or nodes == 27046
-          - assert: depth != 16 or nodes == 15333862
+globals: {nodes: 0}
+steps:
+  - call: make_tree(depth + 2)
+  - call: {procedure: top_down(depth), as: long_lived}
+  - new: {class: Double, count: 500000 >> 16 - depth, as: array}
+  - touch: {at: array, span: 2000000 >> 16 - depth, stride: 8, writes: 1}
+  - let: {d: 4}
+  - while:
+      cond: d <= depth
+      do:
+        - let: {trees: 2 * (2 ** (depth + 3) - 1) / (2 ** (d + 1) - 1)}
+        - repeat: {times: trees, do: [{call: top_down(d)}]}
+        - repeat: {times: trees, do: [{call: make_tree(d)}]}
+        - print: "{trees} trees of depth {d}, each way"
+        - let: {d: d + 2}
+  - assert: long_lived.left.right != null
+  - print: "{nodes} nodes in all"
+  - assert: depth != 8 or nodes == 27046
+  - assert: depth != 16 or nodes == 15333862
 
 expect:
   end: completed

@@ -3,16 +3,12 @@ description: Two objects that refer to each other keep their counts at 1 for eve
 classes:
   Node: {refs: [other]}
 
-processes:
-  app:
-    threads:
-      main:
-        steps:
-          - new: {class: Node, as: a}
-          - new: {class: Node, as: b}
-          - let: {a.other: b, b.other: a}
-          - let: {a: null, b: null}
-          - gc.collect
+steps:
+  - new: {class: Node, as: a}
+  - new: {class: Node, as: b}
+  - let: {a.other: b, b.other: a}
+  - let: {a: null, b: null}
+  - gc.collect
 
 expect:
   metrics: {gc.freed_objects: 2}

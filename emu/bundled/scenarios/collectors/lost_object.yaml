@@ -8,19 +8,15 @@ config:
 classes:
   Node: {refs: [next]}
 
-processes:
-  app:
-    threads:
-      main:
-        steps:
-          - new: {class: Node, as: a}
-          - new: {class: Node, as: b}
-          - new: {class: Node, as: b.next}
-          - gc.start                       # a and b are grey
-          - gc.step: {scan: a}             # a is black: the collector will not look at it again
-          - let: {a.next: b.next}          # black now refers to white ...
-          - let: {b.next: null}            # ... and nothing grey does
-          - gc.finish
+steps:
+  - new: {class: Node, as: a}
+  - new: {class: Node, as: b}
+  - new: {class: Node, as: b.next}
+  - gc.start                       # a and b are grey
+  - gc.step: {scan: a}             # a is black: the collector will not look at it again
+  - let: {a.next: b.next}          # black now refers to white ...
+  - let: {b.next: null}            # ... and nothing grey does
+  - gc.finish
 
 expect:
   metrics: {gc.lost_objects: 0, gc.barrier_hits: 1}

@@ -17,17 +17,13 @@ procedures:
       - if:
           cond: d > 0
           then:
-            - call: {procedure: build, args: [d - 1], as: node.left}
-            - call: {procedure: build, args: [d - 1], as: node.right}
+            - call: {procedure: build(d - 1), as: node.left}
+            - call: {procedure: build(d - 1), as: node.right}
       - return: node
 
-processes:
-  app:
-    threads:
-      main:
-        steps:
-          - call: {procedure: build, args: [depth], as: tree}
-          - gc.collect
+steps:
+  - call: {procedure: build(depth), as: tree}
+  - gc.collect
 
 # A node costs 58 cycles: 10 to scan, 4 to sweep, and four accesses of 11.
 cases:

@@ -11,20 +11,16 @@ config:
 classes:
   Node: {refs: [next]}
 
-processes:
-  app:
-    threads:
-      main:
-        steps:
-          - let: {list: null}
-          - repeat:
-              times: live
-              do:
-                - new: {class: Node, as: node}
-                - let: {node.next: list, list: node}
-          - repeat:
-              times: garbage
-              do: [{new: Node}, {compute: 400}]
+steps:
+  - let: {list: null}
+  - repeat:
+      times: live
+      do:
+        - new: {class: Node, as: node}
+        - let: {node.next: list, list: node}
+  - repeat:
+      times: garbage
+      do: [{new: Node}, {compute: 400}]
 
 expect:
   findings: []

@@ -1,33 +1,29 @@
 description: Internal fragmentation wastes room inside cells, and external the room between them
 config: {heap: {max: 16KiB}}
 params: {size: 60, free_every_other: 0}
-processes:
-  app:
-    threads:
-      main:
-        steps:
-          # Allocate 100 pairs. Each cell links to the last of its own kind.
-          - let: {kept: null, others: null}
-          - repeat:
-              times: 100
-              do:
-                - alloc: {size: size, as: p}
-                - write: {at: p, value: kept}
-                - alloc: {size: size, as: q}
-                - write: {at: q, value: others}
-                - let: {kept: p, others: q}
-          - if: {cond: free_every_other, then: [{call: {procedure: free_all, args: {p: others}}}]}
-          - print: "{heap.available} bytes are free, at most {heap.biggest} together"
-          - alloc: {size: 5000, as: big, status: error}
-          - free: big
-          - call: {procedure: free_all, args: {p: kept}}
-          - if: {cond: not free_every_other, then: [{call: {procedure: free_all, args: {p: others}}}]}
+steps:
+  # Allocate 100 pairs. Each cell links to the last of its own kind.
+  - let: {kept: null, others: null}
+  - repeat:
+      times: 100
+      do:
+        - alloc: {size: size, as: p}
+        - write: {at: p, value: kept}
+        - alloc: {size: size, as: q}
+        - write: {at: q, value: others}
+        - let: {kept: p, others: q}
+  - if: {cond: free_every_other, then: [{call: free_all(others)}]}
+  - print: "{heap.available} bytes are free, at most {heap.biggest} together"
+  - alloc: {size: 5000, as: big, status: error}
+  - free: big
+  - call: free_all(kept)
+  - if: {cond: not free_every_other, then: [{call: free_all(others)}]}
 procedures:
   free_all:
     args: [p]
     steps:
-      - repeat:
-          while: p
+      - while:
+          cond: p
           do:
             - read: {at: p, as: next}
             - free: p

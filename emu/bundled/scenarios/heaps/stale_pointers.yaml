@@ -1,14 +1,10 @@
 description: emu finds a use after free, a double free and a leak. RHeap notices one, and TLSF none
-processes:
-  app:
-    threads:
-      main:
-        steps:
-          - alloc: {size: 20, as: a}
-          - alloc: {size: 40, as: b}
-          - free: a
-          - read: a + 8
-          - free: a
+steps:
+  - alloc: {size: 20, as: a}
+  - alloc: {size: 40, as: b}
+  - free: a
+  - read: a + 8
+  - free: a
 expect: {findings: [use_after_free, double_free, leak]}
 cases:
   - name: rheap

@@ -24,9 +24,9 @@ processes:
       main:
         steps:
           - connect: {server: files, as: session}
-          - repeat:
-              times: calls
-              as: i
+          - for:
+              name: i
+              to: calls
               do:
                 - send: {session: session, function: 1, args: [{at: data.base, max: 512}, i]}
                 - read: {at: data.base, as: answer}

@@ -9,9 +9,9 @@ processes:
       main:
         steps:
           - chunk.create: {name: ring, size: slots * 4, as: ring}
-          - repeat:
-              times: items
-              as: i
+          - for:
+              name: i
+              to: items
               do:
                 - wait: empty
                 - write: {at: ring.base + i % slots * 4, value: i + 1}
@@ -24,9 +24,9 @@ processes:
       main:
         steps:
           - let: {sum: 0}
-          - repeat:
-              times: items
-              as: i
+          - for:
+              name: i
+              to: items
               do:
                 - wait: full
                 - if: {cond: i == 0, then: [{chunk.open: {name: ring, as: ring}}]}

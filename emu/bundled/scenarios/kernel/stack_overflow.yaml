@@ -8,7 +8,7 @@ procedures:
     args: [n]
     steps:
       - let: {deepest: n}
-      - if: {cond: n < depth, then: [{call: {procedure: descend, args: [n + 1]}}]}
+      - if: {cond: n < depth, then: [{call: descend(n + 1)}]}
 
 processes:
   app:
@@ -24,10 +24,10 @@ processes:
           - print: "32 KiB holds all {deepest}"
       small:
         stack: 8KiB
-        steps: [{call: {procedure: descend, args: [1]}}]
+        steps: [{call: descend(1)}]
       large:
         stack: 32KiB
-        steps: [{call: {procedure: descend, args: [1]}}]
+        steps: [{call: descend(1)}]
 
 expect:
   output: [8 KiB holds 409 calls, "32 KiB holds all {depth}"]

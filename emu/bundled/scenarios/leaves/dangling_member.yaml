@@ -22,8 +22,8 @@ processes:
         steps:
           - new: {class: CLabel, as: label}
           - cleanup.push: label
-          - call: {procedure: SetTextL, args: [label, 20]}
-          - call: {procedure: SetTextL, args: [label, 80]}
+          - call: SetTextL(label, 20)
+          - call: SetTextL(label, 80)
           - cleanup.destroy: 1
 
 expect:

@@ -17,20 +17,16 @@ procedures:
       - free: reserve
       - new_handler: null
 
-processes:
-  app:
-    globals: {reserve: null}
-    threads:
-      main:
-        steps:
-          - alloc: {size: 7000, as: reserve}
-          - new_handler: release_reserve
-          - new: {class: Widget, args: [1], style: cpp, as: widget}
-          - try:
-              do: [{new: {class: Widget, args: [2], count: 10, style: cpp}}]
-              as: thrown
-          - if: {cond: thrown == bad_alloc, then: [{print: ten more throw bad_alloc}]}
-          - delete: widget
+globals: {reserve: null}
+steps:
+  - alloc: {size: 7000, as: reserve}
+  - new_handler: release_reserve
+  - new: {class: Widget, args: [1], style: cpp, as: widget}
+  - try:
+      do: [{new: {class: Widget, args: [2], count: 10, style: cpp}}]
+      as: thrown
+  - if: {cond: thrown == bad_alloc, then: [{print: ten more throw bad_alloc}]}
+  - delete: widget
 
 expect:
   output:

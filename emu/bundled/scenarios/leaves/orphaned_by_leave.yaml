@@ -8,15 +8,11 @@ procedures:
       - free: body
       - free: header
 
-processes:
-  app:
-    threads:
-      main:
-        steps:
-          - cleanup.create
-          - trap: {do: [{call: send_message}], as: error}
-          - print: "result {error}"
-          - cleanup.delete
+steps:
+  - cleanup.create
+  - trap: {do: [{call: send_message}], as: error}
+  - print: "result {error}"
+  - cleanup.delete
 
 # With enough memory the bug never shows.
 expect:

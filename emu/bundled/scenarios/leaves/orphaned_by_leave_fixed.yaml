@@ -9,15 +9,11 @@ procedures:
       - free: body
       - cleanup.destroy: 1
 
-processes:
-  app:
-    threads:
-      main:
-        steps:
-          - cleanup.create
-          - trap: {do: [{call: send_message}], as: error}
-          - print: "result {error}"
-          - cleanup.delete
+steps:
+  - cleanup.create
+  - trap: {do: [{call: send_message}], as: error}
+  - print: "result {error}"
+  - cleanup.delete
 
 expect:
   output: [result 0]

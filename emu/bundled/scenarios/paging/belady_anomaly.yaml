@@ -2,13 +2,9 @@ description: Under FIFO, a fourth frame causes more faults than three do; under 
 
 config: {paging: {policy: fifo, frames: 3}}
 
-processes:
-  app:
-    layout: flat
-    threads:
-      main:
-        steps:
-          - replay: {pages: [1, 2, 3, 4, 1, 2, 5, 1, 2, 3, 4, 5]}
+layout: flat
+steps:
+  - replay: {pages: [1, 2, 3, 4, 1, 2, 5, 1, 2, 3, 4, 5]}
 
 cases:
   - {name: fifo 3, expect: {metrics: {paging.faults: 9}}}

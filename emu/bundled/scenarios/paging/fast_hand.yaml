@@ -9,20 +9,16 @@ description: When faults are rare the clock decays to FIFO, and a fast hand cure
 config: {paging: {policy: fifo, frames: 8}}
 params: {rounds: 20}
 
-processes:
-  app:
-    layout: flat
-    threads:
-      main:
-        steps:
-          - touch: {count: 8}
-          - repeat:
-              times: rounds
-              as: i
-              do:
-                - touch: {at: (4 + i) * 4KiB, count: 4}
-                - touch: {span: 4 * 4KiB, count: 100}
-                - read: (8 + i) * 4KiB
+layout: flat
+steps:
+  - touch: {count: 8}
+  - for:
+      name: i
+      to: rounds
+      do:
+        - touch: {at: (4 + i) * 4KiB, count: 4}
+        - touch: {span: 4 * 4KiB, count: 100}
+        - read: (8 + i) * 4KiB
 
 cases:
   # At best only the first touches fault. FIFO also throws out the hot pages, again and again.

@@ -3,13 +3,9 @@ description: A frame buffer in 1 MiB sections needs two TLB entries, and in smal
 config: arm1176
 params: {page: 4KiB, frames: 3}
 
-processes:
-  app:
-    threads:
-      main:
-        steps:
-          - chunk.create: {size: 2MiB, page_size: page, as: screen}
-          - touch: {at: screen.base, span: 2MiB, stride: 4KiB, count: frames * 512, writes: 100%}
+steps:
+  - chunk.create: {size: 2MiB, page_size: page, as: screen}
+  - touch: {at: screen.base, span: 2MiB, stride: 4KiB, count: frames * 512, writes: 100%}
 
 cases:
   - {name: small pages, expect: {metrics: {tlb.misses: frames * 512, walk.reads: frames * 512 * 2}}}

@@ -3,14 +3,10 @@ description: Larger pages save TLB misses on a dense array, and waste memory on 
 config: {mmu: {page_size: page, tlb: {entries: 16, ways: full}}}
 params: {page: 4KiB, array: 1MiB, objects: 32}
 
-processes:
-  app:
-    layout: flat
-    threads:
-      main:
-        steps:
-          - touch: {span: array, stride: 1KiB}
-          - touch: {at: 16MiB, stride: 1MiB, count: objects, writes: 100%}
+layout: flat
+steps:
+  - touch: {span: array, stride: 1KiB}
+  - touch: {at: 16MiB, stride: 1MiB, count: objects, writes: 100%}
 
 expect:
   metrics:

@@ -2,13 +2,9 @@ description: One level of page table makes walks short and the table huge; four 
 
 config: {mmu: {address_bits: 48, tlb: {entries: 16, ways: full}}}
 
-processes:
-  app:
-    layout: flat
-    threads:
-      main:
-        steps:
-          - touch: {span: 32 * 4KiB, count: 320}
+layout: flat
+steps:
+  - touch: {span: 32 * 4KiB, count: 320}
 
 cases:
   - name: 1 level

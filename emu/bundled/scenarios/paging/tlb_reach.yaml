@@ -3,13 +3,9 @@ description: One page more than the TLB reaches turns every hit of a loop into a
 config: {mmu: {tlb: {entries: 64, ways: full, policy: lru}}}
 params: {pages: 64, laps: 20}
 
-processes:
-  app:
-    layout: flat
-    threads:
-      main:
-        steps:
-          - touch: {span: pages * 4KiB, count: pages * laps}
+layout: flat
+steps:
+  - touch: {span: pages * 4KiB, count: pages * laps}
 
 cases:
   - {name: 64 pages, expect: {metrics: {tlb.misses: pages}}}
