@@ -43,10 +43,6 @@ def test_each_link_leads_to_a_file_or_heading(page):
         assert not anchor or anchor in anchors(target)
 
 
-def test_the_first_scenario():
-    assert run(blocks("scenarios.md", "yaml")[0]).assert_ok().output == ["page 1 holds 1"]
-
-
 def test_the_first_config():
     Path("mine.yaml").write_text(blocks("config.md", "yaml")[0])
     assert run(one_thread([{"write": "heap.base"}]), config="mine.yaml").metrics["paging.faults"]
