@@ -26,6 +26,8 @@ COLLECTORS = Family(
 )
 
 MAX_HEAP = 1 << 30
+WORD_ALIGN = 4
+USUAL_LEAST_BYTES = 256
 
 
 class HeapConfig(Section):
@@ -35,14 +37,14 @@ class HeapConfig(Section):
     collector: Annotated[Chosen, PluginKey(COLLECTORS, "none", optional=True)] = key(
         "none", "What reclaims objects. With `none`, the program does."
     )
-    min: Annotated[int, Size(256, MAX_HEAP)] = key("4KiB", "Committed from the start.")
-    given_max: Annotated[int | None, OrWord("auto", Size(256, MAX_HEAP)), Field(alias="max")] = key(
+    min: Annotated[int, Size(1, MAX_HEAP)] = key("4KiB", "Committed from the start.")
+    given_max: Annotated[int | None, OrWord("auto", Size(1, MAX_HEAP)), Field(alias="max")] = key(
         "auto", "The most that the heap can grow to. `auto` is 1 MiB, or 64 under a collector."
     )
     grow_by: Annotated[int, Size(1, MAX_HEAP)] = key(
         "4KiB", "The step of growth, rounded up to pages."
     )
-    align: Annotated[int, Size(4, 4096, power_of_two=True)] = key(8, "Alignment of each payload.")
+    align: Annotated[int, Size(1, 4096, power_of_two=True)] = key(8, "Alignment of each payload.")
     debug: Annotated[bool, Flag()] = key(False, "Symbian's debug cell layout and fill bytes.")
     escape_analysis: Annotated[bool, Flag()] = key(
         False, "Whether objects that cannot outlive their frame go on the stack."
@@ -64,3 +66,14 @@ class HeapConfig(Section):
                 f"heap max ({format_size(self.max)}) is below min ({format_size(self.min)}); "
                 "raise max or lower min",
             )
+        for name, value, least, usual in (
+            ("min", self.min, self.allocator.kind.least_bytes, USUAL_LEAST_BYTES),
+            ("align", self.align, self.allocator.kind.least_align, WORD_ALIGN),
+        ):
+            if value < least:
+                advice = "or choose the allocator free_list, which takes any"
+                message = f"{self.allocator.name} needs a heap {name} of at least {least}"
+                raise InputError(node.where(name), f"{message}; raise it, {advice}")
+            if value < usual and self.collector.kind is not None:
+                message = f"a collector needs a heap {name} of at least {usual}"
+                raise InputError(node.where(name), f"{message}; raise it, or remove the collector")

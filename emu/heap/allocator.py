@@ -7,7 +7,7 @@ from mypy_extensions import i64, mypyc_attr
 
 from emu.base.errors import InvariantError
 from emu.base.plugins import Option
-from emu.config.heap import HeapConfig
+from emu.config.heap import USUAL_LEAST_BYTES, WORD_ALIGN, HeapConfig
 from emu.heap.arena import Arena
 from emu.heap.holes import Holes
 from emu.heap.shadow import Shadow
@@ -34,6 +34,8 @@ class Allocator:
 
     summary: ClassVar[str] = ""
     options: ClassVar[dict[str, Option]] = {}
+    least_align: ClassVar[int] = WORD_ALIGN  # the least `heap.align` that it can work with
+    least_bytes: ClassVar[int] = USUAL_LEAST_BYTES  # and the least `heap.min`
 
     def __init__(self, arena: Arena, config: HeapConfig) -> None:
         self.arena: Final = arena
@@ -82,6 +84,13 @@ class Allocator:
         """Every cell, in address order. Makes no accesses."""
         raise NotImplementedError
 
+    def free_lists(self) -> dict[str, list[Cell]]:
+        """Each list of free cells by name, in the order that a search takes. Makes no accesses.
+
+        Every free cell is in one. A design with several may leave out those that are empty.
+        """
+        return {"free": [cell for cell in self.cells() if cell.free]}
+
     def free_lengths(self) -> list[int]:
         """The length of each free cell, header included, in any order. Makes no accesses."""
         return [cell.length for cell in self.cells() if cell.free]
@@ -100,6 +109,9 @@ class Allocator:
         listed = sorted(self.free_lengths())
         if walked != listed or (self.holes.reported and self.holes.count != len(walked)):
             raise InvariantError(f"free cells: {walked} walked, {listed} listed")
+        linked = sorted([cell for each in self.free_lists().values() for cell in each])
+        if linked != [cell for cell in cells if cell.free]:
+            raise InvariantError(f"the free lists hold {linked}, which are not the free cells")
 
     def compress(self) -> i64:
         """Give back what can be, and return how many bytes that was."""

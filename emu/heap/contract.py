@@ -65,6 +65,11 @@ class AllocatorContract(Contract):
         except TypeError:
             raise WrongAnswer("must give a list of Cell(offset, length, free)") from None
 
+    def free_lists(self, lists: Any) -> dict[str, list[Cell]]:
+        if not isinstance(lists, dict):
+            raise WrongAnswer(f"returned {lists!r:.60}, not a dict of lists by name")
+        return {str(name): self.cells(cells) for name, cells in lists.items()}
+
     def _ask(self, method: str, *arguments: int) -> int:
         """A number of bytes. The guest does not pay for the reads that it takes."""
         tracked, self.arena.tracked = self.arena.tracked, False

@@ -46,7 +46,8 @@ class Heap:
         self.call_cycles: i64 = config.call_cycles
         self.search_cycles: i64 = config.search_cycles
         self.fills = config.debug and not self.allocator.handles_misuse
-        self.requests: Final = Shadow()  # by live cell: 1 more than the bytes asked for
+        self.unit: i64 = min(config.align, 4)  # every cell is at a multiple of it
+        self.requests: Final = Shadow(self.unit)  # by live cell: 1 more than the bytes asked for
         self.usage: Final = HeapUsage(name, self.allocator, log)
         self.provenance: Final = Provenance(name, arena.address, log)
         self.marks = MarkLevels()
@@ -334,7 +335,7 @@ class Heap:
 
     def _request(self, cell: i64) -> i64:
         """Negative if it is not a live cell."""
-        if cell < 0 or cell & 3:
+        if cell < 0 or cell & (self.unit - 1):
             return -1
         return self.requests.get(cell) - 1
 

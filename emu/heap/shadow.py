@@ -14,24 +14,27 @@ _BLANK: Final = vec[i32]([0] * _WORDS)
 
 @final
 class Shadow:
-    """A signed 32-bit word, 0 at first, for each offset that is a multiple of 4.
+    """A signed 32-bit word, 0 at first, for each offset that is a multiple of `unit`: 4, 2 or 1.
 
     Speed: it is a two-level table and not a hash map, so neighbours in the heap are neighbours on
     the host. Leaves are made when first written. Until then they share the blank one at 0.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, unit: int = 4) -> None:
+        self.scale: i64 = 2 - unit // 2  # shifts an offset to a multiple of 4
         self.leaves = vec[i32]([0] * 16)
         self.n_leaves: i64 = 16
         self.words = _BLANK[:]
         self.checksum: i64 = 0  # a result of `read_ahead`, so that the compiler keeps its reads
 
     def get(self, offset: i64) -> i64:
+        offset <<= self.scale
         if offset >> _SHIFT >= self.n_leaves:
             return 0
         return i64(self.words[i64(self.leaves[offset >> _SHIFT]) + (offset >> 2 & _WORDS - 1)])
 
     def put(self, offset: i64, word: i64) -> None:
+        offset <<= self.scale
         leaf: i64 = 0
         if offset >> _SHIFT < self.n_leaves:
             leaf = i64(self.leaves[offset >> _SHIFT])
@@ -58,7 +61,7 @@ class Shadow:
             if leaf != 0:
                 for i in range(i64(_WORDS)):
                     if words[leaf + i] != 0:
-                        found.append((index << _SHIFT) + 4 * i)
+                        found.append((index << _SHIFT) + 4 * i >> self.scale)
         return found
 
     def _add_leaf(self, index: i64) -> i64:

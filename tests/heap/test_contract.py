@@ -23,6 +23,10 @@ def designs():
     yield {"name": "segregated", "classes": 1, "probes": 1, "trim_at": 1}
     yield {"name": "tlsf", "classes": 2, "trim_at": 1}
     yield {"name": "buddy", "trim_at": 1}
+    yield {"name": "free_list", "header": 4}
+    for fit, coalesce in ("first", "immediate"), ("next", "deferred"), ("best", "deferred"):
+        options = {"fit": fit, "coalesce": coalesce, "realloc": "in_place", "footers": False}
+        yield {"name": "implicit", **options}
 
 
 def state(heap):

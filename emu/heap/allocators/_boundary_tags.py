@@ -28,7 +28,9 @@ NEVER: Final = 1 << 40
 class BoundaryTags(Allocator):
     """A subclass sets itself up and then calls `_start`."""
 
-    def __init__(self, arena: Arena, config: HeapConfig, footers: bool, trim_at: i64) -> None:
+    def __init__(
+        self, arena: Arena, config: HeapConfig, footers: bool, trim_at: i64, min_block: i64 = 16
+    ) -> None:
         super().__init__(arena, config)
         self.holes.reported = True
         self.words: Final = Metadata(arena)
@@ -36,10 +38,10 @@ class BoundaryTags(Allocator):
         self.footers = footers
         self.header = 8 if footers else 4
         self.align: i64 = config.align
-        self.min_block = round_up(16, self.align)
+        self.min_block = round_up(min_block, self.align)
         self.grow_by = round_up(config.grow_by, self.min_block)
         self.trim_at = trim_at
-        self.first = self.min_block
+        self.first = round_up(16, self.align)
         self.top = self.first
         self.floor = self.first
         self.merged_end: i64 = 0
@@ -143,6 +145,9 @@ class BoundaryTags(Allocator):
                 break
         self.floor = self.top
 
+    def _free_cells(self, blocks: list[int]) -> list[Cell]:
+        return [Cell(block - 4, self.words.peek(block - 4) & LENGTH, True) for block in blocks]
+
     def _need(self, size: i64) -> i64:
         need = (size + self.header + self.align - 1) & -self.align
         if need < self.min_block:
@@ -160,9 +165,9 @@ class BoundaryTags(Allocator):
             block = self._make_room(need)
             if block == FAILED:
                 return FAILED
-        length = self.words.peek(block - 4) & LENGTH
-        self._claim(block, length)
-        self._carve(block, length, need)
+        tag = self.words.peek(block - 4)
+        self._claim(block, tag & LENGTH)
+        self._carve(block, tag & LENGTH, need, tag & BELOW_FREE)
         return block
 
     def _carve(self, block: i64, length: i64, need: i64, flags: i64 = 0) -> None:

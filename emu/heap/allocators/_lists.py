@@ -76,12 +76,17 @@ class FreeLists:
 
     def blocks(self) -> list[int]:
         """Those of every list. Makes no accesses."""
-        found: list[int] = []
+        return [block for blocks in self.by_index().values() for block in blocks]
+
+    def by_index(self) -> dict[int, list[int]]:
+        """The blocks of each list that has any, in list order. Makes no accesses."""
+        found: dict[int, list[int]] = {}
         index = self.first_from(0)
         while index != END:
+            blocks = found[index] = []
             block = self.heads[index]
             while block != END:
-                found.append(block)
+                blocks.append(block)
                 block = self.words.peek(block + _NEXT)
             index = self.first_from(index + 1)
         return found

@@ -8,7 +8,7 @@ from mypy_extensions import i64
 from emu.base.plugins import Option
 from emu.base.scalars import Integer, Size
 from emu.config.heap import MAX_HEAP, HeapConfig
-from emu.heap.allocator import FAILED
+from emu.heap.allocator import FAILED, Cell
 from emu.heap.allocators._boundary_tags import NEVER, BoundaryTags
 from emu.heap.allocators._lists import END, FreeLists, highest_bit
 from emu.heap.arena import Arena
@@ -36,6 +36,10 @@ class SizeClasses(BoundaryTags):
         self.lists: Final = FreeLists(self.words, self._class_of(2 * MAX_HEAP) + 2)
         self._start(config.min)
 
+    def free_lists(self) -> dict[str, list[Cell]]:
+        lists = self.lists.by_index()
+        return {self._name_of(index): self._free_cells(lists[index]) for index in lists}
+
     def free_lengths(self) -> list[int]:
         return [self.words.peek(block - 4) for block in self.lists.blocks()]
 
@@ -45,6 +49,13 @@ class SizeClasses(BoundaryTags):
             return units
         shift = highest_bit(units) - self.class_shift
         return (shift << self.class_shift) + (units >> shift)
+
+    def _name_of(self, index: i64) -> str:
+        """The lengths that a class holds, as `64` or `256-280`."""
+        shift = max((index >> self.class_shift) - 1, 0)
+        least = (index - (shift << self.class_shift)) << shift << self.unit_shift
+        most = least + (self.align << shift) - self.align
+        return f"{least}-{most}" if most > least else str(least)
 
     def _find(self, need: i64) -> i64:
         """The best of the first few in the request's class, or else in the next that has any."""

@@ -9,7 +9,7 @@ from emu.base.plugins import Option
 from emu.base.scalars import Choice
 from emu.config.heap import HeapConfig
 from emu.heap.allocator import FAILED
-from emu.heap.allocators._boundary_tags import ALLOCATED, LENGTH, NEVER, BoundaryTags
+from emu.heap.allocators._boundary_tags import ALLOCATED, BELOW_FREE, LENGTH, NEVER, BoundaryTags
 from emu.heap.arena import Arena
 
 OPTIONS: Final = {
@@ -28,12 +28,12 @@ OPTIONS: Final = {
 
 
 class Textbook(BoundaryTags):
-    """Every block has both tags. The heap grows as by sbrk, and shrinks only when compressed."""
+    """The heap grows as by sbrk, and shrinks only when compressed."""
 
     def __init__(
-        self, arena: Arena, config: HeapConfig, fit: str, coalesce: str, realloc: str
+        self, arena: Arena, config: HeapConfig, fit: str, coalesce: str, realloc: str, footers: bool
     ) -> None:
-        super().__init__(arena, config, True, NEVER)
+        super().__init__(arena, config, footers, NEVER, 16 if footers else 8)
         self.null_for_zero = True
         self.next_fit = fit == "next"
         self.best_fit = fit == "best"
@@ -54,6 +54,7 @@ class Textbook(BoundaryTags):
         if self.defers:
             self.unmerged = True
             self._offer(block, tag & LENGTH)
+            self._tell_above(block, tag & BELOW_FREE)  # it stays apart from the block below
         else:
             super()._release(block, tag)
 

@@ -83,6 +83,12 @@ class Buddy(Allocator):
     def cells(self) -> list[Cell]:
         return signed_cells(self.lengths)
 
+    def free_lists(self) -> dict[str, list[Cell]]:
+        return {
+            str(1 << order): [Cell(block, 1 << order, True) for block in blocks]
+            for order, blocks in self.lists.by_index().items()
+        }
+
     def free_lengths(self) -> list[int]:
         return [-self.lengths.get(block) for block in self.lists.blocks()]
 

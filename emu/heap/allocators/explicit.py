@@ -8,7 +8,7 @@ from mypy_extensions import i64
 from emu.base.plugins import Option
 from emu.base.scalars import Choice
 from emu.config.heap import HeapConfig
-from emu.heap.allocator import FAILED
+from emu.heap.allocator import FAILED, Cell
 from emu.heap.allocators._lists import END, FreeLists
 from emu.heap.allocators._textbook import OPTIONS, Textbook
 from emu.heap.arena import Arena
@@ -28,12 +28,15 @@ class Explicit(Textbook):
     def __init__(
         self, arena: Arena, config: HeapConfig, fit: str, coalesce: str, realloc: str, order: str
     ) -> None:
-        super().__init__(arena, config, fit, coalesce, realloc)
+        super().__init__(arena, config, fit, coalesce, realloc, True)
         self.by_address = order == "address"
         self.lists: Final = FreeLists(self.words, 1)
         self.rover: i64 = END  # where next fit starts; END for the front
         self.gap: i64 = END  # the block before the one last unlisted
         self._start(self.first + config.min)
+
+    def free_lists(self) -> dict[str, list[Cell]]:
+        return {"free": self._free_cells(self.lists.blocks())}
 
     def free_lengths(self) -> list[int]:
         return [self.words.peek(block - 4) for block in self.lists.blocks()]

@@ -110,6 +110,13 @@ class Hybrid(SizeClasses):
                 found += [Cell(at, length, at in free) for at in _slots(slab, length)]
         return found
 
+    def free_lists(self) -> dict[str, list[Cell]]:
+        lists = super().free_lists()
+        for length, slabs in self.partial.by_index().items():
+            free = [cell for slab in slabs for cell in self._free_in(slab)]
+            lists[f"slabs of {length}"] = [Cell(cell, length, True) for cell in free]
+        return lists
+
     def free_lengths(self) -> list[int]:
         lengths = super().free_lengths()
         for slab in self.partial.blocks():

@@ -6,6 +6,7 @@ from typing import ClassVar, Final, final
 from mypy_extensions import i64
 
 from emu.base.plugins import Option
+from emu.base.scalars import Flag
 from emu.config.heap import HeapConfig
 from emu.heap.allocator import FAILED
 from emu.heap.allocators._boundary_tags import ALLOCATED, LENGTH
@@ -17,12 +18,18 @@ from emu.heap.arena import Arena
 @final
 class Implicit(Textbook):
     summary: ClassVar[str] = "The textbook list of boundary tags, searched block by block."
-    options: ClassVar[dict[str, Option]] = OPTIONS
+    options: ClassVar[dict[str, Option]] = OPTIONS | {
+        "footers": Option(
+            Flag(),
+            True,
+            "Whether allocated blocks have a footer too. If not, the least block is 8.",
+        )
+    }
 
     def __init__(
-        self, arena: Arena, config: HeapConfig, fit: str, coalesce: str, realloc: str
+        self, arena: Arena, config: HeapConfig, fit: str, coalesce: str, realloc: str, footers: bool
     ) -> None:
-        super().__init__(arena, config, fit, coalesce, realloc)
+        super().__init__(arena, config, fit, coalesce, realloc, footers)
         self.index: Final = FitIndex(self.words)
         self.rover = self.first  # where next fit starts: the block that it last chose
         self._start(self.first + config.min)
@@ -46,7 +53,7 @@ class Implicit(Textbook):
             block = self._scan(start, self.top, need)
             if block == FAILED:
                 break
-            length = self.words.peek(block - 4)
+            length = self.words.peek(block - 4) & LENGTH
             if best == FAILED or length < shortest:
                 best, shortest = block, length
             start = block + length
@@ -88,6 +95,6 @@ class Implicit(Textbook):
         lengths: list[int] = []
         block = self.index.find(self.first, 1)
         while block != FAILED:
-            lengths.append(self.words.peek(block - 4))
+            lengths.append(self.words.peek(block - 4) & LENGTH)
             block = self.index.find(block + 1, 1)
         return lengths

@@ -106,15 +106,21 @@ class RHeap(Allocator):
             start += length
         return found
 
+    def free_lists(self) -> dict[str, list[Cell]]:
+        return {"free": [Cell(cell, self.arena.peek(cell), True) for cell in self._free_cells()]}
+
     def free_lengths(self) -> list[int]:
+        return [self.arena.peek(cell) for cell in self._free_cells()]
+
+    def _free_cells(self) -> list[int]:
         """It stops at a corrupt link, which is for the guest to run into."""
-        lengths: list[int] = []
+        cells: list[int] = []
         before: i64 = HEAD
         cell = self.arena.peek(before + NEXT)
         while before < cell <= self.top - self.min_cell and cell & 3 == 0:
-            lengths.append(self.arena.peek(cell))
+            cells.append(cell)
             before, cell = cell, self.arena.peek(cell + NEXT)
-        return lengths
+        return cells
 
     def _cell_length(self, size: i64) -> i64:
         if size < 0 or size > MAX_REQUEST:

@@ -99,6 +99,12 @@ class Segregated(SizeClasses):
         run = self.run - 4
         return [Cell(at, length, free or at == run) for at, length, free in super().cells()]
 
+    def free_lists(self) -> dict[str, list[Cell]]:
+        lists = super().free_lists()
+        if self.run_length > 0:
+            lists["run"] = self._free_cells([self.run])
+        return lists
+
     def free_lengths(self) -> list[int]:
         return super().free_lengths() + [int(self.run_length)] * (self.run_length > 0)
 

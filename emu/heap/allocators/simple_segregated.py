@@ -58,6 +58,15 @@ class SimpleSegregated(Allocator):
     def cells(self) -> list[Cell]:
         return signed_cells(self.lengths)
 
+    def free_lists(self) -> dict[str, list[Cell]]:
+        lists: dict[str, list[Cell]] = {}
+        for order in range(32):
+            block = self.heads[order]
+            while block != END:
+                lists.setdefault(str(1 << order), []).append(Cell(block, 1 << order, True))
+                block = self.words.peek(block)
+        return lists
+
     def free_lengths(self) -> list[int]:
         lengths: list[int] = []
         for order in range(32):

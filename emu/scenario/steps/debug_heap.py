@@ -28,6 +28,7 @@ class Walk(HeapStep):
                 "Whether to print each too, as `free OFFSET:LENGTH`.",
                 False,
             ),
+            Arg("free_lists", Flag(), "Whether to list only the free ones, in list order.", False),
         ),
         gives="How many there are.",
         needs_heap=True,
@@ -36,9 +37,13 @@ class Walk(HeapStep):
     def __init__(self, args: Args) -> None:
         super().__init__(args)
         self.prints: bool = args.constant("print")
+        self.free_lists: bool = args.constant("free_lists")
 
     def perform(self, task: Task, heap: Heap) -> object:
-        cells = heap.allocator.cells()
+        if self.free_lists:
+            cells = [cell for each in heap.allocator.free_lists().values() for cell in each]
+        else:
+            cells = heap.allocator.cells()
         for cell in cells:
             state = "free" if cell.free else "allocated"
             offset = cell.offset - int(heap.allocator.base)
