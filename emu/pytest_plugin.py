@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _SUFFIXES = (".yaml", ".yml")
 _SUBMISSIONS = pytest.StashKey[dict[str, Path]]()  # by student
+_ROSTER = pytest.StashKey[list[str]]()
 _SECONDS = 60
 _LARGEST_UNASKED = 1 << 20  # bytes
 # A file is taken unasked only if it has all of these.
@@ -41,6 +42,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     )
     group.addoption("--emu-marks", type=Path, metavar="FILE.csv", help="write a row per student")
     group.addoption(
+        "--emu-roster", type=Path, metavar="FILE", help="the students, with or without a submission"
+    )
+    group.addoption(
         "--emu-own-case", action="store_true", help="give each student only the case of that name"
     )
     group.addoption(
@@ -55,15 +59,17 @@ def pytest_configure(config: pytest.Config) -> None:
         raise pytest.UsageError("--emu-seeds must be 1 or more")
     if config.option.emu_submissions is not None:
         _set_up_grading(config)
-    elif config.option.emu_marks or config.option.emu_own_case or config.option.emu_timeout:
-        raise pytest.UsageError(
-            "--emu-marks, --emu-own-case and --emu-timeout need --emu-submissions"
-        )
+        return
+    for name in ("marks", "roster", "own-case", "timeout"):
+        if config.getoption(f"--emu-{name}"):
+            raise pytest.UsageError(f"--emu-{name} needs --emu-submissions")
 
 
 def _set_up_grading(config: pytest.Config) -> None:
     from emu.base.errors import InputError
-    from emu.grading.marks import Marks, check_lab_names
+    from emu.base.files import refuse_input
+    from emu.grading.marks import MarkSheet, check_lab_names
+    from emu.grading.roster import read_roster
     from emu.grading.submissions import submissions
 
     given = config.option
@@ -75,13 +81,17 @@ def _set_up_grading(config: pytest.Config) -> None:
     if given.emu_marks and (given.emu_marks.is_dir() or not given.emu_marks.parent.is_dir()):
         raise pytest.UsageError("--emu-marks must be a file in a folder that exists")
     try:
-        config.stash[_SUBMISSIONS] = submissions(given.emu_submissions)
+        config.stash[_SUBMISSIONS] = found = submissions(given.emu_submissions)
+        config.stash[_ROSTER] = read_roster(given.emu_roster) if given.emu_roster else []
+        if given.emu_marks:
+            named = [*given.file_or_dir, *given.emu_config, *given.emu_plugin, given.emu_roster]
+            refuse_input(given.emu_marks, [*found.values(), *map(Path, filter(None, named))])
     except InputError as error:
         raise pytest.UsageError(str(error)) from None
     if given.emu_marks:
         check_lab_names(map(Path, given.file_or_dir))
     if given.emu_marks and not hasattr(config, "workerinput"):  # which pytest-xdist's workers have
-        config.pluginmanager.register(Marks(given.emu_marks))
+        config.pluginmanager.register(MarkSheet(given.emu_marks))
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> "ScenarioFile | None":
@@ -109,7 +119,7 @@ def _looks_like_a_scenario(path: Path, named: bool) -> bool:
 class ScenarioFile(pytest.File):
     def collect(self) -> Iterator["ScenarioTest"]:
         given, cases = self.config.option, self._cases()
-        for student in self.config.stash.get(_SUBMISSIONS, [None]):
+        for student in self._students(cases) or [None]:
             for case in [None] if given.emu_own_case else cases:
                 for seed in range(given.emu_seeds or 1):
                     which = (case or self.path.stem) + f"[seed={seed}]" * bool(given.emu_seeds)
@@ -124,6 +134,12 @@ class ScenarioFile(pytest.File):
                         check = f"{self.path.stem} {which}" if case else which
                         test.user_properties += [("student", student), ("check", check)]
                     yield test
+
+    def _students(self, cases: list[str | None]) -> list[str | None]:
+        """Without a roster, cases that are named after students serve as one."""
+        stash = self.config.stash
+        named = filter(None, cases) if self.config.option.emu_own_case else ()
+        return [*sorted({*stash.get(_SUBMISSIONS, ()), *(stash.get(_ROSTER, ()) or named)})]
 
     def _cases(self) -> list[str | None]:
         from emu.base.errors import InputError
@@ -161,15 +177,18 @@ class ScenarioTest(pytest.Item):
             pytest.fail(failure, pytrace=False)
 
     def _grade(self, lab: "Request") -> "Verdict":
+        from emu.base.errors import InputError, Place
         from emu.grading.isolation import isolated
-        from emu.grading.submissions import with_submission
-        from emu.grading.verdict import judge
+        from emu.grading.verdict import grade
         from emu.scenario.vocabulary import vocabulary
 
         vocabulary()  # loaded here, it is not loaded again by each process
-        path = self.config.stash[_SUBMISSIONS][str(self.student)]
+        path = self.config.stash[_SUBMISSIONS].get(str(self.student))
+        if path is None:
+            problem = "this was not handed in, or has another name"
+            raise InputError(Place(self.config.option.emu_submissions), problem)
         seconds = self.config.option.emu_timeout or _SECONDS
-        return isolated(partial(judge, with_submission(lab, path)), path, seconds)
+        return isolated(partial(grade, lab, path), path, seconds)
 
     def _scenario_request(self) -> "Request":
         from emu.cli import options

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from os.path import isfile
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from emu.analysis import divergence, remarks
 from emu.analysis.headlines import memory_metric
@@ -20,6 +21,7 @@ from emu.runs.result import Result, run_plans
 
 if TYPE_CHECKING:
     import polars
+    from structlog.typing import FilteringBoundLogger as Logger
 
 _SIZE_KEYS = ("page_size", "ram", "min", "max", "grow_by", "heap_max", "bandwidth")
 
@@ -155,28 +157,34 @@ def asks_for_change(arguments: Mapping[str, object], *options: object) -> bool:
     return any((*options, *arguments.values())) or arguments["split"] is False
 
 
-def of_runs(runs: Iterable[Result | str | Path]) -> Comparison:
+def of_runs(runs: Iterable[Result | str | Path], plugins: tuple[Path, ...] = ()) -> Comparison:
     """Results go by their scenarios' names, and run folders by their own."""
-    return Comparison(named(map(_titled, runs)))
+    return Comparison(named(_titled(run, plugins) for run in runs))
 
 
-def _titled(run: Result | str | Path) -> tuple[str, Result]:
+def _titled(run: Result | str | Path, plugins: tuple[Path, ...]) -> tuple[str, Result]:
     if isinstance(run, Result):
         return run.summary["scenario"], run
-    result = api.load(run)
+    result = api.load(run, plugins=plugins)
     return Path(result.folder or run).resolve().name, result
 
 
-def of_configs(request: Request, out: Path | None, log: str, store: bool) -> Comparison:
+def of_configs(request: Request, out: Path | None, log: str, store: bool, logger: "Logger | None" = None) -> Comparison:
+    """Run the request once for each of its configs, which are columns here and not layers."""
     titles, plans = zip(*_plans(request), strict=True)
-    return Comparison(named(zip(titles, run_plans(list(plans), out, log, store), strict=True)))
+    results = run_plans(list(plans), out, log, store, logger)
+    return Comparison(named(zip(titles, results, strict=True)))
+
+
+class _Column(NamedTuple):
+    configs: tuple[Any, ...]
+    settings: dict[str, str]
 
 
 def _plans(request: Request) -> list[tuple[str, Plan]]:
     """A column for each of the request's configs, and each of its scenario's cases."""
     found = []
-    for number, config in enumerate(request.configs or [None], 1):
-        title, one = _column(request, config, number)
+    for title, one in _requests(request) or [("", request)]:
         for case in each_case(one):
             found.append((" ".join(filter(None, (title, case.case))) or "default", prepare(case)))
     if len(found) < 2:
@@ -185,22 +193,30 @@ def _plans(request: Request) -> list[tuple[str, Plan]]:
     return found
 
 
-def _column(request: Request, config: Any, number: int) -> tuple[str, Request]:
-    """`config` is a name, a path, the keys, or settings as `KEY=VALUE,KEY=VALUE`."""
-    if config is None:
-        return "", request
-    if not isinstance(config, str):
-        return f"config {number}", replace(request, configs=(config,))
-    if "=" not in config or Path(config).exists():
-        return Path(config).stem, replace(request, configs=(config,))
-    pairs = [item.partition("=") for item in re.split(r",(?=\s*[\w.]+\s*=)", config)]
-    own = {key.strip(): value.strip() for key, _, value in pairs}
-    shared = {key: value for key, value in request.settings.items() if key not in own}
-    # The values alone tell columns apart if all set the same keys.
-    alike = len({re.sub("=[^,]*", "", str(each)) for each in request.configs}) == 1
-    return ",".join(own.values()) if alike else config, replace(
-        request, configs=(), settings=own | shared
-    )
+def _requests(request: Request) -> list[tuple[str, Request]]:
+    """A column of settings alone changes the config of the first column that has one."""
+    columns = [_column(written) for written in request.configs]
+    base = next((column.configs for column in columns if column.configs), ())
+    # The values alone tell columns apart if all set the same keys of the same machine.
+    alike = len({(str(configs or base), *settings) for configs, settings in columns}) == 1
+    found = []
+    for number, (configs, own) in enumerate(columns, 1):
+        names = [Path(each).stem if isinstance(each, str) else f"config {number}" for each in configs]
+        words = [*own.values()] if alike and own else [*names, *map("=".join, own.items())]
+        shared = {key: value for key, value in request.settings.items() if key not in own}
+        one = replace(request, configs=configs or base, settings={**own, **shared})
+        found.append((",".join(words), one))
+    return found
+
+
+def _column(written: Any) -> _Column:
+    """From the keys, a path, or `CONFIG,KEY=VALUE,KEY=VALUE` with any of its parts left out."""
+    if not isinstance(written, str) or "=" not in written or isfile(written):
+        return _Column((written,), {})
+    items = [item.strip() for item in re.split(r",(?=\s*[\w.]+\s*=)", written)]
+    configs = (items.pop(0),) if "=" not in items[0] or isfile(items[0]) else ()
+    pairs = [item.partition("=") for item in items]
+    return _Column(configs, {key.strip(): value.strip() for key, _, value in pairs})
 
 
 def compare(
@@ -213,6 +229,7 @@ def compare(
     plugins: api.PluginFiles = (),
     out: str | Path | None = None,
     log: str = "auto",
+    logger: "Logger | None" = None,
     format: str | None = None,
     only: str | None = None,
     split: bool | None = None,
@@ -228,11 +245,11 @@ def compare(
         raise InputError(Place("emu.compare"), "give two or more runs, or a scenario and configs")
     arguments = {"format": format, "only": only, "split": split, "skip_bad": skip_bad}
     if len(subjects) > 1:
-        if asks_for_change(arguments, config, set, params, case, seed):
+        if asks_for_change(arguments, config, set, params, case, seed, logger):
             message = "finished runs cannot be changed; give one scenario to run"
             raise InputError(Place("emu.compare"), message)
-        return of_runs(subjects)
+        return of_runs(subjects, api.plugin_paths(plugins))
     paths = api.plugin_paths(plugins)
     source = api.scenario_or_trace(subjects[0], paths, arguments)
     request = Request(source, api.layers(config), set or {}, params or {}, seed, paths, case)
-    return of_configs(request, Path(out) if out else None, log, store=out is not None)
+    return of_configs(request, Path(out) if out else None, log, out is not None, logger)

@@ -12,13 +12,12 @@ import time
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from itertools import islice
 from multiprocessing.connection import Connection
-from multiprocessing.connection import wait as wait_readable
+from multiprocessing.context import BaseContext
 from typing import TypeVar
 
-from emu.analysis.starting import starter
 from emu.base.progress import progress_display
 
 T = TypeVar("T")
@@ -97,27 +96,41 @@ def _until_broken(
 
 @contextmanager
 def _workers(jobs: int) -> Iterator[ProcessPoolExecutor]:
-    context = starter()
+    context = _context()
     stopped, stop = context.Pipe(duplex=False)
-    pool = ProcessPoolExecutor(jobs, context, initializer=_start_worker, initargs=(stopped,))
+    pool = ProcessPoolExecutor(jobs, context, initializer=_start_worker, initargs=(stopped, stop))
     with stopped, stop, surviving_broken_pipes(), pool:
         try:
             yield pool
         except BaseException:
-            stop.send(None)
+            stop.close()
             raise
 
 
-def _start_worker(stopped: Connection) -> None:
-    """Ctrl-C is the parent's to handle. A worker goes when told to, or when the parent has gone."""
-    parent = multiprocessing.parent_process()
-    assert parent is not None
+def _context() -> BaseContext:
+    """Neither kind of worker runs the user's script again, so that needs no `__main__` guard.
+
+    A fork starts at once. But it inherits the locks of other threads, such as polars's, held.
+    """
+    if sys.platform == "linux" and len(os.listdir("/proc/self/task")) == 1:
+        return multiprocessing.get_context("fork")
+    from loky.backend import get_context
+
+    fresh: BaseContext = get_context("loky")
+    return fresh
+
+
+def _start_worker(stopped: Connection, stop: Connection) -> None:
+    """Ctrl-C is the parent's to handle. A worker goes when the parent closes `stop`, or dies."""
 
     def watch() -> None:
-        wait_readable([stopped, parent.sentinel])
+        with suppress(EOFError):
+            stopped.recv()
         os._exit(1)
 
+    stop.close()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=watch, daemon=True).start()
 
 

@@ -10,6 +10,7 @@ from emu.base.units import format_time
 from emu.runs.plan import Plan
 from emu.runs.recording import file_hash
 from emu.runs.result import Result
+from emu.scenario.expect import MEMORY_ERRORS
 
 # Settings that can matter only once some metric is above zero: keys, that metric, and the words.
 _UNUSED = [
@@ -105,7 +106,8 @@ def on_workloads(results: dict[str, Result], params: dict[str, list[Any]]) -> li
 
 
 def _ending(run: Result) -> object:
-    return run.end, [(each["kind"], each["thread"]) for each in run.summary["problems"]]
+    stops = [each for each in run.summary["problems"] if each["kind"] not in MEMORY_ERRORS]
+    return run.end, [(each["kind"], each["thread"]) for each in stops]
 
 
 def _traces(run: Result) -> list[str]:

@@ -14,12 +14,12 @@ from emu.runs.places import claim
 from emu.runs.plan import Plan, prepare
 from emu.runs.recording import record
 from emu.runs.request import Request, Workload
-from emu.scenario.expect import Summary
+from emu.scenario.expect import FINDING_KINDS, Summary
 
 _LARGEST_BATCH = 25
 
 
-class Batch(NamedTuple):
+class _Trials(NamedTuple):
     """Trials that one worker makes from one plan, so that it compiles the scenario once."""
 
     request: Request
@@ -27,7 +27,7 @@ class Batch(NamedTuple):
     trial: Callable[[Plan, int], Record | None]
 
 
-def _run_batch(batch: Batch) -> list[Record]:
+def _run_batch(batch: _Trials) -> list[Record]:
     plan = prepare(batch.request)
     return [failure for n in batch.numbers if (failure := batch.trial(plan, n)) is not None]
 
@@ -41,19 +41,22 @@ def run_trials(
 ) -> list[Record]:
     """The failures, in order. `trial` must pickle."""
     size = max(1, min(_LARGEST_BATCH, len(numbers) // (8 * (jobs or n_cores()))))
-    batches = [Batch(request, numbers[i : i + size], trial) for i in range(0, len(numbers), size)]
+    batches = [_Trials(request, numbers[i : i + size], trial) for i in range(0, len(numbers), size)]
     return list(chain.from_iterable(map_in_order(_run_batch, batches, jobs, title)))
 
 
 def surprises(plan: Plan, summary: Summary) -> list[Record]:
     """The findings, panics and limits that the scenario's `expect` does not name."""
-    named = [*plan.expectations.finding_kinds]
-    named += [problem["kind"] for problem in summary["problems"] if problem["expected"]]
-    found = [finding for finding in summary["findings"] if finding["kind"] not in named]
+    named = [problem["kind"] for problem in summary["problems"] if problem["expected"]]
+    found = [
+        finding
+        for finding in summary["findings"]
+        if finding["kind"] not in named and not plan.expectations.names_finding(finding["kind"])
+    ]
     problems = [
         {name: value for name, value in problem.items() if name != "expected"}
         for problem in summary["problems"]
-        if not problem["expected"] and problem["kind"] != "deadlock"  # which is a finding too
+        if not problem["expected"] and problem["kind"] not in FINDING_KINDS
     ]
     return problems + found
 

@@ -25,7 +25,7 @@ class Enough(Exception):
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
-class Screen:
+class AccessFilter:
     """Speed: stands before a sink that only counts most accesses, and needs no record for that."""
 
     def absorbs(self, log: "EventLog", address: u64, cycles: i64) -> bool:
@@ -49,7 +49,7 @@ class Subscription:
         self.first_seq: i64 = 0
         self.first_cycle: i64 = 0
         self.least_cycles: i64 = 0  # a hint only, which `note_access` takes
-        self.screen: Screen | None = None  # likewise
+        self.filter: AccessFilter | None = None  # likewise
         self.addresses: list[tuple[int, int]] = []  # a hint for reading stored accesses
 
     def has_reached(self, seq: i64, cycle: i64) -> bool:
@@ -90,8 +90,8 @@ class Channel:
         log = self.log
         for each in self.subscriptions:
             if cycles >= each.least_cycles and each.has_reached(log.seq, log.clock.now):
-                screen = each.screen
-                if screen is None or not screen.absorbs(log, address, cycles):
+                access_filter = each.filter
+                if access_filter is None or not access_filter.absorbs(log, address, cycles):
                     return True
                 each.first_seq = log.seq + 1  # in case another subscription wants the record
         return False

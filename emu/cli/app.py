@@ -15,11 +15,11 @@ import emu
 from emu.base.errors import InputError
 from emu.base.host import is_compiled
 from emu.base.plugins import modules_in
+from emu.cli.signals import exit_code
 from emu.cli.terminal import printable
 
 BAD_INPUT = 2
 BUG = 70
-INTERRUPTED = 130
 
 _COMMANDS = "emu.cli.commands"
 
@@ -83,7 +83,7 @@ def _interruptible(command: Callable[..., None]) -> Callable[..., None]:
         try:
             command(**arguments)
         except KeyboardInterrupt as interrupt:
-            _fail(INTERRUPTED, "interrupted", interrupt)
+            _fail(exit_code(interrupt), "interrupted", interrupt)
         finally:
             sys.stdout.flush()  # so that a full disk is reported like any other error
 

@@ -9,10 +9,11 @@ from emu.analysis.comparison import Comparison, differing, setting_rows
 from emu.analysis.headlines import CYCLES, MEMORY, metric_text, telling
 from emu.base.clock import PARTS
 from emu.base.events import Record
-from emu.base.units import counted
+from emu.base.units import counted, format_size
 from emu.cli.event_view import event_line
 from emu.cli.summary_view import first_line, trouble
 from emu.cli.terminal import console, printable, styled
+from emu.runs.findings import leaked
 from emu.runs.result import Result
 
 _MOST_COLUMNS = 3
@@ -37,6 +38,8 @@ def show_cases(results: dict[str, Result], description: str) -> None:
     verdict = ("ok", "bold green") if n_ok == len(results) else ("FAILED", "bold red")
     name = (f"  {first.summary['scenario']}", "bold")
     headline = styled(verdict, name, f": {n_ok} of {counted(len(results), 'case')} ok")
+    if n_leaking := sum(bool(leaked(each.findings)["cells"]) for each in results.values()):
+        headline += styled("; ", (f"{n_leaking} leaked", "yellow"))
     terminal = console()
     terminal.print(Text("\n").join([headline, *first_line(description), Text()]), soft_wrap=True)
     terminal.print(_rows(Comparison(results), cases=True))
@@ -70,7 +73,9 @@ def _columns(comparison: Comparison) -> Table:
         table.add_row(*cells)
 
     results = comparison.results.values()
-    add_plain("end", [result.end for result in results])
+    add_plain("end", [_end(result) for result in results])
+    if leaks := _leaks(results):
+        add_plain("leaked", leaks)
     if any(result.summary["expectations"] for result in results):
         add_plain("expectations held", [_held(result) for result in results])
     if settings := setting_rows(comparison):
@@ -100,6 +105,8 @@ def _rows(comparison: Comparison, cases: bool) -> Table:
     extra = [name for name in dict.fromkeys(wanted) if name in changed and name not in always]
     extra = extra[:_MOST_METRICS_IN_A_ROW]
     settings = {} if cases else _setting_columns(comparison)
+    if leaks := _leaks(results.values()):
+        settings = {"leaked": leaks} | settings
     memory_heading = "memory" if MEMORY in always else comparison.memory
     for heading in ("", *settings, "cycles", "ratio", memory_heading, *extra):
         table.add_column(heading.replace(".", "\n", 1), justify="right", overflow="fold")
@@ -108,7 +115,7 @@ def _rows(comparison: Comparison, cases: bool) -> Table:
         cycles, memory, *rest = (_figure(n, result.metrics.get(n)) for n in (*always, *extra))
         table.add_row(
             styled(name),
-            styled(verdict if cases else result.end),
+            styled(verdict if cases else _end(result)),
             *(styled(row[number]) for row in settings.values()),
             cycles,
             _change(comparison, CYCLES, number)[1],
@@ -138,6 +145,18 @@ def _table() -> Table:
     table = Table(box=None, pad_edge=False, header_style="bold")
     table.add_column("", overflow="fold")
     return table
+
+
+def _end(result: Result) -> str:
+    """A run that completed may still have failed, by a panic or a memory error."""
+    failures = [each["kind"] for each in result.summary["problems"] if not each["expected"]]
+    return f"FAILED: {failures[0]}" if failures and result.end == "completed" else result.end
+
+
+def _leaks(results: Iterable[Result]) -> list[str]:
+    """For each run; or nothing, if none leaked."""
+    totals = [leaked(result.findings) for result in results]
+    return [format_size(each["bytes"]) for each in totals] * any(each["cells"] for each in totals)
 
 
 def _held(result: Result) -> str:

@@ -7,6 +7,7 @@ import sys
 from contextlib import suppress
 
 from emu.base.host import ALLOCATIONS_BETWEEN_COLLECTIONS
+from emu.cli.signals import end_tidily, exit_code
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -18,8 +19,8 @@ def main(arguments: list[str] | None = None) -> None:
         from emu.cli.app import invoke
 
         invoke(sys.argv[1:] if arguments is None else arguments)
-    except KeyboardInterrupt:  # while modules were loading
-        sys.exit(130)
+    except KeyboardInterrupt as interrupt:  # while modules were loading
+        sys.exit(exit_code(interrupt))
     finally:
         if own_process:
             with suppress(OSError):  # already reported, and Python would do so again at exit
@@ -29,6 +30,7 @@ def main(arguments: list[str] | None = None) -> None:
 
 def _set_up_process() -> None:
     gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
+    end_tidily()
     if hasattr(signal, "SIGPIPE"):
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # end quietly in a closed pipe
     if sys.stdout is None:  # it was closed, as by `>&-`

@@ -1,8 +1,9 @@
 """What the commands that read a stored run share: opening it, and numbers in their options."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from emu.base.constants import Constants
 from emu.base.document import text
@@ -11,9 +12,19 @@ from emu.base.scalars import Integer, Size
 from emu.cli.terminal import note
 from emu.runs.folder import RunFolder
 from emu.runs.history import History
-from emu.runs.places import runs_within
+from emu.runs.places import LOGS, runs_within
+
+if TYPE_CHECKING:
+    from emu.analysis.sweeps.folder import SweepFolder
 
 Run = Annotated[str, Argument(metavar="RUN", help="A run folder, or `latest`.")]
+Stored = Annotated[
+    bool, Option("--stored", help="Use just the stored events, even if some are missing.")
+]
+TrustedPlugins = Annotated[
+    list[Path] | None,
+    Option("--plugin", metavar="FILE.py", help="Let this plug-in of the run's be loaded again."),
+]
 
 
 class _Address(Size):
@@ -23,14 +34,26 @@ class _Address(Size):
 ADDRESS = _Address(0, (1 << 64) - 1)
 
 
-def open_run(name: str) -> History:
-    folder = RunFolder.find(name)
+def open_run(name: str, plugins: TrustedPlugins = None, stored: bool = False) -> History:
+    folder = RunFolder.find(name, plugins or ())
+    say_which(name, folder)
+    return noting(History.of(folder, stored))
+
+
+def say_which(name: str, folder: "RunFolder | SweepFolder") -> None:
+    """Name the folder that was taken, if the user did not."""
     if len(runs_within(name)) > 1:
         note(f"{name} holds several runs; this is the latest, {folder.path}")
-    elif name == "latest" and folder.manifest["case"] is not None:
-        note(f"latest is {folder.path}, which holds only the case '{folder.manifest['case']}'")
-    history = History.of(folder)
-    history.on_note = note
+    elif name == "latest":
+        case = folder.manifest["case"] if isinstance(folder, RunFolder) else None
+        only = "" if case is None else f", which holds only the case '{case}'"
+        note(f"The latest in {LOGS} is {folder.path}{only}")
+
+
+def noting(history: History) -> History:
+    """Have it say when events are missing, unless the user asked for just the stored ones."""
+    if not history.stored:
+        history.on_note = note
     return history
 
 

@@ -1,5 +1,6 @@
 """One run on one screen: how it ended, where the cycles went, and what went wrong."""
 
+import shlex
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -11,9 +12,10 @@ from emu.base.events import AUTO_CAP, Record
 from emu.base.units import counted, format_size, format_time
 from emu.cli.terminal import console, printable, styled
 from emu.kernel.kernel import ALL_ENDED
-from emu.runs.findings import gathered
+from emu.runs.findings import gathered, leak_text, leaked
 from emu.runs.places import LOGS
 from emu.runs.result import Result
+from emu.scenario.expect import MEMORY_ERRORS
 
 _SCREEN = 38  # lines
 _LONGEST_LINE = 400  # characters
@@ -59,7 +61,13 @@ def _headline(result: Result) -> Text:
         ("ok", "bold green") if result.ok else ("FAILED", "bold red"),
         (f"  {printable(name)}", "bold"),
         f" {ended} after {cycles:,} cycles ({time}){printable(why)}",
+        leak_remark(leaked(result.findings)),
     )
+
+
+def leak_remark(leaks: Record) -> Text:
+    """The end of a headline."""
+    return styled("; ", (leak_text(leaks), "yellow")) if leaks["cells"] else Text()
 
 
 def _output(output: list[str], room: int) -> Iterator[Text]:
@@ -162,7 +170,10 @@ def trouble(result: Result, most: int = _MOST_TROUBLE) -> Iterator[Text]:
     """Panics and the like, failed expectations, and findings: the first few of each."""
     summary = result.summary
     stored = ", in summary.json" if result.folder else ""
-    problems = [_problem(problem, stored) for problem in summary["problems"]]
+    problems = [
+        _problem(each, stored) for each in summary["problems"] if each["kind"] not in MEMORY_ERRORS
+    ]
+    failing = {each["kind"] for each in summary["problems"] if not each["expected"]}
     failed = [
         Text.assemble(("expectation failed", "bold red"), _where(each), _clipped(_mismatch(each)))
         for each in summary["expectations"]
@@ -170,11 +181,11 @@ def trouble(result: Result, most: int = _MOST_TROUBLE) -> Iterator[Text]:
     ]
     findings = [
         ((each["kind"], _where(each) + _clipped(each["message"])), each["occurrences"])
-        for each in gathered(summary["findings"])
+        for each in sorted(gathered(result.findings), key=lambda each: each["kind"] not in failing)
         if each["kind"] != "deadlock"
     ]
     found = [
-        Text.assemble((kind, "yellow"), f" ({n:,} times)" * (n > 1), told)
+        Text.assemble((kind, "bold red" if kind in failing else "yellow"), f" ({n:,} times)" * (n > 1), told)
         for (kind, told), n in findings[:most]
     ]
     for lines in (problems, failed):
@@ -248,6 +259,7 @@ def _footer(result: Result) -> Iterator[Text]:
         yield Text(f"The log keeps the first {AUTO_CAP:,} of {kinds}; --log all keeps all", "dim")
     if result.folder is not None:
         told = result.findings or result.summary["problems"]
-        hint = f"  (try: emu log, emu explain{' --findings' if told else ''})"
-        latest = result.folder.parent == LOGS  # which those commands take when given no run
-        yield styled(f"Saved in {result.folder}", (hint if latest else "", "dim"))
+        # Given no run, those commands take the latest in `logs`.
+        run = "" if result.folder.parent == LOGS else f" {shlex.quote(str(result.folder))}"
+        hint = f"  (try: emu log{run}, emu explain{run}{' --findings' if told else ''})"
+        yield styled(f"Saved in {result.folder}", (hint, "dim"))

@@ -8,7 +8,8 @@ from rich.text import Text
 
 from emu.analysis.headlines import CYCLES, MEMORY, metric_text
 from emu.analysis.sweeps.result import Point, Sweep
-from emu.base.units import counted, format_time
+from emu.base.units import counted, format_size, format_time
+from emu.cli.summary_view import leak_remark
 from emu.cli.terminal import console, printable
 
 _MOST_POINTS = 64
@@ -38,6 +39,10 @@ def _table(sweep: Sweep, points: list[Point], metrics: list[str], best: Point, w
     if any(row["expectations"]["total"] for row in sweep.rows):
         titles.append("expect")
         rows = [[*row, _held(point)] for row, point in zip(rows, points, strict=True)]
+    if any(point.leaked["cells"] for point in points):
+        titles.append("leaked")
+        for row, point in zip(rows, points, strict=True):
+            row.append(Text(format_size(point.leaked["bytes"]) * point.ok, "yellow"))
     if _width(titles, rows) + _BAR > width:
         titles = [".\n".join(title.rsplit(".", 1)) for title in titles]
     bar = min(_BAR, width - _width(titles, rows))
@@ -87,7 +92,7 @@ def _verdict(sweep: Sweep, best: Point | None, goal: str, maximise: bool) -> Ite
     else:
         title = f"{'Most' if maximise else 'Least'} {goal}: "
         also = f" (tied with {counted(len(tied), 'other')})" if tied else ""
-        yield Text.assemble((title, "bold"), printable(best.name), also)
+        yield Text.assemble((title, "bold"), printable(best.name), also, leak_remark(best.leaked))
         if n_close := sum(_overlap(best, point, goal) for point in rivals if point not in tied):
             advice = "more --seeds may part them"
             yield Text(f"Its interval overlaps that of {counted(n_close, 'other')}; {advice}.")
@@ -142,5 +147,7 @@ def _footer(sweep: Sweep) -> Iterator[Text]:
     if len(sweep.seeds) > 1:
         yield Text(f"Means of {len(sweep.seeds):,} seeds, ± the 95% confidence interval", "dim")
     n_ok, folder = sum(row["ok"] for row in sweep.rows), printable(sweep.folder)
-    yield Text(f"{n_ok:,} of {counted(len(sweep.rows), 'cell')} ok. Saved in {folder}")
+    n_leaking = sum(bool(row.get("leaked", {}).get("cells")) for row in sweep.rows)
+    leaks = f"; {n_leaking:,} leaked" * bool(n_leaking)
+    yield Text(f"{n_ok:,} of {counted(len(sweep.rows), 'cell')} ok{leaks}. Saved in {folder}")
     yield Text(f"For charts: emu report {shlex.quote(folder)}", "dim")

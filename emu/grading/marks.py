@@ -18,7 +18,7 @@ def check_lab_names(labs: Iterable[Path]) -> None:
         taken.add(lab.stem)
 
 
-class Marks:
+class MarkSheet:
     """A pytest plug-in. It reads only reports, so the tests may run in other processes."""
 
     def __init__(self, path: Path) -> None:

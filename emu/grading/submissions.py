@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from os.path import isfile
 from pathlib import Path
 
 from emu.base import yaml_reader
@@ -39,3 +40,16 @@ def with_submission(request: Request, path: Path) -> Request:
         return replace(request, plugins=(*request.plugins, path))
     submission = Workload(path.stem, str(path), yaml_reader.read_file(path), path.parent)
     return replace(request, workload=replace(request.workload, submission=submission))
+
+
+def as_feedback(error: InputError, lab: Request, submission: Path) -> InputError:
+    """The error, without its message if that could quote a file that is not the student's to see.
+
+    A submission can name any file as a trace or a config, or be a link to one.
+    """
+    own = [] if submission.is_symlink() else [submission]
+    open_to_them = [Path(lab.workload.label), *lab.plugins, *own]
+    file = Path(error.place.file)
+    if not isfile(file) or any(isfile(each) and file.samefile(each) for each in open_to_them):
+        return error
+    return InputError(error.place, "emu cannot use this file; run the work itself to see why")

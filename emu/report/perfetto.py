@@ -27,11 +27,16 @@ _COUNTED = {
 }
 
 
+def kinds_drawn(globs: list[str] | None) -> list[str]:
+    """The events that it takes to draw these."""
+    return [*globs, "sched.switch", "run.end"] if globs else ["*"]
+
+
 def write_perfetto(history: History, globs: list[str] | None, file: IO[bytes]) -> None:
     """Without `globs`, every event is written but the accesses that hit."""
     file.write(b'{"displayTimeUnit":"ns","traceEvents":[\n')
     writer = _Writer(file, history.config["cpu"]["clock"], globs)
-    history.feed(Subscription(writer.take, [*globs, "sched.switch", "run.end"] if globs else ["*"]))
+    history.feed(Subscription(writer.take, kinds_drawn(globs)))
     writer.finish()
     file.write(b"\n]}\n")
 

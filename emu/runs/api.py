@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import yaml
 
@@ -10,6 +10,9 @@ from emu.runs.folder import RunFolder
 from emu.runs.plan import each_case, prepare
 from emu.runs.request import Request, Workload, any_workload, scenario_workload, trace_workload
 from emu.runs.result import CaseResults, Result, run_plans
+
+if TYPE_CHECKING:
+    from structlog.typing import FilteringBoundLogger as Logger
 
 ConfigLayer = str | Path | Mapping[str, Any]
 ScenarioSource = str | Path | Mapping[str, Any]
@@ -27,18 +30,20 @@ def run(
     plugins: PluginFiles = (),
     out: str | Path | None = None,
     log: str = "auto",
+    logger: "Logger | None" = None,
 ) -> Any:
     """Run a scenario: a bundled name, a path, or the scenario itself as a dict.
 
     Gives a `Result`; or for a scenario with `cases`, unless `case` picks one, `CaseResults`.
-    A run folder is written only if `out` is given. Bad input raises `emu.InputError`.
+    A run folder is written only if `out` is given. A structlog `logger` gets each event as it
+    happens. Bad input raises `emu.InputError`.
     """
     paths = plugin_paths(plugins)
     request = Request(
         workload(scenario), layers(config), set or {}, params or {}, seed, paths, case
     )
     plans = [prepare(each) for each in each_case(request)]
-    results = run_plans(plans, Path(out) if out else None, log, store=out is not None)
+    results = run_plans(plans, Path(out) if out else None, log, out is not None, logger)
     return results[0] if plans[0].request.case == case else CaseResults(results)
 
 
@@ -51,19 +56,26 @@ def replay(
     plugins: PluginFiles = (),
     out: str | Path | None = None,
     log: str = "auto",
+    logger: "Logger | None" = None,
     **arguments: object,
 ) -> Result:
     """Replay a trace. Further keywords, such as `format` and `only`, go to the `replay` step."""
     paths = plugin_paths(plugins)
     source = trace_workload(trace, paths, **arguments)
     plan = prepare(Request(source, layers(config), set or {}, {}, seed, paths))
-    return run_plans([plan], Path(out) if out else None, log, store=out is not None)[0]
+    return run_plans([plan], Path(out) if out else None, log, out is not None, logger)[0]
 
 
-def load(folder: str | Path = "latest") -> Result:
-    """Open a run folder."""
-    found = RunFolder.find(folder)
-    return Result(found.summary(), found)
+def load(
+    folder: str | Path = "latest", *, plugins: PluginFiles = (), stored: bool = False
+) -> Result:
+    """Open a run folder.
+
+    Events that were not stored are made by running it again, for which `plugins` must name any
+    that it used. With `stored` it is never run again, and gives just the events that it holds.
+    """
+    found = RunFolder.find(folder, plugin_paths(plugins))
+    return Result(found.summary(), found, stored)
 
 
 def workload(scenario: ScenarioSource) -> Workload:

@@ -11,7 +11,7 @@ INCOMPLETE     present until all of the above have been written
 
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -35,16 +35,19 @@ _KEYS = {
 
 
 class RunFolder:
-    def __init__(self, path: Path) -> None:
+    """A folder may be a stranger's, so of the plug-ins that it names only `plugins` are loaded."""
+
+    def __init__(self, path: Path, plugins: Iterable[Path] = ()) -> None:
         self.path = path
+        self.plugins = {plugin.stem.lower(): plugin for plugin in plugins}
         self.manifest = self._document("run.json")
 
     @classmethod
-    def find(cls, name: str | Path) -> "RunFolder":
+    def find(cls, name: str | Path, plugins: Iterable[Path] = ()) -> "RunFolder":
         """A run folder, by path or by its name in `logs`; or the latest in a folder of runs."""
         path = located(name)
         if (path / "run.json").is_file():
-            return cls(path)
+            return cls(path, plugins)
         if (path / SWEEP_MANIFEST).exists():
             message = "this is a sweep, and not a run; `emu report` and `emu export` read it"
             raise InputError(Place(str(path)), message)
@@ -53,7 +56,7 @@ class RunFolder:
         manifests = oldest_first(path.glob("*/run.json"))
         if not manifests:
             raise InputError(Place(str(path)), "no run is here; make one with `emu run`")
-        return cls(manifests[-1].parent)
+        return cls(manifests[-1].parent, plugins)
 
     @property
     def complete(self) -> bool:
@@ -86,21 +89,45 @@ class RunFolder:
         return Workload(about["name"], about["label"], data, self._now_at(about["folder"]))
 
     def request(self) -> Request:
+        """What makes this run again, if there are no `withheld_plugins` or `changed_files`."""
         manifest = self.manifest
         return Request(
             self.workload(),
             settings=manifest["set"],
             params=manifest["params"],
             seed=manifest["seed"],
-            plugins=tuple(self._now_at(plugin["path"]) for plugin in manifest["plugins"]),
+            plugins=tuple(self._given_plugins()),
             case=manifest["case"],
             resolved=self.config(),
         )
 
     def changed_files(self) -> list[str]:
         """The traces and plug-ins that are no longer as they were."""
-        hashes = {self._now_at(file["path"]): file["sha256"] for file in self._files()}
+        hashes = {self._now_at(file["path"]): file["sha256"] for file in self.manifest["traces"]}
+        hashes |= self._given_plugins()
         return [str(p) for p, old in hashes.items() if not p.is_file() or file_hash(p) != old]
+
+    def withheld_plugins(self) -> list[Path]:
+        """Those that the run used, and that the user has not named again."""
+        used = [self._now_at(file["path"]) for file in self.manifest["plugins"]]
+        return [path for path in used if path.stem.lower() not in self.plugins]
+
+    def files(self) -> list[Path]:
+        """Its own, and those that the run was made from."""
+        scenario = self.manifest["scenario"]
+        return [
+            *(self.path / name for name in (*_KEYS, "scenario.yaml", "events.jsonl")),
+            *(self._now_at(each) for each in self._host.get("inputs", ())),
+            *(self._now_at(file["path"]) for file in self._files()),
+            self._now_at(scenario["folder"]) / Path(scenario["label"]).name,
+            *(Path(config) for config in self.manifest["configs"] if isinstance(config, str)),
+            *self.plugins.values(),
+        ]
+
+    def _given_plugins(self) -> dict[Path, str]:
+        """Each with the hash that the run's plug-in of that name had."""
+        used = {Path(file["path"]).stem.lower(): file["sha256"] for file in self.manifest["plugins"]}
+        return {self.plugins[name]: sha256 for name, sha256 in used.items() if name in self.plugins}
 
     def _files(self) -> list[dict[str, str]]:
         return [*self.manifest["traces"], *self.manifest["plugins"]]
@@ -110,16 +137,21 @@ class RunFolder:
         path = self.path / written
         if self._moved_from is None or not Path(written).is_absolute():
             return path
-        moved = (self.path / os.path.relpath(written, self._moved_from)).resolve()
+        try:
+            moved = (self.path / os.path.relpath(written, self._moved_from)).resolve()
+        except ValueError:  # on Windows it was on another drive, so it cannot have moved along
+            return path
         return moved if moved.exists() else path
 
     @cached_property
     def _moved_from(self) -> str | None:
         """Where this folder was made, if a file that it needs is not where it was then."""
         in_place = all((self.path / file["path"]).exists() for file in self._files())
-        if in_place or not (self.path / "host.json").exists():
-            return None
-        return self._document("host.json").get("folder")
+        return None if in_place else self._host.get("folder")
+
+    @cached_property
+    def _host(self) -> dict[str, Any]:
+        return self._document("host.json") if (self.path / "host.json").exists() else {}
 
     def _document(self, name: str, parse: Callable[[bytes], Any] = json.loads) -> dict[str, Any]:
         try:

@@ -1,9 +1,11 @@
 """Every event of a run: from its stored log as far as that goes, and then by running it again."""
 
 import json
+import shlex
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from emu.base.errors import InputError, Place
@@ -17,22 +19,25 @@ from emu.scenario.expect import Summary
 
 
 class CannotRerun(InputError):
-    """Running again would not reproduce the stored run."""
+    """Events are needed that were not stored, and running again would not give them."""
 
 
 class History:
-    """`summary` is None for a run that did not finish."""
+    """`summary` is None for a run that did not finish. With `stored`, it is never run again."""
 
-    def __init__(self, source: Plan | RunFolder, summary: Summary | None) -> None:
+    def __init__(
+        self, source: Plan | RunFolder, summary: Summary | None, stored: bool = False
+    ) -> None:
         self.source = source
         self.summary = summary
+        self.stored = stored
         self.place = Place(source.name if isinstance(source, Plan) else str(source.path))
         self.notes: list[str] = []  # why events are missing from what `feed` gave
         self.on_note: Callable[[str], object] = lambda note: None
 
     @classmethod
-    def of(cls, folder: RunFolder) -> "History":
-        return cls(folder, folder.summary() if folder.complete else None)
+    def of(cls, folder: RunFolder, stored: bool = False) -> "History":
+        return cls(folder, folder.summary() if folder.complete else None, stored)
 
     @cached_property
     def config(self) -> dict[str, Any]:
@@ -50,34 +55,35 @@ class History:
         return data.decode(json.detect_encoding(data), "replace").splitlines()
 
     def insist_on(self, globs: list[str]) -> None:
-        """Raise CannotRerun unless `feed` can give every event of these kinds."""
+        """Raise CannotRerun unless `feed` can give every event of these kinds, or need not."""
         capped = self.summary["log"]["capped"] if self.summary else []
         whole = self._logged(globs) and not event_file.kinds_in(globs).intersection(capped)
-        if not whole and isinstance(self._rerun, str):
-            raise CannotRerun(self.place, self._rerun)
+        if not (whole or self.stored) and isinstance(self._rerun, str):
+            raise self._refusal()
 
-    def feed(self, subscription: Subscription, stored_only: bool = False) -> None:
+    def feed(self, subscription: Subscription) -> None:
         """Give a subscription its events in order, until it raises `Enough`.
 
-        If some are not stored and cannot be made again, it gets the stored ones, with a note.
+        On reaching one that is not stored and cannot be made again, it raises CannotRerun. But if
+        the user chose so, by `stored` or by not naming a plug-in, it notes that and goes on.
         """
         with suppress(Enough):
-            if not stored_only and self._starts_again(subscription):
+            if self._starts_again(subscription):
                 self._run_again(subscription)
             elif isinstance(self.source, RunFolder):
-                self._read(self.source, subscription, stored_only)
+                self._read(self.source, subscription)
 
     def _starts_again(self, subscription: Subscription) -> bool:
-        """Through a screen, running again is quicker than reading what was stored."""
-        if subscription.screen is not None and isinstance(self._rerun, Plan):
+        """Through a filter, running again is quicker than reading what was stored."""
+        if subscription.filter is not None and isinstance(self._rerun, Plan):
             return True
         return not self._logged(subscription.globs) and self._can_rerun()
 
-    def _read(self, folder: RunFolder, subscription: Subscription, stored_only: bool) -> None:
+    def _read(self, folder: RunFolder, subscription: Subscription) -> None:
         if not folder.events_path.exists():
             return
         for notice in event_file.feed(folder.events_path, subscription):
-            if not stored_only and self._can_rerun():
+            if self._can_rerun():
                 subscription.first_seq = max(subscription.first_seq, notice["seq"])
                 self._run_again(subscription)
                 return
@@ -93,10 +99,23 @@ class History:
         return event_file.kinds_in(globs) <= event_file.kinds_in(stored)
 
     def _can_rerun(self) -> bool:
-        if isinstance(self._rerun, str) and not self.notes:
+        """Asked only once events are known to be missing."""
+        if isinstance(self._rerun, Plan):
+            return True
+        if not (self.stored or self._withheld):
+            raise self._refusal()
+        if not self.notes:
             self.notes.append(f"{self.place}: {self._rerun}; using only the stored events")
             self.on_note(self.notes[0])
-        return isinstance(self._rerun, Plan)
+        return False
+
+    def _refusal(self) -> CannotRerun:
+        advice = "for just the stored ones, add --stored (in Python, load it with stored=True)"
+        return CannotRerun(self.place, f"some events are not stored, and {self._rerun}; {advice}")
+
+    @cached_property
+    def _withheld(self) -> list[Path]:
+        return self.source.withheld_plugins() if isinstance(self.source, RunFolder) else []
 
     def _run_again(self, subscription: Subscription) -> None:
         assert isinstance(self._rerun, Plan)
@@ -109,8 +128,13 @@ class History:
         The trial logs nothing, so it is quick, and no sink ever gets an event of another run.
         """
         source = self.source
+        if self.stored:
+            return "it was not run again, as --stored asks"
         if self.summary is None:
             return "this run did not finish"
+        if self._withheld:
+            options = shlex.join(word for path in self._withheld for word in ("--plugin", str(path)))
+            return f"running it again would load a plug-in's Python (if you trust it, add {options})"
         if isinstance(source, RunFolder) and (changed := source.changed_files()):
             return f"{changed[0]} has changed or gone since the run"
         try:

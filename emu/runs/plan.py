@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from os.path import isfile
 from pathlib import Path
 
 from emu.base import yaml_reader
@@ -21,9 +22,11 @@ from emu.scenario.compiler import compile_processes
 from emu.scenario.expect import Expectations, overlay
 from emu.scenario.hints import checked_outline
 from emu.scenario.schema import Case, Scenario, with_processes
-from emu.scenario.submission import filled_in
+from emu.scenario.submission import answers, with_program
 from emu.scenario.unit import Program
 from emu.traces.shelf import Shelf
+
+_NOT_RUN = ("description", "params", "expect", "cases")
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,7 @@ class Plan:
     expectations: Expectations
     traces: list[Path]
     plugins: Plugins
+    inputs: list[Path]  # every file that it is made from: scenario, configs, traces and plug-ins
 
     @property
     def name(self) -> str:
@@ -54,6 +58,7 @@ def each_case(request: Request) -> list[Request]:
 
 @seldom_collecting()
 def prepare(request: Request, shelf: Shelf | None = None) -> Plan:
+    """Raises InputError for any mistake, but for one inside a trace, which is read as it runs."""
     document = _document(request.workload)
     case = _chosen_case(request)
     params = _params(document, case, request)
@@ -65,18 +70,16 @@ def prepare(request: Request, shelf: Shelf | None = None) -> Plan:
     with blaming(plugins.foreign):
         images = compile_processes(program, document)
     check_foreseeable(settings, images)
-    expect = as_map(scenario.expect)
-    if case is not None:
-        expect = overlay(expect, as_map(case.expect))
     return Plan(
         request=request,
         description=scenario.description,
         config=settings.config,
         params={str(name): str(value) for name, value in params.items()},
         images=images,
-        expectations=Expectations(expect, settings.context.constants, program.threads),
+        expectations=Expectations(_expect(document, case), settings.context.constants, program.threads),
         traces=list(program.traces),
         plugins=plugins,
+        inputs=_inputs(request, settings, program),
     )
 
 
@@ -85,7 +88,7 @@ def _document(workload: Workload) -> Map:
     written = yaml_reader.load(workload.data, workload.label)
     document = with_processes(checked_outline(written, Scenario.model_fields))
     if workload.submission is not None:
-        return filled_in(document, _document(workload.submission))
+        return with_program(document, _document(workload.submission))
     return document
 
 
@@ -111,6 +114,17 @@ def _chosen_case(request: Request) -> Case | None:
     return None if name is None else cases[name]
 
 
+def _expect(document: Map, case: Case | None) -> Map:
+    expect = as_map(_part(document, "expect"))
+    return expect if case is None else overlay(expect, as_map(case.expect))
+
+
+def _inputs(request: Request, settings: Settings, program: Program) -> list[Path]:
+    texts = [request.workload.label, *(layer.place.file for layer in settings.layers)]
+    paths = [*(Path(name) for name in texts if isfile(name)), *program.traces, *request.plugins]
+    return list(dict.fromkeys(path.resolve() for path in paths))
+
+
 def _params(document: Map, case: Case | None, request: Request) -> dict[str, Text]:
     params = {
         Identifier().parse(name, Context().constants): as_text(value)
@@ -121,6 +135,10 @@ def _params(document: Map, case: Case | None, request: Request) -> dict[str, Tex
     for change in changes:
         check_keys(change, params, "param")
         params |= {str(name): as_text(value) for name, value in change.items()}
+    if submission := request.workload.submission:
+        parts = [node for key, node in document.items() if key not in _NOT_RUN]
+        parts += [_expect(document, case), *([case.config, case.set] if case else [])]
+        params |= answers(params, _document(submission), parts)
     return params
 
 

@@ -4,6 +4,7 @@ import hashlib
 import json
 import platform
 import time
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from typing import Any
 import yaml
 
 import emu
+from emu.base.events import Subscription
 from emu.base.host import is_compiled
 from emu.runs import event_file, event_writer
 from emu.runs.machine import FORMAT, Machine
@@ -30,16 +32,16 @@ def file_hash(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def record(plan: Plan, path: Path, log: str) -> Summary:
+def record(plan: Plan, path: Path, log: str, others: Sequence[Subscription] = ()) -> Summary:
     """Run a plan into a folder that `claim` gave. If anything stops it, the mark stays."""
     try:
-        return _record(plan, path, log)
+        return _record(plan, path, log, others)
     except (OSError, MemoryError, KeyboardInterrupt) as error:
         error.add_note(f"{path} is marked incomplete")
         raise
 
 
-def _record(plan: Plan, path: Path, log: str) -> Summary:
+def _record(plan: Plan, path: Path, log: str, others: Sequence[Subscription]) -> Summary:
     started = time.perf_counter()
     request = plan.request
     (path / "scenario.yaml").write_bytes(request.workload.data)
@@ -53,7 +55,7 @@ def _record(plan: Plan, path: Path, log: str) -> Summary:
         (path / "events.jsonl").open("wb", event_file.BUFFER_BYTES) as events,
     ):
         hashes = pool.map(file_hash, files)
-        summary = Machine(plan, [event_writer.subscription(events, log)]).run()
+        summary = Machine(plan, [event_writer.subscription(events, log), *others]).run()
         manifest = _manifest(plan, path, log, dict(zip(files, hashes, strict=True)))
         manifest["events_bytes"] = events.tell()
     host = {
@@ -62,6 +64,7 @@ def _record(plan: Plan, path: Path, log: str) -> Summary:
         "python": platform.python_version(),
         "compiled": is_compiled(),
         "folder": str(path.resolve()),
+        "inputs": plan.inputs,
     }
     for name, document in (("run", manifest), ("summary", summary), ("host", host)):
         _write_whole(path / f"{name}.json", document)

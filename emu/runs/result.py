@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 import orjson
 
 from emu.base.events import Record, Sink, Subscription
-from emu.runs import event_file, event_writer, frames
+from emu.runs import event_file, event_writer, forwarding, frames
+from emu.runs.findings import leak_text, leaked
 from emu.runs.folder import RunFolder
 from emu.runs.history import CannotRerun as CannotRerun
 from emu.runs.history import History
@@ -20,15 +21,18 @@ from emu.scenario.expect import Summary
 
 if TYPE_CHECKING:
     import polars
+    from structlog.typing import FilteringBoundLogger as Logger
 
 Kinds = str | Iterable[str]  # `GLOB,GLOB`, or a list of globs
 
 
 class Result:
-    def __init__(self, summary: Summary, source: Plan | RunFolder) -> None:
+    """With `stored`, its events are only those in its folder, and it is never run again."""
+
+    def __init__(self, summary: Summary, source: Plan | RunFolder, stored: bool = False) -> None:
         self.summary = summary
         self.source = source
-        self.history = History(source, summary)
+        self.history = History(source, summary, stored)
         self.ok: bool = summary["ok"]
         self.end: str = summary["end"]
         self.metrics: dict[str, float] = summary["metrics"]
@@ -39,7 +43,8 @@ class Result:
 
     def __repr__(self) -> str:
         verdict, cycles = "ok" if self.ok else "FAILED", self.metrics["cycles.total"]
-        return f"<{self.summary['scenario']}: {verdict}, {self.end} in {cycles:,} cycles>"
+        facts = [verdict, f"{self.end} in {cycles:,} cycles", leak_text(leaked(self.findings))]
+        return f"<{self.summary['scenario']}: {', '.join(filter(None, facts))}>"
 
     @property
     def config(self) -> dict[str, Any]:
@@ -105,16 +110,20 @@ class CaseResults:
         return frames.of_metrics({name: result.metrics for name, result in self.cases.items()})
 
 
-def run_plans(plans: list[Plan], out: Path | None, log: str, store: bool) -> list[Result]:
+def run_plans(
+    plans: list[Plan], out: Path | None, log: str, store: bool, logger: "Logger | None" = None
+) -> list[Result]:
     """With `store`, each gets a run folder: `out` for a single plan, and inside it for several."""
     log = log.lower()
     event_file.globs(log)
     results = []
-    for plan in plans:
+    for number, plan in enumerate(plans):
+        case, several = plan.request.case, len(plans) > 1
+        others = forwarding.subscriptions(logger, log, run=number if several else None, case=case)
         if store:
-            case = plan.request.case
-            path = claim(plan.name if case is None else f"{plan.name}-{case}", out, len(plans) > 1)
-            results.append(Result(record(plan, path, log), RunFolder(path)))
+            path = claim(plan.name if case is None else f"{plan.name}-{case}", out, several)
+            summary = record(plan, path, log, others)
+            results.append(Result(summary, RunFolder(path, plan.request.plugins)))
         else:
-            results.append(Result(Machine(plan).run(), plan))
+            results.append(Result(Machine(plan, others).run(), plan))
     return results

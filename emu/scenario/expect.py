@@ -13,21 +13,18 @@ from emu.base.errors import InputError, Place, unknown
 from emu.base.events import Record
 from emu.base.scalars import Choice
 from emu.kernel.process.exits import EXIT_TYPES
-from emu.scenario.expected_events import EventMatcher as EventMatcher
-from emu.scenario.expected_events import EventPattern
+from emu.scenario.expected_events import EventMatcher, EventPattern, EventSequence
 from emu.scenario.expected_values import range_of, with_params
 
-FINDING_KINDS = (
-    "leak",
+# The findings that fail a run, unless `expect` names them.
+MEMORY_ERRORS = (
     "use_after_free",
     "double_free",
     "mismatched_delete",
     "dangling_stack_pointer",
     "lost_object",
-    "out_of_memory",
-    "deadlock",
-    "killed_at_exit",
 )
+FINDING_KINDS = ("leak", *MEMORY_ERRORS, "out_of_memory", "deadlock", "killed_at_exit")
 ENDS = ("completed", "deadlock", "limit")
 EXPECT_KEYS = {
     "end": "How the run ends: `completed`, `deadlock` or `limit`.",
@@ -36,6 +33,7 @@ EXPECT_KEYS = {
     "threads": "By thread: its exit `type`, `reason` and `category`, and its own `metrics`.",
     "findings": "The kinds of finding that are made, and no others.",
     "events": "Events that occur in this order, each a kind or some of its fields.",
+    "sequences": "Each `{event, field, values}`: that field of every such event, and no more.",
 }
 
 Summary = dict[str, Any]
@@ -59,6 +57,8 @@ def overlay(below: Map, above: Map) -> Map:
 
 
 class Expectations:
+    """Holds nothing of any one run, so it can judge many."""
+
     def __init__(self, node: Map, constants: Constants, threads: dict[str, list[str]]) -> None:
         check_keys(node, EXPECT_KEYS)
         self.constants = constants
@@ -82,6 +82,27 @@ class Expectations:
             self._findings(node["findings"])
         if "events" in node:
             self.events = [EventPattern(item, constants) for item in as_list(node["events"])]
+        sequences = as_list(node.get("sequences", text("", node.place)))
+        self.sequences = [EventSequence(as_map(item), constants) for item in sequences]
+
+    def matcher(self) -> EventMatcher:
+        """For one run to feed, and then to give to `judge`."""
+        return EventMatcher(self.events, self.sequences)
+
+    def names_finding(self, kind: str) -> bool:
+        return kind in self.finding_kinds or any(each.names_finding(kind) for each in self.events)
+
+    def memory_errors(self, findings: list[Record]) -> list[Record]:
+        """The first memory error of each kind, as the summary's `problems` list it."""
+        firsts: dict[str, Record] = {}
+        for finding in findings:
+            if finding["kind"] in MEMORY_ERRORS:
+                firsts.setdefault(finding["kind"], finding)
+        return [
+            {key: finding[key] for key in ("kind", "thread", "line", "message")}
+            | {"expected": self.names_finding(kind)}
+            for kind, finding in firsts.items()
+        ]
 
     def judge(self, summary: Summary, matcher: EventMatcher) -> list[Record]:
         verdicts = []
@@ -94,6 +115,10 @@ class Expectations:
             last = awaited or self.events[-1]
             actual = matcher.why_not() if awaited else last.written
             verdicts.append(_verdict("events", last.place, last.written, actual, not awaited))
+        for each, seen in matcher.seen.items():
+            what, values = f"{each.field} of each {each.pattern.kind}", each.values
+            expected = [value.written for value in values]
+            verdicts.append(_verdict(what, each.place, expected, seen, each.holds(seen)))
         return verdicts
 
     def _metrics(
@@ -101,6 +126,8 @@ class Expectations:
     ) -> None:
         check_keys(node, known, "metric")
         for name, value in node.items():
+            for bound in value.values() if isinstance(value, Map) else [value]:
+                self.constants.insist_on_number(as_text(bound))
             wanted = range_of(value, self.constants)
 
             def actual(summary: Summary, name: str = name) -> Any:

@@ -1,21 +1,19 @@
-"""The `events` of `expect`: patterns that must be matched in order, among other events."""
+"""What `expect` asks of events: patterns in order among others, and exact sequences."""
 
 import re
 from contextlib import suppress
 from fnmatch import fnmatchcase
-from typing import TYPE_CHECKING
+from functools import partial
 
 from emu.base import catalog
 from emu.base.constants import Constants
-from emu.base.document import Map, Node, Text, as_map, as_text, mapping, text
+from emu.base.document import Map, Node, Text, as_list, as_map, as_text, check_keys, mapping, text
 from emu.base.errors import InputError, unknown
 from emu.base.events import Record, Subscription
 from emu.scenario.expected_values import Range, range_of, with_params
 
-if TYPE_CHECKING:
-    from emu.scenario.expect import Expectations
-
 _HEX = re.compile("0x[0-9a-f]+")
+_MOST_EXTRA = 100
 
 
 class _Field:
@@ -66,12 +64,44 @@ class EventPattern:
             self.fields["event"] = _Field(kind, Constants())
         self.written = {name: field.written for name, field in self.fields.items()}
 
+    def names_finding(self, kind: str) -> bool:
+        return self.kind == "finding" and self.written.get("kind") == kind
+
+
+class EventSequence:
+    """The values that one field takes in all the events that fit a pattern, and no others."""
+
+    KEYS = ("event", "field", "values")
+
+    def __init__(self, node: Map, constants: Constants) -> None:
+        check_keys(node, self.KEYS)
+        if node.keys() != set(self.KEYS):
+            example = "{event: page.evict, field: page, values: [7, 1, 2]}"
+            raise InputError(node.place, f"a sequence needs all three keys, as in {example}")
+        self.place = node.place
+        self.pattern = EventPattern(node["event"], constants)
+        self.field = str(as_text(node["field"]))
+        self.values = [_Field(item, constants) for item in _items(node["values"], constants)]
+
+    def holds(self, actual: list[object]) -> bool:
+        pairs = zip(self.values, actual, strict=False)
+        return len(actual) == len(self.values) and all(want.matches(got) for want, got in pairs)
+
+
+def _items(node: Node, constants: Constants) -> list[Node]:
+    """A list, or text such as a param's `7 1 2`."""
+    if not isinstance(node, Text):
+        return as_list(node)
+    written = constants.substitute(node)
+    return [text(each[0], written.at(each.start())) for each in re.finditer(r"[^\s,]+", written)]
+
 
 class EventMatcher:
-    """Watches one run for the patterns, whatever the log keeps."""
+    """Watches one run for the patterns and sequences, whatever the log keeps."""
 
-    def __init__(self, expectations: "Expectations") -> None:
-        self.patterns = expectations.events
+    def __init__(self, patterns: list[EventPattern], sequences: list[EventSequence]) -> None:
+        self.patterns = patterns
+        self.seen: dict[EventSequence, list[object]] = {each: [] for each in sequences}
         self.n_matched = 0
         self.matched_seq = 0
         # Since then, the first event of the awaited kind that differs in the fewest fields.
@@ -80,7 +110,9 @@ class EventMatcher:
 
     def subscriptions(self) -> list[Subscription]:
         globs = [pattern.kind for pattern in self.patterns]
-        return [Subscription(self._see, globs)] if globs else []
+        in_order = [Subscription(self._see, globs)] if globs else []
+        exact = [Subscription(partial(self._add, each), [each.pattern.kind]) for each in self.seen]
+        return in_order + exact
 
     def awaited(self) -> EventPattern | None:
         return self.patterns[self.n_matched] if self.n_matched < len(self.patterns) else None
@@ -95,6 +127,13 @@ class EventMatcher:
             for name in self.differing
         )
         return f"there is none{since}; the nearest, event {self.nearest['seq']}, has {has}"
+
+    def _add(self, sequence: EventSequence, record: Record) -> None:
+        """A few values too many are enough to show that the sequence is wrong."""
+        seen = self.seen[sequence]
+        has_room = len(seen) < len(sequence.values) + _MOST_EXTRA
+        if has_room and not _differing(sequence.pattern.fields, record):
+            seen.append(record.get(sequence.field, f"no field `{sequence.field}`"))
 
     def _see(self, record: Record) -> None:
         pattern = self.awaited()

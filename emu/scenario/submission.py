@@ -1,28 +1,61 @@
-"""Fill in what a lab leaves to its students from a student's own scenario."""
+"""Fill in what a lab leaves to its students from a student's own scenario.
 
-from emu.base.document import Map, as_map, as_text, mapping
+Only a program and answers are taken, since even a new param could stand in for a word of the lab's
+`expect`.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from emu.base.document import Map, Node, Seq, Text, as_map, as_text, is_null, mapping, text
 from emu.base.errors import InputError
 
-_PROGRAM = ("semaphores", "mutexes", "classes", "procedures", "processes")
+_PROGRAM = ("semaphores", "mutexes", "classes", "procedures", "processes", "steps")
 
 
-def filled_in(lab: Map, submission: Map) -> Map:
-    """Take the program if the lab has none, and the params that it leaves blank.
+def with_program(lab: Map, submission: Map) -> Map:
+    """The lab, with the student's program if it has none of its own."""
+    if "processes" in lab or "steps" in lab:
+        return lab
+    program = {key: node for key, node in submission.items() if key in _PROGRAM}
+    return mapping(program | lab, submission.place)
 
-    Nothing else is taken, since even a new param could stand in for a word of the lab's `expect`.
-    """
-    merged = mapping(lab, lab.place)
-    if "processes" not in lab:
-        merged = mapping({k: v for k, v in submission.items() if k in _PROGRAM}, submission.place)
-        merged.update(lab)
-    if "params" in lab:
-        params = merged["params"] = mapping(as_map(lab["params"]), lab["params"].place)
-        answers = as_map(submission.get("params", mapping({}, submission.place)))
-        for name in [name for name, value in params.items() if value == ""]:
-            if answers.get(name, "") == "":
-                problem = f"`{name}` has no answer; write `params: {{{name}: VALUE}}`"
-                raise InputError(answers.where(name), problem)
-            params[name] = answer = as_text(answers[name])
-            if set(answer) & set("*?["):  # `expect` would take it for a glob
-                raise InputError(answer.place, "an answer is one value, with no `*`, `?` or `[`")
-    return merged
+
+def answers(params: dict[str, Text], submission: Map, parts: Iterable[Node]) -> dict[str, Text]:
+    """The student's value for each blank param that these parts of the lab use."""
+    given = as_map(submission.get("params", mapping({}, submission.place)))
+    used = _params_used(params, parts)
+    return {name: _answer(name, given) for name in params if name in used and is_null(params[name])}
+
+
+def _params_used(params: dict[str, Text], parts: Iterable[Node]) -> set[str]:
+    """Directly, or through other params."""
+    used: set[str] = set()
+    waiting = list(parts)
+    while waiting:
+        found = params.keys() & set(_words(waiting.pop())) - used
+        used |= found
+        waiting += [params[name] for name in found]
+    return used
+
+
+def _words(node: Node) -> Iterator[str]:
+    if isinstance(node, Text):
+        yield from re.findall(r"[\w.]+", node)
+        return
+    for item in node.values() if isinstance(node, Map) else node:
+        yield from _words(item)
+
+
+def _answer(name: str, given: Map) -> Text:
+    """A list becomes text, as a sequence's `values` take it."""
+    if name not in given or is_null(given[name]):
+        problem = f"`{name}` has no answer; write `params: {{{name}: VALUE}}`"
+        raise InputError(given.where(name), problem)
+    node = given[name]
+    if isinstance(node, Seq):
+        node = text(", ".join(map(as_text, node)) or ",", node.place)
+    answer = as_text(node)
+    if set(answer) & set("*?["):  # `expect` would take it for a glob
+        raise InputError(answer.place, "an answer is one value, with no `*`, `?` or `[`")
+    return answer

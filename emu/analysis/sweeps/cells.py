@@ -3,16 +3,21 @@
 import hashlib
 import traceback
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import emu
 from emu.analysis.sweeps.grid import Cell
 from emu.base.errors import InputError, Place
+from emu.runs import forwarding
+from emu.runs.findings import leaked
 from emu.runs.machine import Machine
 from emu.runs.places import claim
 from emu.runs.plan import Plan, prepare
 from emu.runs.recording import record
 from emu.traces.shelf import SharedShelf, Shelf
+
+if TYPE_CHECKING:
+    from structlog.typing import FilteringBoundLogger as Logger
 
 Row = dict[str, Any]
 
@@ -26,24 +31,25 @@ class Outcome(NamedTuple):
 
 
 def run_cell(
-    cell: Cell, parsed: Path, copies: dict[Path, Path] | None = None, home: Path | None = None
+    cell: Cell, parsed: Path, copies: dict[Path, Path] | None = None, home: Path | None = None, logger: "Logger | None" = None
 ) -> Outcome:
     """`parsed` and `copies` are as `SharedShelf` takes them.
 
     A cell that logs gets a run folder within `home`, the sweep's folder.
     """
     stored = {}
+    others = forwarding.subscriptions(logger, cell.log or "all", cell=_named(cell))
     try:
         plan = plan_of(cell, SharedShelf(parsed, copies))
         stamp = stamp_of(plan)
         if home is None or cell.log is None:
-            summary = Machine(plan).run()
+            summary = Machine(plan, others).run()
         else:
             values = [value.text for value in cell.point.values()]
             name = "_".join([*values, f"seed={cell.request.seed}"])
             path = claim(name, home / _RUNS, inside=True)
             stored = {"run": f"{_RUNS}/{path.name}"}
-            summary = record(plan, path, cell.log)
+            summary = record(plan, path, cell.log, others)
     except InputError as error:
         return refused(cell, error)
     except Exception as error:
@@ -57,6 +63,7 @@ def run_cell(
         "end": summary["end"],
         "error": _described(unexpected[0]) if unexpected else None,
         "expectations": {"held": sum(each["ok"] for each in verdicts), "total": len(verdicts)},
+        "leaked": leaked(summary["findings"]),
         "clock": plan.config.cpu.clock,
         "metrics": summary["metrics"],
     }

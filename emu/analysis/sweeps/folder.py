@@ -3,16 +3,18 @@
 sweep.json     the question: the axes, the seeds and what was fixed
 scenario.yaml  the scenario, byte for byte
 cells.jsonl    each cell's number, stamp and row, appended as it ends; a later line wins
+inputs.json    the paths of the files that it was made from
 runs/          a run folder for each cell, if events were asked for
 INCOMPLETE     present until every cell is there
 """
 
 import json
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from emu.analysis.sweeps.cells import Outcome
+from emu.analysis.sweeps.cells import Outcome, plan_of
 from emu.analysis.sweeps.grid import Grid
 from emu.analysis.sweeps.result import FORMAT, Sweep
 from emu.base.errors import InputError, Place
@@ -24,6 +26,7 @@ class SweepFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.journal = path / "cells.jsonl"
+        self.inputs = path / "inputs.json"
 
     @classmethod
     def for_grid(cls, grid: Grid, out: Path | None) -> "SweepFolder":
@@ -46,6 +49,15 @@ class SweepFolder:
     def complete(self) -> bool:
         return not (self.path / INCOMPLETE).exists()
 
+    def files(self) -> list[Path]:
+        """Its own, and those that the sweep was made from."""
+        own = [self.path / SWEEP_MANIFEST, self.path / "scenario.yaml", self.journal, self.inputs]
+        question = self._question()
+        named = [*question["plugins"], *question["configs"]]
+        with suppress(FileNotFoundError, ValueError):
+            named += json.loads(self.inputs.read_bytes())
+        return own + [Path(name) for name in named if isinstance(name, str)]
+
     def reopen(self) -> None:
         (self.path / INCOMPLETE).touch()
 
@@ -65,6 +77,7 @@ class SweepFolder:
     ) -> Iterator[tuple[int, Outcome]]:
         """Pass on the missing cells' outcomes, writing each down first."""
         (self.path / "scenario.yaml").write_bytes(grid.request.workload.data)
+        self.inputs.write_bytes(to_json(_inputs(grid)))
         cut_off = self.journal.exists() and self.journal.read_bytes()[-1:] not in b"\n"
         with self.journal.open("a", 1, "utf-8") as journal:
             journal.write("\n" * cut_off)
@@ -97,3 +110,15 @@ class SweepFolder:
         if question.get("format") != FORMAT:
             raise InputError(place, f"this emu reads sweeps of format {FORMAT} only; upgrade emu")
         return question
+
+
+def _inputs(grid: Grid) -> list[Path]:
+    """Only a case, a config or a param that is not a number can name another file."""
+    found: dict[str, list[Path]] = {}
+    for cell in grid.cells:
+        request = cell.request
+        words = [value for value in map(str, request.params.values()) if not value.isdecimal()]
+        if (key := repr((request.case, request.configs, words))) not in found:
+            with suppress(InputError):
+                found[key] = plan_of(cell).inputs
+    return sorted({path for paths in found.values() for path in paths})

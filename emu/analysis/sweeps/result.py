@@ -11,6 +11,7 @@ from emu.analysis.headlines import CYCLES, memory_metric, telling
 from emu.analysis.sweeps import statistics
 from emu.analysis.sweeps.cells import Row
 from emu.base.errors import InputError, Place, unknown
+from emu.base.events import Record
 
 if TYPE_CHECKING:
     import polars
@@ -41,6 +42,13 @@ class Point:
         if len(self.rows) == 1:
             return names
         return {name: statistics.mean(self._samples(name)) for name in names}
+
+    @property
+    def leaked(self) -> Record:
+        """The `cells` and `bytes` of the seed that leaked most, if its row says."""
+        nothing = {"cells": 0, "bytes": 0}
+        leaks: list[Record] = [row.get("leaked", nothing) for row in self.rows]
+        return max(leaks, key=lambda each: (each["bytes"], each["cells"]))
 
     @property
     def clock(self) -> int:

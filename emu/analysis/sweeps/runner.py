@@ -5,6 +5,7 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
 from emu.analysis.pool import map_as_done, with_progress
 from emu.analysis.sweeps.cells import Outcome, died, plan_of, run_cell, stamp_of
@@ -16,6 +17,9 @@ from emu.runs import api
 from emu.runs.request import Request
 from emu.traces.shelf import SharedShelf
 
+if TYPE_CHECKING:
+    from structlog.typing import FilteringBoundLogger as Logger
+
 _POINTS_SAMPLED = 64
 
 
@@ -26,6 +30,7 @@ def run_grid(
     jobs: int | None = None,
     scheduler: str | None = None,
     note: Callable[[str], None] = lambda message: None,
+    logger: "Logger | None" = None,
 ) -> Sweep:
     """With `store`, each cell is written to a sweep folder as it ends."""
     if jobs is not None and (jobs < 1 or scheduler):
@@ -33,6 +38,8 @@ def run_grid(
             "the cluster sets the number of workers; remove it" if jobs > 0 else "write 1 or more"
         )
         raise InputError(Place("--jobs"), message)
+    if logger is not None and (scheduler or jobs not in (None, 1)):
+        raise InputError(Place("logger"), "it needs the cells in this process; use jobs=1")
     if grid.log and scheduler:
         raise InputError(Place("--log"), "a cluster keeps no events; log with --jobs instead")
     _refuse_if_hopeless(grid)
@@ -47,7 +54,7 @@ def run_grid(
 
         work = run_on_cluster(cells, scheduler, note)
     else:
-        work = _run_here(cells, jobs, folder.path if folder else None)
+        work = _run_here(cells, jobs, folder.path if folder else None, logger)
     with closing(work):
         outcomes: Iterable[tuple[int, Outcome]] = ((missing[i], outcome) for i, outcome in work)
         if folder and not folder.complete:
@@ -113,7 +120,7 @@ def _stamp(cell: Cell) -> str | None:
 
 
 def _run_here(
-    cells: list[Cell], jobs: int | None, home: Path | None
+    cells: list[Cell], jobs: int | None, home: Path | None, logger: "Logger | None"
 ) -> Generator[tuple[int, Outcome], None, None]:
     with TemporaryDirectory(prefix="emu-") as scratch:
         shelf = SharedShelf(Path(scratch))
@@ -124,7 +131,8 @@ def _run_here(
                 continue
             shelf.parse_now()
             break
-        yield from map_as_done(partial(run_cell, parsed=shelf.folder, home=home), cells, jobs, died)
+        work = partial(run_cell, parsed=shelf.folder, home=home, logger=logger)
+        yield from map_as_done(work, cells, jobs if logger is None else 1, died)
 
 
 def sweep(
@@ -142,6 +150,7 @@ def sweep(
     plugins: api.PluginFiles = (),
     out: str | Path | None = None,
     log: str = "auto",
+    logger: "Logger | None" = None,
     **arguments: object,
 ) -> Sweep:
     """Run a scenario or trace at each point of a grid, with each of `seeds` seeds from `seed` on.
@@ -153,4 +162,4 @@ def sweep(
     workload = api.scenario_or_trace(subject, paths, arguments)
     request = Request(workload, api.layers(config), set or {}, params or {}, seed, paths, case)
     grid = Grid(request, vary or {}, seeds, log)
-    return run_grid(grid, Path(out) if out else None, out is not None, jobs, scheduler)
+    return run_grid(grid, Path(out) if out else None, out is not None, jobs, scheduler, logger=logger)

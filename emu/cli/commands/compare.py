@@ -26,8 +26,9 @@ def command(
         typer.Option(
             "-c",
             "--config",
-            metavar="NAME|FILE|KEY=VALUE",
-            help="One column: a config, or settings such as paging.policy=lru,paging.frames=8.",
+            metavar="CONFIG,KEY=VALUE",
+            help="One column: a config, settings, or both, as in x86_64,mmu.asids=0. "
+            "Settings alone change the first config named.",
         ),
     ] = None,
     fail_if: Annotated[
@@ -73,7 +74,7 @@ def command(
         if asks_for_change(arguments, configs, settings, params, case, seed):
             message = "stored runs cannot be changed; give one scenario or trace to run with -c"
             raise InputError(Place("emu compare"), message)
-        comparison = of_runs(subjects)
+        comparison = of_runs(subjects, tuple(plugins or ()))
     else:
         if subjects[0] == "latest" or Path(subjects[0]).is_dir():
             raise InputError(Place(subjects[0]), "give another run folder to compare it with")

@@ -6,8 +6,8 @@ from typer import Option
 
 from emu.analysis.explain import explain
 from emu.cli import options as o
-from emu.cli.reading import ADDRESS, Run, number, open_run
-from emu.cli.terminal import print_json
+from emu.cli.reading import ADDRESS, Run, Stored, TrustedPlugins, number, open_run
+from emu.cli.terminal import print_json, printable
 
 MOST_ACCESSES = 10_000
 
@@ -27,13 +27,15 @@ def command(
     findings: Annotated[
         bool, Option("--findings", help="The story of each finding and panic.")
     ] = False,
+    stored: Stored = False,
+    plugins: TrustedPlugins = None,
     as_json: o.Json = False,
 ) -> None:
     """Say why: where an access's cycles went, and the chain of causes.
 
     With no option, it explains the findings and the slowest access.
     """
-    history = open_run(run)
+    history = open_run(run, plugins, stored)
     where = None if address is None else number("--address", address, ADDRESS)
     document = explain(history, slowest, seq, where, findings)
     if as_json:
@@ -41,4 +43,6 @@ def command(
     else:
         from emu.cli.explain_view import show_explanation
 
+        if run != history.place.file:
+            print(f"Run {printable(history.place)}\n")
         show_explanation(document, history)

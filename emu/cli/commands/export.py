@@ -8,7 +8,7 @@ from typer import Argument, Option
 from emu.analysis.sweeps.folder import SweepFolder
 from emu.base.errors import InputError, Place, unknown
 from emu.cli import options as o
-from emu.cli.reading import open_run
+from emu.cli.reading import Stored, TrustedPlugins, say_which
 from emu.cli.writing import announce
 from emu.report import subjects
 from emu.runs import event_file
@@ -28,14 +28,17 @@ def command(
     events: Annotated[
         list[str] | None, Option("--event", metavar="GLOB", help="Only events of this kind.")
     ] = None,
+    stored: Stored = False,
+    plugins: TrustedPlugins = None,
     as_json: o.Json = False,
 ) -> None:
     """Write a run's events, or a sweep's cells, for other tools."""
     target = _target(to, out)
     globs = event_file.globs(",".join(events), "--event") if events else None
-    folder = subjects.find(name)
+    folder = subjects.find(name, plugins or ())
+    say_which(name, folder)
     path = out or Path(folder.path.resolve().name + _SUFFIXES[target])
-    with subjects.replacing(path) as file:
+    with subjects.replacing(path, folder.files()) as file:
         if isinstance(folder, SweepFolder):
             if target == "perfetto" or events:
                 message = "a sweep has no events; export its cells --to csv or parquet"
@@ -44,7 +47,7 @@ def command(
 
             write_table(folder.read().frame().lazy(), target, file)
         else:
-            _write_run(open_run(name), globs, target, file)
+            _write_run(History.of(folder, stored), globs, target, file)
     if not subjects.is_stdout(path):
         announce(path, as_json)
 
@@ -60,12 +63,15 @@ def _target(to: str | None, out: Path | None) -> str:
 
 
 def _write_run(history: History, globs: list[str] | None, target: str, path: Path) -> None:
+    """A table or trace has no place for a note, so it is whole unless --stored was given."""
     if target == "perfetto":
-        from emu.report.perfetto import write_perfetto
+        from emu.report.perfetto import kinds_drawn, write_perfetto
 
+        history.insist_on(kinds_drawn(globs))
         with path.open("wb", event_file.BUFFER_BYTES) as file:
             write_perfetto(history, globs, file)
     else:
         from emu.report.tables import write_events
 
+        history.insist_on(globs or ["*"])
         write_events(history, globs or ["*"], target, path)

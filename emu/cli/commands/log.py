@@ -9,7 +9,7 @@ from emu.analysis.query import Query, names_thread
 from emu.base.errors import InputError, Place, unknown
 from emu.base.scalars import MAX_COUNT, Cycles, Integer
 from emu.cli.event_view import EventLines
-from emu.cli.reading import ADDRESS, Run, number, number_range, open_run
+from emu.cli.reading import ADDRESS, Run, Stored, TrustedPlugins, number, number_range, open_run
 from emu.cli.terminal import wants_colour
 from emu.runs import event_file
 from emu.runs.event_writer import json_line
@@ -43,16 +43,15 @@ def command(
     limit: Annotated[
         int | None, Option("-n", "--limit", min=1, metavar="N", help="Stop after so many.")
     ] = None,
-    stored: Annotated[
-        bool, Option("--stored", help="Never run again for events that were not stored.")
-    ] = False,
+    stored: Stored = False,
+    plugins: TrustedPlugins = None,
     as_json: Annotated[bool, Option("--json", help="Print JSON Lines.")] = False,
 ) -> None:
     """Print a run's events, one to a line.
 
     An event must pass every filter. A filter that is given twice lets either through.
     """
-    history = open_run(run)
+    history = open_run(run, plugins, stored)
     config = history.config
     hz = config["cpu"]["clock"]
     query = Query(config["mmu"]["page_size"], config["cpu"]["cores"])
@@ -71,7 +70,7 @@ def command(
     view = EventLines(sys.stdout.write, wants_colour(), 0 if sys.stdout.isatty() else 1 << 16)
     sink = (lambda event: write_bytes(json_line(event))) if as_json else view.add
     try:
-        history.feed(query.subscription(sink), stored)
+        history.feed(query.subscription(sink))
     finally:
         view.flush()
         sys.stdout.flush()

@@ -8,7 +8,7 @@ from typer import Argument, Option
 from emu.analysis.sweeps.folder import SweepFolder
 from emu.base.errors import InputError, Place
 from emu.cli import options as o
-from emu.cli.terminal import note
+from emu.cli.reading import Stored, TrustedPlugins, noting, say_which
 from emu.cli.writing import announce
 from emu.report import subjects
 from emu.runs.folder import RunFolder
@@ -24,22 +24,28 @@ def command(
     out: Annotated[
         Path | None, Option("-o", "--out", metavar="FILE.html", help="By default, NAME.html.")
     ] = None,
+    stored: Stored = False,
+    plugins: TrustedPlugins = None,
     as_json: o.Json = False,
 ) -> None:
     """Draw a run, several runs side by side, or a sweep, in one page that works offline."""
-    folders = [folder for name in names or ["latest"] for folder in _folders(name)]
+    folders = [folder for name in names or ["latest"] for folder in _folders(name, plugins or [])]
     path = out or Path(f"{folders[0].path.resolve().name if len(folders) == 1 else 'compare'}.html")
-    with subjects.replacing(path) as file:
-        file.write_bytes(_page(folders))
+    with subjects.replacing(path, [file for folder in folders for file in folder.files()]) as file:
+        file.write_bytes(_page(folders, stored))
     if not subjects.is_stdout(path):
         announce(path, as_json)
 
 
-def _folders(name: str) -> list[RunFolder | SweepFolder]:
-    return [RunFolder(path) for path in runs_within(name)] or [subjects.find(name)]
+def _folders(name: str, plugins: list[Path]) -> list[RunFolder | SweepFolder]:
+    if paths := runs_within(name):
+        return [RunFolder(path, plugins) for path in paths]
+    folder = subjects.find(name, plugins)
+    say_which(name, folder)
+    return [folder]
 
 
-def _page(folders: list[RunFolder | SweepFolder]) -> bytes:
+def _page(folders: list[RunFolder | SweepFolder], stored: bool) -> bytes:
     runs = [folder for folder in folders if isinstance(folder, RunFolder)]
     sweeps = [folder for folder in folders if isinstance(folder, SweepFolder)]
     if sweeps and len(folders) > 1:
@@ -48,9 +54,9 @@ def _page(folders: list[RunFolder | SweepFolder]) -> bytes:
         from emu.report.sweep_page import sweep_page
 
         return sweep_page(sweeps[0].read())
-    results = [Result(folder.summary(), folder) for folder in runs]
+    results = [Result(folder.summary(), folder, stored) for folder in runs]
     for result in results:
-        result.history.on_note = note
+        noting(result.history)
     if len(results) == 1:
         from emu.report.run_page import run_page
 

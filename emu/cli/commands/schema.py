@@ -10,14 +10,14 @@ from emu.cli.terminal import print_json
 from emu.scenario.json_schema import json_schema
 
 
-class Kind(StrEnum):
+class FileKind(StrEnum):
     scenario = "scenario"
     config = "config"
 
 
 def command(
-    kind: Annotated[Kind | None, Argument(help="For just this kind of file.")] = None,
+    kind: Annotated[FileKind | None, Argument(help="For just this kind of file.")] = None,
     as_json: o.Json = True,
 ) -> None:
     """Print a JSON Schema of scenarios and configs, for completion in editors."""
-    print_json(json_schema([str(kind)] if kind else list(Kind)))
+    print_json(json_schema([str(kind)] if kind else list(FileKind)))
