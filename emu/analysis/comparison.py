@@ -169,7 +169,9 @@ def _titled(run: Result | str | Path, plugins: tuple[Path, ...]) -> tuple[str, R
     return Path(result.folder or run).resolve().name, result
 
 
-def of_configs(request: Request, out: Path | None, log: str, store: bool, logger: "Logger | None" = None) -> Comparison:
+def of_configs(
+    request: Request, out: Path | None, log: str, store: bool, logger: "Logger | None" = None
+) -> Comparison:
     """Run the request once for each of its configs, which are columns here and not layers."""
     titles, plans = zip(*_plans(request), strict=True)
     results = run_plans(list(plans), out, log, store, logger)
@@ -201,7 +203,9 @@ def _requests(request: Request) -> list[tuple[str, Request]]:
     alike = len({(str(configs or base), *settings) for configs, settings in columns}) == 1
     found = []
     for number, (configs, own) in enumerate(columns, 1):
-        names = [Path(each).stem if isinstance(each, str) else f"config {number}" for each in configs]
+        names = [
+            Path(each).stem if isinstance(each, str) else f"config {number}" for each in configs
+        ]
         words = [*own.values()] if alike and own else [*names, *map("=".join, own.items())]
         shared = {key: value for key, value in request.settings.items() if key not in own}
         one = replace(request, configs=configs or base, settings={**own, **shared})

@@ -47,7 +47,7 @@ def explain(
             search.add_causes(history, known, _LONGEST_CHAIN)
             causes = search.chain(event, known, _LONGEST_CHAIN)
             document |= {"seq": seq, "event": event, "causes": causes, "effects": effects}
-    return document | {"notes": history.notes}
+    return document | {"run": history.place.file, "notes": history.notes}
 
 
 def _numbered(history: History, seq: int) -> tuple[Record, list[Record]]:

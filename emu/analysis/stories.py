@@ -9,6 +9,7 @@ from emu.base.events import Enough, Record, Subscription
 from emu.runs import event_file
 from emu.runs.findings import gathered
 from emu.runs.history import History
+from emu.scenario.expect import MEMORY_ERRORS
 
 _KEPT_AT_EACH_END = 500
 _CELL_EVENTS = ["heap.alloc", "heap.realloc", "heap.free", "object.*", "cleanup.*", "gc.free"]
@@ -137,7 +138,7 @@ def _panics(history: History, problems: list[Record]) -> list[Record]:
     stories: dict[str, Record] = {
         each["thread"]: each | {"occurrences": 1, "events": []}
         for each in problems
-        if each["thread"]
+        if each["thread"] and each["kind"] not in MEMORY_ERRORS
     }
 
     def see(event: Record) -> None:

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from emu.base import operators as op
 from emu.base.codes import CODES
-from emu.base.document import Default, Text
+from emu.base.document import Default, Text, is_null
 from emu.base.errors import InputError, unknown
 from emu.base.expression import Binary, Name, Number, Tree, parse
 from emu.base.units import FREQUENCY, PLAIN, SIZE, TIME, to_cycles
@@ -47,6 +47,9 @@ class Constants:
         return text if param is None or _DECIMAL.fullmatch(param) else self.substitute(text)
 
     def number(self, text: Text, dimension: str = PLAIN) -> int:
+        """The value of a constant expression. With a `dimension` of "", it may be of any kind."""
+        if dimension:
+            self.insist_on_number(text)
         written = self.substitute(text)
         tree = parse(written)
         check_dimension(written, tree, dimension)
@@ -55,6 +58,13 @@ class Constants:
         except RecursionError:
             message = "params are defined through too many others; write some as numbers"
             raise InputError(written.place, message) from None
+
+    def insist_on_number(self, text: Text) -> None:
+        """In an expression these words are 0 or 1, but as a whole value they say something else."""
+        written = self.substitute(text)
+        if written and (is_null(written) or text in ("true", "false")):
+            message = f"expected a number, not '{written}'; write one, or leave this out"
+            raise InputError(written.place, message)
 
     def text_param(self, name: str) -> str | None:
         """The param's text, if there is such a param and it is not a number."""

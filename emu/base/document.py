@@ -91,6 +91,11 @@ def to_plain(node: Node) -> object:
     return [to_plain(item) for item in node] if isinstance(node, Seq) else str(node)
 
 
+def is_null(node: Node) -> bool:
+    """Whether it is one of YAML's ways to write that there is no value."""
+    return isinstance(node, Text) and node in ("", "~", "null", "Null", "NULL")
+
+
 def as_text(node: Node) -> Text:
     if isinstance(node, Text):
         return node

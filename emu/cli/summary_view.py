@@ -185,7 +185,9 @@ def trouble(result: Result, most: int = _MOST_TROUBLE) -> Iterator[Text]:
         if each["kind"] != "deadlock"
     ]
     found = [
-        Text.assemble((kind, "bold red" if kind in failing else "yellow"), f" ({n:,} times)" * (n > 1), told)
+        Text.assemble(
+            (kind, "bold red" if kind in failing else "yellow"), f" ({n:,} times)" * (n > 1), told
+        )
         for (kind, told), n in findings[:most]
     ]
     for lines in (problems, failed):

@@ -12,13 +12,14 @@ from emu.base.units import counted, format_size, format_time
 from emu.config.schema import flatten
 from emu.report import page
 from emu.report.panels import pages
-from emu.report.panels.accesses import AccessScreen
+from emu.report.panels.accesses import SampleFilter
 from emu.report.panels.chunks import Chunks
 from emu.report.panels.counts import Counts
 from emu.report.panels.heaps import Heaps
 from emu.report.panels.panel import Bins, Router
 from emu.report.panels.sample import Sample
 from emu.report.panels.timeline import Pauses, Timeline, lane_names
+from emu.runs.findings import leak_text, leaked
 from emu.runs.folder import RunFolder
 from emu.runs.request import Workload
 from emu.runs.result import Result
@@ -39,7 +40,7 @@ def run_page(result: Result) -> bytes:
     router = Router([sample, counts, timeline, pauses, chunks, heaps])
     subscription = Subscription(router.take, ["*"])
     if result.metrics["accesses"] > max(_FEW_ACCESSES, result.metrics["steps"]):
-        subscription.screen = AccessScreen(sample, counts)
+        subscription.filter = SampleFilter(sample, counts)
     history.feed(subscription)
     over_time = {kind: series.listed() for kind, series in counts.over_time.items()}
     data = {
@@ -62,6 +63,7 @@ def run_page(result: Result) -> bytes:
         "summary": summary,
         "asked": _asked(result),
         "time": format_time(total, config["cpu"]["clock"]),
+        "leaks": leak_text(leaked(result.findings)),
         "notes": history.notes,
         "tiles": list(_tiles(result.metrics)),
         "spaces": _spaces(summary, chunks, counts),

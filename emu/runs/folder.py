@@ -126,7 +126,9 @@ class RunFolder:
 
     def _given_plugins(self) -> dict[Path, str]:
         """Each with the hash that the run's plug-in of that name had."""
-        used = {Path(file["path"]).stem.lower(): file["sha256"] for file in self.manifest["plugins"]}
+        used = {
+            Path(file["path"]).stem.lower(): file["sha256"] for file in self.manifest["plugins"]
+        }
         return {self.plugins[name]: sha256 for name, sha256 in used.items() if name in self.plugins}
 
     def _files(self) -> list[dict[str, str]]:

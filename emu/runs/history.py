@@ -133,8 +133,12 @@ class History:
         if self.summary is None:
             return "this run did not finish"
         if self._withheld:
-            options = shlex.join(word for path in self._withheld for word in ("--plugin", str(path)))
-            return f"running it again would load a plug-in's Python (if you trust it, add {options})"
+            options = shlex.join(
+                word for path in self._withheld for word in ("--plugin", str(path))
+            )
+            return (
+                f"running it again would load a plug-in's Python (if you trust it, add {options})"
+            )
         if isinstance(source, RunFolder) and (changed := source.changed_files()):
             return f"{changed[0]} has changed or gone since the run"
         try:

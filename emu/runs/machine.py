@@ -14,7 +14,7 @@ from emu.kernel.kernel import Kernel
 from emu.runs.foresight import foresee
 from emu.runs.plan import Plan
 from emu.runtime.shared import RunState
-from emu.scenario.expect import EventMatcher, Summary
+from emu.scenario.expect import Summary
 from emu.userlib.idle_leaks import check_idle_servers
 
 FORMAT = 1
@@ -26,7 +26,7 @@ class Machine:
     def __init__(self, plan: Plan, subscriptions: Sequence[Subscription] = ()) -> None:
         self.plan = plan
         self.subscriptions = subscriptions
-        self.matcher = EventMatcher(plan.expectations)
+        self.matcher = plan.expectations.matcher()
         self.log = EventLog([*subscriptions, *self.matcher.subscriptions()], plan.config.cpu.cores)
         with blaming(plan.plugins.foreign):
             self.kernel = Kernel(plan.config, self.log, plan.request.seed)
@@ -100,7 +100,7 @@ class Machine:
         return threads
 
     def _problems(self) -> list[Record]:
-        """Each panic, deadlock or limit, and whether `expect` names it."""
+        """Each panic, deadlock, limit or kind of memory error, and whether `expect` names it."""
         kernel, expectations = self.kernel, self.plan.expectations
         problems: list[Record] = []
         for thread, line, exit in kernel.lifecycle.failures:
@@ -120,4 +120,4 @@ class Machine:
             )
             problem = {"kind": kernel.end, "thread": None, "line": None, "message": kernel.why}
             problems.append(problem | {"expected": expected})
-        return problems
+        return problems + expectations.memory_errors(self.log.findings)

@@ -76,7 +76,9 @@ def prepare(request: Request, shelf: Shelf | None = None) -> Plan:
         config=settings.config,
         params={str(name): str(value) for name, value in params.items()},
         images=images,
-        expectations=Expectations(_expect(document, case), settings.context.constants, program.threads),
+        expectations=Expectations(
+            _expect(document, case), settings.context.constants, program.threads
+        ),
         traces=list(program.traces),
         plugins=plugins,
         inputs=_inputs(request, settings, program),

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from emu.base.blame import blame
-from emu.base.document import Map, Text, as_map, as_text, text
+from emu.base.document import Map, Text, as_map, as_text, is_null, text
 from emu.base.errors import InputError
 from emu.base.scalars import Identifier, Integer
 from emu.kernel.process.images import ProcessImage, ThreadImage
@@ -132,7 +132,7 @@ def _process_image(
 
 def _first_value(unit: Unit, written: Text) -> int:
     """YAML's other spellings of null are null too."""
-    return 0 if written in ("", "~") else unit.constants.number(written, "")
+    return 0 if is_null(written) else unit.constants.number(written, "")
 
 
 def _start_with_only_thread(image: ProcessImage) -> None:
@@ -179,5 +179,6 @@ def _preset(unit: Unit, table: Map) -> dict[int, int]:
         page = pages.parse(written, unit.constants)
         if page in preset:
             raise InputError(written.place, f"page {page} is mapped twice; remove one")
-        preset[page] = frames.parse(frame, unit.constants)
+        if not is_null(unit.constants.substitute(frame) if isinstance(frame, Text) else frame):
+            preset[page] = frames.parse(frame, unit.constants)
     return preset

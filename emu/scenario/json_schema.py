@@ -16,6 +16,7 @@ from emu.config.plugin_key import PluginKey
 from emu.config.schema import Config
 from emu.kernel.process.exits import EXIT_TYPES
 from emu.scenario.expect import ENDS, EXPECT_KEYS, FINDING_KINDS
+from emu.scenario.expected_events import EventSequence
 from emu.scenario.schema import Case, Scenario, ThreadSpec
 from emu.scenario.syntax import REQUIRED, STEPS, Arg, Expression, Syntax
 from emu.scenario.vocabulary import vocabulary
@@ -175,6 +176,10 @@ def _expect() -> Schema:
         "metrics": _mapping(metrics),
         "threads": _mapping({}) | {"additionalProperties": _mapping(thread)},
         "findings": _list(_words(FINDING_KINDS)),
+        "sequences": {
+            "type": "array",
+            "items": _mapping({key: {} for key in EventSequence.KEYS}),
+        },
         "events": _list({"anyOf": [kind, {"type": "object", "properties": {"event": kind}}]}),
     }
     return _mapping({key: shapes[key] | {"description": why} for key, why in EXPECT_KEYS.items()})

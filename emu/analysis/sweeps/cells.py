@@ -31,7 +31,11 @@ class Outcome(NamedTuple):
 
 
 def run_cell(
-    cell: Cell, parsed: Path, copies: dict[Path, Path] | None = None, home: Path | None = None, logger: "Logger | None" = None
+    cell: Cell,
+    parsed: Path,
+    copies: dict[Path, Path] | None = None,
+    home: Path | None = None,
+    logger: "Logger | None" = None,
 ) -> Outcome:
     """`parsed` and `copies` are as `SharedShelf` takes them.
 

@@ -162,4 +162,6 @@ def sweep(
     workload = api.scenario_or_trace(subject, paths, arguments)
     request = Request(workload, api.layers(config), set or {}, params or {}, seed, paths, case)
     grid = Grid(request, vary or {}, seeds, log)
-    return run_grid(grid, Path(out) if out else None, out is not None, jobs, scheduler, logger=logger)
+    return run_grid(
+        grid, Path(out) if out else None, out is not None, jobs, scheduler, logger=logger
+    )

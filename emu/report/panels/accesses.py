@@ -5,13 +5,13 @@ from typing import final
 
 from mypy_extensions import i64, u64
 
-from emu.base.events import EventLog, Screen
+from emu.base.events import AccessFilter, EventLog
 from emu.report.panels.counts import Counts
 from emu.report.panels.sample import Kind, Sample
 
 
 @final
-class AccessScreen(Screen):
+class SampleFilter(AccessFilter):
     def __init__(self, sample: Sample, counts: Counts) -> None:
         self.sample = sample
         self.counts = counts
