@@ -1,7 +1,8 @@
 """What the commands that read a stored run share: opening it, and numbers in their options."""
 
+import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -13,9 +14,6 @@ from emu.cli.terminal import note
 from emu.runs.folder import RunFolder
 from emu.runs.history import History
 from emu.runs.places import LOGS, runs_within
-
-if TYPE_CHECKING:
-    from emu.analysis.sweeps.folder import SweepFolder
 
 Run = Annotated[str, Argument(metavar="RUN", help="A run folder, or `latest`.")]
 Stored = Annotated[
@@ -36,18 +34,18 @@ ADDRESS = _Address(0, (1 << 64) - 1)
 
 def open_run(name: str, plugins: TrustedPlugins = None, stored: bool = False) -> History:
     folder = RunFolder.find(name, plugins or ())
-    say_which(name, folder)
+    if name == "latest" and folder.manifest["case"] is not None:
+        note(f"latest is {folder.path}, which holds only the case '{folder.manifest['case']}'")
     return noting(History.of(folder, stored))
 
 
-def say_which(name: str, folder: "RunFolder | SweepFolder") -> None:
-    """Name the folder that was taken, if the user did not."""
-    if len(runs_within(name)) > 1:
-        note(f"{name} holds several runs; this is the latest, {folder.path}")
-    elif name == "latest":
-        case = folder.manifest["case"] if isinstance(folder, RunFolder) else None
-        only = "" if case is None else f", which holds only the case '{case}'"
-        note(f"The latest in {LOGS} is {folder.path}{only}")
+def say_which(name: str, path: object) -> None:
+    """Name the folder that was taken, if the user did not. Call it last, so that it is in sight."""
+    sys.stdout.flush()
+    if name == "latest":
+        note(f"This is {path}, the latest in {LOGS}")
+    elif len(runs_within(name)) > 1:
+        note(f"{name} holds several runs; this is the latest, {path}")
 
 
 def noting(history: History) -> History:

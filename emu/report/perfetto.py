@@ -3,17 +3,24 @@
 Each thread has a track of slices for when it ran, with its events inside them, and each core a
 track of who ran on it. An arrow joins an event to its cause. Misses, faults, live heap bytes and
 committed bytes are counters.
+
+Perfetto binds each end of an arrow to the slice that was opened last at that time, and points the
+arrow from whichever slice starts first. So each end is written straight after its slice, and an
+effect that starts before its cause, as an access does before its miss, gets a mark at its end.
 """
 
+import shutil
 from array import array
 from bisect import bisect_left
 from collections import Counter
+from tempfile import TemporaryFile
 from typing import IO, Any
 
 import orjson
 
 from emu.base.events import Record, Subscription
 from emu.report.panels.heaps import CELL_EVENTS
+from emu.runs.event_file import BUFFER_BYTES
 from emu.runs.history import History
 
 _MACHINE = "the machine"
@@ -35,13 +42,16 @@ def kinds_drawn(globs: list[str] | None) -> list[str]:
 def write_perfetto(history: History, globs: list[str] | None, file: IO[bytes]) -> None:
     """Without `globs`, every event is written but the accesses that hit."""
     file.write(b'{"displayTimeUnit":"ns","traceEvents":[\n')
-    writer = _Writer(file, history.config["cpu"]["clock"], globs)
-    history.feed(Subscription(writer.take, kinds_drawn(globs)))
-    writer.finish()
+    with TemporaryFile(prefix="emu-") as draft:
+        writer = _Writer(draft, history.config["cpu"]["clock"], globs)
+        history.feed(Subscription(writer.take, kinds_drawn(globs)))
+        writer.finish(file)
     file.write(b"\n]}\n")
 
 
 class _Writer:
+    """Writes to a draft, since the tail of an arrow is known only when its head comes."""
+
     def __init__(self, file: IO[bytes], hz: int, globs: list[str] | None) -> None:
         self.file = file
         self.hz = hz
@@ -55,8 +65,9 @@ class _Writer:
         self.requests: dict[tuple[str, str], int] = {}  # by heap and address
         self.last_cycle = 0
         # Where each event that could be a cause was drawn.
-        self.seqs, self.cycles = array("q"), array("q")
+        self.seqs, self.cycles, self.offsets = array("q"), array("q"), array("q")
         self.places: list[dict[str, int]] = []
+        self.effects: dict[int, list[int]] = {}  # their numbers, by the cause's index in those
 
     def take(self, event: Record) -> None:
         kind = event["event"]
@@ -67,9 +78,17 @@ class _Writer:
             self._draw(kind, event)
             self._count(kind, event)
 
-    def finish(self) -> None:
+    def finish(self, final: IO[bytes]) -> None:
         for core in self.running:
             self._ran(core, self.last_cycle, {})
+        draft, self.file = self.file, final
+        draft.seek(0)
+        for i in sorted(self.effects):
+            while left := self.offsets[i] - draft.tell():
+                final.write(draft.read(min(left, BUFFER_BYTES)))
+            for seq in self.effects[i]:
+                self._arrow_end({"ph": "s"}, seq, self.cycles[i], self.places[i])
+        shutil.copyfileobj(draft, final)
 
     def _wants(self, kind: str, event: Record) -> bool:
         if self.chosen is None:
@@ -104,17 +123,23 @@ class _Writer:
             track = self._thread(event["thread"])
         arguments = {key: value for key, value in event.items() if key not in _HEADER}
         self._slice(track, name, kind, start, end, arguments)
-        middle = (start + end) // 2
-        i = bisect_left(self.seqs, event.get("cause", 0))
-        if i < len(self.seqs) and self.seqs[i] == event.get("cause"):
-            flow = {"name": "cause", "cat": "cause", "id": event["seq"]}
-            self._emit({"ph": "s", "ts": self._time(self.cycles[i]), **flow, **self.places[i]})
-            arrival = self._time(min(max(middle, self.cycles[i]), end))
-            self._emit({"ph": "f", "bp": "e", "ts": arrival, **flow, **track})
         if kind != "access":
             self.seqs.append(event["seq"])
-            self.cycles.append(middle)
+            self.cycles.append(start)
+            self.offsets.append(self.file.tell())
             self.places.append(track)
+        i = bisect_left(self.seqs, event.get("cause", 0))
+        if i < len(self.seqs) and self.seqs[i] == event.get("cause"):
+            self.effects.setdefault(i, []).append(event["seq"])
+            if start < end or start < self.cycles[i]:
+                start, track = max(end, self.cycles[i]), self._thread(event["thread"])
+                numbers = {"seq": event["seq"], "cause": event["cause"]}
+                self._slice(track, f"{name} ends", "cause", start, start, numbers)
+            self._arrow_end({"ph": "f", "bp": "e"}, event["seq"], start, track)
+
+    def _arrow_end(self, which: Record, seq: int, cycle: int, track: dict[str, int]) -> None:
+        flow = {"name": "cause", "cat": "cause", "id": seq, "ts": self._time(cycle)}
+        self._emit({**which, **flow, **track})
 
     def _count(self, kind: str, event: Record) -> None:
         if kind in _COUNTED:

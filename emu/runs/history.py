@@ -65,7 +65,8 @@ class History:
         """Give a subscription its events in order, until it raises `Enough`.
 
         On reaching one that is not stored and cannot be made again, it raises CannotRerun. But if
-        the user chose so, by `stored` or by not naming a plug-in, it notes that and goes on.
+        the user chose so, by `stored` or by not naming a plug-in, it notes that and goes on; and
+        likewise for a run that did not finish, which never had the rest.
         """
         with suppress(Enough):
             if self._starts_again(subscription):
@@ -102,7 +103,7 @@ class History:
         """Asked only once events are known to be missing."""
         if isinstance(self._rerun, Plan):
             return True
-        if not (self.stored or self._withheld):
+        if not (self.stored or self._withheld or self.summary is None):
             raise self._refusal()
         if not self.notes:
             self.notes.append(f"{self.place}: {self._rerun}; using only the stored events")

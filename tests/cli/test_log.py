@@ -58,13 +58,15 @@ def test_what_was_not_stored_comes_from_running_again(cli, paging, log):
     assert (done.stdout, done.stderr) == (everything, "")
 
 
-def test_a_changed_trace_leaves_the_stored_events_and_a_note(cli):
+def test_a_changed_trace_is_an_error_unless_the_stored_events_will_do(cli):
     trace = Path("t.lackey")
     trace.write_text(" L 1000,4\n" * 10_005)
     assert "--log all" in cli("replay", trace).stdout
     trace.write_text(" L 2000,4\n" * 10_005)
     done = cli("log", "-e", "access")
-    assert done.returncode == 0
+    assert done.returncode == 2
+    assert cli("log", "-e", "access", "-n", "5").returncode == 0
+    assert cli("log", "-e", "access", "--stored").stdout == done.stdout
     assert done.stdout.count("address=0x1000") == len(done.stdout.splitlines()) == 10_000
     assert "t.lackey has changed" in done.stderr
     assert "log.capped" in cli("log", "--stored", "--seq", "10000..20000").stdout
@@ -76,7 +78,8 @@ def test_a_changed_model_is_noticed_before_anything_is_shown(cli, paging):
     config.write_text(config.read_text().replace("walk_cycles: 30", "walk_cycles: 31"))
     done = cli("log", "run")
     assert "running it again gives another cycles." in done.stderr
-    assert len(done.stdout.splitlines()) == 1
+    assert (done.returncode, done.stdout) == (2, "")
+    assert len(cli("log", "run", "--stored").stdout.splitlines()) == 1
 
 
 def test_colour_only_adds_colour(cli, paging, monkeypatch):

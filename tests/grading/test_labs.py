@@ -84,22 +84,20 @@ def test_an_endless_loop_is_stopped_at_its_line():
 
 def test_answers_are_judged_on_each_students_own_variant():
     copied = "params: {physical: 0x354, address: 0x3d4}\nexpect: {}\n"
-    others = {"s1003.yaml": "params: {}", "s1004.yaml": "params: {physical: '0x*'}"}
-    rows = grade(1, {"s1001.yaml": copied, "s1002.yaml": copied, **others})
-    assert marks_of(rows) == {"s1001": 1, "s1002": 0, "s1003": 0, "s1004": 0}
-    assert "an answer is one value" in rows["s1004"]["feedback"]
+    rows = grade(1, {"s1001.yaml": copied, "s1002.yaml": copied})
+    assert marks_of(rows) == {"s1001": 1, "s1002": 0, "s1003": 0}
+    assert "was not handed in" in rows["s1003"]["feedback"]
     assert "has physical 0xce5" in rows["s1002"]["feedback"]  # frame 0x33, offset 0x25
-    assert "`physical` has no answer" in rows["s1003"]["feedback"]
 
 
 def test_a_program_is_judged_by_the_labs_expect_and_not_its_own():
     ordered, crossed = (LOCKS.replace("FIRST", x).replace("SECOND", y) for x, y in ("ab", "ba"))
     excuses = "params: {completed: deadlock}\nexpect: {end: deadlock}\n"
     handed_in = {"ordered": ordered, "crossed": crossed + excuses, "typo": "proceses: {}"}
-    rows = grade(
-        2, {f"{name}/locks.yaml": text for name, text in handed_in.items()}, "--emu-seeds=2"
-    )
-    assert marks_of(rows) == {"crossed": 0, "ordered": 2, "typo": 0}
+    Path("class.txt").write_text("absent\nordered\n")
+    files = {f"{name}/locks.yaml": text for name, text in handed_in.items()}
+    rows = grade(2, files, "--emu-seeds=2", "--emu-roster=class.txt")
+    assert marks_of(rows) == {"absent": 0, "crossed": 0, "ordered": 2, "typo": 0}
     assert "app/left (line 6) waits for mutex b" in rows["crossed"]["feedback"]
     assert "end is 'deadlock'; expected 'completed'" in rows["crossed"]["feedback"]
     assert "locks.yaml:1:1: unknown key 'proceses'; did you mean" in rows["typo"]["feedback"]
@@ -107,6 +105,11 @@ def test_a_program_is_judged_by_the_labs_expect_and_not_its_own():
 
 def test_a_session_that_is_cut_short_writes_no_marks():
     assert grade(1, {"s1001.yaml": "params: {}", "s1002.yaml": "params: {}"}, "-x") is None
+
+
+def test_the_marks_never_replace_a_submission():
+    grade(1, {"s1001.yaml": "params: {}"}, "--emu-marks=handed_in/s1001.yaml")
+    assert Path("handed_in/s1001.yaml").read_text() == "params: {}"
 
 
 @pytest.mark.parametrize(

@@ -52,11 +52,22 @@ def test_perfetto_has_slices_that_nest_counters_and_flows(cli, tour):
     assert levels["committed bytes"] == levels["live bytes in camera/main"] == 0
 
     caused = [event["seq"] for event in tour.events() if "cause" in event]
-    assert [each["id"] for each in phases["s"]] == [each["id"] for each in phases["f"]] == caused
-    for flow in phases["s"] + phases["f"]:
-        at = round(flow["ts"] * 1000)
-        assert any(start <= at <= end for start, end in tracks[names[flow["tid"]]])
-    assert all(s["ts"] <= f["ts"] for s, f in zip(phases["s"], phases["f"], strict=True))
+    assert sorted(each["id"] for each in phases["s"]) == [each["id"] for each in phases["f"]] == caused
+    arrows = arrows_in_perfetto(json.loads(Path("out.json").read_text())["traceEvents"])
+    assert arrows == {e["seq"]: (e["cause"], e["seq"]) for e in tour.events() if "cause" in e}
+
+
+def arrows_in_perfetto(records):
+    """An end binds to the last slice opened on its track, and the earlier slice is the tail."""
+    latest, ends = {}, defaultdict(list)
+    timed = [each for each in records if each["ph"] in "Xsf"]
+    for each in sorted(timed, key=lambda each: (each["ts"], -each.get("dur", 0) * (each["ph"] == "X"))):
+        if each["ph"] == "X":
+            latest[each["tid"]] = each
+        else:
+            ends[each["id"]].append(latest[each["tid"]])
+    by_start = {id: sorted(pair, key=lambda each: each["ts"]) for id, pair in ends.items()}
+    return {id: tuple(each["args"].get("seq") for each in pair) for id, pair in by_start.items()}
 
 
 def test_tables_have_every_event(cli, tour, monkeypatch):

@@ -233,7 +233,7 @@ def test_a_log_that_has_lost_its_end_is_never_taken_for_the_whole(cli, damage):
     log.write_bytes(damage(log.read_bytes()))
     assert cli("log", "run").stdout == whole
     Path("run/scenario.yaml").write_text(Path("small.yaml").read_text().replace("hello", "bye"))
-    assert "using only the stored events" in cli("log", "run").stderr
+    assert "some events are not stored" in cli("log", "run").stderr
 
 
 def test_half_a_last_line_of_an_unfinished_run_is_left_out(cli):

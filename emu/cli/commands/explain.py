@@ -1,12 +1,13 @@
 """`emu explain`."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 from emu.analysis.explain import explain
 from emu.cli import options as o
-from emu.cli.reading import ADDRESS, Run, Stored, TrustedPlugins, number, open_run
+from emu.cli.reading import ADDRESS, Run, Stored, TrustedPlugins, number, open_run, say_which
 from emu.cli.terminal import print_json, printable
 
 MOST_ACCESSES = 10_000
@@ -43,6 +44,5 @@ def command(
     else:
         from emu.cli.explain_view import show_explanation
 
-        if run != history.place.file:
-            print(f"Run {printable(history.place)}\n")
         show_explanation(document, history)
+    say_which(run, history.place)

@@ -36,7 +36,6 @@ def command(
     target = _target(to, out)
     globs = event_file.globs(",".join(events), "--event") if events else None
     folder = subjects.find(name, plugins or ())
-    say_which(name, folder)
     path = out or Path(folder.path.resolve().name + _SUFFIXES[target])
     with subjects.replacing(path, folder.files()) as file:
         if isinstance(folder, SweepFolder):
@@ -50,6 +49,7 @@ def command(
             _write_run(History.of(folder, stored), globs, target, file)
     if not subjects.is_stdout(path):
         announce(path, as_json)
+    say_which(name, folder.path)
 
 
 def _target(to: str | None, out: Path | None) -> str:

@@ -9,7 +9,16 @@ from emu.analysis.query import Query, names_thread
 from emu.base.errors import InputError, Place, unknown
 from emu.base.scalars import MAX_COUNT, Cycles, Integer
 from emu.cli.event_view import EventLines
-from emu.cli.reading import ADDRESS, Run, Stored, TrustedPlugins, number, number_range, open_run
+from emu.cli.reading import (
+    ADDRESS,
+    Run,
+    Stored,
+    TrustedPlugins,
+    number,
+    number_range,
+    open_run,
+    say_which,
+)
 from emu.cli.terminal import wants_colour
 from emu.runs import event_file
 from emu.runs.event_writer import json_line
@@ -74,6 +83,7 @@ def command(
     finally:
         view.flush()
         sys.stdout.flush()
+    say_which(run, history.place)
 
 
 def _checked(globs: list[str], history: History) -> list[str]:

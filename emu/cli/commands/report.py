@@ -35,14 +35,14 @@ def command(
         file.write_bytes(_page(folders, stored))
     if not subjects.is_stdout(path):
         announce(path, as_json)
+    if not names or "latest" in names:
+        say_which("latest", subjects.find("latest").path)
 
 
 def _folders(name: str, plugins: list[Path]) -> list[RunFolder | SweepFolder]:
-    if paths := runs_within(name):
-        return [RunFolder(path, plugins) for path in paths]
-    folder = subjects.find(name, plugins)
-    say_which(name, folder)
-    return [folder]
+    return [RunFolder(path, plugins) for path in runs_within(name)] or [
+        subjects.find(name, plugins)
+    ]
 
 
 def _page(folders: list[RunFolder | SweepFolder], stored: bool) -> bytes:
