@@ -10,12 +10,12 @@ from collections.abc import Iterable, Iterator
 from emu.base.document import Map, Node, Seq, Text, as_map, as_text, is_null, mapping, text
 from emu.base.errors import InputError
 
-_PROGRAM = ("semaphores", "mutexes", "classes", "procedures", "processes", "steps")
+_PROGRAM = ("semaphores", "mutexes", "classes", "procedures", "processes")
 
 
 def with_program(lab: Map, submission: Map) -> Map:
     """The lab, with the student's program if it has none of its own."""
-    if "processes" in lab or "steps" in lab:
+    if "processes" in lab:
         return lab
     program = {key: node for key, node in submission.items() if key in _PROGRAM}
     return mapping(program | lab, submission.place)

@@ -74,7 +74,9 @@ def test_a_columns_settings_change_only_themselves(cli_json, columns):
 
 def test_a_page_that_is_mapped_to_null_is_not_mapped():
     steps = [{"read": "0x1000"}, {"read": "0x2000"}]
-    result = run(one_thread(steps, "flat", map={1: None, 2: 0}), config={"paging": {"policy": "lru"}})
+    result = run(
+        one_thread(steps, "flat", map={1: None, 2: 0}), config={"paging": {"policy": "lru"}}
+    )
     assert [fault["page"] for fault in result.of("page.fault")] == ["0x1"]
 
 

@@ -65,10 +65,11 @@ def play(case, **collector):
                 "app": {"globals": {"A": 0, "B": 0}, "threads": {"main": {"steps": steps}}}
             },
         }
-    ).assert_ok()
+    )
 
 
 def outcome(result):
+    assert {each["kind"] for each in result.summary["problems"]} <= {"lost_object"}
     lost = "".join(f"!{each['class']}" for each in result.findings if each["kind"] == "lost_object")
     return lost or {0: "ok", 16: "~"}[result.metrics["gc.floating_bytes"]]
 

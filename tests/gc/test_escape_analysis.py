@@ -41,6 +41,7 @@ def play(body, set=None, findings=()):
         "gc.collect",
     ]
     document["processes"] = {"app": {"globals": {"G": 0}, "threads": {"main": {"steps": main}}}}
+    document["expect"] = {"findings": list(findings)}
     result = run(document, set=set).assert_ok()
     assert [finding["kind"] for finding in result.findings] == list(findings)
     return result

@@ -100,7 +100,12 @@ def test_a_roster_as_people_save_it(text, encoding):
 
 @pytest.mark.parametrize(
     ("data", "problem"),
-    [(b"", "no student"), (b"a\nb\na", "on line 1 too"), (b"id,name\n", "head"), (b"Zo\xeb", "UTF-8")],
+    [
+        (b"", "no student"),
+        (b"a\nb\na", "on line 1 too"),
+        (b"id,name\n", "head"),
+        (b"Zo\xeb", "UTF-8"),
+    ],
 )
 def test_a_bad_roster_is_refused(data, problem):
     Path("class.csv").write_bytes(data)

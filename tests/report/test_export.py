@@ -52,7 +52,9 @@ def test_perfetto_has_slices_that_nest_counters_and_flows(cli, tour):
     assert levels["committed bytes"] == levels["live bytes in camera/main"] == 0
 
     caused = [event["seq"] for event in tour.events() if "cause" in event]
-    assert sorted(each["id"] for each in phases["s"]) == [each["id"] for each in phases["f"]] == caused
+    assert (
+        sorted(each["id"] for each in phases["s"]) == [each["id"] for each in phases["f"]] == caused
+    )
     arrows = arrows_in_perfetto(json.loads(Path("out.json").read_text())["traceEvents"])
     assert arrows == {e["seq"]: (e["cause"], e["seq"]) for e in tour.events() if "cause" in e}
 
@@ -61,7 +63,9 @@ def arrows_in_perfetto(records):
     """An end binds to the last slice opened on its track, and the earlier slice is the tail."""
     latest, ends = {}, defaultdict(list)
     timed = [each for each in records if each["ph"] in "Xsf"]
-    for each in sorted(timed, key=lambda each: (each["ts"], -each.get("dur", 0) * (each["ph"] == "X"))):
+    for each in sorted(
+        timed, key=lambda each: (each["ts"], -each.get("dur", 0) * (each["ph"] == "X"))
+    ):
         if each["ph"] == "X":
             latest[each["tid"]] = each
         else:

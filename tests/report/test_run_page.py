@@ -14,8 +14,8 @@ pytestmark = pytest.mark.once
 
 @pytest.fixture
 def data_of(cli):
-    def read(folder):
-        done = cli("report", folder, "-o", "page.html")
+    def read(folder, *options):
+        done = cli("report", folder, "-o", "page.html", *options)
         assert done.returncode == 0, done.stderr
         text = Path("page.html").read_text("utf-8")
         assert len(text.encode()) < 10_000_000
@@ -43,7 +43,7 @@ def test_counting_accesses_without_their_events_changes_nothing(stored, data_of,
     monkeypatch.setattr("emu.report.run_page._FEW_ACCESSES", 10**9)
     touch = {"touch": {"span": "1MiB", "count": 13_000, "pattern": "zipf", "writes": 0.5}}
     scenario = one_thread([touch, {"read": 2**32 - 1}], "flat")
-    # An expectation on events has every record built, whatever the screen takes.
+    # An expectation on events has every record built, whatever the filter takes.
     for name, expect in (("plain", {}), ("watched", {"events": [{"event": "access", "size": 9}]})):
         stored(scenario | {"expect": expect}, name, "--log", "all")
     before = [data_of(name) for name in ("plain", "watched")]
@@ -122,9 +122,8 @@ def test_a_run_whose_trace_has_gone_is_drawn_from_its_stored_events(cli, data_of
     Path("t.pages").write_text("1, 2, " * 5500)
     cli("replay", "t.pages")
     Path("t.pages").unlink()
-    data = data_of("latest")
+    data = data_of("latest", "--stored")
     assert sum(data["counts"]["access"]) == 10_000
-    assert "only the stored events" in data["stderr"]
     assert "only the stored events" in data["text"]
 
 

@@ -158,7 +158,12 @@ def test_delete_on_an_array_destroys_one_element_and_frees_inside_the_cell():
     ],
 )
 def test_mismatched_forms_that_the_heap_does_not_notice(steps):
-    assert kinds(play(steps).assert_ok()) == ["mismatched_delete"]
+    result = play(steps)
+    assert (
+        kinds(result)
+        == [each["kind"] for each in result.summary["problems"]]
+        == ["mismatched_delete"]
+    )
 
 
 def test_only_a_cbase_object_made_by_new_is_cleared():

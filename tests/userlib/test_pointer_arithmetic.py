@@ -18,5 +18,7 @@ def test_the_base_of_an_address(address, stale):
         {"write": address},
         {"free": "new"},
     ]
-    findings = run(one_thread(steps)).assert_ok().findings
+    result = run(one_thread(steps))
+    assert result.ok != stale
+    findings = result.findings
     assert [each["kind"] for each in findings] == ["use_after_free"] * stale

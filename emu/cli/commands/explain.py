@@ -1,6 +1,5 @@
 """`emu explain`."""
 
-from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -8,7 +7,7 @@ from typer import Option
 from emu.analysis.explain import explain
 from emu.cli import options as o
 from emu.cli.reading import ADDRESS, Run, Stored, TrustedPlugins, number, open_run, say_which
-from emu.cli.terminal import print_json, printable
+from emu.cli.terminal import print_json
 
 MOST_ACCESSES = 10_000
 
