@@ -23,7 +23,12 @@ _ROSTER = pytest.StashKey[list[str]]()
 _SECONDS = 60
 _LARGEST_UNASKED = 1 << 20  # bytes
 # A file is taken unasked only if it has all of these.
-_MARKS = (r"^processes\s*:", r"\bthreads\s*:", r"\bsteps\s*:", r"^(expect|cases)\s*:")
+_MARKS = (
+    r"^(processes|steps)\s*:",
+    r"\bthreads\s*:|^steps\s*:",
+    r"\bsteps\s*:",
+    r"^(expect|cases)\s*:",
+)
 _REPEATED = {
     "config": ("NAME|FILE", "lay a config over each scenario's"),
     "set": ("KEY=VALUE", "set a config key"),

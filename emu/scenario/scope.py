@@ -187,7 +187,10 @@ class Scope:
         if isinstance(tree, Name):
             return self._name(text, tree)
         if isinstance(tree, Binary):
-            return self._binary(text, tree)
+            if tree.operator == op.AND or tree.operator == op.OR:
+                return self._logical(text, tree)
+            left, right = self._in_order([(text, tree.left), (text, tree.right)])
+            return _arithmetic(text, tree, left, right)
         if isinstance(tree, Field):
             return self._field(text, tree)
         if isinstance(tree, Subscript):
@@ -220,18 +223,10 @@ class Scope:
         self.used_early[name] = error
         return self._variable(name, 0)
 
-    def _binary(self, text: Text, tree: Binary) -> Expr:
-        if tree.operator == op.AND or tree.operator == op.OR:
-            left, mark = self._compile(text, tree.left), len(self.hoisted)
-            right, is_or = self._compile(text, tree.right), tree.operator == op.OR
-            return Logical(is_or, self.short_circuit(left, is_or, mark, text.place.line), right)
-        left, right = self._in_order([(text, tree.left), (text, tree.right)])
-        if not (isinstance(left, Constant) and isinstance(right, Constant)):
-            return Arithmetic(tree.operator, left, right)
-        try:
-            return Constant(op.apply(tree.operator, left.n, right.n))
-        except ArithmeticError as error:
-            raise InputError(text.at(tree.offset), str(error)) from None
+    def _logical(self, text: Text, tree: Binary) -> Expr:
+        left, mark = self._compile(text, tree.left), len(self.hoisted)
+        right, is_or = self._compile(text, tree.right), tree.operator == op.OR
+        return Logical(is_or, self.short_circuit(left, is_or, mark, text.place.line), right)
 
     def _field(self, text: Text, tree: Field) -> Expr:
         owner = tree.owner
@@ -265,6 +260,15 @@ class Scope:
         result = self._temporary()
         self.hoisted.append(CallInto(place.line, procedure, arguments, result))
         return result
+
+
+def _arithmetic(text: Text, tree: Binary, left: Expr, right: Expr) -> Expr:
+    if not (isinstance(left, Constant) and isinstance(right, Constant)):
+        return Arithmetic(tree.operator, left, right)
+    try:
+        return Constant(op.apply(tree.operator, left.n, right.n))
+    except ArithmeticError as error:
+        raise InputError(text.at(tree.offset), str(error)) from None
 
 
 def _check_count(text: Text, tree: Call, names: list[str]) -> None:

@@ -1,11 +1,12 @@
 """Loops, calls in expressions and `p[i]`. Where Python has the same thing, it gives the answer."""
 
 import random
+from pathlib import Path
 
 import jsonschema
 import pytest
 import yaml
-from support import one_thread, refusal, run
+from support import one_thread, refusal, run, run_pytest
 
 from emu.scenario.json_schema import json_schema
 
@@ -293,3 +294,14 @@ def test_random_programs_print_what_python_does(seed):
     start = [{"alloc": {"size": 16, "zero": True, "as": "p"}}, {"let": {"a": 1}}]
     document = {"globals": {"g": 2, "left": 12}, "procedures": PROCEDURES}
     assert run(document | {"steps": start + program.steps}).assert_ok().output == python["out"]
+
+
+def test_calls_nest_as_deep_as_an_expression_may():
+    assert output(f"compute: {'say(' * 130}1{')' * 130}", SAY) == " ".join(["1"] * 130)
+
+
+@pytest.mark.once
+def test_pytest_collects_a_scenario_with_top_level_steps():
+    Path("short.yaml").write_text("steps: [print: hi]\nexpect: {output: [hi]}\n")
+    Path("pipeline.yaml").write_text("steps: [script: make]\n")
+    assert "1 passed in" in run_pytest()
