@@ -133,6 +133,7 @@ NEEDS = {
     "mark_compact": {"initial": "4KiB", "workers": 2},
     "mark_sweep": {"initial": "4KiB", "workers": 2, "mode": "incremental", "slice": 4},
     "refcount": {"initial": "4KiB", "cycles": True},
+    "free_list": {"order": "front"},
     "mmu.shootdown_cycles": {"cpu.cores": 2},
 }
 FAMILIES = {
@@ -151,8 +152,10 @@ def outcome(scenario, settings):
 def assert_it_matters(scenario, settings, key):
     config, before = outcome(scenario, json.dumps(settings))
     other = OTHER.get(key, OTHER.get(key.rpartition(".")[2]))
-    if other is None:
-        other = not config[key] if isinstance(config[key], bool) else config[key] + 7
+    if isinstance(config[key], bool):
+        other = not config[key]
+    elif other is None:
+        other = config[key] + 7
     assert outcome(scenario, json.dumps(settings | {key: other}))[1] != before
 
 
