@@ -26,7 +26,7 @@ def test_the_first_tutorial_prints_what_it_shows(cli):
             continue
         for command, shown in re.findall(r"\$ emu (.*)\n([^$]*)", text):
             done = cli(*shlex.split(command))
-            assert done.returncode == 0
+            assert done.returncode == shown.startswith("FAILED")
             printed = (" ".join(line.split()) for line in done.stdout.splitlines())
             for line in [line for line in shown.splitlines() if line != "..."]:
                 pattern = ".*".join(re.escape(" ".join(part.split())) for part in line.split("..."))
