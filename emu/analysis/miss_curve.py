@@ -12,11 +12,11 @@ from emu.base.errors import InputError, Place
 from emu.base.plugins import Plugins
 from emu.runs.api import ConfigLayer, PluginFiles, layers, plugin_paths
 from emu.runs.plan import prepare
-from emu.runs.request import Request, trace_file, trace_workload
-from emu.traces.detect import detect_format
+from emu.runs.request import Request, given, trace_file, trace_workload
 from emu.traces.distances import Distances
-from emu.traces.reader import FORMATS, KINDS, Replay
-from emu.vm.access import Batch
+from emu.traces.options import Options
+from emu.traces.reading import reading
+from emu.traces.segments import Segments
 
 WINDOW = 10_000
 
@@ -31,6 +31,7 @@ class Curve:
     window: int
     working_set: list[int] = field(repr=False)  # the distinct pages in each `window` references
     skipped_lines: int
+    trace: dict[str, Any] = field(repr=False)  # how it was read, as in a run's summary
 
     @property
     def distinct_pages(self) -> int:
@@ -44,6 +45,7 @@ class Curve:
     def summary(self) -> dict[str, Any]:
         rows = enumerate(self.misses[1:], 1)
         return {
+            "trace": self.trace,
             "page_size": self.page_size,
             "references": self.references,
             "distinct_pages": self.distinct_pages,
@@ -61,35 +63,27 @@ def curve(
     *,
     window: int = WINDOW,
     plugins: PluginFiles = (),
-    format: str | None = None,
-    only: str | None = None,
-    split: bool | None = None,
-    skip_bad: bool = False,
+    **arguments: object,
 ) -> Curve:
-    """The config gives the page size and address width. The last keywords are as for `replay`."""
+    """The config gives the page size and address width. Further keywords are as for `replay`."""
     if not 0 < window <= 1 << 60:
         raise InputError(Place("--window"), "write a number of references, 1 or more")
     paths, path = plugin_paths(plugins), str(trace_file(trace))
-    known = Plugins(paths)
-    with blaming(known.foreign):
-        format = format or detect_format(path, known)
-    arguments = {"format": format, "only": only, "split": split, "skip_bad": skip_bad}
     workload = trace_workload(path, paths, **arguments)
     mmu = prepare(Request(workload, layers(config), set or {}, plugins=paths)).config.mmu
-    reader = known.find(FORMATS, format.lower())
-    if reader.allocates:
-        raise InputError(Place(path), f"a {format} trace has no memory accesses to draw a curve of")
-    kinds = KINDS[(only or "all").lower()]
-    replay = Replay(path, mmu.address_bits, mmu.page_shift, kinds, split is not False, skip_bad)
-    distances, batch, more = Distances(mmu.page_shift, window), Batch(), True
-    with blaming(known.foreign), closing(reader(replay)) as source:
-        while more:
-            batch.clear()
-            more = source.fill(batch)
-            distances.add(batch)
-    distances.finish()
+    known, options = Plugins(paths), Options.of(given(arguments))
+    distances = Distances(mmu.page_shift, window)
+    with blaming(known.foreign):
+        reader = options.reader(path, known, mmu.address_bits, mmu.page_shift)
+        if reader.allocates:
+            problem = f"a {options.format} trace has no memory accesses to draw a curve of"
+            raise InputError(Place(path), problem)
+        with closing(type(reader)(reader.replay)) as source:
+            segments = Segments(source, reader.replay.warmup)
+            distances.measure(segments)
+        read = reading(reader, options.format, segments)
     total = int(distances.n_references)
     hits = accumulate(list(distances.counts)[: distances.indexes.count], initial=0)
     misses = [total - n for n in hits]
-    n_skipped = source.tally.n_skipped
-    return Curve(mmu.page_size, total, misses, window, distances.working_sets, n_skipped)
+    sets, n_skipped = distances.working_sets, source.tally.n_skipped
+    return Curve(mmu.page_size, total, misses, window, sets, n_skipped, read)

@@ -5,18 +5,18 @@ from math import cos, exp, log, pi, sqrt
 from typing import Final, final
 
 from librt.vecs import append, vec
-from mypy_extensions import i64, u64
+from mypy_extensions import i64
 
 from emu.base.intmap import ABSENT, IntMap
 from emu.base.rng import Rng
-from emu.traces.operations import ALLOC, FILL, FREE, VISIT, Slots
-from emu.vm.access import Batch, Source
+from emu.traces.operations import ALLOC, FILL, FREE, VISIT, Operations, OperationSource, Slots
 
 MOST: Final = 1 << 40  # that a distribution gives
 
 
 class Distribution:
     def draw(self, rng: Rng) -> i64:
+        """A size or a lifetime, from 0 to MOST."""
         raise NotImplementedError
 
 
@@ -64,7 +64,7 @@ def _whole(x: float) -> i64:
 
 
 @final
-class Churn(Source):
+class Churn(OperationSource):
     """Time counts allocations: a cell of lifetime n is freed just before the n-th after it."""
 
     def __init__(
@@ -93,7 +93,7 @@ class Churn(Source):
         self.positions = vec[i64]()  # by slot: where it is among those
         self.n_live: i64 = 0
 
-    def fill(self, batch: Batch) -> bool:
+    def fill(self, batch: Operations) -> bool:
         """One allocation at a time, since a distribution may be an expression about the heap."""
         if self.time == self.count:
             while self.drain and self.n_live > 0:
@@ -106,11 +106,11 @@ class Churn(Source):
             slot = self.also_due[slot]
         self._allocate(batch)
         for _ in range(self.reads):
-            batch.add(u64(self.live[self.reader.below(self.n_live)]), 1, VISIT)
+            batch.add(VISIT, self.live[self.reader.below(self.n_live)], 1, 0)
         self.time += 1
         return True
 
-    def _allocate(self, batch: Batch) -> None:
+    def _allocate(self, batch: Operations) -> None:
         slot, size = self.slots.take(), self.sizes.draw(self.rng)
         if slot == len(self.live):
             self.live = append(self.live, 0)
@@ -123,14 +123,14 @@ class Churn(Source):
         if death < self.count:
             self.also_due[slot] = self.due.get(death)
             self.due.put(death, slot)
-        batch.add(u64(slot), size, ALLOC)
+        batch.add(ALLOC, slot, size, 0)
         if self.touch and size > 0:
-            batch.add(u64(slot), size, FILL)
+            batch.add(FILL, slot, size, 0)
 
-    def _free(self, batch: Batch, slot: i64) -> None:
+    def _free(self, batch: Operations, slot: i64) -> None:
         self.n_live -= 1
         last = self.live[self.n_live]
         self.live[self.positions[slot]] = last
         self.positions[last] = self.positions[slot]
         self.slots.give_back(slot)
-        batch.add(u64(slot), 0, FREE)
+        batch.add(FREE, slot, 0, 0)

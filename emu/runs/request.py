@@ -6,6 +6,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Mapping
+from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,14 +14,13 @@ from typing import Any
 from emu.base import yaml_reader
 from emu.base.blame import blaming
 from emu.base.bundled import locate
-from emu.base.constants import Constants
-from emu.base.document import text
-from emu.base.errors import InputError, Place, unknown
+from emu.base.errors import InputError, Place
 from emu.base.plugins import Plugins
-from emu.base.scalars import Choice
-from emu.traces.detect import detect_format
+from emu.runtime.traced import process_name, thread_name
 from emu.traces.files import read_start
-from emu.traces.reader import FORMATS, KINDS
+from emu.traces.options import Options
+from emu.traces.reader import Reader
+from emu.traces.segments import Segments
 
 _YAML_SUFFIXES = ("", ".yaml", ".yml", ".json")
 
@@ -90,29 +90,23 @@ def trace_file(trace: str | Path) -> Path:
 def trace_workload(
     trace: str | Path, plugins: tuple[Path, ...] = (), **arguments: object
 ) -> Workload:
-    """The one-thread scenario that replays a trace. `arguments` are those of the `replay` step."""
+    """The scenario that replays a trace. `arguments` are those of the `replay` step."""
     path = trace_file(trace)
     if path.name != as_utf8(path.name):
         raise InputError(Place(as_utf8(path)), "the file's name is not in UTF-8; rename it")
-    given = _given(arguments)
     known = Plugins(plugins)
-    if "format" not in given:
-        with blaming(known.foreign):
-            given["format"] = detect_format(str(path), known)
-    reader = known.find(FORMATS, str(given["format"]).lower())
-    if reader is None:
-        problem = unknown("trace format", str(given["format"]), known.names(FORMATS))
-        raise InputError(Place("--format"), problem)
-    if "only" in given:
-        Choice(*KINDS).convert(text(str(given["only"]), Place("--only")), Constants())
-    step = json.dumps({"file": path.name, **given}, ensure_ascii=False)
+    with blaming(known.foreign):
+        options = Options.of(given(arguments))
+        reader = options.reader(str(path), known)
+        process, thread = _first_names(reader)
+    step = json.dumps({"file": path.name} | options.written(), ensure_ascii=False)
     scenario = (
         "config: replay\n"
         "processes:\n"
-        "  trace:\n"
+        f"  {process}:\n"
         f"    layout: {'symbian' if reader.allocates else 'flat'}\n"
         "    threads:\n"
-        "      main:\n"
+        f"      {thread}:\n"
         "        steps:\n"
         f"          - replay: {step}\n"
     )
@@ -120,7 +114,18 @@ def trace_workload(
     return Workload(name, f"replay of {as_utf8(path)}", scenario.encode(), path.parent)
 
 
-def _given(arguments: Mapping[str, object]) -> dict[str, object]:
+def _first_names(reader: Reader) -> tuple[str, str]:
+    """For the process and thread that make the first access, and so run the `replay` step."""
+    owner = ("", "")
+    if reader.has_owners:
+        with closing(type(reader)(reader.replay)) as source:
+            segments = Segments(source, 0)
+            segments.advance()
+            owner = segments.owner
+    return process_name(owner[0]), thread_name(owner[1])
+
+
+def given(arguments: Mapping[str, object]) -> dict[str, object]:
     """Those that were asked for. `skip_bad` is a flag, and so is False when it was not."""
     given = {name: value for name, value in arguments.items() if value is not None}
     if given.get("skip_bad") is False:
@@ -134,7 +139,7 @@ def is_named_as_trace(name: str | Path) -> bool:
 
 def any_workload(name: str | Path, plugins: tuple[Path, ...] = (), **arguments: object) -> Workload:
     """A scenario if it is bundled or named as YAML. A file with no suffix is told by content."""
-    if _given(arguments) or name == "-" or is_named_as_trace(name):
+    if given(arguments) or name == "-" or is_named_as_trace(name):
         return trace_workload(name, plugins, **arguments)
     if not Path(name).suffix and Path(name).is_file():
         try:

@@ -21,35 +21,37 @@ class Meter:
         self.n_used: i64 = 0
         self.replayed: set[object] = set()  # steps
 
-    def generated(self, source: Source, count: int) -> Source:
+    def foresee(self, count: int) -> None:
         """A count past the bound ends the run at once, unless something may cut the step short."""
         kernel = self.kernel
         if kernel.config.limits.time is None and len(kernel.lifecycle.thread_images) == 1:
             kernel.bounds.check(self.bound, count)
-        return _Metered(self, source)
 
-    def read(self, source: Source, step: object) -> Source:
-        """A trace has an end, so it counts only when a loop comes back to its step."""
+    def for_trace(self, step: object) -> "Meter | None":
+        """A trace has an end, so it is metered only when a loop comes back to its step."""
         if step in self.replayed:
-            return _Metered(self, source)
+            return self
         self.replayed.add(step)
-        return source
+        return None
+
+    def use(self, count: i64) -> bool:
+        """False if that passes the bound, which stops the run."""
+        self.n_used += count
+        if self.n_used > self.most:
+            self.kernel.bounds.check(self.bound, self.n_used)
+        return self.n_used <= self.most
 
 
 @final
-class _Metered(Source):
+class Metered(Source):
     def __init__(self, meter: Meter, source: Source) -> None:
         self.meter: Final = meter
         self.source: Final = source
 
     def fill(self, batch: Batch) -> bool:
-        meter, before = self.meter, batch.count
+        before = batch.count
         more = self.source.fill(batch)
-        meter.n_used += batch.count - before
-        if meter.n_used > meter.most:
-            meter.kernel.bounds.check(meter.bound, meter.n_used)
-            return False
-        return more
+        return self.meter.use(batch.count - before) and more
 
     def close(self) -> None:
         self.source.close()

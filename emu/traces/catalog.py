@@ -3,10 +3,13 @@
 from emu.base.catalog import Metric
 
 METRICS = {
+    "trace.heap_operations": Metric("count", "Operations of allocation traces that were replayed."),
     "trace.skipped_lines": Metric("count", "Bad lines of traces, left out under `skip_bad`."),
     "trace.ignored_records": Metric(
-        "count", "Din's commands to a cache, and frees of blocks from before a recording began."
+        "count",
+        "Din's commands to a cache, frees of blocks from before a log began, and lines past the "
+        "count in a malloc lab header.",
     ),
 }
 
-EVENTS: dict[str, str] = {}
+EVENTS = {"trace.warmed_up": "A trace's warm-up has ended, and the run's counts start from here."}

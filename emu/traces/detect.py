@@ -1,51 +1,91 @@
-"""Tell a trace's format from its content, where only one format fits."""
+"""Tell a trace's format from its content, where that leaves no doubt."""
+
+import shlex
+from collections.abc import Callable, Mapping
 
 from emu.base.errors import InputError, Place
 from emu.base.plugins import Plugins
-from emu.traces.files import read_start
+from emu.traces.advice import Reading, readings
+from emu.traces.files import SAMPLE_BYTES, read_sample
+from emu.traces.formats.rw import addresses_of
+from emu.traces.lists import as_list
 from emu.traces.reader import FORMATS
-from emu.traces.text import BYTE_ORDER_MARK, NOT_TEXT, content_lines, plain_newlines
+from emu.traces.text import content_lines
 
-SAMPLE_BYTES = 1 << 16
 LONG_SAMPLE_BYTES = 1 << 22  # to pass a long banner, such as that of `valgrind -v`
+
+# Given a trace's path and some arguments of the `replay` step, how the user would write them.
+Spelling = Callable[[str, Mapping[str, object]], str]
 
 # By the tool that a valgrind banner names.
 _FORGOTTEN = {
     b"== Lackey": "; give valgrind --trace-mem=yes",
     b"== Memcheck": "; give valgrind --trace-malloc=yes, or --tool=lackey --trace-mem=yes",
 }
+_BINARY = (
+    "this is binary data, and not in a format that emu knows. Unpack it if it is an archive, "
+    "save it as text if it is a spreadsheet, or read it with a plug-in"
+)
 
 
-def read_sample(path: str, n_bytes: int = SAMPLE_BYTES) -> bytes:
-    """The start of a trace. If it is text: whole lines, with plain newlines."""
-    sample = read_start(path, n_bytes)
-    if b"\0" in sample:
-        return sample
-    cut_short = len(sample) == n_bytes
-    sample = plain_newlines(sample).removeprefix(BYTE_ORDER_MARK)
-    return sample[: sample.rfind(b"\n") + 1] or sample if cut_short else sample
+def as_command(path: str, options: Mapping[str, object]) -> str:
+    written = [f"--{name.replace('_', '-')} {value}" for name, value in options.items()]
+    return " ".join(["emu replay", shlex.quote(path), *written])
 
 
-def detect_format(path: str, plugins: Plugins) -> str:
-    place, names = Place(path, 1, 1), plugins.names(FORMATS)
+def as_keys(path: str, options: Mapping[str, object]) -> str:
+    return ", ".join(f"{name}: {value!r}" for name, value in options.items())
+
+
+def detect_format(
+    path: str, plugins: Plugins, skip_lines: int = 0, base: int = 0, spell: Spelling = as_command
+) -> str:
+    """The one format that surely fits. Otherwise it raises, with the ways to read the file."""
+    names = plugins.names(FORMATS)
     for n_bytes in (SAMPLE_BYTES, LONG_SAMPLE_BYTES):
-        sample = read_sample(path, n_bytes)
+        sample = read_sample(path, skip_lines, n_bytes)
         fitting = [name for name in names if plugins.find(FORMATS, name).recognises(sample)]
-        if fitting:
+        if fitting or len(sample) < n_bytes // 2 or _is_table(sample):
             break
     if len(fitting) == 1:
         return fitting[0]
-    lines = content_lines(sample)
-    if not lines:
-        advice = "".join(text for tool, text in _FORGOTTEN.items() if tool in sample)
-        raise InputError(place, f"the trace has no records{advice}")
-    fix = f"give --format or `format:`, one of {', '.join(fitting or names)}"
-    if fitting == ["addresses", "pages"]:
-        raise InputError(place, f"these numbers may be byte addresses or page numbers; {fix}")
+    place = Place(path, skip_lines + 1, 1)
     if fitting:
+        fix = f"give --format or `format:`, one of {', '.join(fitting)}"
         raise InputError(place, f"more than one format fits; {fix}")
     if b"\0" in sample:
-        raise InputError(place, f"{NOT_TEXT}, or name a binary format with --format")
+        raise InputError(place, _BINARY)
+    if not (lines := content_lines(sample)):
+        advice = "".join(text for tool, text in _FORGOTTEN.items() if tool in sample)
+        raise InputError(place, f"the trace has no records{advice}")
+    problem, found = readings(sample[:SAMPLE_BYTES] if _is_table(sample) else sample)
+    found = [each for each in found if base in (0, each.options.get("base", base))] or found
+    if base and (name := _format_in_base(sample, base)):
+        return name
     start = lines[0][:40].decode(errors="replace")
-    problem = f"cannot tell the format of a trace that starts {start!r}"
-    raise InputError(place, f"{problem}; to learn which line is wrong, {fix}")
+    if not found:
+        fix = f"name its fields with --columns, or give --format, one of {', '.join(names)}"
+        raise InputError(place, f"{problem} of a trace that starts {start!r}; {fix}")
+    ways = "".join(f"\n  {_spelt(path, each, skip_lines, spell)}" for each in found)
+    raise InputError(place, f"{problem}. The trace starts {start!r}. Use the one that fits:{ways}")
+
+
+def _is_table(sample: bytes) -> bool:
+    """Whether it has numbers enough that no banner can be hiding the records."""
+    lines = content_lines(sample[:SAMPLE_BYTES])
+    return sum(len(line.split()) <= 12 and not line.isalpha() for line in lines) > 1000
+
+
+def _format_in_base(sample: bytes, base: int) -> str:
+    """A base settles a doubt that was only about how addresses are written."""
+    listed = as_list(sample)
+    if listed is not None and listed.is_one_list:
+        return "addresses" if base == 2 else ""
+    return "rw" if addresses_of(sample) else ""
+
+
+def _spelt(path: str, reading: Reading, skip_lines: int, spell: Spelling) -> str:
+    options = dict(reading.options)
+    if skip_lines:
+        options["skip_lines"] = skip_lines + int(str(options.get("skip_lines", 0)))
+    return f"{spell(path, options)}  # if {reading.condition}"

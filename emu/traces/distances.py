@@ -7,6 +7,7 @@ from librt.vecs import append, vec
 from mypy_extensions import i64, u64
 
 from emu.base.intmap import ABSENT, IntMap
+from emu.traces.segments import Segments
 from emu.vm.access import SIZE_SHIFT, Batch
 
 _TOP: Final = 8  # pages of the stack that are kept in a plain list
@@ -28,6 +29,7 @@ class Distances:
         self.n_references: i64 = 0
         self.counts = vec[i64]([0] * _TOP)  # by distance
         self.working_sets: list[int] = []  # the distinct pages in each window
+        self.numbers: dict[str, IntMap] = {}  # by process, then page: one that no other has
         self.indexes = IntMap()  # by page
         self.top = vec[i64]([ABSENT] * _TOP)  # pages, the latest first
         self.stamps = vec[i64]()  # by index; 0 while it is in the top
@@ -38,18 +40,43 @@ class Distances:
         self.n_in_window: i64 = 0
         self.window_end: i64 = window
 
-    def add(self, batch: Batch) -> None:
+    def measure(self, segments: Segments) -> None:
+        """Take a whole trace. Its warm-up fills the stack, and is not counted."""
+        batch, warming = Batch(), segments.warming
+        while segments.advance():
+            if warming and not segments.warming:
+                warming = False
+                self._forget_counts()
+            process, more = segments.owner[0], True
+            numbers = self.numbers.setdefault(process, IntMap()) if process else None
+            while more:
+                batch.clear()
+                more = segments.fill(batch)
+                self._add(batch, numbers)
+        self._end_window()
+
+    def _forget_counts(self) -> None:
+        self.counts = vec[i64]([0] * len(self.counts))
+        self.n_references = self.n_in_window = 0
+        self.window_end = self.window
+        self.working_sets = []
+
+    def _add(self, batch: Batch, numbers: IntMap | None) -> None:
         shift = self.page_shift
         for i in range(batch.position, batch.count):
             address = batch.addresses[i]
             page = i64(address >> u64(shift))
             last = i64((address + u64((batch.attributes[i] >> SIZE_SHIFT) - 1)) >> u64(shift))
             while page <= last:
-                self._refer(page)
+                if numbers is None:
+                    self._refer(page)
+                else:
+                    if numbers.get(page) == ABSENT:
+                        numbers.put(page, self.indexes.count)
+                    self._refer(numbers.get(page))
                 page += 1
 
-    def finish(self) -> None:
-        """End the last window, which may be short."""
+    def _end_window(self) -> None:
         if self.n_in_window > 0:
             self.working_sets.append(self.n_in_window)
             self.n_in_window = 0
@@ -75,7 +102,7 @@ class Distances:
         self.n_references += 1
         if self.n_references == self.window_end:
             self.window_end += self.window
-            self.finish()
+            self._end_window()
 
     def _raise(self, page: i64) -> i64:
         """Take a page from below the top, and return its distance: ABSENT if it is new."""

@@ -2,13 +2,13 @@
 """The line-by-line machinery that the text formats share."""
 
 import re
-from typing import Final
+from typing import ClassVar, Final
 
 from mypy_extensions import i64, mypyc_attr, u64
 
 from emu.base.errors import InputError, Place
 from emu.traces.digits import SAFE_DECIMAL_DIGITS, SAFE_HEX_DIGITS, scan_decimal, scan_hex
-from emu.traces.files import BadLine
+from emu.traces.files import BadLine, plain_text
 from emu.traces.reader import Reader, Replay
 from emu.vm.access import BATCH, MAX_ACCESS_BYTES, Batch
 
@@ -19,12 +19,14 @@ NEWLINE: Final = 10
 SPACE: Final = 32
 COMMA: Final = 44
 BYTE_ORDER_MARK: Final = b"\xef\xbb\xbf"
-NOT_TEXT: Final = "this is binary or UTF-16 data; save the trace as UTF-8 text"
+NOT_TEXT: Final = "this is not text; save the trace as UTF-8, or name a binary format with --format"
 # For the patterns that recognise a format.
 HEX: Final = rb"(?:0x)?[0-9a-f]+"
 GAP: Final = rb"[ \t,]+"
 
 _PADDING: Final = bytes(16)
+_CHUNKS_TRIED: Final = 16
+_DIGIT: Final = re.compile(rb"\d")
 # A comment, or one of valgrind's messages: ==PID==, --PID-- or **PID**, perhaps with a time.
 _NOTE: Final = re.compile(rb"#|==|--|\*\*(?:[\d:.]+ )?[1-9]\d{0,6}\*\*(?!\S)")
 _CELL_ERROR: Final = re.compile(rb"#(?:N/A|(?:DIV/0|NAME|NULL|NUM|REF|VALUE)[!?])")
@@ -37,6 +39,9 @@ class TextReader(Reader):
     Zero bytes follow the last line, so a parser may look ahead.
     """
 
+    takes: ClassVar[tuple[str, ...]] = ("skip_lines",)
+    allows_heading: ClassVar[bool] = False  # a first line with no digit in it is no bad line
+
     def __init__(self, replay: Replay) -> None:
         super().__init__(replay)
         self.data = b""
@@ -45,6 +50,9 @@ class TextReader(Reader):
         self.line: i64 = 1  # the number of the line at `position`
         self.rest = b""
         self.value: u64 = 0  # of the number last scanned
+        self.base: i64 = replay.base or 16  # of numbers without 0x
+        self.enough: i64 = 0  # `read` stops when its batch has this many
+        self.at_heading = self.allows_heading
 
     def parse(self, data: bytes, i: i64, batch: Batch) -> i64:
         """Take the record that starts at `data[i]`, and return where it ends."""
@@ -57,40 +65,90 @@ class TextReader(Reader):
         """
         return i
 
+    def may_hold_record(self, line: bytes) -> bool:
+        """Whether leaving out this bad line might lose a record."""
+        return _DIGIT.search(line) is not None
+
     def read(self, batch: Batch) -> bool:
-        if self.position == self.end and not self._next_chunk():
+        if self.position == self.end and not self.next_chunk():
             return False
         batch.make_room(BATCH)
         data, i = self.data, self.position
-        while batch.count < BATCH:
+        self.enough = min(batch.count + self.last_record - self.n_records, i64(BATCH))
+        while batch.count < self.enough:
             i = self.parse_regular(data, i, batch)
-            if i == self.end:
+            if i == self.end or batch.count >= self.enough:
                 break
-            i = self._parse_any(data, i, batch)
+            i = self.parse_any(data, i, batch)
         self.position = i
         return True
 
-    def _parse_any(self, data: bytes, i: i64, batch: Batch) -> i64:
+    def parse_any(self, data: bytes, i: i64, batch: Batch) -> i64:
+        """Take what starts at `data[i]`: a record, a note, a blank line or a bad one."""
+        count = batch.count
+        try:
+            return self._parse_unless_note(data, i, batch)
+        except BadLine as error:
+            line = data[i : data.index(b"\n", i)]
+            harmless = not self.may_hold_record(line)
+            if self.at_heading and harmless and self.n_records + count == 0:
+                self.at_heading = False
+            elif self.replay.skip_bad:
+                self.tally.n_skipped += 1
+            elif harmless and self._only_harmless_follow(data, i):
+                advice = "give --skip-bad to leave out the lines that are not records"
+                raise BadLine(error.place, f"{error.message}; {advice}") from None
+            else:
+                raise BadLine(error.place, f"{error.message}; {self.remedy()}") from None
+        batch.count = count
+        return self.skip_line(data, i)
+
+    def remedy(self) -> str:
+        """What to do about a bad line that may hold a record."""
+        if self.allocates:
+            return "mend the line"
+        return "mend the line, or say how to read it with --columns, --base or --skip-lines"
+
+    def _parse_unless_note(self, data: bytes, i: i64, batch: Batch) -> i64:
         i = skip_blanks(data, i)
         c: i64 = data[i]
-        if c == NEWLINE or (c < 65 and not 48 <= c <= 57 and _is_note(data[i : i + 32])):
+        if c == NEWLINE or (c < 65 and not 48 <= c <= 57 and self.is_note(data, i)):
             return self.skip_line(data, i)
         if c == 0xEF and data[i : i + 3] == BYTE_ORDER_MARK:
             return i + 3
-        count = batch.count
-        try:
-            return self.parse(data, i, batch)
-        except BadLine:
-            if not self.replay.skip_bad:
-                raise
-        batch.count = count
-        self.tally.n_skipped += 1
-        return self.skip_line(data, i)
+        return self.parse(data, i, batch)
 
-    def _next_chunk(self) -> bool:
+    def is_note(self, data: bytes, i: i64) -> bool:
+        return _is_note(data[i : i + 32])
+
+    def _only_harmless_follow(self, data: bytes, i: i64) -> bool:
+        """Whether skipping would lose no record in the next few MiB. It spoils the reader."""
+        scratch = Batch()
+        for _ in range(_CHUNKS_TRIED):
+            while i < self.end:
+                scratch.clear()
+                try:
+                    i = self._parse_unless_note(data, i, scratch)
+                except BadLine:
+                    if self.may_hold_record(data[i : data.index(b"\n", i)]):
+                        return False
+                    i = self.skip_line(data, i)
+            if not self.next_chunk():
+                break
+            data, i = self.data, self.position
+        return True
+
+    def next_chunk(self) -> bool:
+        """Read on, past any of the lines that `skip_lines` leaves out. False at the end."""
+        more = self._read_chunk()
+        while self.line <= self.replay.skip_lines and self.position < self.end:
+            self.position = self.skip_line(self.data, self.position)
+        return more
+
+    def _read_chunk(self) -> bool:
         pieces = [self.rest]
         while True:
-            piece = self.file.read(CHUNK_BYTES, self.line)
+            piece = self.file.read_text(CHUNK_BYTES, self.line)
             cut = piece.rfind(b"\n") + 1 or piece.rfind(b"\r", 0, -1) + 1
             if cut or not piece:
                 break
@@ -99,7 +157,7 @@ class TextReader(Reader):
                 message = f"a line is over {MAX_LINE_BYTES >> 20} MiB; is this a text trace?"
                 raise InputError(Place(self.replay.path, self.line, 1), message)
         lines = memoryview(piece)[:cut] if piece else b"\n"
-        self.data = plain_newlines(b"".join([*pieces, lines, _PADDING]))
+        self.data = plain_text(b"".join([*pieces, lines, _PADDING]))
         self.rest = piece[cut:]
         self.position = 0
         self.end = len(self.data) - len(_PADDING)
@@ -125,8 +183,22 @@ class TextReader(Reader):
             self._long_number(data, i, end, 10)
         return end
 
+    def number(self, data: bytes, i: i64, base: i64) -> i64:
+        """The same for a number in `base`, or in hex if it has 0x."""
+        if base == 16 or has_0x(data, i):
+            return self.hex(data, i)
+        if base == 10:
+            return self.decimal(data, i)
+        end = start = i + 2 * i64(data[i] == 48 and data[i + 1] | 32 == 98)  # 0b
+        while data[end] | 1 == 49:
+            end += 1
+        if end == start:
+            raise self.bad(data, i, "expected a binary number")
+        self._long_number(data, start, end, 2)
+        return end
+
     def _long_number(self, data: bytes, i: i64, end: i64, base: int) -> None:
-        value = int(b"0" + data[i:end].lstrip(b"0")[:30], base)
+        value = int(b"0" + data[i:end].lstrip(b"0")[:70], base)
         if value >> 64:
             raise self.bad(data, i, "the number is wider than 64 bits")
         self.value = value
@@ -156,38 +228,41 @@ class TextReader(Reader):
 
     def emit(self, batch: Batch, i: i64, address: u64, size: u64, kind: i64) -> None:
         """Add the access whose address starts at `data[i]`."""
-        if kind & self.replay.kinds == 0:
+        if kind & self.replay.kinds == 0:  # it will be left out, so it need not fit
+            batch.add(0, 1, kind)
             return
         if size == 0 or not self.replay.split:
             size = 1
         if size > MAX_ACCESS_BYTES:
             raise self.bad(self.data, i, f"the size is over {MAX_ACCESS_BYTES >> 20} MiB")
+        address = self.narrowed(address)
         if address > self.top:
             raise self.out_of_range(i, int(address))
         if size - 1 > self.top - address:
             raise self.out_of_range(i, int(address) + int(size) - 1)
         batch.add(address, i64(size), kind)
 
+    def address_of(self, i: i64, page: u64, shift: u64) -> u64:
+        """The first address of the page whose number starts at `data[i]`."""
+        if page > u64(0xFFFFFFFFFFFFFFFF) >> shift:
+            raise self.out_of_range(i, int(page) << int(shift))
+        return page << shift
+
     def out_of_range(self, i: i64, address: int) -> InputError:
         """This is never skipped: the line is good, and the config is what must change."""
         return InputError(self._place(self.data, i), self.too_wide(address))
 
     def bad(self, data: bytes, i: i64, problem: str) -> InputError:
+        """What to raise for a line that is wrong at `data[i]`."""
         place = self._place(data, i)
         shown = data[i - min(place.column - 1, 40) : min(data.index(b"\n", i), i + 40)]
         text = shown.decode(errors="replace").strip()
         if b"\0" in shown and self.line == 1:
             return InputError(place, NOT_TEXT)
-        return BadLine(place, f"{problem}: {text!r}; mend the line, or give --skip-bad")
+        return BadLine(place, f"{problem}: {text!r}")
 
     def _place(self, data: bytes, i: i64) -> Place:
         return Place(self.replay.path, self.line, i - data.rfind(b"\n", 0, i))
-
-
-def plain_newlines(data: bytes) -> bytes:
-    if data.find(b"\r") < 0:
-        return data
-    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
 
 def skip_blanks(data: bytes, i: i64) -> i64:

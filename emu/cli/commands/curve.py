@@ -14,17 +14,16 @@ from emu.cli import options as o
 from emu.cli import trace_options as t
 from emu.cli.terminal import print_json
 from emu.cli.trace_progress import trace_progress
+from emu.cli.trace_view import trace_lines
 
 _BAR = 30
 _MOST_ROWS = 16
 
 
+@t.reads_traces
 def command(
     trace: t.Trace,
-    format: o.TraceFormat = None,
-    only: t.Only = None,
-    split: t.Split = None,
-    skip_bad: t.SkipBad = False,
+    reading: t.Reading,
     window: Annotated[
         str, Option(metavar="N", help="How many references each working set covers.")
     ] = str(WINDOW),
@@ -41,16 +40,15 @@ def command(
             o.pairs("--set", settings),
             window=Integer(1).parse(text(window, Place("--window")), Constants()),
             plugins=plugins or (),
-            format=format,
-            only=only,
-            split=split,
-            skip_bad=skip_bad,
+            **reading,
         )
     if as_json:
         print_json(found.summary)
         return
     pages = f"{counted(found.distinct_pages, 'page')} of {format_size(found.page_size)}"
     print(f"{counted(found.references, 'reference')} to {pages}")
+    for line in trace_lines(found.trace):
+        print(line)
     if found.skipped_lines:
         print(f"{counted(found.skipped_lines, 'bad line')} skipped")
     if found.references:

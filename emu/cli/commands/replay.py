@@ -8,12 +8,10 @@ from emu.runs.places import claim
 from emu.runs.request import is_stream, spool, trace_workload
 
 
+@t.reads_traces
 def command(
     trace: t.Trace,
-    format: o.TraceFormat = None,
-    only: t.Only = None,
-    split: t.Split = None,
-    skip_bad: t.SkipBad = False,
+    reading: t.Reading,
     configs: o.Configs = None,
     settings: o.Settings = None,
     params: o.Params = None,
@@ -23,12 +21,11 @@ def command(
     plugins: o.PluginFiles = None,
     as_json: o.Json = False,
 ) -> None:
-    """Replay a trace in one thread, on the `replay` config."""
+    """Replay a trace, on the `replay` config."""
     folder = claim("stdin", out) if is_stream(trace) else None
     path = trace if folder is None else spool(trace, folder)
-    arguments = {"format": format, "only": only, "split": split, "skip_bad": skip_bad}
     try:
-        workload = trace_workload(path, tuple(plugins or ()), **arguments)
+        workload = trace_workload(path, tuple(plugins or ()), **reading)
         request = o.request(workload, configs, settings, params, seed, plugins)
         run_and_show(request, out, log, as_json, folder)
     except InputError as error:

@@ -13,7 +13,7 @@ from emu.base.rng import Rng
 from emu.base.scalars import Flag, Integer, Real, Size
 from emu.heap.churn import MOST, Churn, Distribution, Exponential, LogNormal, OneOf, Uniform
 from emu.runtime.code import Expr
-from emu.runtime.heap_stream import stream_operations
+from emu.runtime.heap_stream import HeapStream
 from emu.runtime.task import Task
 from emu.scenario.step import Args, Step
 from emu.scenario.syntax import NUMBER, OTHER, Arg, Syntax
@@ -77,7 +77,8 @@ class ChurnStep(Step):
         sizes, lifetimes = self.sizes(task), self.lifetimes(task)
         rng = Rng(task.rng.bits(), "churn")
         churn = Churn(count, sizes, lifetimes, rng, self.touch, self.reads, self.drain)
-        stream_operations(task, task.run_state.operations.generated(churn, count))
+        task.run_state.operations.foresee(count)
+        task.begin(HeapStream(task, churn, task.run_state.operations).activity())
 
 
 def _distribution(args: Args, node: Node, scalar: Integer) -> Callable[[Task], Distribution]:
@@ -85,8 +86,7 @@ def _distribution(args: Args, node: Node, scalar: Integer) -> Callable[[Task], D
         fix = "write {uniform: [LOW, HIGH]} or {one_of: [A, B]}"
         raise InputError(node.place, f"a list could be a range or a choice; {fix}")
     if not isinstance(node, Map):
-        compile = partial(args.scope.expression, as_text(node), scalar.dimension)
-        return partial(_Evaluated, args.scope.without_calls(compile))
+        return partial(_Evaluated, args.scope.expression(as_text(node), scalar.dimension))
     named = _named(args, node, scalar)
     return lambda task: named
 

@@ -1,36 +1,44 @@
 # compiled
-"""The base of formats that are a list of numbers, each of which is a read."""
+"""The base of formats that are a list of references, as people paste one: `{7, 0w, 1}.`"""
 
 import re
-from typing import Final
+from typing import ClassVar, Final
 
 from mypy_extensions import i64, u64
 
+from emu.traces.columns import BASE_NAMES
 from emu.traces.digits import SAFE_DECIMAL_DIGITS, scan_decimal
+from emu.traces.lists import DASH, PADDED_DIGITS, SEPARATOR, dashes_separate, title_end
 from emu.traces.reader import Replay
-from emu.traces.text import COMMA, NEWLINE, SPACE, TextReader, content_lines, has_0x
-from emu.vm.access import BATCH, READ, SIZE_SHIFT, Batch
+from emu.traces.text import COMMA, NEWLINE, SPACE, TextReader, has_0x
+from emu.vm.access import BATCH, READ, SIZE_SHIFT, WRITE, Batch
 
-_WIDE_SEPARATORS: Final = [mark.encode() for mark in "，、；\u3000"]
-_SEPARATOR: Final = rb'[\s,;"\[\]()]|' + b"|".join(_WIDE_SEPARATORS)
-_LIST: Final = rb"(?i)(?:#.*|0x[0-9a-f]+|[0-9]+|%s)*+" % _SEPARATOR
-_PADDED_DIGITS: Final = 8
 _THOUSANDS: Final = re.compile(rb'"[1-9]\d{0,2}(?:,\d{3})+"')  # as a spreadsheet saves 16,916
-
-
-def is_list(sample: bytes) -> bool:
-    lines = b"\n".join(content_lines(sample))
-    if b"\n" not in sample:  # it may have been cut inside a character, or just after 0x
-        lines = lines.decode(errors="ignore").encode().rstrip(b"xX")
-    return bool(lines and re.fullmatch(_LIST, lines))
+_R: Final = 114
+_W: Final = 119
 
 
 class NumberList(TextReader):
+    takes: ClassVar[tuple[str, ...]] = ("base", "skip_lines")
+
     def __init__(self, replay: Replay) -> None:
         super().__init__(replay)
+        self.base = replay.base or 10
         self.shift: u64 = 0  # from a number to its address
+        self.begun = False  # past any title
+        self.has_numbers = False
+        self.letters: set[int] = set()  # those that have named pages
+        self.dashed_line: i64 = 0  # the last line that is known to be joined by dashes
+
+    def describe(self) -> str:
+        return f"a list of {BASE_NAMES[self.base]} byte addresses"
+
+    def may_hold_record(self, line: bytes) -> bool:
+        return bool(self.letters) or super().may_hold_record(line)
 
     def parse_regular(self, data: bytes, i: i64, batch: Batch) -> i64:
+        if not self.has_numbers or self.base != 10:
+            return i
         addresses = batch.addresses
         attributes = batch.attributes
         n = batch.count
@@ -44,7 +52,7 @@ class NumberList(TextReader):
                 break
             if number > highest or end - i > SAFE_DECIMAL_DIGITS:
                 break
-            if end - i >= _PADDED_DIGITS and data[i] == 48:
+            if end - i >= PADDED_DIGITS and data[i] == 48:
                 break
             if end > i:
                 addresses[n] = number << shift
@@ -57,25 +65,62 @@ class NumberList(TextReader):
         return i
 
     def parse(self, data: bytes, i: i64, batch: Batch) -> i64:
-        if not 48 <= data[i] <= 57:
+        if not self.begun:
+            end: i64 = data.index(b"\n", i)
+            start: i64 = i + title_end(data[i:end])
+            self.begun = start < end
+            if start > i:
+                return start
+        c: i64 = data[i]
+        is_letter = 97 <= c | 32 <= 122
+        if 48 <= c <= 57 or (is_letter and self.base == 16):
+            end = self._number(data, i)
+        elif is_letter and self.names_pages:
+            end = self._letter(data, i)
+        else:
             return self._separator(data, i)
-        is_hex = has_0x(data, i)
-        end = self.hex(data, i) if is_hex else self.decimal(data, i)
-        if not is_hex and end - i >= _PADDED_DIGITS and data[i] == 48:
-            raise self.bad(data, i, "a padded number may be hex; write 0x, or drop the zeros")
-        after = end  # a line's end, or a comment, is left to the next call
-        if data[end] != NEWLINE and data[end] != 35:
-            after = self._separator(data, end)
-        if self.value > self.top >> self.shift:
-            raise self.out_of_range(i, int(self.value) << int(self.shift))
-        self.emit(batch, i, self.value << self.shift, 1, READ)
-        return after
+        kind: i64 = READ
+        if self.has_numbers and (data[end] | 32 == _R or data[end] | 32 == _W):
+            kind = WRITE if data[end] | 32 == _W else READ
+            end += 1
+        if data[end] != NEWLINE and data[end] != 35:  # which are left to the next call
+            end = self._separator(data, end)
+        self.emit(batch, i, self.address_of(i, self.value, self.shift), 1, kind)
+        return end
+
+    def _number(self, data: bytes, i: i64) -> i64:
+        end = self.number(data, i, self.base)
+        padded = end - i >= PADDED_DIGITS and data[i] == 48 and not has_0x(data, i)
+        if padded and not self.replay.base:
+            raise self.bad(data, i, "a padded number may not be decimal, and needs --base")
+        if self.letters:
+            raise self.bad(data, i, "the list has letters and numbers; hex needs --base 16")
+        self.has_numbers = True
+        return end
+
+    def _letter(self, data: bytes, i: i64) -> i64:
+        letter = int(data[i])
+        if self.has_numbers or 97 <= data[i + 1] | 32 <= 122:
+            raise self.bad(data, i, f"expected a {BASE_NAMES[self.base]} number")
+        if letter ^ 32 in self.letters:
+            raise self.bad(data, i, "this letter is here in both cases, as one page or as two")
+        self.letters.add(letter)
+        self.value = (letter | 32) - 97
+        return i + 1
 
     def _separator(self, data: bytes, i: i64) -> i64:
         if data[i] == 34 and _THOUSANDS.match(data, i):
             raise self.bad(data, i, "this may be one number; drop its commas, or its quotes")
-        if data[i] in b' ,\t;"[]()':
-            return i + 1
-        if data[i : i + 3] in _WIDE_SEPARATORS:
-            return i + 3
-        raise self.bad(data, i, "expected a decimal number, or a hex one with 0x")
+        found = SEPARATOR.match(data, i)
+        if found is None and self._is_dashed(data, i):
+            found = DASH.match(data, i)
+        if found is None:
+            raise self.bad(data, i, f"expected a {BASE_NAMES[self.base]} number, or hex with 0x")
+        return found.end()
+
+    def _is_dashed(self, data: bytes, i: i64) -> bool:
+        if self.dashed_line != self.line:
+            line = data[data.rfind(b"\n", 0, i) + 1 : data.index(b"\n", i)]
+            if dashes_separate(line[title_end(line) :]):
+                self.dashed_line = self.line
+        return self.dashed_line == self.line

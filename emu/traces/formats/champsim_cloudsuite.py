@@ -22,4 +22,4 @@ class CloudSuite(ChampSim):
 
     @staticmethod
     def recognises(sample: bytes) -> bool:
-        return has_records(sample, 96)
+        return has_records(sample, "<QBB14x8Q8x")

@@ -1,18 +1,20 @@
 # compiled
 """Dinero's text formats: classic, `2 408ed4`, and extended, `i 408ed4 4`. All numbers are hex."""
 
+import re
 from typing import ClassVar, Final, final
 
 from librt.strings import read_u16_le
 from mypy_extensions import i64
 
+from emu.traces.columns import fields, surely_hex
 from emu.traces.digits import SAFE_HEX_DIGITS, scan_hex
-from emu.traces.formats.rep import Rep
-from emu.traces.text import COMMA, GAP, HEX, NEWLINE, SPACE, TextReader, mostly
+from emu.traces.text import COMMA, GAP, HEX, NEWLINE, SPACE, TextReader, content_lines, mostly
 from emu.vm.access import BATCH, FETCH, READ, SIZE_SHIFT, WRITE, Batch
 
 _LETTERS: Final = b"rwimcv"  # by label
 _KINDS: Final = (READ, WRITE, FETCH, READ)  # the other labels are commands to a cache
+_SIZES: Final = (1, 2, 4, 8, 16, 32, 64)
 _CLASSIC: Final = rb"[0-5]%s%s(?:[ \t,]+(?:[^\d \t,].*)?)?" % (GAP, HEX)
 _EXTENDED: Final = rb"[rwimcv](?:[ \t]+%s[ \t]+|, *%s, *)%s(?:[ \t,].*)?" % (HEX, HEX, HEX)
 
@@ -24,7 +26,19 @@ class Din(TextReader):
 
     @staticmethod
     def recognises(sample: bytes) -> bool:
-        return mostly(_CLASSIC + b"|" + _EXTENDED, sample) and not Rep.recognises(sample)
+        """Other tables have these shapes, with decimal numbers or another third field."""
+        if not mostly(_CLASSIC + b"|" + _EXTENDED, sample):
+            return False
+        lines = content_lines(sample)
+        rows = [fields(line) for line in lines if re.fullmatch(_EXTENDED, line, re.IGNORECASE)]
+        if 2 * len(rows) < len(lines):
+            return surely_hex([row[1] for row in map(fields, lines) if len(row) > 1])
+        if any(row[0].lower() == b"i" for row in rows):
+            return True
+        places = [(int(row[1], 16), int(row[2], 16)) for row in rows]
+        aligned = all(size in _SIZES and address % size == 0 for address, size in places)
+        words = any(size >= 4 for _, size in places)
+        return aligned and words and surely_hex([row[1] for row in rows])
 
     def parse_regular(self, data: bytes, i: i64, batch: Batch) -> i64:
         addresses = batch.addresses

@@ -6,14 +6,17 @@ from typing import ClassVar, Final, final
 
 from librt.strings import read_u32_le
 from librt.vecs import vec
-from mypy_extensions import i64
+from mypy_extensions import i64, u64
 
 from emu.traces.digits import SAFE_HEX_DIGITS, scan_hex
+from emu.traces.reader import ONE_INSTRUCTION, Replay
 from emu.traces.text import COMMA, HEX, NEWLINE, SPACE, TextReader, skip_blanks
 from emu.vm.access import BATCH, FETCH, READ, SIZE_SHIFT, WRITE, Batch
 
 _RECORD: Final = rb"(?im)^[ \t]*[ILSM][ \t]+" + HEX + rb"[ \t]*,[ \t]*\d"
-_KINDS: Final = {ord("i"): FETCH, ord("l"): READ, ord("s"): WRITE, ord("m"): WRITE}
+_LIKE_RECORD: Final = re.compile(rb"(?i)[0-9a-f]{4},|,\s*\d+\W*$|^\W*[ILSM]\W+(?:0x)?[0-9a-f]+")
+_ALL: Final = 0xFFFFFFFFFFFFFFFF
+_KINDS: Final = {ord("i"): FETCH | ONE_INSTRUCTION, ord("l"): READ, ord("s"): WRITE, ord("m"): WRITE}
 
 
 def _usual_starts() -> vec[i64]:
@@ -33,13 +36,27 @@ class Lackey(TextReader):
     summary: ClassVar[str] = "Valgrind lackey. A modify (M) is one access, which writes."
     needs_page_size: ClassVar[bool] = False
 
+    def __init__(self, replay: Replay) -> None:
+        super().__init__(replay)
+        self.pc: u64 = 0  # the last fetch's address
+
     @staticmethod
     def recognises(sample: bytes) -> bool:
         return re.search(_RECORD, sample) is not None
 
+    def may_hold_record(self, line: bytes) -> bool:
+        """A program's own output may be mixed in, with any numbers."""
+        return _LIKE_RECORD.search(line) is not None
+
+    def read(self, batch: Batch) -> bool:
+        more = super().read(batch)
+        batch.has_pcs = self.pc != 0
+        return more
+
     def parse_regular(self, data: bytes, i: i64, batch: Batch) -> i64:
         addresses = batch.addresses
         attributes = batch.attributes
+        pcs, pc = batch.pcs, self.pc
         starts = _STARTS
         n = batch.count
         highest = self.top - 8
@@ -55,11 +72,14 @@ class Lackey(TextReader):
                 break
             if address > highest or not 0 < end - i - 3 <= SAFE_HEX_DIGITS:
                 break
+            pc ^= (pc ^ address) & u64(start >> 2 & 1) * _ALL  # speed: no branch on FETCH
+            pcs[n] = pc
             addresses[n] = address
             attributes[n] = size << SIZE_SHIFT | start & 0xFF
             n += 1
             i = end + 3
         self.line += n - batch.count
+        self.pc = pc
         batch.count = n
         return i
 
@@ -76,4 +96,8 @@ class Lackey(TextReader):
             raise self.bad(data, i, "expected a comma and a size")
         i = self.decimal(data, skip_blanks(data, i + 1))
         self.emit(batch, start, address, self.value, kind)
-        return self.end_line(data, i)
+        i = self.end_line(data, i)
+        if kind & FETCH:
+            self.pc = self.narrowed(address)
+        batch.pcs[batch.count - 1] = self.pc
+        return i

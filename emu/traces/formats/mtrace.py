@@ -5,10 +5,9 @@ from typing import ClassVar, Final, final
 
 from mypy_extensions import i64
 
-from emu.traces.allocations import RecordingReader
+from emu.traces.allocations import LogReader
 from emu.traces.reader import Replay
 from emu.traces.text import HEX, SPACE, mostly
-from emu.vm.access import Batch
 
 _RECORD: Final = rb"= (Start|End)|(.* )?([-<]|[+>!] (0x[0-9a-f]+|\(nil\))) +" + HEX
 _ALLOC: Final = 43  # +
@@ -19,7 +18,7 @@ _FAILED: Final = 33  # !
 
 
 @final
-class Mtrace(RecordingReader):
+class Mtrace(LogReader):
     summary: ClassVar[str] = "Allocations, as glibc's mtrace() logs them."
 
     def __init__(self, replay: Replay) -> None:
@@ -30,7 +29,7 @@ class Mtrace(RecordingReader):
     def recognises(sample: bytes) -> bool:
         return mostly(_RECORD, sample)
 
-    def parse_line(self, data: bytes, i: i64, end: i64, batch: Batch) -> None:
+    def parse_line(self, data: bytes, i: i64, end: i64) -> None:
         """From the right, since the caller's file name may hold anything."""
         if data[i] == 61:  # = Start, or = End
             return
@@ -38,24 +37,24 @@ class Mtrace(RecordingReader):
         middle = _word_before(data, i, last)
         sign = _sign(data, middle)
         if sign == _FREE:
-            self.released(batch, self._address(data, last))
+            self.released(self._address(data, last))
         elif sign == _OLD:
             self.old = self._address(data, last)
         else:
-            self._sized(data, _word_before(data, i, middle), middle, last, batch)
+            self._sized(data, _word_before(data, i, middle), middle, last)
 
-    def _sized(self, data: bytes, at: i64, address_at: i64, size_at: i64, batch: Batch) -> None:
+    def _sized(self, data: bytes, at: i64, address_at: i64, size_at: i64) -> None:
         sign = _sign(data, at)
         if (sign != _ALLOC and sign != _NEW and sign != _FAILED) or at == address_at:
             raise self.bad(data, at, "expected an mtrace record such as '+ 0x8049a68 0x14'")
         address = self._address(data, address_at)
         self._whole_word(data, size_at)
         if sign == _FAILED or address == 0:
-            self.failed(batch, self.request())
+            self.failed(self.request())
         elif sign == _ALLOC:
-            self.allocated(batch, address, self.request())
+            self.allocated(address, self.request())
         else:
-            self.resized(batch, self.old, address, self.request())
+            self.resized(self.detach(self.old), address, self.request())
             self.old = 0
 
     def _address(self, data: bytes, i: i64) -> i64:

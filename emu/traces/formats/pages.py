@@ -3,18 +3,29 @@
 
 from typing import ClassVar, final
 
-from emu.traces.formats._numbers import NumberList, is_list
+from emu.traces.columns import BASE_NAMES
+from emu.traces.files import read_sample
+from emu.traces.formats._numbers import NumberList
+from emu.traces.lists import as_list
 from emu.traces.reader import Replay
 
 
 @final
 class Pages(NumberList):
-    summary: ClassVar[str] = "Page numbers, between commas, blanks or line ends. Each is a read."
+    summary: ClassVar[str] = "A list of page numbers or letters. `6W` is a write."
 
     def __init__(self, replay: Replay) -> None:
         super().__init__(replay)
         self.shift = replay.page_shift
+        self.names_pages = True
 
     @staticmethod
     def recognises(sample: bytes) -> bool:
-        return is_list(sample)
+        found = as_list(sample)
+        return found is not None and found.is_one_list and found.unit == "pages"
+
+    def describe(self) -> str:
+        found = as_list(read_sample(self.replay.path, self.replay.skip_lines, 1024))
+        if found is not None and self.base != 16 and found.rows[0][0].isalpha():
+            return "a list of letters for pages, where A is page 0"
+        return f"a list of {BASE_NAMES[self.base]} page numbers"

@@ -10,10 +10,10 @@ from mypy_extensions import i64
 from emu.base.errors import InputError, Place
 from emu.traces.allocations import AllocationReader
 from emu.traces.digits import scan_decimal
-from emu.traces.operations import FEW_BLOCKS, SLOT
+from emu.traces.operations import FEW_BLOCKS, Operations
 from emu.traces.reader import Replay
 from emu.traces.text import NEWLINE, SPACE, content_lines, skip_blanks
-from emu.vm.access import BATCH, Batch
+from emu.vm.access import BATCH
 
 _START: Final = rb"(?i)(\d+\s+){2,4}([ar]\s+\d+\s+\d|f\s+-?\d)|(\d+\s+){4}[ar]\s"
 _LONG_LINE: Final = 32
@@ -30,8 +30,9 @@ class Rep(AllocationReader):
         super().__init__(replay)
         self.header: list[int] = []
         self.n_ids: i64 = -1  # until the header has ended
-        self.n_promised = 0
+        self.n_promised: i64 = 0
         self.n_operations: i64 = 0
+        self.size: i64 = -1  # the last that was read
         self.nulls: set[int] = set()  # the ids that were resized to nothing
         self.coming: Final = vec[i64]([0] * BATCH)
 
@@ -39,20 +40,20 @@ class Rep(AllocationReader):
     def recognises(sample: bytes) -> bool:
         return re.match(_START, b" ".join(content_lines(sample)[:8])) is not None
 
-    def read(self, batch: Batch) -> bool:
+    def read_operations(self, batch: Operations) -> bool:
         if self.live.count > FEW_BLOCKS:
             self._read_ahead()
-        if super().read(batch):
-            return True
+        return super().read_operations(batch)
+
+    def finish(self) -> None:
         if self.n_ids < 0:
             self._end_header()
-        if self.n_operations != self.n_promised and not self.replay.skip_bad:
+        if self.n_operations < self.n_promised and not self.replay.skip_bad:
             message = (
                 f"the header promises {self.n_promised:,} operations, and there are "
-                f"{self.n_operations:,}; copy the trace again, mend the header, or give --skip-bad"
+                f"{self.n_operations:,}; copy the trace again, or mend the header"
             )
             raise InputError(Place(self.replay.path, 1, 1), message)
-        return False
 
     def _read_ahead(self) -> None:
         """Speed: look up the ids of the next lines together, for the sake of the host's caches."""
@@ -60,21 +61,24 @@ class Rep(AllocationReader):
         n: i64 = 0
         end = min(self.end, i + _LONG_LINE * BATCH)
         while n < BATCH and i < end:
-            ids[n] = i64(scan_decimal(data, i + 2)[0] & SLOT)
+            ids[n] = i64(scan_decimal(data, i + 2)[0] & 0xFFFFFFFF)
             n += 1
             while i < end and data[i] != NEWLINE:
                 i += 1
             i += 1
         self.live.get_most(ids)
 
-    def parse(self, data: bytes, i: i64, batch: Batch) -> i64:
+    def parse_operation(self, data: bytes, i: i64) -> i64:
         if self.n_ids < 0 and 48 <= data[i] <= 57:
             i = self._word_end(data, self.decimal(data, i))
             self.header.append(self.request())
         else:
             if self.n_ids < 0:
                 self._end_header()
-            i = self._operation(data, i, batch)
+            if self.n_operations == self.n_promised:  # where the lab's driver stops
+                self.tally.n_ignored += 1
+                return self.skip_line(data, i)
+            i = self._operation(data, i)
             self.n_operations += 1
         if data[i] == NEWLINE:
             self.line += 1
@@ -97,7 +101,7 @@ class Rep(AllocationReader):
         middle = len(self.header) // 2
         self.n_ids, self.n_promised = self.header[middle - 1], self.header[middle]
 
-    def _operation(self, data: bytes, i: i64, batch: Batch) -> i64:
+    def _operation(self, data: bytes, i: i64) -> i64:
         letter: i64 = data[i] | 32
         if (letter != _A and letter != _F and letter != _R) or data[i + 1] > SPACE:
             raise self.bad(data, i, "expected `a ID BYTES`, `r ID BYTES` or `f ID`")
@@ -109,17 +113,20 @@ class Rep(AllocationReader):
         if name >= self.n_ids:
             raise self.bad(data, start, f"the header allows only ids below {self.n_ids}")
         if letter == _F:
-            if not self.freed(batch, name) and name not in self.nulls:
+            if not self.freed(self.detach(name)) and name not in self.nulls:
                 raise self.bad(data, start, "no live block has this id")
             return i
-        i = self._word_end(data, self.decimal(data, skip_blanks(data, i)))
-        if letter == _R and self.value == 0:
-            self.freed(batch, name)
+        i = skip_blanks(data, i)
+        if data[i] != NEWLINE or self.size < 0:  # the lab's driver takes the last for a missing one
+            i = self._word_end(data, self.decimal(data, i))
+            self.size = self.request()
+        if letter == _R and self.size == 0:
+            self.freed(self.detach(name))
             self.nulls.add(name)
         elif letter == _R:
-            self.resized(batch, name, name, self.request())
+            self.resized(self.live.get(name), name, self.size)
         elif self.live.get(name) < 0:
-            self.allocated(batch, name, self.request())
+            self.allocated(name, self.size)
         else:
             raise self.bad(data, start, "a live block already has this id")
         return i

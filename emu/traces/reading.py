@@ -1,0 +1,29 @@
+"""The record of how a trace was read, for a summary."""
+
+from pathlib import Path
+
+from emu.base.events import Record
+from emu.traces.reader import UNLIMITED, Owner, Reader
+from emu.traces.segments import Segments
+from emu.vm.access import kind_name
+
+
+def reading(reader: Reader, format: str, segments: Segments | None = None) -> Record:
+    """`first` has the first few accesses that `segments` has read."""
+    replay = reader.replay
+    window = {"skip": replay.skip, "warmup": replay.warmup, "limit": replay.limit}
+    return {
+        "file": Path(replay.path).name,
+        "format": format,
+        "read_as": reader.describe(),
+        "window": {name: n for name, n in window.items() if 0 < n < UNLIMITED},
+        "first": [_access(reader, *each) for each in segments.first] if segments else [],
+    }
+
+
+def _access(reader: Reader, owner: Owner, address: int, attributes: int) -> Record:
+    record: Record = {"process": owner[0]} if owner[0] else {}
+    record["kind"] = kind_name(attributes)
+    if reader.names_pages:
+        return record | {"page": address >> reader.replay.page_shift}
+    return record | {"address": hex(address)}

@@ -1,0 +1,80 @@
+# compiled
+"""Cut a trace where its thread changes, and where its warm-up ends."""
+
+from typing import Final, final
+
+from mypy_extensions import i64
+
+from emu.traces.reader import Owner, Reader
+from emu.vm.access import Batch, Source
+
+N_FIRST: Final = 8
+
+
+@final
+class Segments(Source):
+    """`advance` turns to the next segment, and `fill` then gives that segment's accesses.
+
+    `close` does nothing, since a backlog closes its stream at the end of each segment.
+    """
+
+    def __init__(self, source: Source, warmup: i64) -> None:
+        self.source: Final = source
+        self.held: Final = Batch()  # read, and not yet given
+        self.more = True
+        self.owner: Owner = ("", "")  # of the segment
+        self.held_owner: Owner = ("", "")
+        self.warming = warmup > 0  # the segment is part of the warm-up
+        self.n_to_warm = warmup
+        self.first: list[tuple[Owner, int, int]] = []  # owner, address and attributes
+
+    def advance(self) -> bool:
+        """False at the end of the trace."""
+        if not self._holds_any():
+            return False
+        self.owner = self.held_owner
+        self.warming = self.n_to_warm > 0
+        return True
+
+    def fill(self, batch: Batch) -> bool:
+        if not self._holds_any() or self.held_owner != self.owner:
+            return False
+        n = self.held.count - self.held.position
+        if self.warming:
+            n = min(n, self.n_to_warm)
+            self.n_to_warm -= n
+        self._give(batch, n)
+        return self.n_to_warm > 0 or not self.warming
+
+    def stop(self) -> None:
+        """Close the trace, and give no more."""
+        self.source.close()
+        self.held.clear()
+        self.more = False
+
+    def _holds_any(self) -> bool:
+        held, source = self.held, self.source
+        while held.position == held.count and self.more:
+            held.clear()
+            self.more = source.fill(held)
+            if isinstance(source, Reader) and source.has_owners:
+                self.held_owner = source.owner
+            for i in range(min(held.count, N_FIRST - len(self.first))):
+                self.first.append((self.held_owner, held.addresses[i], held.attributes[i]))
+        return held.position < held.count
+
+    def _give(self, batch: Batch, n: i64) -> None:
+        held = self.held
+        batch.has_pcs = held.has_pcs
+        if batch.count == 0 and n == held.count and n > N_FIRST:  # speed: trade vectors
+            batch.addresses, held.addresses = held.addresses, batch.addresses
+            batch.attributes, held.attributes = held.attributes, batch.attributes
+            batch.pcs, held.pcs = held.pcs, batch.pcs
+        else:
+            batch.make_room(batch.count + n)
+            for i in range(n):
+                batch.addresses[batch.count + i] = held.addresses[held.position + i]
+                batch.attributes[batch.count + i] = held.attributes[held.position + i]
+                batch.pcs[batch.count + i] = held.pcs[held.position + i]
+        batch.count += n
+        held.position += n
