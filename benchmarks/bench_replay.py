@@ -16,8 +16,8 @@ import emu
 from emu.runs.machine import Machine
 from emu.runs.plan import prepare
 from emu.runs.request import Request, trace_workload
+from emu.traces.cache import TraceCache
 from emu.traces.reader import Reader
-from emu.traces.shelf import Shelf
 from emu.vm.access import BATCH, READ, SIZE_SHIFT
 
 SAMPLE = Path(__file__).parent.parent / "tests/data/vm/sort-200k.lackey.gz"
@@ -74,15 +74,15 @@ def from_din(folder: Path, seed: int) -> Iterator[Row]:
         yield Row(f"10 million din records, `emu.{title}`", rate, "per event", low=low)
 
 
-class InMemory(Shelf):
+class InMemory(TraceCache):
     """Gives ready batches in place of a file's."""
 
     def __init__(self, addresses: list[int]) -> None:
         starts = range(0, len(addresses), BATCH)
         self.blocks = [vec[u64](addresses[start : start + BATCH]) for start in starts]
 
-    def opener(self, reader, replay):
-        return lambda: Blocks(replay, self.blocks)
+    def opener(self, reader):
+        return lambda tally: Blocks(reader.replay, self.blocks)
 
 
 class Blocks(Reader):

@@ -154,7 +154,7 @@ def named(results: Iterable[tuple[str, Result]]) -> dict[str, Result]:
 
 def asks_for_change(arguments: Mapping[str, object], *options: object) -> bool:
     """Whether a trace's arguments, or any of the other options, differ from their defaults."""
-    return any((*options, *arguments.values())) or arguments["split"] is False
+    return any((*options, *arguments.values())) or arguments.get("split") is False
 
 
 def of_runs(runs: Iterable[Result | str | Path], plugins: tuple[Path, ...] = ()) -> Comparison:
@@ -234,20 +234,16 @@ def compare(
     out: str | Path | None = None,
     log: str = "auto",
     logger: "Logger | None" = None,
-    format: str | None = None,
-    only: str | None = None,
-    split: bool | None = None,
-    skip_bad: bool = False,
+    **arguments: object,
 ) -> Comparison:
     """Compare results or run folders; or one scenario or trace, with a column for each `config`.
 
-    Run folders are written only if `out` is given. The last four keywords are for a trace.
+    Run folders are written only if `out` is given. Further keywords are for a trace.
     """
     if len(subjects) == 1 and isinstance(subjects[0], list | tuple):
         subjects = tuple(subjects[0])
     if not subjects or (len(subjects) == 1 and isinstance(subjects[0], Result)):
         raise InputError(Place("emu.compare"), "give two or more runs, or a scenario and configs")
-    arguments = {"format": format, "only": only, "split": split, "skip_bad": skip_bad}
     if len(subjects) > 1:
         if asks_for_change(arguments, config, set, params, case, seed, logger):
             message = "finished runs cannot be changed; give one scenario to run"

@@ -41,9 +41,6 @@ PluginFiles = Annotated[
     Option("--plugin", metavar="FILE.py", help="Load a plug-in, which is named after its file."),
 ]
 CaseName = Annotated[str | None, Option("--case", metavar="NAME", help="Run just this case.")]
-TraceFormat = Annotated[
-    str | None, Option("--format", help="The trace's format, if its content cannot tell.")
-]
 Jobs = Annotated[
     int | None,
     Option("-j", "--jobs", min=1, metavar="N", help="Processes. By default, one a core."),

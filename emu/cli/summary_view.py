@@ -11,6 +11,7 @@ from emu.base.clock import PARTS
 from emu.base.events import AUTO_CAP, Record
 from emu.base.units import counted, format_size, format_time
 from emu.cli.terminal import console, printable, styled
+from emu.cli.trace_view import trace_lines
 from emu.kernel.kernel import ALL_ENDED
 from emu.runs.findings import gathered, leak_text, leaked
 from emu.runs.places import LOGS
@@ -30,6 +31,7 @@ _BOUNDS = {"min": "at least", "max": "at most"}
 def show_summary(result: Result, description: str = "") -> None:
     above = [_headline(result), *first_line(description)]
     below = [
+        *_block(_traces(result.summary.get("traces", []))),
         *_block(_cycles(result.metrics)),
         *_block(_activity(result.metrics, result.config["cpu"]["clock"])),
         *_block(_escapes(result.summary["escapes"])),
@@ -77,6 +79,11 @@ def _output(output: list[str], room: int) -> Iterator[Text]:
         if number == end and len(shown) < len(output):
             yield Text(f"  | ... {len(output) - len(shown):,} more lines, in summary.json", "dim")
         yield styled(("  | ", "dim"), _clipped(line))
+
+
+def _traces(traces: list[Record]) -> Iterator[Text]:
+    for trace in traces[:_MOST_TROUBLE]:
+        yield from (Text(f"  {line}") for line in trace_lines(trace))
 
 
 def _cycles(metrics: Mapping[str, float]) -> Iterator[Text]:

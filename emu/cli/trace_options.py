@@ -27,7 +27,9 @@ _OPTIONS = {
     "only": _text("--only", "data|fetches", "Keep just these."),
     "split": Annotated[
         bool | None,
-        Option("--split/--no-split", help="Whether an access may span pages, or sizes are ignored."),
+        Option(
+            "--split/--no-split", help="Whether an access may span pages, or sizes are ignored."
+        ),
     ],
     "skip_bad": Annotated[
         bool | None, Option("--skip-bad", help="Leave out bad lines, and count them.")

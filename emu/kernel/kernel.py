@@ -90,6 +90,12 @@ class Kernel(Attachments):
             *self.own_threads.values(),
         ]
 
+    def thread_metrics(self) -> dict[str, dict[str, int]]:
+        """Each thread's counters, by its name."""
+        return {
+            t.name: dict(zip(COUNTERS, map(int, t.account), strict=True)) for t in self.threads()
+        }
+
     def metrics(self) -> dict[str, float]:
         accounts = [thread.account for thread in self.threads()]
         found: dict[str, float] = {

@@ -1,19 +1,21 @@
 """Run a plan, and sum up what happened."""
 
 import warnings
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from emu.base import catalog
 from emu.base.blame import blaming
-from emu.base.clock import COUNTERS
 from emu.base.errors import Place
 from emu.base.events import EventLog, Record, Subscription
 from emu.base.host import seldom_collecting
 from emu.kernel.kernel import Kernel
 from emu.runs.foresight import foresee
 from emu.runs.plan import Plan
+from emu.runtime.replay import Replays
 from emu.runtime.shared import RunState
+from emu.runtime.warmup import Warmup
 from emu.scenario.expect import Summary
 from emu.userlib.idle_leaks import check_idle_servers
 
@@ -44,6 +46,7 @@ class Machine:
             if kernel.end == "completed":
                 check_idle_servers(kernel)
         self.log.emit("run.end", {"end": kernel.end, "why": kernel.why})
+        warmup = kernel.attached(Warmup)
         summary: Summary = {
             "format": FORMAT,
             "ok": True,
@@ -52,9 +55,11 @@ class Machine:
             "scenario": plan.name,
             "case": plan.request.case,
             "seed": plan.request.seed,
-            "metrics": dict.fromkeys(catalog.metrics(), 0) | kernel.metrics(),
+            "metrics": dict.fromkeys(catalog.metrics(), 0) | warmup.since(kernel.metrics()),
+            "processes": self._processes(),
             "threads": self._threads(),
             "heaps": kernel.heaps.per_heap(),
+            "traces": kernel.attached(Replays).readings(),
             "output": kernel.attached(RunState).output,
             "escapes": kernel.attached(RunState).escapes,
             "findings": self.log.findings,
@@ -80,22 +85,33 @@ class Machine:
                 error.add_note(f"{self.log.thread} was at line {self.log.line}")
             raise
 
+    def _counters(self) -> dict[str, dict[str, float]]:
+        since = self.kernel.attached(Warmup).since
+        return {name: since(each, name) for name, each in self.kernel.thread_metrics().items()}
+
+    def _processes(self) -> dict[str, Record]:
+        """The sums over each one's threads, in order of creation."""
+        counters, sums = self._counters(), defaultdict[str, Counter[str]](Counter)
+        for user in self.kernel.lifecycle.threads.values():
+            sums[user.process.name].update(counters[user.name])
+        return {name: {"metrics": dict(metrics)} for name, metrics in sums.items()}
+
     def _threads(self) -> dict[str, Record]:
         lifecycle = self.kernel.lifecycle
-        accounts = {thread.name: thread.account for thread in self.kernel.threads()}
+        counters = self._counters()
         threads: dict[str, Record] = {}
-        for image in (thread for process in self.plan.images for thread in process.threads):
+        for image in lifecycle.thread_images.values():
             ending, user = lifecycle.endings[image.name], lifecycle.threads.get(image.name)
             threads[image.name] = {
                 "exit": (user.exit if user else ending.exit).record(),
                 "started": user is not None,
-                "metrics": dict(zip(COUNTERS, accounts.get(image.name, ()), strict=False)),
+                "metrics": counters.get(image.name, {}),
             }
         for thread in self.kernel.own_threads.values():
             threads[thread.name] = {
                 "exit": {"type": "pending", "reason": 0, "category": ""},
                 "started": True,
-                "metrics": dict(zip(COUNTERS, thread.account, strict=True)),
+                "metrics": counters[thread.name],
             }
         return threads
 

@@ -24,7 +24,7 @@ from emu.scenario.hints import checked_outline
 from emu.scenario.schema import Case, Scenario, with_processes
 from emu.scenario.submission import answers, with_program
 from emu.scenario.unit import Program
-from emu.traces.shelf import Shelf
+from emu.traces.cache import TraceCache
 
 _NOT_RUN = ("description", "params", "expect", "cases")
 
@@ -57,7 +57,7 @@ def each_case(request: Request) -> list[Request]:
 
 
 @seldom_collecting()
-def prepare(request: Request, shelf: Shelf | None = None) -> Plan:
+def prepare(request: Request, trace_cache: TraceCache | None = None) -> Plan:
     """Raises InputError for any mistake, but for one inside a trace, which is read as it runs."""
     document = _document(request.workload)
     case = _chosen_case(request)
@@ -65,7 +65,7 @@ def prepare(request: Request, shelf: Shelf | None = None) -> Plan:
     settings = _settings(document, case, request, params)
     scenario = Scenario.read(document, settings.context)
     program = Program(scenario, settings, request.workload.folder)
-    program.shelf = shelf or program.shelf
+    program.trace_cache = trace_cache or program.trace_cache
     plugins = settings.context.plugins
     with blaming(plugins.foreign):
         images = compile_processes(program, document)

@@ -37,6 +37,7 @@ class Result:
         self.end: str = summary["end"]
         self.metrics: dict[str, float] = summary["metrics"]
         self.threads: dict[str, Record] = summary["threads"]
+        self.processes: dict[str, Record] = summary.get("processes", {})
         self.output: list[str] = summary["output"]
         self.findings: list[Record] = summary["findings"]
         self.folder = source.path if isinstance(source, RunFolder) else None

@@ -1,11 +1,8 @@
 """Replay traces: each access in its own thread and address space, in the order of the file."""
 
-from functools import partial
-
 from emu.base.errors import GuestError
 from emu.base.events import Record
 from emu.kernel.kernel import Kernel
-from emu.kernel.process import exits
 from emu.kernel.process.process import Process, UserThread
 from emu.kernel.sched.thread import Activity, Wait
 from emu.runtime.heap_stream import HeapStream
@@ -78,6 +75,7 @@ class _Turns:
         self.stream = stream  # of each segment in turn
         self.traced = Traced(host)
         self.threads: dict[Owner, UserThread] = {}
+        self.followers: list[UserThread] = []  # all but the host, once they have begun
         self.processes: dict[str, Process] = {}
         self.warming = segments.warming
         self.over = False
@@ -85,14 +83,13 @@ class _Turns:
 
     def lead(self) -> Activity:
         host, lifecycle = self.host, self.kernel.lifecycle
-        stop = partial(self._stop, host)
-        host.on_exit.append(stop)
+        host.on_exit.append(self._stop)
         if self.segments.advance():
             self.threads[self.segments.owner] = host
             self.processes[self.segments.owner[0]] = host.process
             yield from self._take_turns(host)
-        host.on_exit.remove(stop)
-        self._stop(host)
+        host.on_exit.remove(self._stop)
+        self._stop()
         for user in self.threads.values():
             if user is not host:
                 yield from lifecycle.join(host.thread, lifecycle.endings[user.name])
@@ -100,7 +97,8 @@ class _Turns:
             raise self.error
 
     def _follow(self, user: UserThread) -> Activity:
-        user.on_exit.append(partial(self._stop, user))
+        self.followers.append(user)
+        user.on_exit.append(self._stop)
         while not self.over and self.threads.get(self.segments.owner) is not user:
             self.kernel.scheduler.block(user.thread, _TURN)
             yield
@@ -137,12 +135,12 @@ class _Turns:
         self.threads[owner] = user = yield from start
         self.processes[owner[0]] = user.process
 
-    def _stop(self, cause: UserThread) -> None:
+    def _stop(self) -> None:
         """The trace has ended, or one of its threads has. The others then end too."""
         if self.over:
             return
         self.over = True
         self.segments.stop()
-        for user in self.threads.values():
-            if user is not cause and user.exit is exits.PENDING and user.thread.wait is _TURN:
+        for user in (self.host, *self.followers):
+            if user.thread.wait is _TURN:
                 self.kernel.scheduler.wake(user.thread)

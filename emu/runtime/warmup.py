@@ -18,7 +18,7 @@ class Warmup:
     def __init__(self, kernel: Kernel) -> None:
         self.kernel = kernel
         self.totals: Mapping[str, float] = {}
-        self.threads: dict[str, Mapping[str, float]] = {}
+        self.threads: Mapping[str, Mapping[str, float]] = {}
 
     def end(self) -> None:
         kernel, now = self.kernel, int(self.kernel.scheduler.now())

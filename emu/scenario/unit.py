@@ -12,7 +12,7 @@ from emu.runtime.frame import Procedure
 from emu.scenario.schema import Scenario, ThreadSpec
 from emu.scenario.uses import Use
 from emu.scenario.vocabulary import vocabulary
-from emu.traces.shelf import Shelf
+from emu.traces.cache import TraceCache
 
 
 class Program:
@@ -22,7 +22,7 @@ class Program:
         self.scenario = scenario
         self.settings = settings
         self.folder = folder  # that its paths are relative to
-        self.shelf = Shelf()  # finds and opens its traces
+        self.trace_cache = TraceCache()  # finds and opens its traces
         self.traces: dict[Path, None] = {}
         self.spawned: set[str] = set()  # threads and processes that a `spawn` names
         self.compiled: set[str] = set()  # procedures and classes that some process uses

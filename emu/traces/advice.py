@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from emu.traces.columns import BASE_NAMES, OPS, fields, surely_hex
@@ -36,9 +36,10 @@ def readings(sample: bytes) -> tuple[str, list[Reading]]:
         return "these numbers may be byte addresses or page numbers", [*_as_list(listed, "they")]
     if listed.n_columns:
         problem, found = _as_table(sample)
-        numbers_only = all(_NUMBER.fullmatch(each) for each in listed.references)
-        return problem, [*found, *[*_as_list(listed, "all the numbers")][:numbers_only]]
-    found = [*_after_header(sample, listed), *_as_list(listed, "all the numbers")]
+        if len(listed.rows) < 4 or listed.n_columns > 3:
+            found += islice(_as_list(listed, "all the numbers"), not listed.title)
+        return problem, found
+    found = [*_after_header(sample, listed), next(_as_list(listed, "all the numbers"))]
     return "a line that is unlike the rest may be a header, and not part of the list", found
 
 
@@ -71,7 +72,7 @@ def _units(numbers: list[bytes]) -> list[tuple[str, int, str]]:
     elif not all(number.isdigit() for number in numbers):
         found = [("address", 16), ("page", 16)]
     elif width >= 8 and not b"".join(numbers).strip(b"01"):
-        found = [("address", 2), ("address", 16)]
+        found = [("address", 2), ("address", 16)][: 1 + (width <= 16)]
     elif padded or width >= 7:
         found = [("address", 10), ("address", 16), ("page", 10 * padded)]
     else:

@@ -41,6 +41,9 @@ class AllocationReader(TextReader):
         self.operations = Operations()  # the batch that is being filled
         self.n_to_skip: i64 = replay.skip
 
+    def describe(self) -> str:
+        return "allocations, and none of the program's own accesses"
+
     def parse_operation(self, data: bytes, i: i64) -> i64:
         """Take the record that starts at `data[i]`, and return where it ends."""
         raise NotImplementedError

@@ -2,7 +2,7 @@ import tracemalloc
 from contextlib import closing
 from pathlib import Path
 
-from emu.traces.blocks import Blocks, write_blocks
+from emu.traces.blocks import AccessBlocks, write_accesses
 from emu.vm.access import READ, Batch, Source
 
 TOP = 2**64 - 1
@@ -21,10 +21,10 @@ class Descending(Source):
 
 def test_blocks_come_back_in_order_and_in_constant_memory():
     with open("blocks", "wb") as file:
-        write_blocks(Descending(), file)
+        write_accesses(Descending(), file)
     batch, n = Batch(), 0
     tracemalloc.start()
-    with closing(Blocks(Path("blocks"))) as blocks:
+    with closing(AccessBlocks(Path("blocks"))) as blocks:
         while blocks.fill(batch):
             assert batch.addresses[0] == TOP - n - 1
             n += batch.count

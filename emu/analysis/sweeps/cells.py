@@ -14,7 +14,7 @@ from emu.runs.machine import Machine
 from emu.runs.places import claim
 from emu.runs.plan import Plan, prepare
 from emu.runs.recording import record
-from emu.traces.shelf import SharedShelf, Shelf
+from emu.traces.cache import DiskTraceCache, TraceCache
 
 if TYPE_CHECKING:
     from structlog.typing import FilteringBoundLogger as Logger
@@ -37,14 +37,14 @@ def run_cell(
     home: Path | None = None,
     logger: "Logger | None" = None,
 ) -> Outcome:
-    """`parsed` and `copies` are as `SharedShelf` takes them.
+    """`parsed` and `copies` are as `DiskTraceCache` takes them.
 
     A cell that logs gets a run folder within `home`, the sweep's folder.
     """
     stored = {}
     others = forwarding.subscriptions(logger, cell.log or "all", cell=_named(cell))
     try:
-        plan = plan_of(cell, SharedShelf(parsed, copies))
+        plan = plan_of(cell, DiskTraceCache(parsed, copies))
         stamp = stamp_of(plan)
         if home is None or cell.log is None:
             summary = Machine(plan, others).run()
@@ -74,10 +74,10 @@ def run_cell(
     return Outcome(_named(cell) | outcome | stored, stamp)
 
 
-def plan_of(cell: Cell, shelf: Shelf | None = None) -> Plan:
+def plan_of(cell: Cell, cache: TraceCache | None = None) -> Plan:
     """A mistake in a varied value is placed at its `--vary`."""
     try:
-        return prepare(cell.request, shelf)
+        return prepare(cell.request, cache)
     except InputError as error:
         option, _, name = error.place.file.partition(" ")
         key = {"--set": name, "--param": f"params.{name}"}.get(option, option.removeprefix("--"))

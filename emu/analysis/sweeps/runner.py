@@ -15,7 +15,7 @@ from emu.analysis.sweeps.result import Sweep
 from emu.base.errors import InputError, Place
 from emu.runs import api
 from emu.runs.request import Request
-from emu.traces.shelf import SharedShelf
+from emu.traces.cache import DiskTraceCache
 
 if TYPE_CHECKING:
     from structlog.typing import FilteringBoundLogger as Logger
@@ -123,15 +123,15 @@ def _run_here(
     cells: list[Cell], jobs: int | None, home: Path | None, logger: "Logger | None"
 ) -> Generator[tuple[int, Outcome], None, None]:
     with TemporaryDirectory(prefix="emu-") as scratch:
-        shelf = SharedShelf(Path(scratch))
+        cache = DiskTraceCache(Path(scratch))
         for cell in cells[:_POINTS_SAMPLED]:
             try:
-                plan_of(cell, shelf)
+                plan_of(cell, cache)
             except InputError:
                 continue
-            shelf.parse_now()
+            cache.parse_now()
             break
-        work = partial(run_cell, parsed=shelf.folder, home=home, logger=logger)
+        work = partial(run_cell, parsed=cache.folder, home=home, logger=logger)
         yield from map_as_done(work, cells, jobs if logger is None else 1, died)
 
 

@@ -17,6 +17,7 @@ from emu.runs.places import INCOMPLETE, claim, runs_within
 from emu.runs.request import any_workload, is_stream, spool
 
 
+@t.reads_traces
 def command(
     subjects: Annotated[
         list[str], typer.Argument(metavar="RUN RUN... | SCENARIO | TRACE", show_default=False)
@@ -53,10 +54,8 @@ def command(
     settings: o.Settings = None,
     params: o.Params = None,
     case: o.CaseName = None,
-    format: o.TraceFormat = None,
-    only: t.Only = None,
-    split: t.Split = None,
-    skip_bad: t.SkipBad = False,
+    *,
+    reading: t.Reading,
     seed: o.Seed = 0,
     log: o.Log = "auto",
     out: o.Out = None,
@@ -69,9 +68,8 @@ def command(
     event_file.globs(kinds or "*", "--event")
     if len(subjects) == 1 and not configs and len(runs := runs_within(subjects[0])) > 1:
         subjects = list(map(str, runs))
-    arguments = {"format": format, "only": only, "split": split, "skip_bad": skip_bad}
     if len(subjects) > 1:
-        if asks_for_change(arguments, configs, settings, params, case, seed):
+        if asks_for_change(reading, configs, settings, params, case, seed):
             message = "stored runs cannot be changed; give one scenario or trace to run with -c"
             raise InputError(Place("emu compare"), message)
         comparison = of_runs(subjects, tuple(plugins or ()))
@@ -79,7 +77,7 @@ def command(
         if subjects[0] == "latest" or Path(subjects[0]).is_dir():
             raise InputError(Place(subjects[0]), "give another run folder to compare it with")
         subject = _kept(subjects[0], out) if is_stream(subjects[0]) else subjects[0]
-        workload = any_workload(subject, tuple(plugins or ()), **arguments)
+        workload = any_workload(subject, tuple(plugins or ()), **reading)
         request = o.request(workload, configs, settings, params, seed, plugins, case)
         comparison = of_configs(request, out, log, store=True)
     tripped = [each for gate in gates for each in gate.trips(comparison)]

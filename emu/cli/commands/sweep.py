@@ -18,6 +18,7 @@ from emu.cli.terminal import note, print_json
 from emu.runs.request import any_workload
 
 
+@t.reads_traces
 def command(
     subject: Annotated[str, Argument(metavar="SCENARIO|TRACE", show_default=False)],
     vary: Annotated[
@@ -45,10 +46,8 @@ def command(
     settings: o.Settings = None,
     params: o.Params = None,
     case: o.CaseName = None,
-    format: o.TraceFormat = None,
-    only: t.Only = None,
-    split: t.Split = None,
-    skip_bad: t.SkipBad = False,
+    *,
+    reading: t.Reading,
     seed: o.Seed = 0,
     log: Annotated[
         str,
@@ -71,8 +70,7 @@ def command(
         for name in filter(None, names or ()):
             if name not in catalog.metrics():
                 raise InputError(Place(option), unknown("metric", name, catalog.metrics()))
-    arguments = {"format": format, "only": only, "split": split, "skip_bad": skip_bad}
-    workload = any_workload(subject, tuple(plugins or ()), **arguments)
+    workload = any_workload(subject, tuple(plugins or ()), **reading)
     request = o.request(workload, configs, settings, params, seed, plugins, case)
     if scheduler:
         logging.disable()  # Dask logs a traceback for what emu reports in a line

@@ -32,14 +32,22 @@ class Lifecycle:
 
     def boot(self, images: list[ProcessImage]) -> None:
         for image in images:
-            self.images[image.name] = image
-            self.thread_images |= {thread.name: thread for thread in image.threads}
-            for name in (image.name, *(thread.name for thread in image.threads)):
-                self.endings[name] = Ending(name)
+            self.register(image)
             self.kernel.vm.frames.preset.update(image.preset.values())
         for image in images:
             if image.start is not None:
                 self._start_later(image.start, None, image.threads[0], image)
+
+    def register(self, image: ProcessImage) -> None:
+        """Make a process known, with its threads, so that they can be created and waited for."""
+        self.images[image.name] = image
+        self.endings[image.name] = Ending(image.name)
+        for thread in image.threads:
+            self.register_thread(thread)
+
+    def register_thread(self, image: ThreadImage) -> None:
+        self.thread_images[image.name] = image
+        self.endings[image.name] = Ending(image.name)
 
     def create_process(self, image: ProcessImage, suspended: bool = False) -> Process:
         """A job for the kernel server. The threads that start with the process are made too."""

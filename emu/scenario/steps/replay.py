@@ -61,7 +61,9 @@ class ReplayStep(Step):
 
     def run(self, task: Task) -> None:
         if self.addresses is None:
-            task.begin(task.kernel.attached(Replays).play(task, self.reader, self.format, self.open))
+            task.begin(
+                task.kernel.attached(Replays).play(task, self.reader, self.format, self.open)
+            )
             return
         for address in self.addresses:
             task.backlog.access(address, 1, READ)

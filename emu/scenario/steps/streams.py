@@ -73,5 +73,3 @@ class Touch(Step):
         touches = Touches(start, stride, count, self.writes, pattern)
         task.run_state.accesses.foresee(count)
         task.backlog.stream(Metered(task.run_state.accesses, touches))
-
-

@@ -16,7 +16,12 @@ from emu.vm.access import BATCH, FETCH, READ, SIZE_SHIFT, WRITE, Batch
 _RECORD: Final = rb"(?im)^[ \t]*[ILSM][ \t]+" + HEX + rb"[ \t]*,[ \t]*\d"
 _LIKE_RECORD: Final = re.compile(rb"(?i)[0-9a-f]{4},|,\s*\d+\W*$|^\W*[ILSM]\W+(?:0x)?[0-9a-f]+")
 _ALL: Final = 0xFFFFFFFFFFFFFFFF
-_KINDS: Final = {ord("i"): FETCH | ONE_INSTRUCTION, ord("l"): READ, ord("s"): WRITE, ord("m"): WRITE}
+_KINDS: Final = {
+    ord("i"): FETCH | ONE_INSTRUCTION,
+    ord("l"): READ,
+    ord("s"): WRITE,
+    ord("m"): WRITE,
+}
 
 
 def _usual_starts() -> vec[i64]:
