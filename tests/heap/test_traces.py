@@ -171,6 +171,34 @@ def test_a_request_that_fails_ends_the_replay_and_says_why(cli):
     assert done.returncode == 1
     message = json.loads(done.stdout)["problems"][0]["message"]
     assert "request 2: heap trace/main has no room for 2,000,000,000 bytes" in message
+    assert "heap.max is 512 MiB, and can be 1 GiB at most" in message
+
+
+def test_a_huge_request_is_reported_as_it_was_made():
+    result = emu.replay(saved(f"1 1\na 0 {1 << 50}\n"))
+    assert f"no room for {1 << 50:,} bytes" in result.summary["problems"][0]["message"]
+
+
+@pytest.mark.parametrize(
+    ("lines", "expected", "leaked"),
+    [
+        (["realloc(0xA0,0)realloc() with size 0", " = 0x0"], (1, 0, 1, 0), 0),
+        (["realloc(0xA0,0)malloc(5) = 0xC0", "free(0xA0)", " = 0"], (2, 0, 1, 0), 5),
+        (["malloc_usable_size(0x0)free(0xA0)"], (1, 0, 1, 0), 0),
+        (["malloc(5)malloc_usable_size(0xA0) = 8", " = 0xC0"], (2, 0, 0, 0), 13),
+        (["malloc_usable_size(0xA0)realloc(0xA0,5) = 8", " = 0xC0"], (1, 1, 0, 0), 5),
+        (["realloc(0xA0,9)malloc(5) = 0xA0", " = 0xC0", "free(0xA0)"], (2, 1, 1, 0), 9),
+        (["realloc(0x0,5)free(0xA0)", "malloc(5) = 0xC0"], (2, 0, 1, 0), 5),
+        (["realloc(0x0,5)malloc(5) = 0xC0", " = 0xE0"], (3, 0, 0, 0), 18),
+        (["calloc(2,3)malloc(5)free(0xA0)", " = 0xC0", " = 0xE0", "free(0xC0)"], (3, 0, 2, 0), 5),
+        (["realloc(0xA0,99) = 0x0", "free(0xA0)"], (1, 0, 1, 1), 0),
+    ],
+)
+def test_valgrind_calls_that_are_cut_into(lines, expected, leaked):
+    text = "".join(f"--7-- {line}\n" for line in ["malloc(8) = 0xA0", *lines])
+    metrics, _ = replay(saved(text))
+    assert (counts(metrics), metrics["heap.leaked_bytes"]) == (expected, leaked)
+    assert metrics["trace.ignored_records"] == 0
 
 
 def test_leftovers_make_one_finding():

@@ -20,8 +20,9 @@ from emu.base.host import is_compiled
 from emu.base.plugins import Plugins
 from emu.traces.detect import detect_format
 from emu.traces.digits import scan_decimal, scan_hex
+from emu.traces.operations import Operations
 from emu.traces.reader import FORMATS, KINDS, Replay
-from emu.vm.access import SIZE_SHIFT, Batch, kind_name
+from emu.vm.access import FIELD_MASK, INSTRUCTIONS_SHIFT, SIZE_SHIFT, Batch, kind_name
 
 PLUGINS = Plugins()
 
@@ -30,7 +31,11 @@ def read_all(data, format, bits=48, **options):
     """Gives the accesses, as (kind, address, size), and the counts of what was left out."""
     Path("t").write_bytes(data)
     batch, more, found = Batch(), True, []
+    if format == "table":
+        options = {"columns": ("-", "op", "address", "size", "pc"), "base": 16} | options
     with closing(PLUGINS.find(FORMATS, format)(Replay("t", bits, 12, **options))) as reader:
+        while reader.allocates and more:
+            more = reader.read_operations(Operations())
         while more:
             batch.clear()
             more = reader.fill(batch)
@@ -59,6 +64,7 @@ CLEAN = {
         [("f", 0x408ED4, 4), ("r", 0x10019D94, 4), ("w", 0x7FFEBAC8, 4), ("r", 8, 4)],
     ),
     "rw": (b"0041f7a0 R\n13f5e2c W\n", [("r", 0x41F7A0, 1), ("w", 0x13F5E2C, 1)]),
+    "pin": (b"0x401200: R 0x7ffd10\n0x401204: W 0xa8\n", [("r", 0x7FFD10, 1), ("w", 0xA8, 1)]),
     "pages": (b"7\n0\n12\n", [("r", 0x7000, 1), ("r", 0, 1), ("r", 0xC000, 1)]),
     "addresses": (b"16916\n123456789012\n", [("r", 16916, 1), ("r", 123456789012, 1)]),
 }
@@ -76,6 +82,8 @@ SAVED = {
     "commas": lambda data: b"".join(b",".join(x.split()) + b",\n" for x in data.splitlines()),
     "messages": lambda data: b"==7== Lackey\n" * 40 + data + b"--7-- x\n**7** y\n==7== Exit\n",
     "comments": lambda data: "# 注释\n".encode() + data.replace(b"\n", b" # why\n"),
+    "UTF-16": lambda data: data.decode().encode("utf-16"),
+    "no-break spaces": lambda data: data.replace(b" ", "\u00a0".encode()),
     "gzip": gzip.compress,
     "xz": lzma.compress,
     "bzip2": bz2.compress,
@@ -87,7 +95,7 @@ SAVED = {
 def test_a_file_as_people_save_it(format, way):
     data, expected = CLEAN[format]
     assert accesses(SAVED[way](data), format) == expected
-    if format != "addresses" and (format, way) != ("lackey", "commas"):
+    if format != "addresses" and (format, way) not in (("lackey", "commas"), ("pin", "commas")):
         assert detected(SAVED[way](data)) == format
 
 
@@ -167,6 +175,7 @@ BAD = {
     "lackey": b" L 210,1x",
     "din": b"0 12g4",
     "rw": b"0041f7a0 Read",
+    "pin": b"0x401200: R",
     "pages": b"12x",
     "addresses": b"00400000",
 }
@@ -239,12 +248,12 @@ def test_champsim(format, record):
 @pytest.mark.parametrize(
     ("data", "message"),
     [
-        (b"2 40\n0 12\n", "more than one format fits.* din, pages"),
-        (b"16916\n62493\n", "byte addresses or page numbers.* addresses, pages"),
+        (b"2 40\n0 12\n", "several fields"),
+        (b"16916\n62493\n", "(?s)byte addresses or page numbers.*--format pages.*--format addr"),
         (b"\n\n", "no records"),
         (b"==1== Lackey, an example Valgrind tool\n", "--trace-mem=yes"),
         (b"==1== Memcheck, a memory error detector\n", "--trace-malloc=yes"),
-        (" L 10,4\n".encode("utf-16"), "UTF-16"),
+        (" L 10,4\n".encode("utf-16-le"), "save it as text"),
         (b"Dear reader,\n", "cannot tell"),
         (gzip.compress(b" L 10,4\n" * 99, mtime=0)[:-12], "damaged or cut short"),
     ],
@@ -276,6 +285,8 @@ def outcome(data, format, **options):
 SAMPLES = {format: data for format, (data, _) in CLEAN.items()} | {
     "champsim": STANDARD * 3,
     "champsim_cloudsuite": CLOUD * 3,
+    "oracle_general": struct.pack("<IQIq", 1, 7, 512, -1) * 3,
+    "table": b"x R 1f 4 0x400\n7,WRITE,0x2000,16,404,more\nab 0 10: 1 9\n",
     "rep": b"2\n5\na 0 8\na 1 200\nr 0 64\nf 1\nr 0 0\n",
     "mtrace": b"= Start\n@ a:[0x1] + 0xa0 0x8\n< 0xa0\n> 0xc0 0x20\n! 0xc0 0x9\n- 0xc0\n",
     "valgrind": b"--7-- calloc(2,4) = 0xA0\n--7-- realloc(0xA0,9) = 0xC0\n--7-- free(0xC0)\n",
@@ -295,7 +306,7 @@ def test_damage_gives_records_or_an_input_error(format):
             data[at : at + rng.randrange(2)] = rng.choice(pieces)
         options = {"bits": rng.choice([32, 48, 64]), "skip_bad": rng.random() < 0.5}
         found = outcome(bytes(data), format, **options)
-        if format in CLEAN:
+        if format in CLEAN or format == "table":
             indented = b"".join(b"\t" + line for line in data.splitlines(True))
             assert outcome(indented, format, **options) == found, data
         elif PLUGINS.find(FORMATS, format).allocates and not isinstance(found, int):
@@ -331,3 +342,62 @@ def test_a_format_is_found_after_a_long_banner(record, format):
 def test_a_wide_address_is_quoted_as_written():
     with pytest.raises(InputError, match="address 0x1ffeffffc8 needs 37 bits"):
         accesses(b"I  1ffeffffc8,4\n", "lackey", bits=32)
+
+
+@pytest.mark.parametrize(
+    ("format", "line"),
+    [
+        ("lackey", b"I  ffffffffff600000,1\n"),
+        ("rw", b"ffffffffff600000 R\n"),
+        ("addresses", b"%d\n" % 0xFFFFFFFFFF600000),
+        ("champsim", struct.pack("<Q56x", 0xFFFFFFFFFF600000)),
+    ],
+)
+def test_a_sign_extended_address_fits(format, line):
+    assert accesses(line, format)[0][1] == 0xFFFFFF600000
+    assert accesses(line, format, bits=64)[0][1] == 0xFFFFFFFFFF600000
+
+
+def test_an_address_that_extends_a_higher_bit_does_not_fit():
+    with pytest.raises(InputError, match="needs 49 bits"):
+        accesses(b"ffff7fffffff0000 R\n", "rw")
+
+
+@pytest.mark.parametrize("indent", [b"", b" "], ids=["fast", "tolerant"])
+@pytest.mark.parametrize(
+    ("line", "columns", "base", "expected"),
+    [
+        (b"12 store 0x1F 16 9", "-,op,address,size", 10, ("w", 31, 16)),
+        (b"10:00:01,,I,101", "-,-,op,address", 2, ("f", 5, 1)),
+        (b'"a, b";"17";"1"', "-,page,op", 10, ("w", 17 << 12, 1)),
+        (b"17\tREAD # why", "page,op", 16, ("r", 0x17 << 12, 1)),
+        (b"0x400: 0 4095", "pc,op,address", 10, ("r", 4095, 1)),
+    ],
+)
+def test_a_table(line, columns, base, expected, indent):
+    data = b"name,and,more\n" + (indent + line + b"\n") * 2
+    assert accesses(data, "table", columns=tuple(columns.split(",")), base=base) == [expected] * 2
+
+
+LACKEY = b"I  400,2\nI  402,4\n L 10,8\n S 20,16\n\tI 406,1\n M 30,4\n"
+
+
+@pytest.mark.parametrize(
+    ("format", "data", "options", "expected"),
+    [
+        ("lackey", LACKEY, {}, "400:1 402:1 402:0 402:0 406:1 406:0"),
+        ("lackey", LACKEY, {"kinds": KINDS["data"], "split": False}, "402:2 402:0 406:1"),
+        ("lackey", LACKEY, {"skip": 3, "limit": 2}, "402:0 406:1"),
+        ("champsim", STANDARD, {}, "400:1 400:0 400:0 400:0"),
+        ("pin", b"0x400: R 0x10\n 0x404: W 0x20\n", {}, "400:0 404:0"),
+        ("table", b"10 400\n", {"columns": ("page", "pc"), "base": 16}, "400:0"),
+    ],
+)
+def test_program_counters_and_instructions(format, data, options, expected):
+    Path("t").write_bytes(data)
+    batch = Batch()
+    with closing(PLUGINS.find(FORMATS, format)(Replay("t", 48, 12, **options))) as reader:
+        reader.fill(batch)
+    counts = [word >> INSTRUCTIONS_SHIFT & FIELD_MASK for word in batch.attributes]
+    assert batch.has_pcs
+    assert " ".join(f"{batch.pcs[i]:x}:{counts[i]}" for i in range(batch.count)) == expected

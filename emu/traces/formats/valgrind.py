@@ -27,7 +27,7 @@ _LAST: Final = 3
 _PRODUCT: Final = 4
 _RESIZE: Final = 5
 _QUERY: Final = 6
-_LEAST_ARGUMENTS: Final = (0, 1, 1, 1, 2, 2, 0)
+_LEAST_ARGUMENTS: Final = (0, 1, 1, 1, 2, 2, 1)
 _FUNCTIONS: Final = {
     **dict.fromkeys([b"free", b"cfree", b"free_sized", b"free_aligned_sized"], _FREE),
     **dict.fromkeys([b"_Zdl", b"_Zda", b"__builtin_delete", b"__builtin_vec_delete"], _FREE),
@@ -36,7 +36,7 @@ _FUNCTIONS: Final = {
     **dict.fromkeys([b"memalign", b"posix_memalign", b"aligned_alloc"], _LAST),
     **dict.fromkeys([b"realloc", b"reallocarray", b"reallocf"], _RESIZE),
     b"calloc": _PRODUCT,
-    **dict.fromkeys([b"malloc_usable_size", b"mallinfo", b"mallinfo2"], _QUERY),
+    b"malloc_usable_size": _QUERY,
 }
 _MOST_CALLS: Final = 500  # under way at once: valgrind's limit on threads
 
@@ -119,7 +119,7 @@ class Valgrind(LogReader):
             i += 1
         name = data[start : start + 4] if data[start + 1] == 90 else data[start:i]  # _Z...
         function: i64 = _FUNCTIONS.get(name, _OTHER)
-        if function == _OTHER or data[i] != 40:
+        if function == _OTHER or data[i] != 40 or data[i + 1] == 41:  # as in `realloc() with size 0`
             return end
         i = self._arguments(data, i + 1, _LEAST_ARGUMENTS[function])
         self.last = None
