@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from emu.analysis import divergence, remarks
-from emu.analysis.headlines import memory_metric
+from emu.analysis.headlines import memory_metric, on_allocators_own
 from emu.base.clock import PARTS
 from emu.base.errors import InputError, Place
 from emu.base.events import Record
@@ -77,8 +77,9 @@ class Comparison:
 
     @property
     def warnings(self) -> list[str]:
-        """How the runs' work differs, so that the settings alone do not explain their results."""
-        return remarks.on_workloads(self.results, self.params)
+        """How the runs' work differs, and what their figures leave out."""
+        own = on_allocators_own(run.metrics for run in self.results.values())
+        return [*remarks.on_workloads(self.results, self.params), *own]
 
     def first_difference(self, kinds: str | None = None) -> dict[str, Record | None]:
         """For each later run, the first event at which it parts from the first run, if it does."""

@@ -58,6 +58,15 @@ def memory_metric(runs: Sequence[Mapping[str, float]]) -> str:
     return HEAP if only_requests and len({metrics[HEAP] for metrics in runs}) > 1 else MEMORY
 
 
+def on_allocators_own(runs: Iterable[Mapping[str, float]]) -> list[str]:
+    """A remark, if any of these runs did nothing but replay an allocation trace."""
+    if not any(metrics.get("trace.heap_operations") and metrics["steps"] <= 1 for metrics in runs):
+        return []
+    return [
+        "TLB and fault figures are the allocator's own: the trace has none of the program's accesses"
+    ]
+
+
 def about(metric: str) -> catalog.Metric:
     """A stored run may have a metric that this release does not."""
     return catalog.metrics().get(metric, catalog.Metric("count", ""))

@@ -7,6 +7,7 @@ from typing import Any
 
 from rich.text import Text
 
+from emu.analysis.headlines import on_allocators_own
 from emu.base.clock import PARTS
 from emu.base.events import AUTO_CAP, Record
 from emu.base.units import counted, format_size, format_time
@@ -130,6 +131,9 @@ def _activity(m: Mapping[str, Any], hz: int) -> Iterator[Text]:
     }
     if m.get("gc.pause_max"):
         rows["gc"].append(f"longest pause {format_time(m['gc.pause_max'], hz)}")
+    if on_allocators_own([m]):
+        for title in ("accesses", "tlb", "itlb", "l2_tlb", "paging"):
+            rows[title] += ["the allocator's own"] * bool(rows[title])
     for title, facts in rows.items():
         if facts:
             yield Text(f"  {title:<9}{', '.join(facts)}")

@@ -10,7 +10,7 @@ import jinja2
 from markupsafe import Markup
 
 import emu
-from emu.analysis.headlines import about, metric_text
+from emu.analysis.headlines import about, metric_text, on_allocators_own
 from emu.base.units import counted, format_size
 
 MAX_PAGE_BYTES = 9_500_000
@@ -33,6 +33,7 @@ def _environment() -> jinja2.Environment:
     )
     environment.filters |= {"size": format_size, "hex": hex, "clip": clip, "figure": figure}
     environment.globals |= {
+        "on_allocators_own": on_allocators_own,
         "version": emu.__version__,
         "static": lambda name: Markup((_HERE / "static" / name).read_text("utf-8")),
         "script_data": script_data,

@@ -42,7 +42,7 @@ class AllocationReader(TextReader):
         self.n_to_skip: i64 = replay.skip
 
     def describe(self) -> str:
-        return "allocations, and none of the program's own accesses"
+        return "allocations only, so its TLB and fault figures are the allocator's own"
 
     def parse_operation(self, data: bytes, i: i64) -> i64:
         """Take the record that starts at `data[i]`, and return where it ends."""

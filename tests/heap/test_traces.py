@@ -2,6 +2,7 @@
 
 import gzip
 import hashlib
+import html
 import json
 import random
 from pathlib import Path
@@ -235,3 +236,18 @@ def test_so_many_live_blocks_that_the_reader_and_the_heap_read_ahead(allocator):
     settings = {"heap.allocator": allocator, "heap.track_accesses": False}
     metrics = emu.replay(saved(text), set=settings).metrics
     assert metrics["heap.leaked_bytes"] == sum(sizes.values()) - sizes[0]
+
+
+def test_tlb_and_fault_figures_are_labelled_as_the_allocators_own(cli):
+    trace, label = saved("5 8\n" + SMALL), "the allocator's own"
+    shown = cli("replay", trace, "-o", "replay").stdout.splitlines()
+    assert all(label in line for line in shown if line.startswith(("  tlb", "  paging")))
+    for command in (
+        ["sweep", trace, "--vary", "heap.allocator=tlsf,buddy", "-j", 1],
+        ["compare", trace, "-c", "heap.allocator=tlsf", "-c", "heap.allocator=buddy"],
+    ):
+        assert label in cli(*command, "-o", command[0]).stdout
+    for folder in ("replay", "sweep", "compare"):
+        cli("report", folder, "-o", "page.html")
+        assert label in html.unescape(Path("page.html").read_text())
+    assert label not in cli("replay", saved("1 2 3")).stdout

@@ -236,7 +236,7 @@ def test_allocators_are_ranked_by_their_heaps_and_not_by_the_pages_that_they_tou
 
 
 def test_the_table_shows_what_the_varied_keys_act_on():
-    Path("t.rw").write_text("".join(f"{page}000 W\n" for page in BELADY.split()))
+    Path("t.rw").write_text("".join(f"0x{page}000 W\n" for page in BELADY.split()))
     sweep = emu.sweep("t.rw", {"paging.frames": "3,5"})
     assert sweep.headline_metrics()[2:] == ["paging.faults", "paging.writebacks"]
 

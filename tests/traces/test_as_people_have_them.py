@@ -171,7 +171,7 @@ def test_every_command_takes_the_options(cli):
     lru = ["-s", "paging.policy=lru", "--json"]
     assert json.loads(cli("curve", *trace, "--json").stdout)["references"] == 7
     swept = cli("sweep", "--vary", "paging.frames=2,4", "-j", 1, *trace, *lru).stdout
-    assert [each["metrics"]["accesses"] for each in json.loads(swept)["cells"]] == [7, 7]
+    assert [each["metrics"]["accesses"] for each in json.loads(swept)["rows"]] == [7, 7]
     compared = cli("compare", "-c", "paging.frames=2", "-c", "paging.frames=4", *trace, *lru).stdout
     assert json.loads(compared)["metrics"]["accesses"] == [7, 7]
 

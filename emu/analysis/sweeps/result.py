@@ -7,7 +7,7 @@ from itertools import groupby, product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from emu.analysis.headlines import CYCLES, memory_metric, telling
+from emu.analysis.headlines import CYCLES, memory_metric, on_allocators_own, telling
 from emu.analysis.sweeps import statistics
 from emu.analysis.sweeps.cells import Row
 from emu.base.errors import InputError, Place, unknown
@@ -86,6 +86,7 @@ class Sweep:
         self._tables = [row["metrics"] for point in self._good for row in point.rows]
         self._telling = telling(keys)
         self.memory = memory_metric(self._tables)  # the metric that is weighed against cycles
+        self.warnings = on_allocators_own(self._tables)
 
     def __repr__(self) -> str:
         n_failed = sum(not row["ok"] for row in self.rows)
@@ -167,6 +168,7 @@ class Sweep:
             "seeds": self.seeds,
             "best": best.set if best else None,
             "memory": self.memory,
+            "warnings": self.warnings,
             "pareto": [point.set for point in self.pareto()],
             "rows": self.rows,
         }

@@ -119,7 +119,9 @@ class Valgrind(LogReader):
             i += 1
         name = data[start : start + 4] if data[start + 1] == 90 else data[start:i]  # _Z...
         function: i64 = _FUNCTIONS.get(name, _OTHER)
-        if function == _OTHER or data[i] != 40 or data[i + 1] == 41:  # as in `realloc() with size 0`
+        if (
+            function == _OTHER or data[i] != 40 or data[i + 1] == 41
+        ):  # as in `realloc() with size 0`
             return end
         i = self._arguments(data, i + 1, _LEAST_ARGUMENTS[function])
         self.last = None
