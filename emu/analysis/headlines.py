@@ -62,9 +62,7 @@ def on_allocators_own(runs: Iterable[Mapping[str, float]]) -> list[str]:
     """A remark, if any of these runs did nothing but replay an allocation trace."""
     if not any(metrics.get("trace.heap_operations") and metrics["steps"] <= 1 for metrics in runs):
         return []
-    return [
-        "TLB and fault figures are the allocator's own: the trace has none of the program's accesses"
-    ]
+    return ["TLB and fault figures are the allocator's own: the trace has no other accesses"]
 
 
 def about(metric: str) -> catalog.Metric:

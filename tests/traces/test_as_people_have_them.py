@@ -1,4 +1,4 @@
-"""Course and research traces: each is read rightly, or refused with advice that reads it rightly."""
+"""Course and research traces are read rightly, or refused with advice that reads them rightly."""
 
 import json
 import random
