@@ -1,0 +1,65 @@
+"""`emu record`."""
+
+import shlex
+import signal
+import sys
+import time
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from emu.cli.terminal import note
+from emu.recorder.session import Recorded, record
+
+_QUIET_SECONDS = 1.0
+
+
+def command(
+    program: Annotated[
+        list[str], Argument(metavar="-- PROGRAM ARGS...", help="What to run, after `--`.")
+    ],
+    out: Annotated[
+        Path | None,
+        Option("--out", "-o", metavar="FILE", help="The recording. By default PROGRAM.rec."),
+    ] = None,
+) -> None:
+    """Run a Linux program under valgrind, and record it for `emu replay`.
+
+    The program keeps its standard streams. If it fails, the recording is kept, and emu exits 1.
+    """
+    status = _Status()
+    try:
+        target = out or Path(f"{Path(program[0]).name}.rec")
+        done = record(program, target, progress=status.show if sys.stderr.isatty() else None)
+    finally:
+        status.erase()
+    for line in done.messages.splitlines():
+        note(f"valgrind: {line}")
+    replay = f"emu replay {shlex.quote(str(done.path))}"
+    note(f"{_ending(done)}Recorded {done.size_bytes / 1e6:,.1f} MB. Replay it with: {replay}")
+    raise Exit(done.returncode != 0)
+
+
+class _Status:
+    """One line, with the cursor put back before it, so that the program's output overwrites it."""
+
+    def __init__(self) -> None:
+        self.started = self.shown_at = time.monotonic()
+
+    def show(self, n_bytes: int) -> None:
+        now = time.monotonic()
+        if now - self.shown_at >= _QUIET_SECONDS:
+            self.shown_at = now
+            line = f"emu record: {n_bytes / 1e6:,.0f} MB in {now - self.started:.0f} s"
+            print(f"\x1b7{line}\x1b[K\x1b8", end="", file=sys.stderr, flush=True)
+
+    def erase(self) -> None:
+        if self.shown_at > self.started:
+            print("\x1b[K", end="", file=sys.stderr, flush=True)
+
+
+def _ending(done: Recorded) -> str:
+    if done.returncode < 0:
+        return f"The program was ended by a signal: {signal.strsignal(-done.returncode)}. "
+    return f"The program exited with code {done.returncode}. " if done.returncode else ""

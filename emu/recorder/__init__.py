@@ -1,0 +1,1 @@
+"""Records real programs, with a valgrind tool that is built from `tool/` on first use."""

@@ -1,0 +1,1 @@
+"""Reads the files that `emu record` writes. docs/recording-format.md describes them."""
