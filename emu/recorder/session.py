@@ -25,7 +25,6 @@ _OPTIONS = (
     "--show-below-main=yes",
     "--vgdb=no",
 )
-_LONGEST_CHUNK = 1 << 17
 _SOCKET_BYTES = 4 << 20
 _LAST_WORDS = 2000  # how much of valgrind's log is passed on, in characters
 
@@ -100,8 +99,7 @@ def record(
 
 def _receive(ours: socket.socket, writer: Writer, progress: Callable[[int], object] | None) -> None:
     """Until every process of the program has ended."""
-    while chunk := ours.recv(_LONGEST_CHUNK):
-        writer.add(chunk)
+    while writer.take(ours.recv_into):
         if progress and writer.n_chunks % 64 == 0:
             progress(writer.file.tell())
 

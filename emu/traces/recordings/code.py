@@ -1,5 +1,5 @@
 # compiled
-"""The blocks of a recorded program, laid out so that a run of one is quick to turn into accesses."""
+"""A recorded program's blocks, laid out so that a run of one is quick to turn into accesses."""
 
 from typing import Final, final
 
@@ -44,7 +44,11 @@ class Code:
 
     def copy(self) -> "Code":
         twin = Code(self.watched)
-        twin.symbols, twin.entries, twin.n_loads = self.symbols.copy(), {**self.entries}, self.n_loads
+        twin.symbols, twin.entries, twin.n_loads = (
+            self.symbols.copy(),
+            {**self.entries},
+            self.n_loads,
+        )
         twin.steps, twin.bases, twin.paths = self.steps[:], self.bases[:], self.paths[:]
         return twin
 

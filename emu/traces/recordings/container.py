@@ -3,6 +3,7 @@
 import json
 import struct
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any
 
@@ -13,8 +14,9 @@ MAGIC = b"emu recording\n\0\0"
 VERSION = 1
 
 _WORD = struct.Struct("<I")
+_LONGEST_CHUNK = 1 << 17
 _FRAME_BYTES = 2 << 20
-_LONGEST_FRAME = 2 * _FRAME_BYTES
+_LONGEST_FRAME = 16 << 20
 _LEVEL = 1
 
 
@@ -29,33 +31,37 @@ class Writer:
         keys = zstd.CompressionParameter
         options: dict[int, int] = {keys.compression_level: _LEVEL, keys.checksum_flag: 1}
         self.compressor = zstd.ZstdCompressor(options=options)
-        self.chunks: list[bytes] = []
-        self.n_bytes = 0
+        self.frame = memoryview(bytearray(_WORD.size + _FRAME_BYTES + _LONGEST_CHUNK))
+        self.n_bytes = 0  # in the frame, after its length
         self.n_chunks = 0
         self._write(MAGIC + _WORD.pack(VERSION))
-        self._write_frame([json.dumps({"command": command}).encode()])
+        self._write_json({"command": command})
 
-    def add(self, chunk: bytes) -> None:
-        self.chunks.append(chunk)
-        self.n_chunks += 1
-        self.n_bytes += len(chunk)
+    def take(self, receive_into: Callable[[memoryview], int]) -> bool:
+        """Add the chunk that `receive_into` gives. False if it gives nothing."""
+        n_bytes = receive_into(self.frame[_WORD.size + self.n_bytes :])
+        self.n_bytes += n_bytes
+        self.n_chunks += n_bytes > 0
         if self.n_bytes >= _FRAME_BYTES:
-            self._flush()
+            self._write_frame()
+        return n_bytes > 0
 
     def finish(self, returncode: int) -> None:
-        self._flush()
-        self._write_frame([])
-        self._write_frame([json.dumps({"returncode": returncode}).encode()])
+        if self.n_bytes > 0:
+            self._write_frame()
+        self._write_frame()
+        self._write_json({"returncode": returncode})
 
-    def _flush(self) -> None:
-        if self.chunks:
-            self._write_frame(self.chunks)
-        self.chunks, self.n_bytes = [], 0
+    def _write_frame(self) -> None:
+        _WORD.pack_into(self.frame, 0, self.n_bytes)
+        self._write(self.frame[: _WORD.size + self.n_bytes])
+        self.n_bytes = 0
 
-    def _write_frame(self, parts: list[bytes]) -> None:
-        self._write(b"".join([_WORD.pack(sum(map(len, parts))), *parts]))
+    def _write_json(self, document: dict[str, Any]) -> None:
+        text = json.dumps(document).encode()
+        self._write(_WORD.pack(len(text)) + text)
 
-    def _write(self, data: bytes) -> None:
+    def _write(self, data: bytes | memoryview) -> None:
         self.file.write(self.compressor.compress(data, self.compressor.FLUSH_FRAME))
 
 

@@ -129,7 +129,7 @@ class Decoder:
             return _GO_ON
         if self.at >= self.chunk_end:
             return self._next_chunk()
-        word: i64 = read_i32_le(self.data, self.at)
+        word = i64(read_i32_le(self.data, self.at))
         if word >= 0:
             return self._runs(batch)
         return self._event(word & 0xFF, word >> 8 & 0x7FFFFF)
@@ -154,7 +154,7 @@ class Decoder:
             next_load = n_loads + paths[path + 4] + 1
             base, end = paths[path + 2], paths[path + 3]
             while base < end:
-                word: i64 = read_i32_le(data, at)
+                word = i64(read_i32_le(data, at))
                 at += 4
                 if word >> 8 != _FAR_DELTA:
                     bases[base] = bases[base] + (word >> 8) & ADDRESS_MASK
@@ -211,13 +211,13 @@ class Decoder:
             self.data, self.at, self.chunk_end = self.frames.read(), 0, 0
             if not self.data:
                 return END
-        n_words: i64 = read_i32_le(self.data, self.at)
+        n_words = i64(read_i32_le(self.data, self.at))
         if n_words <= 0:
             raise ValueError("a chunk is empty")
-        self.pid = read_i32_le(self.data, self.at + 4)
+        self.pid = i64(read_i32_le(self.data, self.at + 4))
         self.at += 8
         self.chunk_end = self.at + 4 * n_words
-        tag: i64 = read_i32_le(self.data, self.at)
+        tag = i64(read_i32_le(self.data, self.at))
         if tag < 0 and (tag & 0xFF == PROGRAM or tag & 0xFF == FORK):
             return _GO_ON
         process = self.processes[self.pid]

@@ -38,7 +38,9 @@ class Symbols:
         return twin
 
     def add_code(self, pc: i64, function_and_file: i64, line: i64) -> None:
-        if function_and_file & _LOW >= len(self.names) or function_and_file >> 32 >= len(self.names):
+        if function_and_file & _LOW >= len(self.names) or function_and_file >> 32 >= len(
+            self.names
+        ):
             raise ValueError("a name is missing")
         self.functions.put(pc, function_and_file)
         if function_and_file >> 32:

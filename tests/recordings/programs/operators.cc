@@ -1,0 +1,14 @@
+// C++'s operators, one of which places an object and allocates nothing.
+#include <new>
+#include <vector>
+
+struct alignas(128) Wide { char bytes[256]; };
+
+int main()
+{
+    std::vector<int> numbers(100);
+    char *bytes = new char[77];
+    new (bytes) long(5);
+    delete[] bytes;
+    delete new Wide;
+}
