@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from emu.analysis.sweeps.runner import sweep as sweep
     from emu.base.errors import InputError as InputError
     from emu.base.events import Enough as Enough
+    from emu.recorder.session import record as record
     from emu.runs.api import load as load
     from emu.runs.api import replay as replay
     from emu.runs.api import run as run
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "run": "emu.runs.api",
     "replay": "emu.runs.api",
+    "record": "emu.recorder.session",
     "load": "emu.runs.api",
     "explain": "emu.analysis.explain",
     "compare": "emu.analysis.comparison",

@@ -35,8 +35,8 @@ class Access(NamedTuple):
     variable: str | None
 
 
-def decode(path):
-    """The accesses of a recording, and its events as (tag, fields, symbols)."""
+def decode(path, most=None):
+    """The accesses of a recording (`most` between two events), and its events as (tag, fields, symbols)."""
     accesses, events, batch, stop = [], [], a.Batch(), FULL
     with closing(TraceFile(str(path))) as file:
         decoder = Decoder(file)
@@ -45,7 +45,8 @@ def decode(path):
             batch.clear()
             stop = decoder.read(batch)
             events.append((stop, list(decoder.fields[:7]), symbols))
-            rows = zip(batch.addresses[: batch.count], batch.attributes, batch.pcs, strict=False)
+            addresses = list(batch.addresses[: batch.count])[:most]
+            rows = zip(addresses, batch.attributes, batch.pcs, strict=False)
             accesses += [
                 Access(
                     address,
@@ -90,10 +91,10 @@ def test_instructions_and_accesses_of_each_line_are_cachegrinds(program, recordi
     assert sum(each.kind == a.FETCH for each in accesses) < total / 2
 
 
-@pytest.mark.parametrize("name", ["cells", "operators"])
+@pytest.mark.parametrize("name", ["cells", pytest.param("operators", marks=pytest.mark.once)])
 def test_calls_to_the_allocator_are_memchecks(name, program, recording):
     said = re.search(r"usage: (\S+) allocs, (\S+) frees, (\S+) bytes", valgrind(program(name)))
-    made = [fields for fields, _ in calls(decode(recording(name))[1])]
+    made = [fields for fields, _ in calls(decode(recording(name), 0)[1])]
     sizes = [size for purpose, _, size, _, _ in made if purpose < records.FREE]
     n_frees = sum(cell != 0 for purpose, cell, *_ in made if purpose != records.INSPECT)
     assert [len(sizes), n_frees, sum(sizes)] == [int(n.replace(",", "")) for n in said.groups()]
@@ -113,10 +114,11 @@ def test_the_allocators_accesses_are_marked(recording):
     assert not {("malloc", False), ("main", True), ("sum", True)} & marks
 
 
+@pytest.mark.once
 def test_a_preloaded_allocator_does_its_own_work(program):
     found = [*Path("/usr/lib").glob("*/libjemalloc.so.2")] or pytest.skip("no jemalloc")
     emu.record([program("cells")], "je.rec", env={**os.environ, "LD_PRELOAD": str(found[0])})
-    accesses, events = decode("je.rec")
+    accesses, events = decode("je.rec", 50)
     assert {5600, 10, 300000, 900000, 18, 1234} <= {fields[2] for fields, _ in calls(events)}
     inside = {each.location.function for each in accesses if each.incidental}
     assert "[libjemalloc.so.2]" in inside
@@ -167,7 +169,7 @@ def test_children_are_recorded_and_keep_their_streams():
     with open("out", "w") as out:
         done = emu.record(["sh", "-c", "echo one | /bin/cat; exit 3"], "sh.rec", stdout=out)
     assert (done.returncode, Path("out").read_text()) == (3, "one\n")
-    tags = Counter(tag for tag, _, _ in decode("sh.rec")[1])
+    tags = Counter(tag for tag, _, _ in decode("sh.rec", 0)[1])
     assert [tags[tag] for tag in (records.PROGRAM, records.FORK, records.EXIT)] == [2, 2, 3]
 
 
