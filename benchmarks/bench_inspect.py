@@ -30,6 +30,7 @@ def measure(folder: Path, seed: int) -> Iterator[Row]:
     write_trace(trace, 10**6, seed)
     yield from writing(folder, trace)
     yield from reading(folder, trace)
+    yield from tables(folder)
 
 
 def start_up(folder: Path) -> Iterator[Row]:
@@ -88,3 +89,16 @@ def reading(folder: Path, trace: Path) -> Iterator[Row]:
             )
     seconds = process([*EMU, "explain", "capped", "--slowest", "10"], folder, 2)[0]
     yield Row("`emu explain --slowest 10` of a million accesses, run again", seconds, "s")
+
+
+def tables(folder: Path) -> Iterator[Row]:
+    for title, run in (("stored", folder / "full/sort-1"), ("run again", folder / "capped")):
+        result = emu.load(run)
+        seconds = {"`events_frame`": best_time(result.events_frame, 2)}
+        for to in ("csv", "parquet"):
+            seconds[f"`emu export` to {to}"] = process(
+                [*EMU, "export", run, "--to", to], folder, 2
+            )[0]
+        for what, taken in seconds.items():
+            each = taken / result.summary["log"]["events"] / bare_event()
+            yield Row(f"{what}, an event, {title}", each, "events", high=5)

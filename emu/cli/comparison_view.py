@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 
-from rich.table import Table
 from rich.text import Text
 
 from emu.analysis.comparison import Comparison, differing, setting_rows
@@ -12,6 +11,7 @@ from emu.base.events import Record
 from emu.base.units import counted, format_size
 from emu.cli.event_view import event_line
 from emu.cli.summary_view import first_line, trouble
+from emu.cli.table import show_table
 from emu.cli.terminal import console, printable, styled
 from emu.runs.findings import leaked
 from emu.runs.result import Result
@@ -25,7 +25,10 @@ _CYCLE_PARTS = [f"cycles.{part}" for part in PARTS]
 
 def show_comparison(comparison: Comparison) -> None:
     in_rows = len(comparison.runs) > _MOST_COLUMNS
-    console().print(_rows(comparison, cases=False) if in_rows else _columns(comparison))
+    if in_rows:
+        _show_rows(comparison, cases=False)
+    else:
+        _show_columns(comparison)
     _paragraph(_by_part(comparison) if in_rows else ())
     remarks = [styled(sentence + ".") for sentence in (*comparison.on_clocks, *comparison.ties)]
     warnings = [styled(("warning: ", "bold yellow"), each) for each in comparison.warnings]
@@ -42,7 +45,7 @@ def show_cases(results: dict[str, Result], description: str) -> None:
         headline += styled("; ", (f"{n_leaking} leaked", "yellow"))
     terminal = console()
     terminal.print(Text("\n").join([headline, *first_line(description), Text()]), soft_wrap=True)
-    terminal.print(_rows(Comparison(results), cases=True))
+    _show_rows(Comparison(results), cases=True)
     _paragraph(_outputs(results))
     _paragraph(_troubles(results))
     others = f", and {len(results) - 1} more beside it" * (len(results) > 1)
@@ -54,23 +57,23 @@ def _paragraph(lines: Iterable[Text]) -> None:
         console().print(Text("\n").join([Text(), *listed]), soft_wrap=True)
 
 
-def _columns(comparison: Comparison) -> Table:
-    table = _table()
+def _show_columns(comparison: Comparison) -> None:
+    titles = [Text()]
+    rows: list[list[Text]] = []
     for number, name in enumerate(comparison.runs):
-        table.add_column(styled(name), justify="right", overflow="fold")
-        for heading in ("change", "ratio") if number else ():
-            table.add_column(styled((heading, "not bold dim")), justify="right", overflow="fold")
+        titles.append(styled(name))
+        titles += [styled((heading, "not bold dim")) for heading in ("change", "ratio") if number]
 
     def add_plain(title: str, cells: list[str]) -> None:
         later = [text for cell in cells[1:] for text in (cell, "", "")]
-        table.add_row(*map(styled, (title, cells[0], *later)))
+        rows.append([*map(styled, (title, cells[0], *later))])
 
     def add_metric(name: str, title: str, style: str = "") -> None:
         cells = [styled((title, style))]
         for number, value in enumerate(comparison.metrics[name]):
             cells.append(styled(_figure(name, value)))
             cells += _change(comparison, name, number) if number else ()
-        table.add_row(*cells)
+        rows.append(cells)
 
     results = comparison.results.values()
     add_plain("end", [_end(result) for result in results])
@@ -79,25 +82,24 @@ def _columns(comparison: Comparison) -> Table:
     if any(result.summary["expectations"] for result in results):
         add_plain("expectations held", [_held(result) for result in results])
     if settings := setting_rows(comparison):
-        table.add_row()
+        rows.append([])
     for key, cells in settings.items():
         add_plain(key, cells)
-    table.add_row()
+    rows.append([])
     add_metric(CYCLES, CYCLES, "bold")
     for part in sorted(comparison.cycle_parts, key=lambda part: -_widest(comparison, part)):
         add_metric(f"cycles.{part}", f"  {part}")
     for name in dict.fromkeys([comparison.memory, MEMORY]):
         add_metric(name, name, "bold")
     if others := [name for name in differing(comparison.metrics) if name not in _costs(comparison)]:
-        table.add_row()
+        rows.append([])
     for name in others:
         add_metric(name, name)
-    return table
+    show_table(titles, rows)
 
 
-def _rows(comparison: Comparison, cases: bool) -> Table:
+def _show_rows(comparison: Comparison, cases: bool) -> None:
     results = comparison.results
-    table = _table()
     changed = differing(comparison.metrics)
     expected = [each["what"] for run in results.values() for each in run.summary["expectations"]]
     wanted = [*expected, *telling()] if cases else telling(comparison.config)
@@ -108,21 +110,16 @@ def _rows(comparison: Comparison, cases: bool) -> Table:
     if leaks := _leaks(results.values()):
         settings = {"leaked": leaks} | settings
     memory_heading = "memory" if MEMORY in always else comparison.memory
-    for heading in ("", *settings, "cycles", "ratio", memory_heading, *extra):
-        table.add_column(heading.replace(".", "\n", 1), justify="right", overflow="fold")
+    headings = ("", "", *settings, "cycles", "ratio", memory_heading, *extra)
+    rows = []
     for number, (name, result) in enumerate(results.items()):
         verdict = ("ok", "green") if result.ok else ("FAILED", "bold red")
         cycles, memory, *rest = (_figure(n, result.metrics.get(n)) for n in (*always, *extra))
-        table.add_row(
-            styled(name),
-            styled(verdict if cases else _end(result)),
-            *(styled(row[number]) for row in settings.values()),
-            cycles,
-            _change(comparison, CYCLES, number)[1],
-            memory,
-            *rest,
-        )
-    return table
+        own = [each[number] for each in settings.values()]
+        start = (name, verdict if cases else _end(result), *own, cycles)
+        ratio = _change(comparison, CYCLES, number)[1]
+        rows.append([*map(styled, start), ratio, *map(styled, (memory, *rest))])
+    show_table([Text(heading.replace(".", ".\n", 1)) for heading in headings], rows)
 
 
 def _setting_columns(comparison: Comparison) -> dict[str, list[str]]:
@@ -139,12 +136,6 @@ def _setting_columns(comparison: Comparison) -> dict[str, list[str]]:
 
 def _costs(comparison: Comparison) -> tuple[str, ...]:
     return (CYCLES, MEMORY, comparison.memory, *_CYCLE_PARTS)
-
-
-def _table() -> Table:
-    table = Table(box=None, pad_edge=False, header_style="bold")
-    table.add_column("", overflow="fold")
-    return table
 
 
 def _end(result: Result) -> str:

@@ -1,5 +1,6 @@
 """The entry point: set up the process, and then hand over to the commands."""
 
+import codecs
 import gc
 import os
 import signal
@@ -35,6 +36,13 @@ def _set_up_process() -> None:
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # end quietly in a closed pipe
     if sys.stdout is None:  # it was closed, as by `>&-`
         sys.stdout = open(os.devnull, "w")  # noqa: SIM115
+    codecs.register_error("emu", _plainer)
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
-            stream.reconfigure(errors="replace")
+            stream.reconfigure(errors="emu")
+
+
+def _plainer(error: UnicodeError) -> tuple[str, int]:
+    """For what a console's encoding lacks. A bar is still a bar there."""
+    assert isinstance(error, UnicodeEncodeError)
+    return {"━": "=", "±": "+-"}.get(error.object[error.start], "?"), error.start + 1

@@ -90,9 +90,10 @@ def _traces(traces: list[Record]) -> Iterator[Text]:
 def _cycles(metrics: Mapping[str, float]) -> Iterator[Text]:
     parts = {part: metrics[f"cycles.{part}"] for part in PARTS if metrics[f"cycles.{part}"]}
     total = sum(parts.values())
+    width = console().width
     for part, cycles in sorted(parts.items(), key=lambda item: -item[1]):
         figures = f"  {part:<9}{cycles:>{len(f'{total:,}')},}  {cycles / total:6.1%}"
-        bar = "━" * round(_BAR * cycles / total)
+        bar = "━" * round(min(_BAR, width - len(figures) - 2) * cycles / total)
         yield styled(figures, (bar and f"  {bar}", "cyan"))
 
 

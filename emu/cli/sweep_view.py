@@ -3,18 +3,19 @@
 import shlex
 from collections.abc import Iterator
 
-from rich.table import Table
 from rich.text import Text
 
 from emu.analysis.headlines import CYCLES, MEMORY, metric_text
 from emu.analysis.sweeps.result import Point, Sweep
 from emu.base.units import counted, format_size, format_time
 from emu.cli.summary_view import leak_remark
+from emu.cli.table import column_widths, show_table
 from emu.cli.terminal import console, printable
 
 _MOST_POINTS = 64
 _MOST_LISTED = 10
 _BAR = 12
+_LEAST_BAR = 6
 
 
 def show_sweep(sweep: Sweep, extra: list[str], goal: str, maximise: bool) -> None:
@@ -28,11 +29,11 @@ def show_sweep(sweep: Sweep, extra: list[str], goal: str, maximise: bool) -> Non
         lines.insert(0, Text(f"These are the best {len(points)} of {len(sweep.points):,}.", "dim"))
     terminal = console()
     if best is not None:
-        terminal.print(_table(sweep, points, metrics, best, terminal.width))
+        _show_points(sweep, points, metrics, best)
     terminal.print(Text("\n").join(lines), soft_wrap=True)
 
 
-def _table(sweep: Sweep, points: list[Point], metrics: list[str], best: Point, width: int) -> Table:
+def _show_points(sweep: Sweep, points: list[Point], metrics: list[str], best: Point) -> None:
     """Where it is too wide, titles take two lines. Bars get the room that is left."""
     titles = [printable(title) for title in (*(axis["key"] for axis in sweep.axes), *metrics)]
     rows = [_cells(point, metrics) for point in points]
@@ -43,24 +44,16 @@ def _table(sweep: Sweep, points: list[Point], metrics: list[str], best: Point, w
         titles.append("leaked")
         for row, point in zip(rows, points, strict=True):
             row.append(Text(format_size(point.leaked["bytes"]) * point.ok, "yellow"))
-    if _width(titles, rows) + _BAR > width:
-        titles = [".\n".join(title.rsplit(".", 1)) for title in titles]
-    bar = min(_BAR, width - _width(titles, rows))
-    table = Table(box=None, pad_edge=False, header_style="bold")
-    for title in titles:
-        table.add_column(Text(title), justify="right", overflow="fold")
+    width, headings = console().width, [*map(Text, titles)]
+    if sum(column_widths(headings, rows)) + _BAR > width:
+        headings = [Text(".\n".join(title.rsplit(".", 1))) for title in titles]
+    bar = min(_BAR, width - sum(column_widths(headings, rows)))
     top = max(point.metrics.get(metrics[0], 0) for point in points) or 1
     for row, point in zip(rows, points, strict=True):
-        drawn = Text("━" * round(bar * point.metrics.get(metrics[0], 0) / top), "cyan")
-        table.add_row(*row, *[drawn] * (bar >= 6), style="bold green" if point is best else None)
-    return table
-
-
-def _width(titles: list[str], rows: list[list[Text]]) -> int:
-    return sum(
-        2 + max(*map(len, title.split("\n")), *map(len, column))
-        for title, column in zip(titles, zip(*rows, strict=True), strict=True)
-    )
+        for cell in row if point is best else ():
+            cell.stylize_before("bold green")
+        row.append(Text("━" * round(bar * point.metrics.get(metrics[0], 0) / top), "cyan"))
+    show_table(headings + [Text()] * (bar >= _LEAST_BAR), rows, len(sweep.axes))
 
 
 def _cells(point: Point, metrics: list[str]) -> list[Text]:

@@ -2,16 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import polars as pl
 
-from emu.base.events import Record, Subscription
 from emu.runs import frames
 from emu.runs.history import History
-
-_EVENTS_AT_ONCE = 100_000
 
 # A spreadsheet takes a cell that starts so for a formula, unless an apostrophe comes first.
 _FORMULA = r"^(\s*[=+\-@＝＋－＠]|[\t\r\n])"
@@ -42,23 +40,13 @@ def write_table(table: pl.LazyFrame, to: str, path: Path) -> None:
 
 @_disk_errors()
 def write_events(history: History, globs: list[str], to: str, path: Path) -> None:
-    """The columns are known only at the end, so batches wait on disk until then."""
+    """The events wait on disk, so any number fit."""
     with TemporaryDirectory(prefix="emu-") as scratch:
-        batch: list[Record] = []
-        pieces: list[pl.LazyFrame] = []
+        paths = (Path(scratch, f"{number}.arrow") for number in count())
 
-        def flush() -> None:
-            piece = Path(scratch, f"{len(pieces)}.parquet")
-            # In CSV an address stays a 0x string, which no spreadsheet rounds.
-            frames.of_events(batch, addresses_as_text=to == "csv").write_parquet(piece)
-            pieces.append(pl.scan_parquet(piece))
-            batch.clear()
+        def keep(piece: pl.DataFrame) -> pl.LazyFrame:
+            piece.write_ipc(file := next(paths), compression="lz4")
+            return pl.scan_ipc(file, glob=False)
 
-        def take(event: Record) -> None:
-            batch.append(event)
-            if len(batch) == _EVENTS_AT_ONCE:
-                flush()
-
-        history.feed(Subscription(take, globs))
-        flush()
-        write_table(pl.concat(pieces, how="diagonal_relaxed"), to, path)
+        # In CSV an address stays a 0x string, which no spreadsheet rounds.
+        write_table(frames.of_events(history, globs, to == "csv", keep), to, path)

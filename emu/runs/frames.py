@@ -1,47 +1,60 @@
 """Results as polars data frames. polars is slow to import, so each function does so itself."""
 
-from collections.abc import Iterable, Mapping
-from itertools import islice
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
 
 from emu.base import catalog
-from emu.base.events import Record
+from emu.base.events import Record, Subscription
+from emu.runs.columns import Columns, ColumnSink
+from emu.runs.history import History
 
 if TYPE_CHECKING:
     import polars
 
-_ROWS_AT_ONCE = 50_000
 _TEXT = ("event", "thread", "text", "message")
+_ADDRESS = "^0x[0-9a-f]{1,16}$"
 
 
-def of_events(events: Iterable[Record], addresses_as_text: bool = False) -> "polars.DataFrame":
+def of_events(
+    history: History,
+    globs: list[str],
+    addresses_as_text: bool = False,
+    keep: Callable[["polars.DataFrame"], "polars.LazyFrame"] = lambda piece: piece.lazy(),
+) -> "polars.LazyFrame":
+    """A row for each event. The columns are known only at the end, so `keep` holds pieces."""
     import polars as pl
 
     header = {"seq": pl.Int64, "cycle": pl.Int64, "event": pl.String, "thread": pl.String}
-    pieces = [pl.DataFrame(schema=header | {"line": pl.Int64})]
-    rows = map(_flat, events)
-    while batch := list(islice(rows, _ROWS_AT_ONCE)):
-        pieces.append(pl.DataFrame(batch, infer_schema_length=None, strict=False))
-    frame = pl.concat(pieces, how="diagonal_relaxed")
-    texts = [name for name, kind in frame.schema.items() if kind == pl.String and name not in _TEXT]
-    addresses = [name for name in texts if frame[name].str.contains("^0x[0-9a-f]{1,16}$").all()]
-    return frame.with_columns(
-        pl.col([] if addresses_as_text else addresses)
-        .str.slice(2)
-        .str.to_integer(base=16, dtype=pl.UInt64),
+    pieces = [pl.LazyFrame(schema=header | {"line": pl.Int64})]
+    is_address: dict[str, bool] = {}
+
+    def take(columns: Columns) -> None:
+        piece = pl.DataFrame([_series(name, values) for name, values in columns.items()])
+        for column in () if addresses_as_text else piece:
+            if column.dtype != pl.Null and is_address.get(column.name, column.name not in _TEXT):
+                is_text = column.dtype == pl.String
+                is_address[column.name] = is_text and column.str.contains(_ADDRESS).all()
+        if columns:
+            pieces.append(keep(piece))
+
+    sink = ColumnSink(take)
+    history.feed(Subscription(sink.add, globs))
+    sink.flush()
+    addresses = pl.col([name for name, holds in is_address.items() if holds])
+    return pl.concat(pieces, how="diagonal_relaxed").with_columns(
+        addresses.str.slice(2).str.to_integer(base=16, dtype=pl.UInt64),
         pl.col(r"^parts\..*$").fill_null(pl.when(pl.col("event") == "access").then(0)),
     )
 
 
-def _flat(event: Record) -> Record:
-    """Lists become text, since one field may hold several shapes among the kinds of event."""
-    row: Record = {}
-    for name, value in event.items():
-        if isinstance(value, dict):
-            row |= _flat({f"{name}.{key}": inner for key, inner in value.items()})
-        else:
-            row[name] = str(value) if isinstance(value, list) else value
-    return row
+def _series(name: str, values: list[Any]) -> "polars.Series":
+    """Values of several types, or too large for any integer type, become text."""
+    import polars as pl
+
+    try:
+        return pl.Series(name, values)
+    except (TypeError, OverflowError):
+        return pl.Series(name, [None if each is None else str(each) for each in values])
 
 
 def of_metrics(columns: Mapping[str, Mapping[str, float]]) -> "polars.DataFrame":

@@ -62,9 +62,12 @@ class Result:
         Events that were not stored come from running again. If that would not reproduce the run,
         CannotRerun is raised before the first call.
         """
+        self.history.feed(Subscription(sink, self._whole(kinds)))
+
+    def _whole(self, kinds: Kinds) -> list[str]:
         globs = event_file.globs(kinds if isinstance(kinds, str) else ",".join(kinds), "kinds")
         self.history.insist_on(globs)
-        self.history.feed(Subscription(sink, globs))
+        return globs
 
     def events(self, kinds: Kinds = "*") -> Iterator[Record]:
         """What `visit` gives, as an iterator. They wait on disk, so any number fit."""
@@ -75,7 +78,7 @@ class Result:
 
     def events_frame(self, kinds: Kinds = "*") -> "polars.DataFrame":
         """A row for each event. Addresses are unsigned integers, and `parts.NAME` are columns."""
-        return frames.of_events(self.events(kinds))
+        return frames.of_events(self.history, self._whole(kinds)).collect()
 
     def metrics_frame(self) -> "polars.DataFrame":
         """A row for each metric, with its unit and meaning."""

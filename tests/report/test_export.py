@@ -74,8 +74,7 @@ def arrows_in_perfetto(records):
     return {id: tuple(each["args"].get("seq") for each in pair) for id, pair in by_start.items()}
 
 
-def test_tables_have_every_event(cli, tour, monkeypatch):
-    monkeypatch.setattr("emu.report.tables._EVENTS_AT_ONCE", 500)
+def test_tables_have_every_event(cli, tour):
     events = list(tour.events())
     assert cli("export", "run", "-o", "out.csv").returncode == 0
     assert cli("export", "run", "--to", "parquet").returncode == 0
@@ -88,6 +87,21 @@ def test_tables_have_every_event(cli, tour, monkeypatch):
     cli("export", "run", "--event", "page.evict", "-o", "some.csv")
     kinds = Counter(row["event"] for row in read_csv("some.csv"))
     assert kinds == {"page.evict": tour.metrics["paging.evictions"]}
+
+
+def test_a_column_has_one_type_however_late_its_values_differ(cli, stored):
+    many = {"touch": {"at": "p", "span": 64, "count": 21_000}}
+    grow = [
+        {"alloc": {"size": 64, "as": "p"}},
+        {"alloc": 8},
+        {"realloc": {"cell": "p", "size": 999}},
+    ]
+    stored(one_thread([grow[0], many, *grow]), "run", "--log", "all")
+    cli("export", "run", "-o", "out.parquet")
+    result, frame = emu.load("run"), pl.read_parquet("out.parquet")
+    assert frame.equals(result.events_frame())
+    assert frame["from"].to_list() == [event.get("from") for event in result.events()]
+    assert frame["address"].dtype == pl.UInt64
 
 
 def test_the_highest_addresses_survive(cli):

@@ -18,14 +18,14 @@ _LIKE_RANGE = re.compile(r"-?\d[^/\\]*\.\.[^/\\]*")
 _RANGE_FORMS = "write a range as 1..8, 0..100+20 or 16..1024x2"
 
 
-class Value(NamedTuple):
+class AxisValue(NamedTuple):
     text: str  # as `--set` takes it, and as it is shown
     data: int | float | bool | str  # for JSON and tables: a number or size as a number
 
 
 class Axis(NamedTuple):
     key: str  # a config key, `params.NAME`, `config` or `case`
-    values: list[Value]
+    values: list[AxisValue]
 
 
 def read_axis(key: str, written: object) -> Axis:
@@ -43,9 +43,9 @@ def read_axis(key: str, written: object) -> Axis:
         raise InputError(place, "there are no values; give at least one")
     if len(listed) > MAX_CELLS:
         raise InputError(place, f"a sweep may have {MAX_CELLS:,} cells at most; give fewer values")
-    values: dict[object, Value] = {}
+    values: dict[object, AxisValue] = {}
     for text in listed:
-        value = Value(text, text if key in ("case", "config") else _data(text))
+        value = AxisValue(text, text if key in ("case", "config") else _data(text))
         values.setdefault(value.data, value)
     return Axis(key, list(values.values()))
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import emu
-from emu.analysis.sweeps.grid import Cell
+from emu.analysis.sweeps.grid import SweepCell
 from emu.base.errors import InputError, Place
 from emu.runs import forwarding
 from emu.runs.findings import leaked
@@ -31,7 +31,7 @@ class Outcome(NamedTuple):
 
 
 def run_cell(
-    cell: Cell,
+    cell: SweepCell,
     parsed: Path,
     copies: dict[Path, Path] | None = None,
     home: Path | None = None,
@@ -74,7 +74,7 @@ def run_cell(
     return Outcome(_named(cell) | outcome | stored, stamp)
 
 
-def plan_of(cell: Cell, cache: TraceCache | None = None) -> Plan:
+def plan_of(cell: SweepCell, cache: TraceCache | None = None) -> Plan:
     """A mistake in a varied value is placed at its `--vary`."""
     try:
         return prepare(cell.request, cache)
@@ -86,17 +86,17 @@ def plan_of(cell: Cell, cache: TraceCache | None = None) -> Plan:
         raise
 
 
-def refused(cell: Cell, error: InputError) -> Outcome:
+def refused(cell: SweepCell, error: InputError) -> Outcome:
     return _failure(cell, str(error))._replace(refusal=error)
 
 
-def _failure(cell: Cell, why: str) -> Outcome:
+def _failure(cell: SweepCell, why: str) -> Outcome:
     """For a cell that gave no result."""
     nothing = {"expectations": {"held": 0, "total": 0}, "metrics": {}}
     return Outcome(_named(cell) | {"ok": False, "end": "error", "error": why} | nothing)
 
 
-def died(cell: Cell) -> Outcome:
+def died(cell: SweepCell) -> Outcome:
     return _failure(cell, "the process that ran it crashed or was killed; did memory run out?")
 
 
@@ -111,7 +111,7 @@ def stamp_of(plan: Plan) -> str:
     return digest.hexdigest()[:24]
 
 
-def _named(cell: Cell) -> Row:
+def _named(cell: SweepCell) -> Row:
     return {
         "set": {key: value.data for key, value in cell.point.items()},
         "seed": cell.request.seed,

@@ -17,7 +17,7 @@ from typing import Any
 import emu
 from emu.analysis.pool import surviving_broken_pipes
 from emu.analysis.sweeps.cells import Outcome, died, plan_of, refused, run_cell, stamp_of
-from emu.analysis.sweeps.grid import Cell
+from emu.analysis.sweeps.grid import SweepCell
 from emu.base.errors import InputError, Place
 from emu.base.units import format_size
 
@@ -64,11 +64,11 @@ class _Files(distributed.WorkerPlugin):
 
 
 def run_on_cluster(
-    cells: list[Cell], address: str, note: Callable[[str], None]
+    cells: list[SweepCell], address: str, note: Callable[[str], None]
 ) -> Generator[tuple[int, Outcome], None, None]:
     """Each cell's index and outcome, as they come."""
     with surviving_broken_pipes(), _connect(address) as client:
-        ready: dict[int, tuple[Cell, str]] = {}
+        ready: dict[int, tuple[SweepCell, str]] = {}
         paths: dict[Path, None] = {}
         for index, cell in enumerate(cells):
             try:
@@ -109,7 +109,7 @@ def _send(client: Any, files: _Files) -> None:
 
 
 def _gather(
-    client: Any, ready: dict[int, tuple[Cell, str]], files_name: str
+    client: Any, ready: dict[int, tuple[SweepCell, str]], files_name: str
 ) -> Generator[tuple[int, Outcome], None, None]:
     waiting = iter(ready)
     running: dict[Any, int] = {}
@@ -138,7 +138,7 @@ def _gather(
 class _Task:
     """Not a function's arguments, since Dask would look inside those for tasks of its own."""
 
-    def __init__(self, cell: Cell, files_name: str) -> None:
+    def __init__(self, cell: SweepCell, files_name: str) -> None:
         self.cell = cell
         self.files_name = files_name
 

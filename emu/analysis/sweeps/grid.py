@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import product
 from typing import Any, NamedTuple
 
-from emu.analysis.sweeps.axes import MAX_CELLS, Axis, Value, read_axis
+from emu.analysis.sweeps.axes import MAX_CELLS, Axis, AxisValue, read_axis
 from emu.base import yaml_reader
 from emu.base.document import to_plain
 from emu.base.errors import InputError, Place
@@ -17,8 +17,8 @@ from emu.runs.request import Request
 _PARAM = "params."
 
 
-class Cell(NamedTuple):
-    point: dict[str, Value]
+class SweepCell(NamedTuple):
+    point: dict[str, AxisValue]
     request: Request
     log: str | None = None  # the events to store, if it is to have a run folder
 
@@ -35,13 +35,13 @@ class Grid:
         self.axes = [read_axis(key, values) for key, values in vary.items()]
         cases = [each.case for each in each_case(request) if each.case != request.case]
         if cases and "case" not in vary:
-            self.axes.insert(0, Axis("case", [Value(str(name), str(name)) for name in cases]))
+            self.axes.insert(0, Axis("case", [AxisValue(str(name), str(name)) for name in cases]))
         self.seeds = range(request.seed, request.seed + n_seeds)
         self._check(n_seeds)
         keys = [axis.key for axis in self.axes]
         points = product(*(axis.values for axis in self.axes))
         self.cells = [
-            Cell(point, self._request(point, seed), self.log)
+            SweepCell(point, self._request(point, seed), self.log)
             for point in (dict(zip(keys, values, strict=True)) for values in points)
             for seed in self.seeds
         ]
@@ -67,7 +67,7 @@ class Grid:
             message = f"{asked} cells is over the limit of {MAX_CELLS:,}; split the sweep"
             raise InputError(Place("emu sweep"), message)
 
-    def _request(self, point: dict[str, Value], seed: int) -> Request:
+    def _request(self, point: dict[str, AxisValue], seed: int) -> Request:
         base = self.request
         texts = {key: value.text for key, value in point.items()}
         case = texts.pop("case", base.case)

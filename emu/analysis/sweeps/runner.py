@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from emu.analysis.pool import map_as_done, with_progress
 from emu.analysis.sweeps.cells import Outcome, died, plan_of, run_cell, stamp_of
 from emu.analysis.sweeps.folder import SweepFolder
-from emu.analysis.sweeps.grid import Cell, Grid
+from emu.analysis.sweeps.grid import Grid, SweepCell
 from emu.analysis.sweeps.result import Sweep
 from emu.base.errors import InputError, Place
 from emu.runs import api
@@ -112,7 +112,7 @@ def _still_valid(grid: Grid, folder: SweepFolder) -> dict[int, Outcome]:
     return valid
 
 
-def _stamp(cell: Cell) -> str | None:
+def _stamp(cell: SweepCell) -> str | None:
     try:
         return stamp_of(plan_of(cell))
     except InputError:
@@ -120,7 +120,7 @@ def _stamp(cell: Cell) -> str | None:
 
 
 def _run_here(
-    cells: list[Cell], jobs: int | None, home: Path | None, logger: "Logger | None"
+    cells: list[SweepCell], jobs: int | None, home: Path | None, logger: "Logger | None"
 ) -> Generator[tuple[int, Outcome], None, None]:
     with TemporaryDirectory(prefix="emu-") as scratch:
         cache = DiskTraceCache(Path(scratch))

@@ -4,6 +4,7 @@ from itertools import groupby
 from typing import Annotated
 
 from rich.console import Console
+from rich.padding import Padding
 from rich.table import Table
 from typer import Argument
 
@@ -16,6 +17,8 @@ from emu.cli.terminal import console, print_json, styled
 Listing = dict[str, list[Entry]]  # by topic
 
 _KINDS_OF_PLUGIN = ("policies", "allocators", "collectors", "formats")
+_LEAST_DESCRIPTION = 30  # columns; with fewer, it goes below its name
+_INDENT = 6
 
 
 def command(
@@ -73,10 +76,17 @@ def _show(terminal: Console, topic: str, entries: list[Entry], with_parts: bool)
             for depth, each in [(1, entry), *((2, part) for part in entry.parts if with_parts)]:
                 name = styled("  " * depth, (each.name, "cyan"))
                 rows.append((name, styled((each.detail, "dim")), styled(each.description)))
+    names, details = (max(len(row[i]) for row in rows) for i in (0, 1))
     if not terminal.is_terminal:  # a line each, for grep
-        names, details = (max(len(row[i]) for row in rows) for i in (0, 1))
         for name, detail, description in rows:
             print(f"{name.plain:<{names}}  {detail.plain:<{details}}  {description}".rstrip())
+        return
+    longest = max((len(word) for row in rows for word in row[2].plain.split()), default=0)
+    if terminal.width - names - details - 4 < max(longest, _LEAST_DESCRIPTION):
+        for name, detail, description in rows:
+            terminal.print(name + styled("  ") + detail)
+            if description:
+                terminal.print(Padding.indent(description, _INDENT))
         return
     table = Table.grid(padding=(0, 2))
     for no_wrap in (True, True, False):

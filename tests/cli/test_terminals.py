@@ -1,0 +1,72 @@
+"""Output on narrow terminals, and on those that lack Unicode."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+from rich.console import Console, ConsoleDimensions
+from support import environment
+
+from emu.cli.table import show_table
+from emu.cli.terminal import styled
+
+SWEEP = "--vary paging.policy=lru,enhanced_clock --vary mmu.tlb.entries=8,16 -s paging.frames=2 -j1"
+
+
+def shown(monkeypatch, width, show):
+    with monkeypatch.context() as patch:
+        patch.setattr(Console, "width", property(lambda _: width))
+        patch.setattr(Console, "size", property(lambda _: ConsoleDimensions(width, 25)))
+        patch.setattr(Console, "is_terminal", True)
+        return re.sub(r"\x1b\[[\d;]*m", "", show())
+
+
+def words(text):
+    return set(re.findall(r"\w[\w,]*\w|…", text))
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "compare paging.yaml -c arm926 -c arm1176 -c cortex_a8",
+        "compare paging.yaml -c arm926 -c arm1176 -c cortex_a8 -c x86_64",
+        "run belady_anomaly",
+        f"sweep paging.yaml {SWEEP}",
+        "list config",
+    ],
+)
+def test_no_word_or_number_is_broken(cli, paging, monkeypatch, command):
+    def show():
+        return re.sub(r"logs/\S+", "", cli(*command.split()).stdout)
+
+    whole = words(shown(monkeypatch, 400, show))
+    for width in (50, 65, 80):
+        assert words(shown(monkeypatch, width, show)) == whole
+
+
+@pytest.mark.parametrize(
+    ("width", "lines"),
+    [
+        (21, ["key        a        b", "one  1,000 B  2,000 B"]),
+        (20, ["key        a", "one  1,000 B", "", "key        b", "one  2,000 B"]),
+        (12, ["key        a", "one  1,000 B", "", "key        b", "one  2,000 B"]),
+        (11, ["key: one", "  a: 1,000", "B", "  b: 2,000", "B"]),
+    ],
+)
+def test_a_wide_table_is_shown_in_pieces(monkeypatch, capsys, width, lines):
+    def show():
+        show_table(
+            [*map(styled, ("key", "a", "b"))], [[*map(styled, ("one", "1,000 B", "2,000 B"))]]
+        )
+        return capsys.readouterr().out
+
+    assert [line.rstrip() for line in shown(monkeypatch, width, show).splitlines()] == lines
+
+
+@pytest.mark.once
+def test_bars_survive_cp1252(paging):
+    command = [sys.executable, "-m", "emu", "run", paging]
+    out = subprocess.check_output(command, env=environment(PYTHONIOENCODING="cp1252"))
+    assert b"=====" in out
+    assert b"?" not in out
