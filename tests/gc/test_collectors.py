@@ -205,7 +205,8 @@ class TestGenerations:
     def test_the_remembered_set(self, barrier, lost):
         steps = self.OLD + new("o.f") + "{let: {was: o.f + 0}}, " + self.MINOR
         steps += "{read: {at: o, as: word}}, print: '{word != was and word == o.f}'"
-        result = play(steps, {"name": "generational", "barrier": barrier})
+        result = run(scenario(steps, {"name": "generational", "barrier": barrier}))
+        assert [each["kind"] for each in result.summary["problems"]] == ["lost_object"] * lost
         assert (result.output, result.metrics["gc.lost_objects"]) == (
             [str(lost), str(1 - lost)],
             lost,

@@ -169,7 +169,8 @@ PANICS = {
 @pytest.mark.parametrize("name", CASES)
 def test_case(name):
     heap, steps, holes = CASES[name]
-    output = run(one_thread(steps), config={"heap": heap}).assert_ok().output
+    named = {"events": [{"event": "finding", "kind": "double_free"}]} if "reused" in name else {}
+    output = run(one_thread(steps) | {"expect": named}, config={"heap": heap}).assert_ok().output
     assert [line.split()[1] for line in output if line.startswith("free")] == holes.split()
 
 
