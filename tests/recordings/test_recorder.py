@@ -36,7 +36,7 @@ class Access(NamedTuple):
 
 
 def decode(path, most=None):
-    """The accesses of a recording (`most` between two events), and its events as (tag, fields, symbols)."""
+    """Accesses, at `most` so many between two events; and events, as (tag, fields, symbols)."""
     accesses, events, batch, stop = [], [], a.Batch(), FULL
     with closing(TraceFile(str(path))) as file:
         decoder = Decoder(file)

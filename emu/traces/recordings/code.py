@@ -83,7 +83,7 @@ class Code:
     def _is_watched(self, function: str) -> bool:
         """A C++ function may be named without its parameters, and a clone is its original."""
         name = self.watched
-        return function.startswith(name) and function[len(name) : len(name) + 1] in ("", *"(@.")
+        return function.startswith(name) and function[len(name) : len(name) + 1] in "(@."
 
     def _role(self, entry: tuple[int, int] | None, kind: i64) -> i64:
         role: i64 = 0
