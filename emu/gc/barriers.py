@@ -52,6 +52,10 @@ class Barrier:
         rescan, colour = options["rescan_roots"], options["allocate"]
         self.rescan_roots: bool = design.rescan_roots if rescan is None else rescan
         self.allocate_black: bool = design.allocate_black if colour == "auto" else colour == "black"
+        weakened = (
+            self.rescan_roots < design.rescan_roots or self.allocate_black < design.allocate_black
+        )
+        self.is_safe: bool = options["barrier"] != "none" and not weakened
 
     def on_read(self, task: Task, holder: Obj, value: object) -> None:
         if self.shades_loaded:

@@ -43,6 +43,11 @@ EVENTS = {
     "gc.pause": "A pause of this `kind`, which began at `start`, ended.",
     "gc.free": "An object was reclaimed. The cause is its collection, if it had one.",
     "gc.move": "An object was copied or slid `from` one address to another.",
+    "gc.shade": "A white object was reached, and turned grey.",
+    "gc.scan": "All that an object refers to has been shaded, and it turned black.",
+    "gc.invariant": "This line broke the strong or the weak tri-colour `invariant` for a white "
+    "object. The black `holder` refers to it, or a root if that is null. Unless `exact`, an "
+    "earlier line may have.",
     "gc.barrier": "A barrier shaded or remembered an object.",
     "gc.escape": "Escape analysis decided `where` the `new` on this line puts its object, and why.",
 }

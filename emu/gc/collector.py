@@ -1,7 +1,8 @@
 # compiled
 """What a collector is, and the accounts that each keeps of the objects that it places."""
 
-from typing import Any, ClassVar, Final
+from collections.abc import Callable
+from typing import Any, ClassVar, Final, NamedTuple
 
 from mypy_extensions import i64, mypyc_attr
 
@@ -12,8 +13,9 @@ from emu.base.events import Record
 from emu.base.plugins import Option
 from emu.base.scalars import Real, Size
 from emu.base.units import format_size
+from emu.gc import verifier
 from emu.gc.gc_heap import GcHeap
-from emu.gc.objects import Obj, StorageClass
+from emu.gc.objects import Obj, StorageClass, address_of
 from emu.gc.roots import Roots
 from emu.gc.spaces import Space
 from emu.gc.stats import GcStats
@@ -31,6 +33,12 @@ PRESSURE_OPTIONS: Final = {
 }
 # The options that a collector which never traces refuses.
 TRACING_ONLY: Final = ("mode", "workers", "barrier", "rescan_roots", "allocate")
+
+
+class ObjectState(NamedTuple):
+    obj: Obj
+    colour: str | None  # white, grey or black; None under a collector that does not trace
+    n_refs: int  # the variables and fields that hold it, garbage included
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
@@ -72,6 +80,8 @@ class Collector(StorageClass):
         self.peak_size: i64 = 0
         self.requested_bytes: i64 = 0
         self.leaks: list[Leak] = []
+        self.listers: list[Callable[[], list[Obj]]] = []  # for `object_states`
+        self.breaks: dict[Obj, dict[str, verifier.Break]] = {}  # by invariant, in this collection
         self.allocated: Final = self.log.channel("heap.alloc")
         self.freed: Final = self.log.channel("gc.free")
         self.hit = self.log.channel("gc.barrier")
@@ -176,8 +186,11 @@ class Collector(StorageClass):
         self.payload -= obj.size
         self.stats.n_freed += 1
         if self.freed.note():
-            fields = {"heap": self.name, "address": hex(obj.address), "class": obj.layout.name}
-            self.freed.write(fields, self.start_seq)
+            self.freed.write(self.fields_of(obj), self.start_seq)
+
+    def fields_of(self, obj: Obj) -> Record:
+        """How an event names an object."""
+        return {"heap": self.name, "address": hex(obj.address), "class": obj.layout.name}
 
     def barrier_hit(self, obj: Obj, because: str) -> None:
         """Count and log that a barrier has shaded or remembered the object."""
@@ -189,6 +202,7 @@ class Collector(StorageClass):
     def begin_collection(self, kind: str) -> None:
         """Log `gc.start`. It raises `number`, which turns every object white."""
         self.number += 1
+        self.breaks = {}
         self.freed_before = self.stats.n_freed
         fields: Record = {"heap": self.name, "kind": kind, "used": self.used}
         self.start_seq = self.log.emit("gc.start", fields)
@@ -204,6 +218,20 @@ class Collector(StorageClass):
         fields["freed"] = self.stats.n_freed - self.freed_before
         self.log.emit("gc.end", fields, self.start_seq)
         self.start_seq = 0
+
+    # For looking inside. These change nothing.
+
+    def colour(self, obj: Obj) -> str | None:
+        return None
+
+    def object_states(self) -> list[ObjectState]:
+        """Each object not yet reclaimed, in address order.
+
+        Garbage is among them if one of the `listers` gives it. Sweepers and evacuators add one.
+        """
+        found = verifier.reachable(self.roots) + [obj for each in self.listers for obj in each()]
+        objects = sorted(dict.fromkeys(found), key=address_of)
+        return [ObjectState(obj, self.colour(obj), obj.n_refs) for obj in objects if not obj.dead]
 
     # As a storage class.
 

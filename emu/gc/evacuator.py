@@ -30,6 +30,8 @@ class Evacuator(Tracer):
         self.active, self.spare = semispaces(collector.gc_heap, each)
         collector.spaces += [self.active, self.spare]
         self.objects: list[Obj] = []  # in `active`, in address order
+        self.condemned: list[Obj] = []  # in `spare`, while a collection lasts
+        collector.listers.append(lambda: self.objects + self.condemned)
         self.racy: bool = not options["atomic_forwarding"]
         self.n_duplicated: i64 = 0  # bytes, in this collection
         self.n_started: i64 = 0
@@ -47,8 +49,12 @@ class Evacuator(Tracer):
         self.active.used = 0
         self.active.in_reserve, self.spare.in_reserve = False, True
         self.n_duplicated = self.n_started = 0
-        condemned, self.objects = self.objects, []
-        return condemned
+        self.condemned, self.objects = self.objects, []
+        return self.condemned
+
+    def take_work(self) -> list[int]:
+        self.condemned = []  # the collection is over
+        return Tracer.take_work(self)
 
     def reach(self, backlog: Backlog, worker: i64, obj: Obj) -> bool:
         if not self.spare.holds(obj):
@@ -129,5 +135,5 @@ class Evacuator(Tracer):
             f"that each saw it unforwarded; {holder.describe()} has the second copy"
         )
         steps: list[Record] = [{"line": original.line, "what": "allocated"}]
-        verifier.lost(original, story, steps, self.stats, self.collector.log)
+        verifier.lost(original, story, {"steps": steps}, self.stats, self.collector.log)
         return copy

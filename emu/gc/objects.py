@@ -249,6 +249,10 @@ class ElementRef(Value):
         self.array.write(task, self.array.slot(self.index, field), value)
 
 
+def address_of(obj: Obj) -> int:
+    return obj.address
+
+
 def object_of(value: object) -> Obj | None:
     """The object that a value refers to, if it is a reference."""
     if isinstance(value, Obj):

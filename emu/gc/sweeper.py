@@ -37,6 +37,7 @@ class Sweeper:
         self.unswept: list[Obj] = []
         self.kept: list[Obj] = []
         self.budget: i64 = 0
+        collector.listers.append(lambda: self.objects + self.unswept + self.kept)
 
     def place(self, backlog: Backlog, obj: Obj) -> bool:
         """As `Collector.place`."""

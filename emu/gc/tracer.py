@@ -37,6 +37,8 @@ class Tracer:
         self.work: list[int] = [0] * len(workers.threads)
         self.trace_cycles: i64 = options["trace_cycles"]
         self.steal_cycles: i64 = options["steal_cycles"]
+        self.shaded: Final = collector.log.channel("gc.shade")
+        self.scanned: Final = collector.log.channel("gc.scan")
         self.budget: i64 = 0
         self.leader_left = False  # though a barrier may still add to its queue
 
@@ -59,7 +61,11 @@ class Tracer:
         """Turn a white object grey. False if it was not white."""
         if obj.reached_in == self.collector.number or obj.dead or obj.storage is not self.collector:
             return False
-        return self.reach(backlog, worker, obj)
+        if not self.reach(backlog, worker, obj):
+            return False
+        if self.shaded.note():
+            self.shaded.write(self.collector.fields_of(obj), self.collector.start_seq)
+        return True
 
     def reach(self, backlog: Backlog, worker: i64, obj: Obj) -> bool:
         """Mark and queue a white object. False if this tracer leaves it alone."""
@@ -72,7 +78,6 @@ class Tracer:
     def scan(self, backlog: Backlog, worker: i64, obj: Obj) -> None:
         """Shade what an object refers to, and blacken it."""
         layout = obj.layout
-        obj.scanned_in = self.collector.number
         backlog.owe(GC, self.trace_cycles)
         self.work[worker] += 1
         for slot in range(len(obj.slots)):
@@ -81,6 +86,9 @@ class Tracer:
                 self.gc_heap.touch(backlog, obj.address + layout.offset(slot), READ)
             if child is not None:
                 self.follow(backlog, worker, obj, slot, child)
+        obj.scanned_in = self.collector.number
+        if self.scanned.note():
+            self.scanned.write(self.collector.fields_of(obj), self.collector.start_seq)
 
     def follow(self, backlog: Backlog, worker: i64, holder: Obj, slot: i64, child: Obj) -> None:
         """A scan has found `child` in that slot of `holder`."""

@@ -102,9 +102,15 @@ class TracingCollector(Collector):
             holder.storage.store(task, holder, address, number_of(holder.slots[slot]))
             self.gc_heap.touch(self.crew.leader.backlog, address, WRITE)
 
+    def colour(self, obj: Obj) -> str | None:
+        """Between collections every object is white."""
+        if self.start_seq == 0 or obj.reached_in != self.number:
+            return "white"
+        return "black" if obj.scanned_in == self.number else "grey"
+
     def audit(self, objects: list[Obj]) -> None:
         """Call it when tracing ends, before freeing those of `objects` that were not reached."""
-        verifier.audit(self.roots, objects, self.number, self.stats, self.log)
+        verifier.audit(self.roots, objects, self.number, self.breaks, self.stats, self.log)
 
     def survivors(self, objects: list[Obj]) -> list[Obj]:
         """Reclaim the objects that were not reached, in a space that is given back as a whole."""

@@ -4,7 +4,7 @@
 It shares nothing with the collectors' own tracing: not their marks, queues or barriers.
 """
 
-from typing import Final
+from typing import Final, NamedTuple
 
 from mypy_extensions import i64
 
@@ -14,6 +14,13 @@ from emu.gc.roots import Roots
 from emu.gc.stats import GcStats
 
 MOST_FINDINGS: Final = 100
+
+
+class Break(NamedTuple):
+    """Where a tri-colour invariant broke for an object."""
+
+    line: int
+    exact: bool  # or else it broke there or earlier
 
 
 def reachable(roots: Roots) -> list[Obj]:
@@ -38,7 +45,14 @@ def is_reachable(roots: Roots, obj: Obj) -> bool:
     return obj.checked_in == roots.n_checks
 
 
-def audit(roots: Roots, objects: list[Obj], number: i64, stats: GcStats, log: EventLog) -> None:
+def audit(
+    roots: Roots,
+    objects: list[Obj],
+    number: i64,
+    breaks: dict[Obj, dict[str, Break]],
+    stats: GcStats,
+    log: EventLog,
+) -> None:
     """Judge collection `number`, which will free each of `objects` that it has not reached."""
     live = reachable(roots)
     for obj in objects:
@@ -47,7 +61,7 @@ def audit(roots: Roots, objects: list[Obj], number: i64, stats: GcStats, log: Ev
                 stats.floating_bytes += obj.size
         elif is_reachable(roots, obj):
             holder = _holder(obj, live) if stats.n_lost < MOST_FINDINGS else None
-            _report_loss(obj, holder, number, stats, log)
+            _report_loss(obj, holder, number, breaks.get(obj, {}), stats, log)
 
 
 def _holder(obj: Obj, live: list[Obj]) -> Obj | None:
@@ -60,7 +74,14 @@ def _holder(obj: Obj, live: list[Obj]) -> Obj | None:
     return None
 
 
-def _report_loss(obj: Obj, holder: Obj | None, number: int, stats: GcStats, log: EventLog) -> None:
+def _report_loss(
+    obj: Obj,
+    holder: Obj | None,
+    number: int,
+    breaks: dict[str, Break],
+    stats: GcStats,
+    log: EventLog,
+) -> None:
     if holder is None:
         where = "a root that was not scanned again"
     else:
@@ -78,10 +99,16 @@ def _report_loss(obj: Obj, holder: Obj | None, number: int, stats: GcStats, log:
     if obj.unlinked_at:
         steps.append({"line": obj.unlinked_at, "what": "another reference overwritten"})
         story += f"; line {obj.unlinked_at} overwrote the reference that the collector would follow"
-    lost(obj, f"was freed while still reachable: {story}", steps, stats, log)
+    for invariant, (line, exact) in breaks.items():
+        story += (
+            f"; the {invariant} tri-colour invariant broke {'at' if exact else 'by'} line {line}"
+        )
+    more: Record = {f"{invariant}_line": each.line for invariant, each in breaks.items()}
+    lost(obj, f"was freed while still reachable: {story}", {"steps": steps} | more, stats, log)
 
 
-def lost(obj: Obj, story: str, steps: list[Record], stats: GcStats, log: EventLog) -> None:
+def lost(obj: Obj, story: str, more: Record, stats: GcStats, log: EventLog) -> None:
+    """Count a lost object, and make its finding, which has the fields `more` too."""
     stats.n_lost += 1
     if stats.n_lost <= MOST_FINDINGS:
         details: Record = {
@@ -91,6 +118,5 @@ def lost(obj: Obj, story: str, steps: list[Record], stats: GcStats, log: EventLo
             "address": hex(obj.address),
             "size": obj.size,
             "allocated_line": obj.line,
-            "steps": steps,
         }
-        log.finding("lost_object", f"{obj.describe()} {story}", details)
+        log.finding("lost_object", f"{obj.describe()} {story}", details | more)

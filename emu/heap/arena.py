@@ -8,6 +8,7 @@ from mypy_extensions import i64, u64
 
 from emu.base.clock import HEAP
 from emu.base.errors import cpu_fault
+from emu.heap.deferred import DeferredAccesses
 from emu.vm.access import INCIDENTAL, READ, WRITE
 from emu.vm.backlog import Backlog
 from emu.vm.content import Content
@@ -41,6 +42,7 @@ class Arena:
         self.committed: i64 = 0
         self.backlog = Backlog()
         self.tracked = False
+        self.deferred: DeferredAccesses | None = None  # if set, it takes the accesses
         self.bytes_per_cycle: i64 = 1
 
     def resize(self, size: i64) -> bool:
@@ -76,9 +78,13 @@ class Arena:
 
     def touch(self, offset: i64, kind: i64) -> None:
         """Make the access for a word that the allocator keeps on the host."""
-        if self.tracked:
+        if not self.tracked:
+            return
+        if self.deferred is None:
             self.backlog.batch.add(self.unboxed_address + u64(offset), 4, kind | INCIDENTAL)
             self.backlog.pending = True
+        else:
+            self.deferred.add(offset, kind)
 
     def copy(self, target: i64, source: i64, size: i64) -> None:
         self._check(source, size)

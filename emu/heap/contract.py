@@ -57,7 +57,7 @@ class AllocatorContract(Contract):
 
     def free(self, answer: object, cell: int) -> None:
         self._check_steps()
-        self.live.clear(cell, cell + max(self.lengths.pop(cell), 1))
+        self.live.put(cell, cell + max(self.lengths.pop(cell), 1), None)
 
     def cells(self, cells: Any) -> list[Cell]:
         try:

@@ -45,6 +45,7 @@ class Heap:
         self.log: Final = log
         self.call_cycles: i64 = config.call_cycles
         self.search_cycles: i64 = config.search_cycles
+        self.has_collector = config.collector.kind is not None
         self.fills = config.debug and not self.allocator.handles_misuse
         self.unit: i64 = min(config.align, 4)  # every cell is at a multiple of it
         self.requests: Final = Shadow(self.unit)  # by live cell: 1 more than the bytes asked for
@@ -54,6 +55,7 @@ class Heap:
         self.failures: SimulatedFailures | None = None
         self.attempts = Attempts()  # the registry replaces it with the run's
         self.on_first_alloc: Callable[[], object] | None = None
+        self.storage: object = None  # the storage class of its objects, which a layer above makes
         self.n_allocs: i64 = 0
         self.n_reallocs: i64 = 0
         self.n_frees: i64 = 0
@@ -100,7 +102,7 @@ class Heap:
         if request < 0:
             self.provenance.origins[cell] = origin or self.here()
         elif cell != old:
-            self.provenance.move(old, length, request, cell, self.allocator.alloc_len(cell))
+            self.provenance.note_move(old, length, request, cell, self.allocator.alloc_len(cell))
         return self._address(cell)
 
     def free(self, address: int, origin: Origin | None = None) -> None:
@@ -110,7 +112,8 @@ class Heap:
         cell = self._cell_at(address)
         request = self._request(cell)
         if request >= 0:
-            self.provenance.is_stale("double_free", cell, origin)
+            if origin is not None and origin.fate is not None:
+                self.provenance.is_stale("double_free", cell, origin)
             length = self.allocator.alloc_len(cell)
             self.release(cell)
             self.provenance.note_free(cell, length, request)
@@ -373,7 +376,7 @@ class Heap:
         self.requested_bytes += size
         self.usage.add(size, usable, self.allocator.header_of(cell))
         if self.provenance.freed.used:
-            self.provenance.freed.clear(cell, cell + usable)
+            self.provenance.freed.put(cell, cell + usable, None)
 
     def _describe(self, cell: i64, size: i64, steps: i64) -> Record:
         return {

@@ -1,5 +1,5 @@
 # compiled
-"""Stretches of an arena that do not overlap, each with a value."""
+"""Intervals of an arena that do not overlap, each with a value."""
 
 from typing import Final, final
 
@@ -9,82 +9,80 @@ _SHIFT: Final = 16
 
 
 @final
-class _Bucket:
-    def __init__(self) -> None:
-        self.starts: list[int] = []
-        self.ends: list[int] = []
-        self.values: list[object] = []  # None for a stretch that has been cleared
-
-    def first_after(self, offset: int) -> i64:
-        """The index of the first stretch that ends above it. Speed: `bisect` would box each."""
-        low: i64 = 0
-        high: i64 = len(self.ends)
-        while low < high:
-            middle = (low + high) >> 1
-            if self.ends[middle] <= offset:
-                low = middle + 1
-            else:
-                high = middle
-        return low
-
-    def replace(self, start: int, end: int, value: object) -> bool:
-        """Speed: a cell that is used again and again keeps its place. False if it has none."""
-        i = self.first_after(start)
-        if i == len(self.starts) or self.starts[i] != start or self.ends[i] != end:
-            return False
-        self.values[i] = value
-        return True
-
-    def insert(self, i: int, start: int, end: int, value: object) -> None:
-        self.starts.insert(i, start)
-        self.ends.insert(i, end)
-        self.values.insert(i, value)
-
-    def clear(self, start: int, end: int) -> None:
-        i: int = self.first_after(start)
-        while i < len(self.starts) and self.starts[i] < end:
-            low, high, value = self.starts.pop(i), self.ends.pop(i), self.values.pop(i)
-            if high > end:
-                self.insert(i, end, high, value)
-            if low < start:
-                self.insert(i, low, start, value)
-                i += 1
+class _Interval:
+    def __init__(self, start: i64, end: i64, value: object) -> None:
+        self.start = start
+        self.end = end
+        self.value = value
 
 
 @final
 class IntervalMap:
-    """Sorted lists, one for each 64 KiB, so that no change moves more than a few of them."""
+    """Sorted lists, one for each 64 KiB, so that no change moves more than a few intervals."""
 
     def __init__(self) -> None:
-        self.buckets: dict[int, _Bucket] = {}
+        self.buckets: Final[list[list[_Interval]]] = []
         self.used = False
 
-    def put(self, start: int, end: int, value: object) -> None:
-        """It replaces whatever it overlaps."""
-        self.used = True
-        for index in range(start >> _SHIFT, (end - 1 >> _SHIFT) + 1):
-            bucket = self.buckets.get(index)
-            if bucket is None:
-                bucket = self.buckets[index] = _Bucket()
-            low, high = max(start, index << _SHIFT), min(end, index + 1 << _SHIFT)
-            if not bucket.replace(low, high, value):
-                bucket.clear(low, high)
-                bucket.insert(bucket.first_after(low), low, high, value)
+    def put(self, start: i64, end: i64, value: object) -> None:
+        """It replaces whatever it overlaps. A value of None is the same as no interval."""
+        while start < end:
+            index = start >> _SHIFT
+            if value is not None:
+                self.used = True
+                while index >= len(self.buckets):
+                    self.buckets.append([])
+            elif index >= len(self.buckets):
+                return
+            stop = min(end, index + 1 << _SHIFT)
+            _put(self.buckets[index], start, stop, value)
+            start = stop
 
-    def clear(self, start: int, end: int) -> None:
-        for index in range(start >> _SHIFT, (end - 1 >> _SHIFT) + 1):
-            bucket = self.buckets.get(index)
-            if bucket is not None and not bucket.replace(start, end, None):
-                bucket.clear(start, end)
-
-    def find(self, start: int, end: int) -> object:
-        """The value of the lowest stretch that overlaps this one, or None."""
-        for index in range(start >> _SHIFT, (end - 1 >> _SHIFT) + 1):
-            bucket = self.buckets.get(index)
-            if bucket is not None:
-                i = bucket.first_after(start)
-                while i < len(bucket.starts) and bucket.starts[i] < end:
-                    if bucket.values[i] is not None:
-                        return bucket.values[i]
-                    i += 1
+    def find(self, start: i64, end: i64) -> object:
+        """The value of the lowest interval that overlaps this one, or None."""
+        index = max(start >> _SHIFT, 0)
+        while index < len(self.buckets) and index << _SHIFT < end:
+            bucket = self.buckets[index]
+            for i in range(_first_after(bucket, start), len(bucket)):
+                if bucket[i].start >= end:
+                    break
+                if bucket[i].value is not None:
+                    return bucket[i].value
+            index += 1
         return None
+
+
+def _first_after(bucket: list[_Interval], offset: i64) -> i64:
+    """The index of the first interval that ends above it. Speed: `bisect` would box each."""
+    low: i64 = 0
+    high: i64 = len(bucket)
+    while low < high:
+        middle = (low + high) >> 1
+        if bucket[middle].end <= offset:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+def _put(bucket: list[_Interval], start: i64, end: i64, value: object) -> None:
+    """Speed: an interval that is covered is used again, even for None, which a `free` undoes."""
+    first = _first_after(bucket, start)
+    if first < len(bucket) and bucket[first].start < start:
+        below = bucket[first]
+        first += 1
+        if below.end > end:
+            bucket.insert(first, _Interval(end, below.end, below.value))
+        below.end = start
+    after = first
+    while after < len(bucket) and bucket[after].end <= end:
+        after += 1
+    if after < len(bucket) and bucket[after].start < end:
+        bucket[after].start = end
+    if after > first:
+        covered = bucket[first]
+        covered.start, covered.end, covered.value = start, end, value
+        for _ in range(after - first - 1):
+            bucket.pop(first + 1)
+    elif value is not None:
+        bucket.insert(first, _Interval(start, end, value))

@@ -1,10 +1,9 @@
 # compiled
 """Where a cell came from, and what became of its references, for the findings about it."""
 
-from collections.abc import Callable
-from typing import Final, final
+from typing import Any, Final, final
 
-from mypy_extensions import i64
+from mypy_extensions import i64, mypyc_attr
 
 from emu.base.events import EventLog, Record
 
@@ -36,6 +35,7 @@ def call_lines(call: CallSite | None) -> tuple[int, ...]:
 
 
 @final
+@mypyc_attr(acyclic=True)
 class Freed:
     """A cell that is gone: freed, or `moved` by a realloc, by the log's thread and line."""
 
@@ -49,6 +49,9 @@ class Freed:
         self.seq: int = log.seq  # of the latest event by then
         self.call = call
         self.moved = moved
+
+    def holds(self, address: int) -> bool:
+        return 0 <= address - self.address < max(self.size, 1)
 
 
 @final
@@ -66,10 +69,15 @@ class Origin:
         self.lost_step: i64 = 0
         self.lost_with_thread = False
         self.written_at: i64 = 0  # the line of the last `write` of its address
-        self.holdings: Callable[[], list[Origin]] | None = None  # the cells that its fields hold
+        self.fields: list[Any] | None = None  # the values in them, while it holds a live object
         self.exempt = False  # it is the system's own, and never a leak
         self.trace_lines: dict[int, int] | None = None  # by size: where a replay first left one
         self.fate: Freed | None = None
+
+    def holdings(self) -> list["Origin"]:
+        """The cells that its fields hold."""
+        origins = [each.cell_origin() for each in self.fields or [] if not isinstance(each, int)]
+        return [origin for origin in origins if origin is not None]
 
     def successor(self) -> "Origin":
         """For the cell that a realloc moves this one to, which no older pointer refers to."""

@@ -3,6 +3,8 @@
 
 from typing import Final, cast, final
 
+from mypy_extensions import i64
+
 from emu.base.events import EventLog
 from emu.heap.findings import report_stale
 from emu.heap.intervals import IntervalMap
@@ -18,28 +20,32 @@ class Provenance:
         self.address = address  # of offset 0
         self.log = log
         self.origins: dict[int, Origin] = {}  # by live cell
-        self.freed: Final = IntervalMap()  # each with its Freed and origin, until it is used again
+        # Until it is used again, a freed cell's Origin; or if it had none, its Freed.
+        self.freed: Final = IntervalMap()
         self.reported: set[tuple[str, int, int, int]] = set()
         self.call: CallSite | None = None  # a user of the heap sets it, for one operation
 
-    def note_free(self, cell: int, length: int, request: int) -> None:
-        self._note_freed(cell, length, request, False)
+    def note_free(self, cell: i64, length: i64, request: i64) -> None:
+        """A live cell of this usable length has been freed."""
+        self._end(cell, length, request, False)
 
-    def move(self, old: int, length: int, request: int, new: int, new_length: int) -> None:
-        origin = self._note_freed(old, length, request, True)
-        self.freed.clear(new, new + new_length)  # it may have slid down over itself
+    def note_move(self, old: i64, length: i64, request: i64, new: i64, new_length: i64) -> None:
+        """A realloc has moved one."""
+        origin = self._end(old, length, request, True)
+        self.freed.put(new, new + new_length, None)  # it may have slid down over itself
         if origin is not None:
             self.origins[new] = origin.successor()
 
-    def is_stale(self, kind: str, offset: int, origin: Origin | None) -> bool:
+    def is_stale(self, kind: str, offset: i64, origin: Origin | None) -> bool:
         """If so it makes the finding, once for each set of lines, however often a loop repeats."""
-        address = self.address + offset
+        address = self.address + int(offset)
         freed = None if origin is None else origin.fate
-        if freed is None or not 0 <= address - freed.address < max(freed.size, 1):
+        if freed is None or not freed.holds(address):
             found = self.freed.find(offset, offset + 1)
             if found is None:
                 return False
-            freed, origin = cast(tuple[Freed, Origin | None], found)
+            origin = found if isinstance(found, Origin) else None
+            freed = cast(Freed, found if origin is None else origin.fate)
         allocated_line = 0 if origin is None else int(origin.line)
         key = (kind, allocated_line, freed.line, int(self.log.line))
         if key not in self.reported and len(self.reported) < _MOST_FINDINGS:
@@ -47,11 +53,13 @@ class Provenance:
             report_stale(self.log, kind, self.heap, freed, origin, address, self.call)
         return True
 
-    def _note_freed(self, cell: int, length: int, request: int, moved: bool) -> Origin | None:
+    def _end(self, cell: i64, length: i64, request: i64, moved: bool) -> Origin | None:
         origin = self.origins.pop(cell, None)
-        freed = Freed(self.address + cell, request, self.log, self.call, moved)
-        self.freed.put(cell, cell + max(length, 1), (freed, origin))
+        freed = Freed(self.address + int(cell), request, self.log, self.call, moved)
         if origin is not None:
+            if origin.trace_lines is not None:  # a trace's cells share theirs
+                origin = origin.successor()
             origin.fate = freed
-            origin.holdings = None
+            origin.fields = None
+        self.freed.put(cell, cell + max(length, 1), origin or freed)
         return origin

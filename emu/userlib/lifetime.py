@@ -2,7 +2,7 @@
 """Constructing and destroying objects, wherever their memory came from."""
 
 from emu.base.errors import GuestError
-from emu.base.events import Record
+from emu.base.events import Channel, Record
 from emu.gc.objects import SINGLE, ElementRef, Obj
 from emu.kernel.sched.thread import Activity
 from emu.runtime.code import Instruction, number_of
@@ -10,9 +10,8 @@ from emu.runtime.frame import Guard
 from emu.runtime.task import Task
 
 
-def announce(task: Task, kind: str, obj: Obj, cause: int, size: int | None = None) -> int:
+def announce(channel: Channel, obj: Obj, cause: int, size: int | None = None) -> int:
     """Log an event about an object, with its address once it has one. Returns its number."""
-    channel = task.log.channel(kind)
     if channel.note():
         fields: Record = {"class": obj.layout.name}
         if obj.count != SINGLE:
@@ -22,14 +21,14 @@ def announce(task: Task, kind: str, obj: Obj, cause: int, size: int | None = Non
         if obj.address:
             fields["address"] = hex(obj.address)
         channel.write(fields, cause)
-    return task.log.seq
+    return channel.log.seq
 
 
 def construct(task: Task, obj: Obj, arguments: list[object], cause: int) -> Activity:
     """Elements go first to last. If one fails, those before it are destroyed, last first."""
     constructor = obj.layout.constructor
     if constructor is None:
-        announce(task, "object.construct", obj, cause)
+        announce(task.log.channel("object.construct"), obj, cause)
         return
     for index in range(1 if obj.count == SINGLE else obj.count):
         this = _announce_call(task, "object.construct", obj, index, cause)
@@ -49,7 +48,7 @@ def destroy(task: Task, obj: Obj, cause: int, n_elements: int | None = None) -> 
         n_elements = 1 if obj.count == SINGLE else obj.count
     if destructor is None:
         if n_elements:
-            announce(task, "object.destruct", obj, cause)
+            announce(task.log.channel("object.destruct"), obj, cause)
         return
     for index in reversed(range(n_elements)):
         yield from task.call(

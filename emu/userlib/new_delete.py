@@ -14,8 +14,8 @@ from typing import Final, final
 
 from emu.base.codes import ARGUMENT, NO_MEMORY
 from emu.base.errors import GuestError, Panic
+from emu.base.events import Channel
 from emu.gc.objects import SINGLE, ElementRef, Obj
-from emu.gc.references import holdings
 from emu.heap.heap import Heap
 from emu.kernel.process.process import Process
 from emu.kernel.sched.thread import Activity
@@ -27,7 +27,7 @@ from emu.userlib.heap_calls import free_untyped, give_back, on_heap
 from emu.userlib.lifetime import announce, construct, destroy
 from emu.userlib.misuse import mismatch
 from emu.userlib.pointers import Pointer
-from emu.userlib.storage import CellStorage, StackStorage
+from emu.userlib.storage import CellStorage, StackStorage, cell_storage
 from emu.vm.access import READ
 
 COOKIE_BYTES: Final = 8
@@ -78,11 +78,21 @@ def cookie_bytes(obj: Obj) -> int:
     return COOKIE_BYTES if obj.count != SINGLE and obj.layout.destructor is not None else 0
 
 
-def new_in_cell(
-    task: Task, obj: Obj, arguments: list[object], form: NewForm, cause: int
-) -> Activity:
+def new_at_once(task: Task, obj: Obj, heap: Heap) -> None:
+    """Speed: `new_in_cell` where nothing can wait, for want of a lock, constructor or handler."""
+    storage, size = cell_storage(heap), cookie_bytes(obj) + obj.size
+    cause = announce(storage.operator_new, obj, announce(storage.object_new, obj, 0), size)
+    heap.serve(task.backlog)
+    _place(task, obj, size, heap)
+    announce(storage.object_construct, obj, cause)
+    storage.unreferenced(task, obj)  # it is lost here, unless the caller stores it
+
+
+def new_in_cell(task: Task, obj: Obj, arguments: list[object], form: NewForm) -> Activity:
+    """Allocate and construct. The caller has pinned the object."""
     size = cookie_bytes(obj) + obj.size
-    cause = announce(task, "operator.new", obj, cause, size)
+    cause = announce(task.log.channel("object.new"), obj, 0)
+    cause = announce(task.log.channel("operator.new"), obj, cause, size)
     yield from with_new_handler(
         task, form, partial(on_heap, task, partial(_place, task, obj, size))
     )
@@ -101,11 +111,27 @@ def _place(task: Task, obj: Obj, size: int, heap: Heap) -> None:
     origin = task.origin(obj.layout.name)
     cell = heap.alloc(size, obj.layout.cbase and obj.count == SINGLE, origin)
     obj.address = cell + cookie_bytes(obj)
-    obj.storage, obj.origin, obj.dead = CellStorage(heap, origin), origin, False
-    origin.holdings = partial(holdings, obj)
+    obj.storage, obj.origin, obj.dead = cell_storage(heap), origin, False
+    origin.fields = obj.slots
     if cookie_bytes(obj):
         task.space.write(cell, COOKIE_BYTES, obj.count << 32 | obj.layout.size)
         task.backlog.write(cell, COOKIE_BYTES)
+
+
+def delete_at_once(task: Task, value: object) -> bool:
+    """Speed: `delete` of one object where nothing can wait. False if it has done nothing."""
+    if not isinstance(value, Obj) or value.count != SINGLE or value.layout.destructor is not None:
+        return False
+    storage, current = value.storage, task.heap
+    if not isinstance(storage, CellStorage) or current is None or current.access_count != 1:
+        return False
+    cause = announce(storage.object_delete, value, 0)
+    announce(storage.object_destruct, value, cause)
+    _announce_operator_delete(storage.operator_delete, value.address, cause)
+    current.heap.serve(task.backlog)
+    give_back(task, current.heap, value.address, value.origin)
+    value.die(task)
+    return True
 
 
 def delete(task: Task, value: object, as_array: bool | None = None) -> Activity:
@@ -128,7 +154,7 @@ def delete(task: Task, value: object, as_array: bool | None = None) -> Activity:
 
 def _delete(task: Task, obj: Obj, as_array: bool) -> Activity:
     is_array = obj.count != SINGLE
-    cause = announce(task, "object.delete", obj, 0)
+    cause = announce(task.log.channel("object.delete"), obj, 0)
     if as_array != is_array:
         made, used = ("new[]", "delete") if is_array else ("new", "delete[]")
         mismatch(task, obj, f"{obj.describe()} came from {made}, and was given to {used}")
@@ -147,10 +173,13 @@ def _delete(task: Task, obj: Obj, as_array: bool) -> Activity:
     yield from _operator_delete(task, obj, obj.address - cookie, cause)
 
 
-def _operator_delete(task: Task, obj: Obj, cell: int, cause: int) -> Activity:
-    channel = task.log.channel("operator.delete")
+def _announce_operator_delete(channel: Channel, cell: int, cause: int) -> None:
     if channel.note():
         channel.write({"address": hex(cell)}, cause)
+
+
+def _operator_delete(task: Task, obj: Obj, cell: int, cause: int) -> Activity:
+    _announce_operator_delete(task.log.channel("operator.delete"), cell, cause)
     yield from on_heap(task, lambda heap: give_back(task, heap, cell, obj.origin))
     obj.die(task)
 

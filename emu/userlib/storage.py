@@ -1,7 +1,7 @@
 # compiled
 """The storage classes of objects that no collector manages: heap cells, and stacks."""
 
-from typing import final
+from typing import Final, cast, final
 
 from mypy_extensions import i64
 
@@ -22,24 +22,36 @@ from emu.userlib.pointers import check_use
 
 @final
 class CellStorage(StorageClass):
-    """Each object has its own. It notes where references go, in case the object leaks."""
+    """The cells of one heap. It notes where references go, in case an object leaks."""
 
-    def __init__(self, heap: Heap, origin: Origin) -> None:
+    def __init__(self, heap: Heap) -> None:
         super().__init__()
-        self.heap = heap
-        self.origin = origin
+        self.heap: Final = heap
         self.counts = True
+        self.object_new: Final = heap.log.channel("object.new")
+        self.operator_new: Final = heap.log.channel("operator.new")
+        self.object_construct: Final = heap.log.channel("object.construct")
+        self.object_delete: Final = heap.log.channel("object.delete")
+        self.object_destruct: Final = heap.log.channel("object.destruct")
+        self.operator_delete: Final = heap.log.channel("operator.delete")
 
     def reach(self, task: Task, obj: Obj, address: i64, kind: i64) -> None:
-        check_use(task, self.heap, address, self.origin)
+        check_use(task, self.heap, address, obj.origin)
         super().reach(task, obj, address, kind)
 
     def referenced(self, task: Task, obj: Obj) -> None:
-        self.origin.n_refs = obj.n_refs
+        cast(Origin, obj.origin).n_refs = obj.n_refs
 
     def unreferenced(self, task: Task, obj: Obj) -> None:
-        self.origin.n_refs = obj.n_refs
-        note_drop(task, self.origin)
+        origin = cast(Origin, obj.origin)
+        origin.n_refs = obj.n_refs
+        note_drop(task, origin)
+
+
+def cell_storage(heap: Heap) -> CellStorage:
+    if heap.storage is None:
+        heap.storage = CellStorage(heap)
+    return cast(CellStorage, heap.storage)
 
 
 @final

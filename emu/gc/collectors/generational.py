@@ -31,6 +31,7 @@ class _Nursery(Evacuator):
         self.promotion_age: i64 = 0
         self.remembers: bool = options["barrier"] != "none"
         self.remembered: list[Obj] = []
+        self.taken: set[Obj] = set()  # the remembered set of the latest collection
 
     def destination(self, backlog: Backlog, obj: Obj) -> i64:
         obj.age += 1
@@ -61,7 +62,7 @@ class _Nursery(Evacuator):
             holder.remembered = False
             if not holder.dead:
                 self.queues[0].append(holder)
-        self.remembered = []
+        self.taken, self.remembered = set(self.remembered), []
 
 
 @final
@@ -106,6 +107,13 @@ class Generational(tracing.TracingCollector):
             task.backlog.owe(GC, self.barrier_cycles)
             if self.nursery.remember(holder, child):
                 self.barrier_hit(holder, "old, and given a young object")
+
+    def colour(self, obj: Obj) -> str | None:
+        """While the nursery is collected, old objects are black, or grey if remembered."""
+        if obj.age == OLD and self.nursery.condemned and obj.reached_in != self.number:
+            waiting = obj.scanned_in != self.number and obj in self.nursery.taken
+            return "grey" if waiting else "black"
+        return super().colour(obj)
 
     def make_room(self, task: Task, waiting: Obj) -> Activity:
         if waiting.age != OLD:

@@ -34,6 +34,7 @@ class MarkCompact(tracing.TracingCollector):
         self.spaces.append(self.space)
         self.sweep_cycles: i64 = options["sweep_cycles"]
         self.objects: list[Obj] = []  # in address order
+        self.listers.append(lambda: self.objects)
 
     def place(self, task: Task, obj: Obj) -> bool:
         obj.address = self.space.take(task.backlog, HEAP, obj)

@@ -13,15 +13,18 @@ world:
                                                  if that falls behind
 """
 
+from functools import partial
 from typing import Any, ClassVar, Final
 
 from mypy_extensions import i64, mypyc_attr
 
+from emu.base.clock import GC
 from emu.base.plugins import Option
 from emu.base.scalars import Integer
 from emu.gc import tracing
 from emu.gc.barriers import Barrier
 from emu.gc.gc_heap import GcHeap
+from emu.gc.invariants import InvariantChecker
 from emu.gc.objects import Obj
 from emu.gc.sweeper import Sweeper
 from emu.gc.tracer import EVERYTHING, Tracer
@@ -53,6 +56,7 @@ class MarkSweep(tracing.TracingCollector):
         self.slice: i64 = options["slice"]
         self.tracer = Tracer(self, self.crew, options)
         self.barrier = Barrier(self.tracer, options)
+        self.invariants = InvariantChecker(self.tracer, self.barrier.rescan_roots)
         self.sweeper = Sweeper(self, self.crew, gc_heap.config.max, options["sweep_cycles"])
         self.phase: i64 = _IDLE
         self.scripted = False  # the open cycle moves only by `gc.step`
@@ -92,11 +96,26 @@ class MarkSweep(tracing.TracingCollector):
         if self.unscanned:
             self.barrier.on_publish(task, obj)
 
+    def referenced(self, task: Task, obj: Obj) -> None:
+        self._check_invariants(task, self.log.line)
+
+    def unreferenced(self, task: Task, obj: Obj) -> None:
+        """A frame that is ending still has its variables, so look again after the step too."""
+        self._check_invariants(task, self.log.line)
+        if task.when_paid is None and task.alive:
+            task.when_paid = partial(self._check_invariants, task, self.log.line)
+            task.backlog.owe(GC, 0)
+
+    def _check_invariants(self, task: Task, line: int) -> None:
+        if self.counts:
+            self.invariants.check(task, line, self.unscanned)
+
     # The pieces of a cycle, which the leading worker runs.
 
     def _begin(self, leave_unscanned: list[Task]) -> Activity:
         self.begin_collection("full")
         self.phase, self.watches = _MARKING, True
+        self.counts = self.scripted or not self.barrier.is_safe  # to check the invariants
         self.unscanned, self.n_retries = leave_unscanned, 0
         self.tracer.shade_roots(self.roots.shared())
         for task in self.roots.tasks.living:
@@ -121,7 +140,7 @@ class MarkSweep(tracing.TracingCollector):
             yield from self.tracer.drain(budget)
         self.n_retries += 1
         if not self.tracer.has_grey():
-            self.phase, self.watches = _SWEEPING, False
+            self.phase, self.watches, self.counts = _SWEEPING, False, False
             self.audit(self.sweeper.objects)
             self.sweeper.begin()
 

@@ -2,7 +2,7 @@
 """Reference counting (Collins, 1960), with trial deletion for cycles (Bacon and Rajan, 2001)."""
 
 from functools import partial
-from typing import Any, ClassVar, final
+from typing import Any, ClassVar, Final, final
 
 from mypy_extensions import i64
 
@@ -12,16 +12,19 @@ from emu.base.scalars import Cycles, Flag
 from emu.gc import verifier
 from emu.gc.collector import PRESSURE_OPTIONS, TRACING_ONLY, Collector
 from emu.gc.gc_heap import GcHeap
-from emu.gc.objects import Obj, object_of
-from emu.gc.references import holdings, note_drop
+from emu.gc.objects import Obj, address_of, object_of
+from emu.gc.references import note_drop
 from emu.gc.spaces import FreeListSpace
 from emu.gc.tracer import EVERYTHING
+from emu.heap.deferred import DeferredAccesses
 from emu.heap.findings import Leak, report_leaks
 from emu.kernel.process.process import Process
 from emu.kernel.sched.thread import Activity
 from emu.runtime.code import drop
 from emu.runtime.task import Task
 from emu.vm.access import READ, WRITE
+
+_MANY: Final = 1 << 16  # objects freed at once, whose accesses would fill the host's memory
 
 
 @final
@@ -47,6 +50,7 @@ class Refcount(Collector):
         self.space = FreeListSpace(gc_heap, gc_heap.config.max)
         self.spaces.append(self.space)
         self.objects: list[Obj] = []  # each knows its `index`
+        self.listers.append(lambda: self.objects)
         self.candidates: dict[Obj, None] = {}  # their counts fell, but not to zero
         self.worklist: list[Obj] = []  # a cascade in progress
         if not self.finds_cycles:
@@ -106,9 +110,16 @@ class Refcount(Collector):
     def _give_back(self, task: Task, dead: list[Obj]) -> None:
         """From the top down, so that a free list in address order takes each near its head."""
         if len(dead) > 1:
-            dead.sort(key=_address_of, reverse=True)
-        for obj in dead:
-            self.space.give_back(task.backlog, GC, obj)
+            dead.sort(key=address_of, reverse=True)
+        arena = self.space.arena
+        if len(dead) > _MANY and task.backlog.source is None:
+            arena.deferred = DeferredAccesses(arena.address)
+            task.backlog.stream(arena.deferred)
+        try:
+            for obj in dead:
+                self.space.give_back(task.backlog, GC, obj)
+        finally:
+            arena.deferred = None
 
     def collect(self, task: Task, waiting: Obj | None, full: bool) -> Activity:
         if not self.finds_cycles:
@@ -163,13 +174,9 @@ class Refcount(Collector):
         if not self.finds_cycles:
             verifier.reachable(self.roots)
             lost = [obj for obj in self.objects if not verifier.is_reachable(self.roots, obj)]
-            lost.sort(key=_address_of)
+            lost.sort(key=address_of)
             for obj in lost:
                 if obj.origin is not None:
-                    obj.origin.holdings = partial(holdings, obj)
+                    obj.origin.fields = obj.slots
             self.leaks = [Leak(obj.address, obj.size, obj.origin) for obj in lost]
             report_leaks(self.log, self.name, self.leaks)
-
-
-def _address_of(obj: Obj) -> int:
-    return obj.address

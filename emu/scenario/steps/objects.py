@@ -21,7 +21,7 @@ from emu.scenario.step import Args, Step
 from emu.scenario.steps.flow import call_arguments
 from emu.scenario.syntax import ANY, NUMBER, OTHER, Arg, Syntax
 from emu.userlib import new_delete
-from emu.userlib.lifetime import Automatic, announce, construct
+from emu.userlib.lifetime import Automatic, construct
 from emu.userlib.storage import frame_objects
 
 _CLASS: Final = Arg("class", OTHER, "One of the scenario's `classes`.")
@@ -102,8 +102,17 @@ class New(Creation):
         simple = self.is_plain and not self._for_stack(task)
         if simple and collector is not None and collector.allocate_now(task, obj):
             self.keep(task, obj)
+        elif simple and collector is None and self._cannot_wait(task):
+            new_delete.new_at_once(task, obj, task.current_heap().heap)
+            self.keep(task, obj)
         else:
             self.start(task, obj)
+
+    def _cannot_wait(self, task: Task) -> bool:
+        current = task.heap
+        if current is None or current.access_count != 1 or self.form.cpp:
+            return False
+        return not current.heap.has_collector
 
     def _count(self, task: Task) -> i64:
         if self.count is None:
@@ -133,8 +142,7 @@ class New(Creation):
             allocate = partial(collector.allocate, task, obj)
             yield from new_delete.with_new_handler(task, self.form, allocate)
         else:
-            cause = announce(task, "object.new", obj, 0)
-            yield from new_delete.new_in_cell(task, obj, arguments, self.form, cause)
+            yield from new_delete.new_in_cell(task, obj, arguments, self.form)
             return
         if obj.layout.constructor is not None:
             yield from construct(task, obj, arguments, 0)
@@ -183,4 +191,6 @@ class Delete(Step):
         self.as_array: bool | None = args.constant("array")
 
     def run(self, task: Task) -> None:
-        task.begin(new_delete.delete(task, self.object.value(task), self.as_array))
+        value = self.object.value(task)
+        if self.as_array or not new_delete.delete_at_once(task, value):
+            task.begin(new_delete.delete(task, value, self.as_array))
