@@ -66,13 +66,14 @@ class Channel:
     def __init__(self, log: "EventLog", kind: str) -> None:
         self.log = log
         self.kind = kind
-        self.subscriptions = [each for each in log.subscriptions if each.wants(kind)]
+        self.step: i64 = 0 if kind in log.left_out else 1
+        self.subscriptions = [each for each in log.subscriptions if self.step and each.wants(kind)]
         self.wanted = len(self.subscriptions) > 0
         self.n_written: i64 = 0
 
     def note(self) -> bool:
         """Give the next event its number, `log.seq`, and say whether it must be written."""
-        self.log.seq += 1
+        self.log.seq += self.step
         return self.wanted and self._awaited()
 
     def note_access(self, address: u64, cycles: i64) -> bool:
@@ -134,6 +135,7 @@ class EventLog:
         self.line: i64 = 0
         self.channels: dict[str, Channel] = {}
         self.findings: list[Record] = []
+        self.left_out: tuple[str, ...] = ()  # kinds that get no number, and are never written
 
     def channel(self, kind: str) -> Channel:
         channel = self.channels.get(kind)

@@ -4,6 +4,7 @@ import json
 import shlex
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,9 @@ from emu.runs.machine import Machine
 from emu.runs.plan import Plan, prepare
 from emu.runs.request import Workload
 from emu.scenario.expect import Summary
+
+# A run folder of release 0.1 numbers its events without these.
+_NEWER_THAN_FIRST_RELEASE = ("gc.shade", "gc.scan", "gc.invariant")
 
 
 class CannotRerun(InputError):
@@ -145,6 +149,9 @@ class History:
         try:
             plan = source if isinstance(source, Plan) else prepare(source.request())
             difference = _difference(self.summary, Machine(plan).run())
+            if difference == "number of events":
+                plan = replace(plan, left_out=_NEWER_THAN_FIRST_RELEASE)
+                difference = _difference(self.summary, Machine(plan).run())
         except InputError as error:
             return f"it cannot be run again ({error})"
         return f"running it again gives another {difference}" if difference else plan

@@ -30,6 +30,7 @@ class Machine:
         self.subscriptions = subscriptions
         self.matcher = plan.expectations.matcher()
         self.log = EventLog([*subscriptions, *self.matcher.subscriptions()], plan.config.cpu.cores)
+        self.log.left_out = plan.left_out
         with blaming(plan.plugins.foreign):
             self.kernel = Kernel(plan.config, self.log, plan.request.seed)
 

@@ -42,6 +42,7 @@ class Plan:
     traces: list[Path]
     plugins: Plugins
     inputs: list[Path]  # every file that it is made from: scenario, configs, traces and plug-ins
+    left_out: tuple[str, ...] = ()  # kinds of event, to number the rest as a stored run did
 
     @property
     def name(self) -> str:

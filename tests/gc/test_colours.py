@@ -2,7 +2,7 @@
 
 import pytest
 from interleavings import CASES, COLUMNS, play, steps_of
-from support import one_thread, plan_of, run
+from support import DATA, one_thread, plan_of, run
 
 import emu
 from emu.base.events import Subscription
@@ -128,3 +128,11 @@ def test_an_unsafe_barrier_is_watched_in_cycles_that_nobody_scripts():
     unsafe = run(scenario(collector | {"barrier": "none"}, "a=A", grow))
     assert ("weak", "N") in breaks(unsafe)
     assert breaks(run(scenario(collector, "a=A", grow))) == []
+
+
+def test_a_folder_from_before_these_events_is_run_again_with_its_own_numbers():
+    result = emu.load(DATA / "runs/format-1-collector")  # it stores only its findings
+    (stored,) = result.findings
+    again = list(result.events("*"))
+    assert again[stored["seq"] - 1]["kind"] == "lost_object"
+    assert len(again) == result.summary["log"]["events"]
