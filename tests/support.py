@@ -33,7 +33,7 @@ class Run:
     def __init__(self, plan, runs_ahead=True):
         self.events = []
         machine = Machine(plan, [Subscription(self.events.append, ["*"])])
-        machine.kernel.scheduler.runs_ahead = runs_ahead
+        machine.kernel.simulation.runs_ahead = runs_ahead
         self.plan = plan
         self.kernel = machine.kernel
         self.summary = machine.run()

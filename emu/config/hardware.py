@@ -39,7 +39,9 @@ class Cpu(Section):
     )
     cores: Annotated[int, Integer(1, 64)] = key(1, "Each has its own TLBs and null thread.")
     quantum: Annotated[int, Cycles(1)] = key(
-        1000, "With several cores, how many cycles one may run ahead of the others."
+        1,
+        "Several cores take turns of this many cycles. 1 is exact. More is quicker, "
+        "but a core may then see what another does up to that much later.",
     )
     step_cycles: Annotated[int, Cycles()] = key(
         1, "The cost of any step, so that a spin loop takes time and is preempted."

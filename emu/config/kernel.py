@@ -9,14 +9,23 @@ from emu.base.units import Duration
 from emu.config.plugin_key import PluginKey
 
 MEMORY_MODELS = Family("memory model", "emu.kernel.models", "emu.kernel.model:MemoryModel")
+SCHEDULERS = Family(
+    "scheduler",
+    "emu.kernel.schedulers",
+    "emu.kernel.sched.policy:SchedulingPolicy",
+    "emu.kernel.sched.contract:SchedulerContract",
+)
 
 
 class KernelConfig(Section):
     memory_model: Annotated[Chosen, PluginKey(MEMORY_MODELS, "multiple")] = key(
         "multiple", "How address spaces are laid out, and what changing between them costs."
     )
+    scheduler: Annotated[Chosen, PluginKey(SCHEDULERS, "symbian")] = key(
+        "symbian", "Which ready thread runs next, and for how long."
+    )
     timeslice: Annotated[Duration, Time(1)] = key(
-        "20ms", "How long a thread runs before another of its priority gets a turn."
+        "20ms", "How long a thread's turn lasts, under a scheduler that shares out time."
     )
     tick: Annotated[Duration, Time(1)] = key("15625us", "The system tick, which `after` waits for.")
     high_res_tick: Annotated[Duration, Time(1)] = key(

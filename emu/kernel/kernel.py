@@ -17,8 +17,8 @@ from emu.kernel.process.images import ProcessImage
 from emu.kernel.process.lifecycle import Lifecycle
 from emu.kernel.sched.scheduler import Scheduler
 from emu.kernel.sched.server import KernelServer
+from emu.kernel.sched.simulation import Simulation
 from emu.kernel.sched.thread import Thread
-from emu.kernel.sched.timer_queue import TimerQueue
 from emu.vm.memory import VirtualMemory
 
 MAX_WAITS_NAMED = 32
@@ -37,7 +37,7 @@ class Kernel(Attachments):
         self.vm = VirtualMemory(config, log, seed)
         self.model: MemoryModel = config.kernel.memory_model.create(config)
         self.scheduler = Scheduler(config, self.vm, self.model, seed)
-        self.timer_queue = TimerQueue(self.scheduler.env)
+        self.simulation = Simulation(config, self.scheduler, lambda: bool(self._stuck()))
         self.bounds = Bounds(config.limits.steps, self.stop_at_limit)
         self.bounds.watched[FINDINGS] = log.findings
         self.heap = KernelHeap(config.kernel.heap_max)
@@ -60,19 +60,28 @@ class Kernel(Attachments):
         self.scheduler.charge_call()
 
     def run(self, images: list[ProcessImage]) -> None:
+        self.boot(images)
+        self.finish()
+
+    def boot(self, images: list[ProcessImage]) -> None:
+        """No time passes until `simulation.advance` or `finish` is called."""
         limit = self.config.limits.time
         deadline = END_OF_TIME // 2 if limit is None else self.config.cycles(limit)
         what = f"the time limit of {format_time(deadline, self.config.cpu.clock)} (limits.time)"
         self.scheduler.at(deadline, lambda: self.stop_at_limit(what), keeps_alive=False)
         self.lifecycle.boot(images)
-        self.total_cycles = self.scheduler.run()
+
+    def finish(self) -> None:
+        """Run to the end, through any pause, and give the verdict."""
+        while self.simulation.advance():
+            pass
+        self.total_cycles = self.simulation.finish()
         self.log.thread, self.log.line = None, 0
         if self.end == "completed":
             self._wind_up()
 
     def review(self) -> None:
         """Called every few thousand steps, for what piles up from many places."""
-        self.timer_queue.prune()
         self.bounds.review()
 
     def stop_at_limit(self, what: str) -> None:
@@ -121,12 +130,16 @@ class Kernel(Attachments):
         millijoules = (active_cycles * cpu.active_power + idle_cycles * cpu.idle_power) / cpu.clock
         return round(1000 * millijoules, 6)
 
-    def _wind_up(self) -> None:
-        """Nothing can ever run again. A server that merely has no clients is not deadlocked."""
+    def _stuck(self) -> list[Thread]:
+        """With nothing to run: the threads left, unless all are servers that have no clients."""
         left = [user for user in self.lifecycle.threads.values() if user.exit is PENDING]
-        if not all(map(awaits_clients, left)):
-            self._report_deadlock([user.thread for user in left])
-        elif left:
+        return [] if all(map(awaits_clients, left)) else [user.thread for user in left]
+
+    def _wind_up(self) -> None:
+        """Nothing can ever run again."""
+        if stuck := self._stuck():
+            self._report_deadlock(stuck)
+        elif any(user.exit is PENDING for user in self.lifecycle.threads.values()):
             self.why = "nothing was left but servers waiting for a message"
         else:
             for declared in self.declared.values():

@@ -86,6 +86,20 @@ class Task(Body):
         except Panic as panic:
             self.pending_panic = panic  # it strikes once the accesses that led to it have been made
 
+    def advance_if_free(self, clock: Clock) -> bool:
+        frame = self.frame
+        if frame.activity is not None or self.when_paid or self.pending_panic:
+            return False
+        if frame.code[frame.pc].line and self.run_state.step_cycles:
+            return False
+        try:
+            self._next_step(frame, clock)
+        except GuestError as error:
+            self._fail(error)
+        except Panic as panic:
+            self.pending_panic = panic
+        return True
+
     def _next_step(self, frame: StackFrame, clock: Clock) -> None:
         step = frame.code[frame.pc]
         if step.line:

@@ -1,11 +1,19 @@
-"""Running ahead to the horizon must equal, event for event, yielding at every boundary."""
+"""Running ahead, pausing and idle events must all leave the lockstep run, event for event."""
+
+from itertools import count, cycle
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import Run, plan_of, run
 
+from emu.base.events import Subscription
+from emu.base.plugins import modules_in
+from emu.runs.machine import Machine
+
 small = st.integers(0, 120)
 page = st.integers(0, 7)
+SCHEDULERS = modules_in("emu.kernel.schedulers")
+LOCK, UNLOCK = {"lock": "m"}, {"unlock": "m"}
 
 
 def one(name, argument):
@@ -36,6 +44,15 @@ def steps(base, heap):
         one("touch", touch),
         st.just({"print": "{now}"}),
         st.just({"let": {"total": "total + 1"}}),
+        st.just({"print": "{total}"}),
+        st.builds(lambda n: {"if": {"cond": 1, "then": [LOCK, {"compute": n}, UNLOCK]}}, small),
+        st.just({"signal": "tokens"}),
+        one(
+            "wait",
+            st.fixed_dictionaries(
+                {"semaphore": st.just("tokens"), "timeout": small, "status": st.just("e")}
+            ),
+        ),
     ]
     if heap:
         alloc = st.fixed_dictionaries({"size": st.integers(0, 900), "as": st.just("p")})
@@ -78,11 +95,16 @@ def scenarios(draw):
         policy = draw(st.sampled_from(["lru", "fifo", "clock"]))
         paging |= {"policy": policy, "frames": draw(st.integers(1, 8))}
     config = {
-        "cpu": {"step_cycles": draw(st.integers(0, 2))},
+        "cpu": {
+            "cores": draw(st.integers(1, 4)),
+            "quantum": draw(st.sampled_from([1, 1, 1, 7, 1000])),
+            "step_cycles": draw(st.integers(0, 2)),
+        },
         "memory": {"copy_bytes_per_cycle": 256},
         "mmu": {"page_size": 256, "asids": draw(st.sampled_from([0, 256])), "tlb": tlb},
         "paging": paging,
         "kernel": {
+            "scheduler": draw(st.just("symbian") | st.sampled_from(SCHEDULERS)),
             "timeslice": draw(st.integers(1, 200)),
             "switch_cycles": draw(st.integers(0, 9)),
             "jitter": draw(st.sampled_from([0, 0, 1, 30])),
@@ -93,20 +115,57 @@ def scenarios(draw):
     }
     listed = draw(st.lists(processes(), min_size=1, max_size=3))
     named = {f"p{index}": process for index, process in enumerate(listed)}
-    return {"config": config, "procedures": {"nothing": {}}, "processes": named}
+    shared = {"mutexes": ["m"], "semaphores": {"tokens": 0}, "procedures": {"nothing": {}}}
+    return {"config": config, **shared, "processes": named}
 
 
 @settings(max_examples=120)
 @given(scenarios())
-def test_forcing_the_horizon_to_zero_changes_nothing(scenario):
+def test_a_run_equals_the_lockstep_run_and_gives_everything_back(scenario):
     plan = plan_of(scenario)
-    ahead, stepwise = Run(plan).assert_ok(), Run(plan, runs_ahead=False)
-    assert ahead.events == stepwise.events
-    assert ahead.summary == stepwise.summary
+    ahead, lockstep = Run(plan).assert_ok(), Run(plan, runs_ahead=False)
+    assert ahead.events == lockstep.events
+    assert ahead.summary == lockstep.summary
+    ahead.assert_all_is_given_back()
+
+
+def disturbed(plan, gaps):
+    """The events and summary of a run that is paused at cycles and from a sink, and that has idle
+    timers and an endless SimPy process.
+    """
+    events, n_pauses = [], count()
+
+    def sink(event):
+        events.append(event)
+        if event["seq"] % (gaps[0] % 5 + 1) == 0:
+            simulation.pause()
+
+    def idler():
+        for gap in cycle(gaps):
+            yield simulation.env.timeout(gap + 0.5)
+
+    def boot_and_pause(images):
+        boot(images)
+        simulation.env.process(idler())
+        for gap in cycle(gaps):
+            simulation.pause_at(int(simulation.env.now) + gap)
+            if not simulation.advance():
+                return
+            next(n_pauses)
+            kernel.scheduler.at(int(simulation.env.now) + gap // 2, list, keeps_alive=False)
+
+    machine = Machine(plan, [Subscription(sink, ["*"])])
+    kernel = machine.kernel
+    simulation, boot, kernel.boot = kernel.simulation, kernel.boot, boot_and_pause
+    summary = machine.run()
+    assert next(n_pauses) > 0
+    return events, summary
 
 
 @settings(max_examples=60)
-@given(scenarios(), st.integers(1, 3), st.sampled_from([1, 50, 1000]))
-def test_everything_comes_back_on_any_number_of_cores(scenario, cores, quantum):
-    keys = {"cpu.cores": cores, "cpu.quantum": quantum}
-    run(scenario, set=keys).assert_ok().assert_all_is_given_back()
+@given(scenarios(), st.lists(st.integers(5, 200), min_size=1, max_size=4))
+def test_pauses_and_idle_events_change_nothing(scenario, gaps):
+    calm = run(scenario)
+    events, summary = disturbed(calm.plan, gaps)
+    assert events == calm.events
+    assert summary == calm.summary

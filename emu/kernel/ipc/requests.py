@@ -9,7 +9,8 @@ from emu.base.codes import CANCEL
 from emu.base.constants import REQUEST_PENDING
 from emu.base.errors import Panic
 from emu.kernel.objects import KernelObject
-from emu.kernel.sched.thread import Activity, Thread, Timer, Wait
+from emu.kernel.sched.thread import Activity, Thread, Wait
+from emu.kernel.sched.timers import Timer
 
 if TYPE_CHECKING:
     from emu.kernel.kernel import Kernel

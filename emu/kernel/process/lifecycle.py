@@ -130,6 +130,7 @@ class Lifecycle:
         thread.body.abandon()
         thread.backlog.cancel()
         thread.body = Routine(self._die(user))
+        self.scheduler.hurry(thread)
         self.scheduler.wake(thread)
         while thread.suspensions:
             self.scheduler.resume(thread)

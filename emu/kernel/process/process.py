@@ -20,7 +20,8 @@ from emu.kernel.process.exits import PENDING, Exit, Life
 from emu.kernel.process.images import ProcessImage, ThreadImage
 from emu.kernel.sched import priorities
 from emu.kernel.sched.locks import set_own_priority
-from emu.kernel.sched.thread import Thread, Timer
+from emu.kernel.sched.thread import Thread
+from emu.kernel.sched.timers import Timer
 
 if TYPE_CHECKING:
     from emu.kernel.kernel import Kernel

@@ -32,6 +32,7 @@ class KernelServer:
         self.requests: deque[_Request] = deque()
         self.n_requests = 0
         self.thread = Thread("kernel/server", priorities.SERVER)
+        self.thread.urgent = True
         self.thread.body = Routine(self._serve())
         scheduler.admit(self.thread)
 

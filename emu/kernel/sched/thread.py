@@ -7,8 +7,9 @@ from typing import Any, Final, final
 from librt.vecs import vec
 from mypy_extensions import i64, mypyc_attr
 
-from emu.base.clock import END_OF_TIME, Clock, new_account
+from emu.base.clock import COMPUTE, END_OF_TIME, MEMORY, Clock, new_account
 from emu.base.errors import InvariantError, Panic
+from emu.kernel.sched.timers import Timer
 from emu.vm.backlog import Backlog
 from emu.vm.mmu import Mmu
 from emu.vm.space import AddressSpace
@@ -19,9 +20,11 @@ Activity = Generator[None, None, Any]
 BLOCKED: Final = 0
 READY: Final = 1
 RUNNING: Final = 2
-YIELDING: Final = 3  # still on its core, and bound for the tail of its level
+YIELDING: Final = 3  # still on its core, and its turn is over
 SUSPENDED: Final = 4
 DEAD: Final = 5
+
+NEVER: Final = -1
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
@@ -31,6 +34,10 @@ class Body:
     def advance(self, clock: Clock) -> None:
         """Do some work, stopping by the horizon or as soon as something is owed."""
         raise NotImplementedError
+
+    def advance_if_free(self, clock: Clock) -> bool:
+        """With nothing owed, do the next thing only if beginning it takes no time. True if so."""
+        return False
 
     def fault(self, panic: Panic) -> None:
         """One of the thread's accesses failed."""
@@ -72,14 +79,6 @@ class Wait:
 
 
 @final
-class Timer:
-    def __init__(self, action: Any, keeps_alive: bool) -> None:
-        self.action = action
-        self.keeps_alive = keeps_alive  # the run cannot end while it is pending
-        self.pending = True
-
-
-@final
 class Thread:
     def __init__(self, name: str, priority: i64, space: AddressSpace | None = None) -> None:
         self.name = name
@@ -93,14 +92,78 @@ class Thread:
         self.state: i64 = BLOCKED
         self.suspensions: i64 = 0
         self.slice_left: i64 = 0
+        self.blocked_at: i64 = 0
         self.not_before: i64 = 0  # a core that is ahead of the others may have run or woken it
+        self.urgent = False  # the kernel server, or exiting: no policy but Symbian's holds it up
+        self.tickets: int = priority  # its share of the processor, for a policy that deals in those
+        self.place: i64 = 0  # among its equals in a ranked queue
+        self.kept_core_at: i64 = (
+            NEVER  # that queue's count of changes, when it last could not preempt
+        )
+        self.since: i64 = 0  # when its wait began, if it is blocked, ready or suspended
+        self.arrival: i64 = NEVER  # when it was first ready
+        self.first_run: i64 = NEVER
+        self.completion: i64 = NEVER
+        self.cpu_time: i64 = 0  # on a core, switches aside
+        self.waited: i64 = 0  # while ready, up to `since`
         self.core: Core | None = None
         self.wait: Wait | None = None
         self.alarm: Timer | None = None  # ends the wait
         self.wake_code: i64 = 0  # how the wait ended, where it can end in several ways
         self.locks: list[Wait] = []  # those that it holds
         self.offered: Wait | None = None  # a lock that it has been woken to claim
-        self.turn: Any = None  # the SimPy event that its process is waiting on
+
+    def ran(self, start: i64, end: i64) -> None:
+        """Count time on a core. A slice that was filled by blocking is spent only from then on."""
+        self.cpu_time += end - start
+        if self.state != BLOCKED:
+            self.slice_left -= end - max(start, self.blocked_at)
+
+    def owes_nothing(self, now: i64) -> bool:
+        """`backlog.pending` outlasts the last debt, until the thread next runs."""
+        backlog = self.backlog
+        has_accesses = backlog.batch.position < backlog.batch.count or backlog.source is not None
+        return backlog.total_cycles == 0 and backlog.stalled_until <= now and not has_accesses
+
+    def work_done(self) -> int:
+        """The cycles that it has spent which no schedule can change."""
+        return int(self.account[COMPUTE] + self.account[MEMORY])
+
+    def times(self, now: i64) -> dict[str, int]:
+        """Its turnaround, response and waiting times. What is not over yet counts up to `now`."""
+        if self.arrival == NEVER:
+            return {"turnaround": 0, "response": 0, "waiting": 0}
+        completion = now if self.completion == NEVER else self.completion
+        first_run = now if self.first_run == NEVER else self.first_run
+        waiting = self.waited
+        if self.state == READY:
+            waiting += now - self.since
+        return {
+            "turnaround": int(completion - self.arrival),
+            "response": int(first_run - self.arrival),
+            "waiting": int(waiting),
+        }
+
+
+@final
+class Faulted(Body):
+    """Stands in for a body whose access has failed, so that telling it is an action of its own."""
+
+    def __init__(self, thread: Thread, panic: Panic) -> None:
+        self.thread = thread
+        self.body = thread.body
+        self.panic = panic
+
+    def advance(self, clock: Clock) -> None:
+        self.thread.body = self.body
+        self.body.fault(self.panic)
+
+    def advance_if_free(self, clock: Clock) -> bool:
+        self.advance(clock)
+        return True
+
+    def abandon(self) -> None:
+        self.body.abandon()
 
 
 @final
@@ -113,3 +176,7 @@ class Core:
         self.space: AddressSpace | None = None
         self.jitter_at: i64 = END_OF_TIME
         self.idle = True  # its null thread is waiting for an interrupt
+        self.idled: i64 = 0  # the latest cycles on its clock, which are in no account yet
+        self.due: i64 = 0  # when it next acts, which is after `clock.now` while it coasts
+        self.resumed: Thread | None = None  # the last whose SimPy process was resumed for it
+        self.may_go_on = False  # its thread may finish what takes no time before it is preempted

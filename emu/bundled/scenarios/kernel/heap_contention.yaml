@@ -1,7 +1,7 @@
 description: Threads on four cores queue for a shared heap's lock, and do not with a heap each
 
 params: {whose: parent, rounds: 50}
-config: {cpu: {cores: 4, quantum: 20}}
+config: {cpu: {cores: 4}}
 
 processes:
   app:
