@@ -131,7 +131,7 @@ def test_no_key_is_left_out():
     keys = {
         f"{s}.{key}" for s in sections for key in Config.model_fields[s].annotation.model_fields
     }
-    assert keys == {*KEYS, "cpu.quantum"}
+    assert keys == {*KEYS, "cpu.quantum", "kernel.scheduler"}  # see test_schedulers.py
 
 
 @pytest.mark.parametrize(
