@@ -50,7 +50,11 @@ def steps(base, heap):
         one(
             "wait",
             st.fixed_dictionaries(
-                {"semaphore": st.just("tokens"), "timeout": st.integers(1, 120), "status": st.just("e")}
+                {
+                    "semaphore": st.just("tokens"),
+                    "timeout": st.integers(1, 120),
+                    "status": st.just("e"),
+                }
             ),
         ),
     ]

@@ -1,7 +1,9 @@
 """Priorities, deadlocks, limits, several cores and jitter."""
 
 import pytest
-from support import one_thread, run
+from support import one_thread, plan_of, run
+
+from emu.runs.machine import Machine
 
 MS = 400_000
 
@@ -252,3 +254,101 @@ def test_a_server_that_has_run_out_of_clients_is_no_deadlock(waiting, last, end)
     """)
     assert (result.summary["end"], result.ok) == (end, end == "completed")
     assert result.exit("files/main")[0] == "pending"
+
+
+def critical_sections(cores, work, outside):
+    loop = f"[{{lock: m}}, {{compute: {work}}}, {{unlock: m}}, {{compute: {outside}}}]"
+    return run(f"""
+        config: {{cpu: {{cores: {cores}}}}}
+        mutexes: [m]
+        processes:
+          app:
+            layout: flat
+            threads: {{w: {{count: 4, steps: [{{repeat: {{times: 30, do: {loop}}}}}]}}}}
+    """)
+
+
+@pytest.mark.parametrize(("work", "outside"), [(900, 0), (20, 100), (20, 333)])
+def test_two_cores_never_hold_a_mutex_at_once(work, outside):
+    result = critical_sections(4, work, outside)
+    cycles = [e["cycle"] for e in result.events if e["event"] in ("mutex.lock", "mutex.unlock")]
+    assert (len(cycles), cycles) == (240, sorted(cycles))
+    assert result.metrics["cycles.total"] > 120 * work
+
+
+@pytest.mark.parametrize("delay", [1, 500, 900, 1001])
+def test_a_flag_is_seen_just_after_it_is_set(delay):
+    result = run(f"""
+        config: {{cpu: {{cores: 2}}}}
+        processes:
+          app:
+            layout: flat
+            globals: {{flag: 0}}
+            threads:
+              main:
+                steps:
+                  - compute: 10000 - now
+                  - repeat: {{while: flag == 0, do: [{{compute: 1}}]}}
+                  - print: "{{now - flag}}"
+              writer: {{steps: [{{compute: 10000 + {delay} - now}}, {{let: {{flag: now}}}}]}}
+    """)
+    assert 0 <= int(result.output[0]) <= 2  # a round of the loop is 2 cycles
+
+
+def test_long_computations_on_several_cores_are_a_few_turns():
+    threads = {"w": {"count": 4, "steps": [{"compute": "1s"}]}}
+    scenario = {"processes": {"app": {"threads": threads}}}
+    result = run(scenario, set={"cpu.cores": 4, "kernel.timeslice": "1h"})
+    assert result.metrics["cycles.total"] // MS == 1000
+    assert result.kernel.simulation.n_turns < 1000
+
+
+@pytest.mark.parametrize("step_cycles", [0, 1])
+def test_a_thread_whose_work_ends_with_its_slice_does_not_wait_for_another(step_cycles):
+    def job(cycles):
+        steps = [{"compute": cycles - step_cycles}]
+        return {"layout": "flat", "threads": {"main": {"steps": steps}}}
+
+    free = {"switch_cycles": 0, "call_cycles": 0, "request_cycles": 0}
+    config = {"cpu": {"step_cycles": step_cycles}, "kernel": {"timeslice": 4, **free}}
+    result = run({"config": config, "processes": {"a": job(4), "b": job(8), "c": job(8)}})
+    assert [event["cycle"] for event in result.of("thread.exit")] == [4, 16, 20]
+
+
+def with_device(steps, device, cores):
+    """The summary of a run that has `device(env, signal)` as a SimPy process."""
+    scenario = {"semaphores": {"irq": 0}, **one_thread(steps, layout="flat")}
+    machine = Machine(plan_of(scenario, set={"cpu.cores": cores}))
+    kernel, env = machine.kernel, machine.kernel.simulation.env
+    env.process(device(env, lambda: kernel.declared["irq"].signal(1)))
+    return machine.run()
+
+
+@pytest.mark.parametrize("cores", [1, 2])
+def test_a_simpy_process_wakes_a_thread_and_does_not_outlive_it(cores):
+    def device(env, signal):
+        while True:
+            yield env.timeout(50_000)
+            signal()
+
+    summary = with_device([{"wait": "irq"}, {"print": "{now}"}] * 2, device, cores)
+    # A switch takes 200 cycles, and the `print` 1.
+    assert (summary["end"], summary["output"]) == ("completed", ["50201", "100201"])
+    assert summary["metrics"]["cycles.total"] < 150_000
+
+
+def test_a_simpy_process_that_wakes_no_one_ends_in_a_deadlock():
+    def device(env, signal):
+        yield env.timeout(50_000)
+
+    assert with_device([{"wait": "irq"}], device, 1)["end"] == "deadlock"
+
+
+def test_a_pause_comes_at_the_cycle_asked_for():
+    kernel = Machine(plan := plan_of(one_thread([{"compute": "1s"}], layout="flat"))).kernel
+    kernel.boot(plan.images)
+    for cycle in (5000, 5001, 7 * MS):
+        kernel.simulation.pause_at(cycle)
+        assert kernel.simulation.advance()
+        assert kernel.simulation.env.now == kernel.scheduler.now() == cycle
+    assert not kernel.simulation.advance()

@@ -45,6 +45,7 @@ class Scheduler:
         self.model = model
         self.switch_cycles: i64 = config.kernel.switch_cycles
         self.call_cycles: i64 = config.kernel.call_cycles
+        self.steps_are_free: bool = config.cpu.step_cycles == 0
         self.jitter = Jitter(config.kernel.jitter, seed) if config.kernel.jitter else None
         policy: SchedulingPolicy = config.kernel.scheduler.create(config, Rng(seed, "scheduler"))
         self.policy = policy
@@ -266,7 +267,7 @@ class Scheduler:
         ready, jitter = self.ready, self.jitter
         over = thread.state == YIELDING or (thread.slice_left <= 0 and ready.is_timed(thread))
         gives_way = ready.gives_way(thread, rival, over)
-        if gives_way and self._goes_on_for_free(core, thread):
+        if gives_way and (over or self.steps_are_free) and self._goes_on_for_free(core, thread):
             return False
         if jitter is not None:
             has_peer = rival is not None and ready.is_peer(thread, rival)
