@@ -48,10 +48,12 @@ class Comparison:
         return "<" + ", ".join(f"{name}: {n:,} cycles" for name, n in cycles) + ">"
 
     def deltas(self, metric: str) -> list[float | None]:
+        """Each run's value less the first run's; None where either lacks the metric."""
         row = self.metrics[metric]
         return [None if None in (row[0], n) else n - row[0] for n in row]
 
     def ratios(self, metric: str) -> list[float | None]:
+        """Each run's value over the first run's; None where that is 0, or either lacks it."""
         row = self.metrics[metric]
         return [n / row[0] if row[0] and n is not None else None for n in row]
 
@@ -93,6 +95,7 @@ class Comparison:
         return frames.of_metrics({name: run.metrics for name, run in self.results.items()})
 
     def document(self) -> dict[str, Any]:
+        """What `emu compare --json` prints."""
         changed = differing(self.metrics)
         return {
             "runs": self.runs,
@@ -111,6 +114,7 @@ class Comparison:
 
 
 def differing(table: Mapping[str, list[Any]]) -> dict[str, list[Any]]:
+    """The rows whose values are not all equal."""
     return {key: row for key, row in table.items() if row.count(row[0]) < len(row)}
 
 

@@ -44,6 +44,7 @@ class Gate:
         self._number(hz=1)
 
     def trips(self, comparison: Comparison) -> list[Record]:
+        """A record for each run of which the condition is true."""
         row = comparison.metrics.get(self.metric, [None])
         if None in row:
             raise InputError(self.place, f"a run has no {self.metric}; run it again")

@@ -29,6 +29,7 @@ class WorkerDied(Exception):
 
 
 def n_cores() -> int:
+    """How many this process may run on."""
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 

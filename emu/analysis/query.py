@@ -63,6 +63,7 @@ class Query:
         self.latest_is_chosen = False
 
     def subscription(self, sink: Sink) -> Subscription:
+        """What passes the matching events to `sink`, and raises `Enough` when no more can come."""
         self.sink = sink
         subscription = Subscription(self._see, self.kinds)
         subscription.first_cycle = self.first_cycle

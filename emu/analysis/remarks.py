@@ -43,6 +43,7 @@ _NOT_WORK = ("description", "config", "expect", "cases", "params")
 
 
 def on_ties(results: dict[str, Result], config: dict[str, list[Any]]) -> list[str]:
+    """A sentence for each group of runs with equal cycles. `config` has the keys that differ."""
     names, runs = list(results), list(results.values())
     by_cycles: dict[float, list[int]] = {}
     for index, run in enumerate(runs):
@@ -87,6 +88,7 @@ def on_clocks(results: dict[str, Result]) -> list[str]:
 
 
 def on_workloads(results: dict[str, Result], params: dict[str, list[Any]]) -> list[str]:
+    """A sentence for each way in which the runs did not do the same work."""
     runs = list(results.values())
     differences: dict[str, list[Any]] = {
         "traces": [_traces(run) for run in runs],

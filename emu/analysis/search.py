@@ -27,6 +27,7 @@ def slowest_accesses(history: History, n: int) -> list[Record]:
 
 
 def numbered(history: History, seqs: Iterable[int], kinds: list[str] | None = None) -> Known:
+    """The events with these numbers, leaving out any that is not of `kinds`."""
     ahead = sorted(set(seqs), reverse=True)
     found: Known = {}
 

@@ -10,6 +10,8 @@ from emu.base.errors import InputError, Place, unknown
 
 
 class Text(str):
+    """A scalar, exactly as it was written."""
+
     __slots__ = ("place", "quoted")
     place: Place
     quoted: bool
@@ -49,6 +51,7 @@ Node: TypeAlias = Text | Seq | Map
 
 
 def text(value: str, place: Place, quoted: bool = False) -> Text:
+    """As a node. One that is a node already keeps its own place."""
     if isinstance(value, Text):
         return value
     node = Text(value)
@@ -86,6 +89,7 @@ def to_node(value: object, place: Place) -> Node:
 
 
 def to_plain(node: Node) -> object:
+    """As dicts, lists and strings, without places."""
     if isinstance(node, Map):
         return {str(key): to_plain(value) for key, value in node.items()}
     return [to_plain(item) for item in node] if isinstance(node, Seq) else str(node)
@@ -130,6 +134,7 @@ def as_list(node: Node) -> list[Node]:
 
 
 def check_keys(node: Map, allowed: Collection[str], what: str = "key") -> None:
+    """Raise InputError at the first key that is not allowed, calling it a `what`."""
     for key, value in node.named():
         if key not in allowed:
             message = colon_hint(key) or unknown(what, key, allowed)

@@ -10,6 +10,7 @@ ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000
 
 @contextmanager
 def seldom_collecting() -> Iterator[None]:
+    """Have Python's cycle collector run rarely meanwhile."""
     before = gc.get_threshold()
     gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
     try:

@@ -77,6 +77,7 @@ def options_of(kind: Any) -> Mapping[str, Option]:
 
 
 def modules_in(package: str) -> list[str]:
+    """The names of its public modules, sorted, without importing them."""
     paths = importlib.import_module(package).__path__
     return sorted(m.name for m in pkgutil.iter_modules(paths) if not m.name.startswith("_"))
 
@@ -94,6 +95,8 @@ def subclasses_in(module: ModuleType, base: type) -> list[Any]:
 
 
 class Plugins:
+    """The plug-ins that a run may use. Making one runs the code in `files`."""
+
     def __init__(self, files: Iterable[Path] = ()) -> None:
         self.files = {path.stem.lower(): _import_file(path) for path in files}
         self.foreign: list[type] = []  # the users' classes that have been found, for `blaming`

@@ -50,6 +50,8 @@ class Scalar(Generic[T]):
 
 
 class Integer(Scalar[int]):
+    """A constant expression from `low` to `high`, both included."""
+
     dimension = PLAIN
     show: Callable[[int], str] = staticmethod("{:,}".format)
 
@@ -71,11 +73,15 @@ class Integer(Scalar[int]):
 
 
 class Size(Integer):
+    """In bytes. It may be written with a unit, as in 4KiB."""
+
     dimension = SIZE
     show = staticmethod(format_size)
 
 
 class Time(Scalar[Duration]):
+    """Cycles, or a time with a unit, which is kept as one so that it follows the clock."""
+
     def __init__(self, low: int = 0, high: int = MAX_COUNT) -> None:
         self.cycles = Integer(low, high)
         self.cycles.dimension = TIME
@@ -132,6 +138,8 @@ class Flag(Scalar[bool]):
 
 
 class Choice(Scalar[str]):
+    """One of some words, in any letter case. It gives the spelling in `choices`."""
+
     def __init__(self, *choices: str) -> None:
         self.choices = choices
 

@@ -26,6 +26,8 @@ NOWHERE = Place("defaults")
 
 @dataclass
 class Context:
+    """What a section's values are read with."""
+
     constants: Constants = field(default_factory=Constants)
     plugins: Plugins = field(default_factory=Plugins)
 

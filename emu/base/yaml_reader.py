@@ -32,6 +32,7 @@ _HINTS = (
 
 
 def read_file(path: Path, named_at: Place | None = None) -> bytes:
+    """A file that cannot be read is an InputError at `named_at`, or else at the file."""
     if "\0" in str(path):
         raise InputError(named_at or Place(str(path)), "a file's name cannot hold a zero byte")
     try:

@@ -33,6 +33,7 @@ ADDRESS = _Address(0, (1 << 64) - 1)
 
 
 def open_run(name: str, plugins: TrustedPlugins = None, stored: bool = False) -> History:
+    """For the run that a user's RUN argument means."""
     folder = RunFolder.find(name, plugins or ())
     if name == "latest" and folder.manifest["case"] is not None:
         note(f"latest is {folder.path}, which holds only the case '{folder.manifest['case']}'")
@@ -56,6 +57,7 @@ def noting(history: History) -> History:
 
 
 def number(option: str, written: str, kind: Integer, hz: int = 1) -> int:
+    """An option's value, with units. `hz` turns a time into cycles."""
     return kind.convert(text(written.strip(), Place(option)), Constants(hz=hz))
 
 

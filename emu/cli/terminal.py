@@ -14,6 +14,7 @@ _ESCAPES = {code: chr(code).encode("unicode_escape").decode() for code in _CONTR
 
 
 def printable(text: object) -> str:
+    """With control characters escaped, so that it is one line and cannot steer a terminal."""
     plain = str(text)
     return plain if plain.isprintable() else plain.translate(_ESCAPES)
 
@@ -32,6 +33,7 @@ def wants_colour() -> bool:
 
 
 def console() -> "Console":
+    """Output that is not a terminal is taken to be wide."""
     from rich.console import Console
 
     width = None if sys.stdout.isatty() else 240

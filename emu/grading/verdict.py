@@ -15,11 +15,14 @@ _MOST_TROUBLE = 10
 
 
 class Verdict(NamedTuple):
+    """`failure` is the text to show, or None for a pass."""
+
     figures: list[tuple[str, object]]  # as properties, which --junitxml keeps
     failure: str | None
 
 
 def judge(request: Request) -> Verdict:
+    """Run it, storing nothing. Bad input raises InputError."""
     (result,) = run_plans([prepare(request)], None, "off", store=False)
     failure = "\n".join(line.plain for line in trouble(result, _MOST_TROUBLE))
     figures: list[tuple[str, object]] = [(name, result.metrics[name]) for name in _REPORTED]

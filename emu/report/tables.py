@@ -28,6 +28,7 @@ def _disk_errors() -> Iterator[None]:
 
 @_disk_errors()
 def write_table(table: pl.LazyFrame, to: str, path: Path) -> None:
+    """`to` is csv or parquet. In CSV, no text can be taken for a formula."""
     if to == "parquet":
         table.sink_parquet(path)
         return

@@ -99,5 +99,6 @@ def plugin_paths(plugins: PluginFiles) -> tuple[Path, ...]:
 
 
 def layers(config: ConfigLayer | Iterable[ConfigLayer] | None) -> tuple[Any, ...]:
+    """One config or several, as a request's `configs`."""
     listed = [config] if isinstance(config, str | Path | Mapping) else list(config or ())
     return tuple(layer if isinstance(layer, Mapping) else str(layer) for layer in listed)

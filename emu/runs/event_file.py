@@ -44,6 +44,7 @@ def globs(selection: str, option: str = "--log") -> list[str]:
 
 
 def kinds_in(patterns: list[str]) -> set[str]:
+    """The known kinds of event that any of these globs matches."""
     return {kind for kind in catalog.events() if any(fnmatchcase(kind, p) for p in patterns)}
 
 

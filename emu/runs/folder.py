@@ -76,6 +76,7 @@ class RunFolder:
             return size >= self.manifest.get("events_bytes", 0) and file.read() in (b"", b"\n")
 
     def summary(self) -> Summary:
+        """Raises InputError if the run did not finish."""
         if not self.complete:
             raise InputError(Place(str(self.path)), "this run did not finish; run it again")
         return self._document("summary.json")

@@ -87,6 +87,7 @@ def plan_of(cell: SweepCell, cache: TraceCache | None = None) -> Plan:
 
 
 def refused(cell: SweepCell, error: InputError) -> Outcome:
+    """For a cell whose input is bad."""
     return _failure(cell, str(error))._replace(refusal=error)
 
 
@@ -97,6 +98,7 @@ def _failure(cell: SweepCell, why: str) -> Outcome:
 
 
 def died(cell: SweepCell) -> Outcome:
+    """For a cell that took its worker process with it."""
     return _failure(cell, "the process that ran it crashed or was killed; did memory run out?")
 
 

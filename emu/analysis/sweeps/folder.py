@@ -59,6 +59,7 @@ class SweepFolder:
         return own + [Path(name) for name in named if isinstance(name, str)]
 
     def reopen(self) -> None:
+        """Mark it incomplete, before cells are added."""
         (self.path / INCOMPLETE).touch()
 
     def outcomes(self) -> dict[int, Outcome]:
@@ -88,6 +89,7 @@ class SweepFolder:
         (self.path / INCOMPLETE).unlink(missing_ok=True)
 
     def read(self) -> Sweep:
+        """Raises InputError unless every cell is there."""
         question = self._question()
         outcomes = self.outcomes()
         n_cells = len(question["seeds"])

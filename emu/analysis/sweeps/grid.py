@@ -18,6 +18,8 @@ _PARAM = "params."
 
 
 class SweepCell(NamedTuple):
+    """One run of a sweep: a point, with a seed."""
+
     point: dict[str, AxisValue]
     request: Request
     log: str | None = None  # the events to store, if it is to have a run folder

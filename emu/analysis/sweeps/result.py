@@ -115,6 +115,7 @@ class Sweep:
         return [each for each in self._good if each.metrics[metric] == value and each is not point]
 
     def cost(self, point: Point) -> tuple[float, float]:
+        """Its cycles and its memory."""
         return point.metrics[CYCLES], point.metrics[self.memory]
 
     def pareto(self) -> list[Point]:
@@ -159,6 +160,7 @@ class Sweep:
         )
 
     def document(self, metric: str = CYCLES, maximise: bool = False) -> dict[str, Any]:
+        """What `emu sweep --json` prints."""
         best = self.best(metric, maximise)
         document = {
             "format": FORMAT,
