@@ -1,4 +1,4 @@
-"""Start-up, writing a full log, and reading one back with `log` and `explain`."""
+"""Start-up, writing a full log, reading one back, and the memory that a report takes."""
 
 import json
 import logging
@@ -22,6 +22,13 @@ DOCUMENTED = [
     structlog.processors.format_exc_info,
     structlog.processors.TimeStamper(fmt="iso", utc=True),
 ]
+# One object is live at a time, and tens of thousands wait for the collector.
+GARBAGE = """
+params: {n: 1}
+config: {heap: {collector: mark_sweep}}
+classes: {Node: {refs: [next], size: 16}}
+steps: [{repeat: {times: n, do: [{new: {class: Node, as: node}}]}}]
+"""
 
 
 def measure(folder: Path, seed: int) -> Iterator[Row]:
@@ -31,6 +38,7 @@ def measure(folder: Path, seed: int) -> Iterator[Row]:
     yield from writing(folder, trace)
     yield from reading(folder, trace)
     yield from tables(folder)
+    yield from reporting(folder)
 
 
 def start_up(folder: Path) -> Iterator[Row]:
@@ -102,3 +110,15 @@ def tables(folder: Path) -> Iterator[Row]:
         for what, taken in seconds.items():
             each = taken / result.summary["log"]["events"] / bare_event()
             yield Row(f"{what}, an event, {title}", each, "events", high=5)
+
+
+def reporting(folder: Path) -> Iterator[Row]:
+    (folder / "garbage.yaml").write_text(GARBAGE)
+    peaks = []
+    for n in (10**6, 10**7):
+        process([*EMU, "run", "garbage.yaml", "-p", f"n={n}", "-o", f"garbage-{n}"], folder, 1)
+        peaks.append(process([*EMU, "report", f"garbage-{n}", "-o", "garbage.html"], folder, 1)[1])
+    title = "`emu report` of ten million allocations"
+    yield Row(f"{title}, peak memory", peaks[1], "MB")
+    yield Row(f"{title}, that beside one million's", peaks[1] / peaks[0], "x", high=1.25)
+    yield Row(f"{title}, the page", (folder / "garbage.html").stat().st_size / 1e6, "MB", high=10)

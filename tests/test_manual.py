@@ -76,7 +76,7 @@ def test_the_tutorial_leads_to_the_choice_that_it_names(cli):
 
 @pytest.mark.once
 def test_the_examples_of_sweeps_reports_and_exports_run(cli):
-    for line in "".join(blocks("sweeps.md", "sh")).splitlines():
+    for line in "".join(blocks("sweeps.md", "sh") + blocks("reports.md", "sh")).splitlines():
         obey(cli, line)
     names = {}
     exec(blocks("sweeps.md", "python")[0], names)

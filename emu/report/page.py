@@ -1,7 +1,7 @@
 """Fill a template. A page holds its own style, scripts and data, and may load nothing."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -11,14 +11,17 @@ from markupsafe import Markup
 
 import emu
 from emu.analysis.headlines import about, metric_text, on_allocators_own
+from emu.base.clock import PARTS
 from emu.base.units import counted, format_size
 
 MAX_PAGE_BYTES = 9_500_000
+TIME = {"name": "time", "unit": "seconds", "about": "Simulated time: cycles over the clock rate."}
 
 _HERE = Path(__file__).parent
 
 
 def render(template: str, **values: Any) -> bytes:
+    """Every page needs a `title`, and the `data` that its scripts read."""
     return _environment().get_template(template).render(values).encode(errors="backslashreplace")
 
 
@@ -38,7 +41,6 @@ def _environment() -> jinja2.Environment:
         "static": lambda name: Markup((_HERE / "static" / name).read_text("utf-8")),
         "script_data": script_data,
         "counted": counted,
-        "about": about,
     }
     return environment
 
@@ -54,11 +56,21 @@ def clip(text: object, most: int = 200) -> str:
     return whole if len(whole) <= most else whole[: most - 1] + "…"
 
 
-def described(metrics: Iterable[str]) -> list[dict[str, str]]:
-    return [
-        {"name": name, "unit": about(name).unit, "about": about(name).description.replace("`", "")}
-        for name in metrics
-    ]
+def described(metric: str) -> dict[str, Any]:
+    known = about(metric)
+    return {"name": metric, "unit": known.unit, "about": known.description.replace("`", "")}
+
+
+def cycle_parts(metrics: Mapping[str, float]) -> dict[str, float]:
+    return {part: metrics.get(f"cycles.{part}", 0) for part in PARTS}
+
+
+def asked(request: Mapping[str, Any]) -> list[tuple[str, object]]:
+    """The configs, case, settings and params in the manifest of a run or a sweep."""
+    configs = [("config", each) for each in request["configs"] or ["default"]]
+    case = [("case", request["case"])] if request["case"] is not None else []
+    params = [(f"params.{name}", value) for name, value in request["params"].items()]
+    return [*configs, *case, *request["set"].items(), *params]
 
 
 def figure(value: object, metric: str = "") -> str:

@@ -1,4 +1,8 @@
-"""The page of one run."""
+"""The page of one run.
+
+The run's events go once through the panels. Each leaves its result in `data`, which the page's
+scripts draw into the sections of templates/run/. The event table gets the room that is left.
+"""
 
 from collections.abc import Iterator
 from typing import Any
@@ -11,22 +15,24 @@ from emu.base.events import Record, Subscription
 from emu.base.units import counted, format_size, format_time
 from emu.config.schema import flatten
 from emu.report import page
+from emu.report.event_table import event_table
 from emu.report.panels import pages
 from emu.report.panels.accesses import SampleFilter
 from emu.report.panels.chunks import Chunks
 from emu.report.panels.counts import Counts
-from emu.report.panels.heaps import Heaps
-from emu.report.panels.panel import Bins, Router
+from emu.report.panels.heap_maps import heap_maps, heaps_panel
+from emu.report.panels.panel import Bins, Panel, Router
 from emu.report.panels.sample import Sample
 from emu.report.panels.timeline import Pauses, Timeline, lane_names
+from emu.report.troubles import troubles
 from emu.runs.findings import leak_text, leaked
 from emu.runs.folder import RunFolder
 from emu.runs.request import Workload
 from emu.runs.result import Result
 from emu.scenario.expect import Summary
 
-_HEADER = ("seq", "cycle", "event", "thread", "line", "cause")
 _FEW_ACCESSES = 20_000
+_MOST_TROUBLES = 100
 _MOST_SOURCE_BYTES = 400_000
 _MOST_EVENT_BYTES = 3_000_000
 
@@ -35,57 +41,79 @@ def run_page(result: Result) -> bytes:
     summary, config, history = result.summary, result.config, result.history
     total = summary["metrics"]["cycles.total"]
     bins = Bins(total)
-    sample, counts = Sample(), Counts(bins, config["mmu"]["page_size"].bit_length() - 1)
-    timeline, pauses, chunks, heaps = Timeline(summary), Pauses(), Chunks(bins), Heaps()
-    router = Router([sample, counts, timeline, pauses, chunks, heaps])
-    subscription = Subscription(router.take, ["*"])
-    if result.metrics["accesses"] > max(_FEW_ACCESSES, result.metrics["steps"]):
-        subscription.filter = SampleFilter(sample, counts)
-    history.feed(subscription)
+    listed = troubles(summary)
+    seqs = {each.seq for each in listed[:_MOST_TROUBLES]}
+    linked = [finding for finding in result.findings if finding["seq"] in seqs]
+    sample = Sample({each[key] for each in linked for key in ("seq", "freed_seq") if key in each})
+    counts = Counts(bins, config["mmu"]["page_size"].bit_length() - 1)
+    timeline, pauses, chunks = Timeline(summary), Pauses(), Chunks(bins)
+    heaps = heaps_panel(summary, linked, bins)
+    _feed(result, sample, counts, timeline, pauses, chunks, heaps)
     over_time = {kind: series.listed() for kind, series in counts.over_time.items()}
-    data = {
+    data: dict[str, Any] = {
+        "folder": str(result.folder or "latest"),
         "total": total,
         "hz": config["cpu"]["clock"],
         "bin": bins.width,
-        "parts": {part: result.metrics.get(f"cycles.{part}", 0) for part in PARTS},
+        "page_size": config["mmu"]["page_size"],
+        "parts": page.cycle_parts(result.metrics),
         "threads": _thread_parts(summary),
         "timeline": timeline.finish(),
         "pauses": pauses.pauses,
         "counts": {kind: series for kind, series in over_time.items() if any(series)},
         "heat": pages.heat_maps(counts),
+        "pages": pages.ranking(counts),
         "committed": chunks.curves(),
-        "heaps": heaps.finish(),
+        "heaps": heap_maps(heaps),
         "source": list(_source(history.source_lines(), sample)),
+        "slowest": [_access(chain[0]) for *_, chain in sorted(sample.slowest, reverse=True)],
+        "metrics": [
+            page.described(name) | {"value": value}
+            for name, value in result.metrics.items()
+            if value
+        ],
+        "config": [(key, _setting(value)) for key, value in flatten(config).items()],
     }
     values = {
         "title": " ".join(filter(None, (summary["scenario"], summary["case"]))),
         "description": _description(history.workload),
         "summary": summary,
-        "asked": _asked(result),
+        "asked": page.asked(result.source.manifest) if isinstance(result.source, RunFolder) else [],
         "time": format_time(total, config["cpu"]["clock"]),
         "leaks": leak_text(leaked(result.findings)),
+        "n_cores": config["cpu"]["cores"],
         "notes": history.notes,
         "tiles": list(_tiles(result.metrics)),
+        "troubles": listed,
+        "most_troubles": _MOST_TROUBLES,
+        "marked": {mark["seq"] for heap in data["heaps"] for mark in heap["marks"]},
         "spaces": _spaces(summary, chunks, counts),
         "n_pauses": pauses.count,
-        "n_heaps": len(heaps.heaps),
+        "n_heaps": sum(heap["metrics"]["heap.allocs"] > 0 for heap in summary["heaps"].values()),
         "n_processes": len(counts.spaces),
         "n_lines": len(history.source_lines()),
-        "slowest": [event for *_, event in sorted(sample.slowest, reverse=True)],
-        "config": flatten(config),
+        "data": data,
     }
-    rest = len(page.render("run.html", **values, data=data, events=_events(sample, None)))
-    room = min(page.MAX_PAGE_BYTES - rest, _MOST_EVENT_BYTES)
-    return page.render("run.html", **values, data=data, events=_events(sample, room))
+    room = min(page.MAX_PAGE_BYTES - len(page.render("run.html", **values)), _MOST_EVENT_BYTES)
+    data["events"] = event_table(sample, history, room)
+    return page.render("run.html", **values)
 
 
-def _asked(result: Result) -> list[tuple[str, object]]:
-    """The -c and -s that the run was given."""
-    if not isinstance(result.source, RunFolder):
-        return []
-    manifest = result.source.manifest
-    configs = [("config", each) for each in manifest["configs"] if isinstance(each, str)]
-    return [*configs, *manifest["set"].items()]
+def _feed(result: Result, sample: Sample, counts: Counts, *others: Panel) -> None:
+    subscription = Subscription(Router([sample, counts, *others]).take, ["*"])
+    if result.metrics["accesses"] > max(_FEW_ACCESSES, result.metrics["steps"]):
+        subscription.filter = SampleFilter(sample, counts)
+    result.history.feed(subscription)
+
+
+def _setting(value: object) -> object:
+    return value if type(value) in (int, float) else page.figure(value)
+
+
+def _access(event: Record) -> Record:
+    return {key: event[key] for key in ("seq", "cycles", "access", "address", "line", "parts")} | {
+        "thread": page.clip(event["thread"])
+    }
 
 
 def _description(workload: Workload) -> str:
@@ -141,34 +169,3 @@ def _source(lines: list[str], sample: Sample) -> Iterator[list[object]]:
         if (room := room - len(page.script_data(row).encode())) < 0:
             return
         yield row
-
-
-def _events(sample: Sample, room: int | None) -> dict[str, Any]:
-    """The table's rows. The kinds that take most room are thinned until all fit."""
-    kinds = {} if room is None else sample.kinds
-    rows = {name: [_row(event) for event in kind.events] for name, kind in kinds.items()}
-    sizes = {name: len(page.script_data(listed).encode()) for name, listed in rows.items()}
-    while room is not None and sum(sizes.values()) > room:
-        name = max(sizes, key=sizes.__getitem__)
-        if len(rows[name]) <= 1:
-            break
-        rows[name] = rows[name][::2]
-        sizes[name] = len(page.script_data(rows[name]).encode())
-    by_seq = {row[0]: row for listed in rows.values() for row in listed}
-    by_seq |= {event["seq"]: _row(event) for *_, event in sample.slowest}
-    return {
-        "rows": [by_seq[seq] for seq in sorted(by_seq)],
-        "totals": {name: kind.count for name, kind in sorted(sample.kinds.items())},
-    }
-
-
-def _row(event: Record) -> list[Any]:
-    shown = [(key, value) for key, value in event.items() if key not in _HEADER]
-    fields = " ".join(f"{key}={_field(value)}" for key, value in shown if value is not None)
-    return [*map(event.get, _HEADER), page.clip(fields, 400)]
-
-
-def _field(value: object) -> object:
-    if isinstance(value, dict):
-        return "+".join(f"{key}:{inner}" for key, inner in value.items())
-    return str(value).lower() if isinstance(value, bool) else value

@@ -8,6 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 
 from emu.analysis.sweeps.folder import SweepFolder
+from emu.analysis.sweeps.goal import GOAL_FILE
 from emu.base.errors import InputError, Place
 from emu.base.files import refuse_input
 from emu.runs.folder import RunFolder
@@ -15,7 +16,7 @@ from emu.runs.places import SWEEP_MANIFEST, located, oldest_first
 
 _STORED = (
     *("run.json", "summary.json", "host.json", "events.jsonl", "config.yaml", "scenario.yaml"),
-    *(SWEEP_MANIFEST, "cells.jsonl", "inputs.json"),
+    *(SWEEP_MANIFEST, "cells.jsonl", "inputs.json", GOAL_FILE),
 )
 
 

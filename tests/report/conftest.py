@@ -20,17 +20,29 @@ def browser():
         yield driver.chromium.launch(executable_path=path, args=OFFLINE)
 
 
-@pytest.fixture
-def report(cli, browser):
-    """Open the report of some folders. It must load nothing, and show no error or dialog."""
-    context = browser.new_context(viewport={"width": 1280, "height": 900}, offline=True)
-    mishaps = []
+@pytest.fixture(scope="session")
+def devices(browser):
+    """By name, a context in which pages can open."""
+    clipboard = ["clipboard-read", "clipboard-write"]
+    desktop = {"viewport": {"width": 1280, "height": 900}, "permissions": clipboard}
+    phone = {"viewport": {"width": 390, "height": 844}, "is_mobile": True, "has_touch": True}
+    return {
+        "desktop": browser.new_context(offline=True, **desktop),
+        "phone": browser.new_context(offline=True, **phone),
+    }
 
-    def show(*folders):
+
+@pytest.fixture
+def report(cli, devices):
+    """Open the report of some folders. It must load nothing, and show no error or dialog."""
+    pages, mishaps = [], []
+
+    def show(*folders, device="desktop"):
         done = cli("report", *folders, "-o", "page.html")
         assert done.returncode == 0, done.stderr
         assert Path("page.html").stat().st_size < 10_000_000
-        page, address = context.new_page(), Path("page.html").resolve().as_uri()
+        page, address = devices[device].new_page(), Path("page.html").resolve().as_uri()
+        pages.append(page)
         page.on("pageerror", lambda error: mishaps.append(error.stack))
         page.on("console", lambda said: said.type != "error" or mishaps.append(said.text))
         page.on("dialog", lambda dialog: mishaps.append(dialog.message) or dialog.dismiss())
@@ -39,7 +51,8 @@ def report(cli, browser):
         return page
 
     yield show
-    context.close()
+    for page in pages:
+        page.close()
     assert mishaps == []
 
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -19,8 +20,8 @@ def data_of(cli):
         assert done.returncode == 0, done.stderr
         text = Path("page.html").read_text("utf-8")
         assert len(text.encode()) < 10_000_000
-        data, events = map(json.loads, re.findall(r'application/json">(.*?)</script>', text))
-        return data | {"events": events, "text": text, "stderr": done.stderr}
+        (data,) = map(json.loads, re.findall(r'application/json">(.*?)</script>', text))
+        return data | {"text": text, "stderr": done.stderr}
 
     return read
 
@@ -37,6 +38,47 @@ def test_charts_count_every_event_beyond_the_cap(stored, data_of):
     listed = [row for row in data["events"]["rows"] if row[2] == "access"]
     assert len(listed) < 13_000
     assert listed[-1][1] > 0.99 * metrics["cycles.total"]
+
+
+def test_a_sample_keeps_its_causes_and_is_not_in_step_with_a_loop(cli, data_of, monkeypatch):
+    """Every access faults, so a sample of every 2nd, 4th or 8th would have none of some pages."""
+    monkeypatch.setattr("emu.report.run_page._MOST_EVENT_BYTES", 300_000)
+    Path("t.pages").write_text("0 1 2 3 4 5 6 7 " * 500)
+    cli("replay", "t.pages", "-s", "paging.frames=4", "-s", "paging.policy=fifo")
+    rows = {row[0]: row for row in data_of("latest")["events"]["rows"]}
+    faults = [row for row in rows.values() if row[2] == "page.fault"]
+    by_page = Counter(re.search(r"page=(\w+)", row[6])[1] for row in faults)
+    assert len(faults) < 2000
+    assert len(by_page) == 8
+    assert min(by_page.values()) > len(faults) / 16
+    accesses = [row for row in rows.values() if row[2] == "access" and row[0] > 100]
+    assert len(accesses) > 50
+    for access in accesses:
+        fault = rows[access[5]]
+        assert (fault[2], rows[fault[5]][2]) == ("page.fault", "page.evict")
+
+
+def test_a_cause_from_long_before_is_fetched(stored, data_of):
+    """Each page's eviction is some 30,000 events before its second fault."""
+    touch = {"touch": {"span": "7000 * 4K", "count": 14_000}}
+    stored(one_thread([touch], "flat"), "run", "-c", "replay", "-s", "paging.frames=4")
+    rows = {row[0]: row for row in data_of("run")["events"]["rows"]}
+    caused = {row[5] for row in rows.values()}
+    again = [r for r in rows.values() if r[2] == "page.fault" and r[5] and r[0] not in caused]
+    assert len(again) > 100
+    for fault in again:
+        evict = rows[fault[5]]
+        assert fault[0] - evict[0] > 20_000
+        assert re.search(r"page=\w+", fault[6])[0] in evict[6].split()
+
+
+def test_the_busiest_of_very_many_pages_are_ranked(cli, data_of):
+    pages = [*range(5000), *[4321] * 7, *[17] * 3]
+    Path("t.pages").write_text("\n".join(map(str, pages)))
+    cli("replay", "t.pages", "--format", "pages")
+    ranking = data_of("latest")["pages"]
+    assert ranking["total"] == 5000 > len(ranking["rows"])
+    assert [row[1:3] for row in ranking["rows"][:2]] == [[hex(4321), 8], [hex(17), 4]]
 
 
 def test_counting_accesses_without_their_events_changes_nothing(stored, data_of, monkeypatch):
@@ -77,22 +119,22 @@ def test_a_large_heap_is_drawn_in_blocks(stored, data_of):
     steps = [{"repeat": {"times": 6500, "do": [{"alloc": 28}]}}]
     stored(one_thread(steps), "run", "-s", "heap.track_accesses=false", "--log", "off")
     (heap,) = data_of("run")["heaps"]
-    assert heap["frames"][-1][2:] == [6500 * 28, 6500]
-    for (_, _, _, n_cells), picture in zip(heap["frames"], heap["raster"], strict=True):
-        assert picture.count("9") * heap["bucket"] == pytest.approx(
-            32 * n_cells, abs=2 * heap["bucket"]
+    assert heap["moments"][-1][2:] == [6500 * 28, 6500]
+    for (_, _, _, n_cells), picture in zip(heap["moments"], heap["rasters"], strict=True):
+        assert picture.count("9") * heap["block"] == pytest.approx(
+            32 * n_cells, abs=2 * heap["block"]
         )
 
 
-def test_the_frames_of_a_busy_heap_show_the_cells_that_were_live(stored, data_of):
+def test_the_moments_of_a_busy_heap_show_the_cells_that_were_live(stored, data_of):
     turn = [{"alloc": {"size": "i % 90 + 1", "as": "b"}}, {"free": "a"}, {"let": {"a": "b"}}]
     steps = [{"alloc": {"size": 8, "as": "a"}}, {"repeat": {"times": 1200, "as": "i", "do": turn}}]
     stored(one_thread(steps), "run", "-s", "heap.track_accesses=false")
     (heap,) = data_of("run")["heaps"]
-    assert len(heap["frames"]) < 1200
-    for call, _, payload, n_cells in heap["frames"]:
-        live = [cell[2] for cell in heap["cells"] if cell[4] <= call < cell[5]]
-        assert (len(live), sum(live)) == (n_cells, payload) == (2 - call % 2, payload)
+    assert len(heap["moments"]) < 1200
+    for change, _, payload, n_cells in heap["moments"]:
+        live = [cell[2] for cell in heap["cells"] if cell[4] <= change < cell[5]]
+        assert (len(live), sum(live)) == (n_cells, payload) == (2 - change % 2, payload)
 
 
 def test_of_very_many_pauses_the_longest_are_kept():
@@ -143,6 +185,25 @@ def test_a_collected_heap_keeps_no_ghosts_and_shows_its_pauses(stored, data_of, 
     metrics = stored(scenario, "run", "-s", f"heap.collector={collector}")["metrics"]
     data = data_of("run")
     (heap,) = data["heaps"]
-    assert heap["frames"][-1][2:] == [24, 1]
+    assert heap["moments"][-1][2:] == [24, 1]
     assert len(heap["cells"]) == 7  # the survivor is there twice, before and after its move
     assert sum(pause[1] for pause in data["pauses"]) == metrics["gc.pause_total"] > 0
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"), [("lost_object", "lost_object"), ("leaked_cycle", "leak")]
+)
+def test_a_finding_is_marked_where_its_cell_is(cli, data_of, name, kind):
+    cli("run", name, "-o", "runs")
+    summaries = {path.parent: json.loads(path.read_text()) for path in Path().rglob("summary.json")}
+    folder, finding = next(
+        (folder, each)
+        for folder, summary in sorted(summaries.items())
+        for each in summary["findings"]
+        if each["kind"] == kind
+    )
+    heap = data_of(folder)["heaps"][0]
+    ((offset, length),) = next(m["extents"] for m in heap["marks"] if m["seq"] == finding["seq"])
+    row, column = divmod(offset, heap["row_bytes"])
+    start, address = int(heap["rows"][row], 16) + column, int(finding["address"], 16)
+    assert start <= address < address + finding["size"] <= start + length < start + 200

@@ -4,6 +4,7 @@ sweep.json     the question: the axes, the seeds and what was fixed
 scenario.yaml  the scenario, byte for byte
 cells.jsonl    each cell's number, stamp and row, appended as it ends; a later line wins
 inputs.json    the paths of the files that it was made from
+goal.json      what the best point is best at, if the command line ran it
 runs/          a run folder for each cell, if events were asked for
 INCOMPLETE     present until every cell is there
 """

@@ -8,6 +8,7 @@ import typer
 from typer import Argument, Option
 
 from emu.analysis.headlines import CYCLES
+from emu.analysis.sweeps.goal import Goal
 from emu.analysis.sweeps.grid import Grid
 from emu.analysis.sweeps.runner import run_grid
 from emu.base import catalog
@@ -77,6 +78,8 @@ def command(
     grid = Grid(request, _axes(vary or []), seeds, log)
     sweep = run_grid(grid, out, True, jobs, scheduler, note)
     goal = least or most or CYCLES
+    if sweep.folder:
+        Goal(goal, most is not None, tuple(metrics or ())).save(sweep.folder)
     if as_json:
         print_json(sweep.document(goal, most is not None))
     else:

@@ -5,7 +5,7 @@ from operator import itemgetter
 from typing import Any
 
 from emu.base.events import Record
-from emu.report.panels.panel import Bins, Panel
+from emu.report.panels.panel import Bins, Gauge, Panel
 
 _MOST_CHUNKS = 1000
 _MOST_CURVES = 7
@@ -14,34 +14,21 @@ _OTHERS = "other chunks"
 
 @dataclass
 class Chunk:
+    committed: Gauge
     address: int = 0
     size: int = 0  # reserved
-    committed: int = 0
     mapped: dict[str, int] = field(default_factory=dict)  # by process that opened it: its address
-    changes: dict[int, tuple[int, int]] = field(default_factory=dict)  # by bin: the most, the last
 
     @property
     def peak(self) -> int:
-        return max((most for most, _ in self.changes.values()), default=0)
-
-    def commit(self, n_bytes: int, index: int) -> None:
-        most, _ = self.changes.get(index, (self.committed, 0))
-        self.committed += n_bytes
-        self.changes[index] = max(most, self.committed), self.committed
-
-    def curve(self, n_bins: int) -> list[int]:
-        values, last = [], 0
-        for index in range(n_bins):
-            most, last = self.changes.get(index, (last, last))
-            values.append(most)
-        return values
+        return max(self.committed.peaks, default=0)
 
 
 class Chunks(Panel):
     def __init__(self, bins: Bins) -> None:
         self.bins = bins
         self.chunks: dict[str, Chunk] = {}
-        self.others = Chunk()
+        self.others = Chunk(Gauge(bins))
 
     def wants(self, kind: str) -> bool:
         return kind.startswith("chunk.")
@@ -50,7 +37,8 @@ class Chunks(Panel):
         name = event["chunk"]
         if kind == "chunk.create":
             if name not in self.chunks and len(self.chunks) < _MOST_CHUNKS:
-                self.chunks[name] = Chunk(int(event["address"], 16), event["size"])
+                address = int(event["address"], 16)
+                self.chunks[name] = Chunk(Gauge(self.bins), address, event["size"])
             return
         chunk = self.chunks.get(name, self.others)
         if kind == "chunk.reserve":
@@ -59,7 +47,7 @@ class Chunks(Panel):
             chunk.mapped[event["process"]] = int(event["address"], 16)
         elif kind in ("chunk.commit", "chunk.decommit"):
             change = event["size"] if kind == "chunk.commit" else -event["size"]
-            chunk.commit(change, self.bins.of(event["cycle"]))
+            chunk.committed.add(change, event["cycle"])
 
     def by_process(self) -> dict[str, list[dict[str, Any]]]:
         """In order of address. A chunk that no process opened is named after its own."""
@@ -76,9 +64,8 @@ class Chunks(Panel):
     def curves(self) -> list[dict[str, Any]]:
         """The most committed in each bin."""
         ranked = sorted(self.chunks.items(), key=lambda item: -item[1].peak)
-        n_bins = self.bins.count
-        curves = [(name, chunk.curve(n_bins)) for name, chunk in ranked[:_MOST_CURVES]]
+        curves = [(name, chunk.committed.curve()) for name, chunk in ranked[:_MOST_CURVES]]
         rest = [self.others, *(chunk for _, chunk in ranked[_MOST_CURVES:])]
-        columns = zip(*(chunk.curve(n_bins) for chunk in rest), strict=True)
+        columns = zip(*(chunk.committed.curve() for chunk in rest), strict=True)
         curves.append((_OTHERS, list(map(sum, columns))))
         return [{"name": name, "bytes": values} for name, values in curves if any(values)]

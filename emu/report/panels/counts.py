@@ -1,12 +1,14 @@
 # compiled
-"""Count accesses, misses and faults: over time, and by page over time."""
+"""Count accesses, misses and faults: over time, by page, and by block of pages over time."""
 
+import heapq
 from typing import Final, final
 
-from librt.vecs import vec
+from librt.vecs import append, vec
 from mypy_extensions import i64
 
 from emu.base.events import Record
+from emu.base.intmap import ABSENT, IntMap
 from emu.report.panels.panel import Bins, Panel
 
 BY_PAGE: Final = ("access", "tlb.miss", "page.fault")
@@ -26,6 +28,39 @@ class Series:
 
 
 @final
+class PageCounts:
+    """Each page's exact count of each kind of BY_PAGE, in a few words a page."""
+
+    def __init__(self) -> None:
+        self.starts: Final = IntMap()  # by page: where its row starts
+        self.rows = vec[i64]()  # each is a page's number, and then its counts
+
+    def count(self, page: i64, column: i64) -> None:
+        start = self.starts.get(page)
+        if start == ABSENT:
+            start = len(self.rows)
+            self.starts.put(page, start)
+            self.rows = append(self.rows, page)
+            for _ in BY_PAGE:
+                self.rows = append(self.rows, 0)
+        self.rows[start + 1 + column] += 1
+
+    def top(self, column: i64, most: int) -> list[list[int]]:
+        """The rows of the pages that have most of one kind. Of equals, the first touched."""
+        best: list[tuple[int, int]] = []
+        to_beat: i64 = 0
+        width: i64 = 1 + len(BY_PAGE)
+        for number in range(self.starts.count):
+            n = self.rows[number * width + 1 + column]
+            if n > to_beat:
+                heapq.heappush(best, (int(n), -int(number * width)))
+                if len(best) > most:
+                    heapq.heappop(best)
+                    to_beat = best[0][0]
+        return [[int(self.rows[i - start]) for i in range(int(width))] for _, start in best]
+
+
+@final
 class Space:
     """One process. A block is a page until there are too many; then blocks double, and merge.
 
@@ -33,6 +68,7 @@ class Space:
     """
 
     def __init__(self, page_shift: int) -> None:
+        self.pages: Final = PageCounts()
         self.shift = page_shift
         self.blocks: dict[int, Series] = {}
 
@@ -61,7 +97,7 @@ class Counts(Panel):
         self.bins = bins
         self.page_shift = page_shift
         self.over_time = {kind: Series(bins.count) for kind in OVER_TIME}
-        self.offsets = {kind: i * int(bins.count) for i, kind in enumerate(BY_PAGE)}
+        self.columns = {kind: column for column, kind in enumerate(BY_PAGE)}
         self.length: i64 = len(BY_PAGE) * bins.count
         self.spaces: dict[str, Space] = {}
         self.by_thread: dict[str, Space | None] = {}
@@ -70,7 +106,7 @@ class Counts(Panel):
         return kind in OVER_TIME
 
     def take(self, kind: str, event: Record) -> None:
-        address: str = event["address"] if kind in self.offsets else "0"
+        address: str = event["address"] if kind in self.columns else "0"
         thread: str = event["thread"] or ""
         if kind == "access":
             self.count_access(event["cycle"], event["cycles"], thread, int(address, 16))
@@ -84,11 +120,12 @@ class Counts(Panel):
     def _count(self, kind: str, cycle: i64, thread: str, address: int) -> None:
         index = self.bins.of(cycle)
         self.over_time[kind].counts[index] += 1
-        offset: i64 = self.offsets.get(kind, -1)
-        if offset >= 0:
+        column: i64 = self.columns.get(kind, -1)
+        if column >= 0:
             space = self.by_thread.get(thread) or self._space_of(thread)
             if space is not None:
-                space.block(address, self.length).counts[offset + index] += 1
+                space.block(address, self.length).counts[column * self.bins.count + index] += 1
+                space.pages.count(address >> self.page_shift, column)
 
     def _space_of(self, thread: str) -> Space | None:
         process = thread.partition("/")[0]

@@ -1,5 +1,7 @@
-"""From counts by page to heat maps, and to the regions that a flat process touched."""
+"""From counts by page to a ranking, heat maps, and the regions that a flat process touched."""
 
+import heapq
+from operator import itemgetter
 from typing import Any
 
 from emu.report.panels.counts import BY_PAGE, Counts, Space
@@ -7,6 +9,24 @@ from emu.report.panels.counts import BY_PAGE, Counts, Space
 MOST_MAPS = 6
 _MOST_ROWS = 80
 _MOST_REGIONS = 8
+_MOST_RANKED = 500
+
+
+def ranking(counts: Counts) -> dict[str, Any]:
+    """The pages with most accesses, most misses or most faults, and how many pages there are.
+
+    A row is `[process, page, accesses, misses, faults]`.
+    """
+    ranked: dict[tuple[object, ...], None] = {}
+    for column in range(len(BY_PAGE)):
+        candidates = [
+            (process, hex(page), *numbers)
+            for process, space in counts.spaces.items()
+            for page, *numbers in sorted(space.pages.top(column, _MOST_RANKED))
+        ]
+        ranked |= dict.fromkeys(heapq.nlargest(_MOST_RANKED, candidates, itemgetter(2 + column)))
+    n_pages = sum(int(space.pages.starts.count) for space in counts.spaces.values())
+    return {"rows": list(ranked), "total": n_pages, "each": _MOST_RANKED}
 
 
 def heat_maps(counts: Counts) -> list[dict[str, Any]]:

@@ -1,5 +1,5 @@
 # compiled
-"""The events that the table lists, and what each scenario line did."""
+"""A random sample of each kind of event, with its causes; and what each scenario line did."""
 
 import heapq
 from typing import Final, final
@@ -10,24 +10,44 @@ from emu.base.events import Record
 from emu.report.panels.panel import Panel
 
 MOST_OF_A_KIND: Final = 12_000
+MOST_CAUSES: Final = 4  # of one event: its cause, the cause of that, and so on
 N_SLOWEST: Final = 10
+
+_MOST_RECENT: Final = 10_000
+_MASK: Final = 0xFFFFFFFF
+
+
+def priority(seq: i64) -> i64:
+    """A hash of an event's number, below 2^32. A sample is the events of the lowest priorities.
+
+    Taking every nth event would fall in step with a loop, and could miss all that one page did.
+    """
+    x = ((seq & _MASK) * 0x2C1B3C6D) & _MASK
+    x = ((x ^ (x >> 16)) * 0x297A2D39) & _MASK
+    x = ((x ^ (x >> 15)) * 0x3B9F52A7) & _MASK
+    return x ^ (x >> 16)
 
 
 @final
-class Kind:
-    """Every `stride`th event of one kind. The stride doubles whenever too many are held."""
+class Stratum:
+    """The sample of one kind: its events below a threshold, which falls when too many are held.
+
+    Each is held as a chain: the event, and then as many of its causes as are known.
+    """
 
     def __init__(self) -> None:
-        self.events: list[Record] = []
-        self.stride: i64 = 1
-        self.count: i64 = 0
+        self.chains: list[list[Record]] = []
+        self.threshold: i64 = _MASK + 1
+        self.count: i64 = 0  # held or not
 
-    def keeps_next(self) -> bool:
-        return self.count & (self.stride - 1) == 0
+    def keeps(self, seq: i64) -> bool:
+        return priority(seq) < self.threshold
 
-    def thin(self) -> None:
-        self.events = self.events[::2]
-        self.stride *= 2
+    def add(self, chain: list[Record]) -> None:
+        self.chains.append(chain)
+        if len(self.chains) > MOST_OF_A_KIND:
+            self.threshold //= 2
+            self.chains = [each for each in self.chains if self.keeps(each[0]["seq"])]
 
 
 @final
@@ -39,36 +59,60 @@ class Line:
 
 @final
 class Sample(Panel):
-    def __init__(self) -> None:
-        self.kinds: dict[str, Kind] = {}
+    """A cause is looked for among the recent events. One from further back is left unknown."""
+
+    def __init__(self, pinned_seqs: set[int]) -> None:
+        self.kinds: dict[str, Stratum] = {}
         self.lines: dict[int, Line] = {}
-        self.slowest: list[tuple[int, int, Record]] = []  # a heap; of equals, the earliest stay
+        self.pinned_seqs = pinned_seqs
+        self.pinned: list[list[Record]] = []  # their chains, which are held whatever the priority
+        self.slowest: list[tuple[int, int, list[Record]]] = []  # a heap; of equals, the first stay
         self.to_beat: i64 = -1
+        self.recent: dict[int, Record] = {}  # by seq, without accesses, which cause nothing
+        self.older: dict[int, Record] = {}  # what `recent` held when it was last full
 
     def wants(self, kind: str) -> bool:
-        self.kinds[kind] = Kind()
+        self.kinds[kind] = Stratum()
         return True
 
     def take(self, kind: str, event: Record) -> None:
-        kept = self.kinds[kind]
-        if kept.keeps_next():
-            kept.events.append(event)
-            if len(kept.events) > MOST_OF_A_KIND:
-                kept.thin()
+        stratum = self.kinds[kind]
+        seq: int = event["seq"]
+        if stratum.keeps(seq):
+            stratum.add(self._chain(event))
+        if seq in self.pinned_seqs:
+            self.pinned.append(self._chain(event))
         cycles: i64 = 0
         if kind == "access":
             cycles = event["cycles"]
             if cycles > self.to_beat:
-                heapq.heappush(self.slowest, (cycles, -event["seq"], event))
-                if len(self.slowest) > N_SLOWEST:
-                    heapq.heappop(self.slowest)
-                    self.to_beat = self.slowest[0][0]
-        self.count(kept, event["line"] or 0, cycles)
+                self._rank(event)
+        else:
+            if len(self.recent) == _MOST_RECENT:
+                self.older, self.recent = self.recent, {}
+            self.recent[seq] = event
+        self.count(stratum, event["line"] or 0, cycles)
 
-    def count(self, kind: Kind, line_number: int, access_cycles: i64) -> None:
-        kind.count += 1
+    def count(self, stratum: Stratum, line_number: int, access_cycles: i64) -> None:
+        stratum.count += 1
         line = self.lines.get(line_number)
         if line is None:
             line = self.lines[line_number] = Line()
         line.n_events += 1
         line.access_cycles += access_cycles
+
+    def _rank(self, access: Record) -> None:
+        heapq.heappush(self.slowest, (access["cycles"], -access["seq"], self._chain(access)))
+        if len(self.slowest) > N_SLOWEST:
+            heapq.heappop(self.slowest)
+            self.to_beat = self.slowest[0][0]
+
+    def _chain(self, event: Record) -> list[Record]:
+        chain = [event]
+        while len(chain) <= MOST_CAUSES and "cause" in chain[-1]:
+            seq = chain[-1]["cause"]
+            cause = self.recent.get(seq) or self.older.get(seq)
+            if cause is None:
+                break
+            chain.append(cause)
+        return chain

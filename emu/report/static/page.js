@@ -1,47 +1,60 @@
-// What every page shares. Users' text reaches the page only as text nodes, or on a canvas.
+// What every page shares: its data, formats and small elements.
+// Users' text reaches the page only as text nodes.
 "use strict";
 
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
-const style = getComputedStyle(document.documentElement);
-const colour = (name) => style.getPropertyValue(`--${name}`).trim();
-const dark = matchMedia("(prefers-color-scheme: dark)").matches;
 
-const PALETTE = [
-  "#3b7ddd", "#f08a24", "#2aa876", "#d9485f", "#8b62d9",
-  "#1fb1c9", "#c9a20e", "#e067b4", "#8a6a52", "#7a8799",
-];
-const QUIET = dark ? "#4a5568" : "#c3cad6";
+// A colour is a variable of page.css, so a change of theme redraws nothing.
+const colour = (name) => `var(--${name})`;
+const hue = (index) => colour(`hue-${index % 10}`);
 const PART_COLOURS = {
-  compute: PALETTE[0], memory: PALETTE[5], tlb: PALETTE[2], walk: PALETTE[1], fault: PALETTE[3],
-  switch: PALETTE[6], kernel: PALETTE[4], heap: PALETTE[8], gc: PALETTE[7], io_wait: PALETTE[9],
-  idle: QUIET,
+  compute: hue(0), memory: hue(5), tlb: hue(2), walk: hue(1), fault: hue(3), switch: hue(6),
+  kernel: hue(4), heap: hue(8), gc: hue(7), io_wait: hue(9), idle: colour("quiet"),
 };
-const HEAT = dark
-  ? ["#243b66", "#2f6fde", "#3fc1c9", "#fde68a"]
-  : ["#dcebfa", "#74b3e8", "#3560c4", "#2a1a66"];
-const hue = (index) => PALETTE[index % PALETTE.length];
+const partColour = (part) => PART_COLOURS[part] ?? hue(part.length);
+
 const sum = (values) => values.reduce((a, b) => a + b, 0);
 const largest = (values) => values.reduce((a, b) => Math.max(a, b), -Infinity);
 const smallest = (values) => values.reduce((a, b) => Math.min(a, b), Infinity);
+const clamp = (n, least, most) => Math.min(Math.max(n, least), most);
+const distinct = (values) => [...new Set(values)];
 
 const numbers = {
   whole: new Intl.NumberFormat("en", { maximumFractionDigits: 0 }),
   small: new Intl.NumberFormat("en", { maximumSignificantDigits: 3 }),
   compact: new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 4 }),
+  change: new Intl.NumberFormat("en", { style: "percent", signDisplay: "always", minimumFractionDigits: 1 }),
+  tinyChange: new Intl.NumberFormat("en", { style: "percent", signDisplay: "always", maximumSignificantDigits: 1 }),
 };
 const exact = (n) => (Math.abs(n) < 100 ? numbers.small : numbers.whole).format(n);
 const compact = (n) => numbers.compact.format(n);
-const percent = (share) => `${numbers.small.format(100 * share)}%`;
+const percent = (share) => `${(100 * share).toFixed(1)}%`;
+const counted = (n, noun) => `${exact(n)} ${noun}${n === 1 ? "" : "s"}`;
 
 function size(n) {
   const power = Math.min(Math.floor(Math.log2(Math.max(Math.abs(n), 1)) / 10), 6);
   return `${+(n / 1024 ** power).toFixed(1)} ${["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"][power]}`;
 }
 
-const BY_UNIT = { bytes: size, ratio: percent };
+const SECONDS = { s: 1, ms: 1e-3, µs: 1e-6, ns: 1e-9 };
+
+function duration(seconds) {
+  const unit = Object.keys(SECONDS).find((name) => Math.abs(seconds) >= SECONDS[name]) ?? "ns";
+  return seconds ? `${+(seconds / SECONDS[unit]).toPrecision(4)} ${unit}` : "0";
+}
+
+const BY_UNIT = { bytes: size, ratio: percent, seconds: duration };
 const inFull = (metric) => BY_UNIT[metric.unit] ?? exact;
 const inBrief = (metric) => BY_UNIT[metric.unit] ?? compact;
+
+/** How far a value is from a base: in percent, or from a base of zero in the metric's own unit. */
+function change(metric, value, base) {
+  if (value === null || base === null || value === base) return "";
+  if (!base) return (value > 0 ? "+" : "") + inFull(metric)(value);
+  const share = value / base - 1;
+  return (Math.abs(share) < 0.0005 ? numbers.tinyChange : numbers.change).format(share);
+}
 
 /** An element. A child that is not a node becomes text. */
 function el(tag, properties, ...children) {
@@ -51,137 +64,49 @@ function el(tag, properties, ...children) {
 }
 
 const link = (text, onclick) => el("button", { className: "link", onclick }, text);
-
-function swatch(fill) {
-  const node = el("span", { className: "swatch" });
-  node.style.background = fill;
-  return node;
-}
-
-/** A tooltip: a title, then a row for each `[name, value, colour]`. */
-function tip(title, rows = []) {
-  const lines = rows.map(([name, value, fill]) =>
-    el("div", {}, fill ? swatch(fill) : "", `${name}: `, el("b", {}, value)));
-  return el("div", {}, el("div", {}, title), ...lines);
-}
+const badge = (level, text) => el("span", { className: `badge ${level}` }, text);
+const chip = (key, value) => el("span", { className: "setting" }, `${key} `, el("b", {}, value));
+const tile = (title, value, ...remark) =>
+  el("div", { className: "tile" }, el("span", {}, title), el("strong", {}, value), el("small", {}, ...remark));
 
 /** A labelled menu. Its value is the index of a choice. */
 function menu(parent, label, choices, onchange) {
+  const options = choices.map((text, value) => el("option", { value }, text));
   const select = el("select", { onchange, ariaLabel: label });
-  setChoices(select, choices);
+  for (const option of options) select.append(option);
   parent.append(el("label", {}, `${label} `, select));
   return select;
 }
 
-function setChoices(select, choices) {
-  select.replaceChildren();
-  choices.forEach((text, value) => select.append(el("option", { value }, text)));
+/** Save a file, named after the page and `name`. */
+function download(name, extension, blob) {
+  const stem = `${document.title.replace(/ – emu$/, "").slice(0, 60)} ${name}`.replace(/[^\p{L}\p{N}]+/gu, "-");
+  const anchor = el("a", { href: URL.createObjectURL(blob), download: `${stem}.${extension}` });
+  anchor.click();
+  setTimeout(() => URL.revokeObjectURL(anchor.href), 60_000);
 }
 
-/** A table that makes its rows as they scroll into view. `cells(item)` gives one row's. */
-function lazyTable(box, headings, numeric, items, cells, { first = 0, chosen } = {}) {
-  const cell = (tag) => (content, i) => el(tag, { className: numeric(i) ? "number" : "" }, content);
-  const body = el("tbody");
-  let next = first;
-  const grow = () => {
-    for (const item of items.slice(next, (next += 150))) {
-      body.append(el("tr", { className: item === chosen ? "chosen" : "" }, ...cells(item).map(cell("td"))));
-    }
-  };
-  box.replaceChildren(el("table", {}, el("thead", {}, el("tr", {}, ...headings.map(cell("th")))), body));
-  box.scrollTop = 0;
-  box.onscroll = () => box.scrollTop + 2 * box.clientHeight > box.scrollHeight && grow();
-  grow();
+const PAPER_WIDTH = 680; // pixels, which fit on A4 and on Letter
+let printing = false;
+const printListeners = [];
+
+/** Call `listener` when `printing` changes. */
+const onPrint = (listener) => printListeners.push(listener);
+
+function setPrinting(now) {
+  if (now === printing) return;
+  printing = now;
+  for (const listener of printListeners) listener();
 }
 
-const axisTheme = {
-  axisLine: { lineStyle: { color: QUIET } },
-  axisTick: { show: false },
-  axisLabel: { color: colour("soft"), hideOverlap: true },
-  nameTextStyle: { color: colour("soft") },
-  splitLine: { lineStyle: { color: colour("rule") } },
-};
-echarts.registerTheme("emu", {
-  color: PALETTE,
-  textStyle: { fontFamily: getComputedStyle(document.body).fontFamily },
-  title: { left: 0, top: 0, padding: [4, 0], textStyle: { color: colour("ink"), fontSize: 13, fontWeight: 500 } },
-  legend: {
-    icon: "roundRect", itemWidth: 10, itemHeight: 10, itemGap: 14,
-    textStyle: { color: colour("soft"), lineHeight: 16 }, pageTextStyle: { color: colour("soft") },
-  },
-  tooltip: {
-    confine: true, backgroundColor: colour("card"), borderColor: colour("rule"),
-    textStyle: { color: colour("ink"), fontSize: 12.5 },
-  },
-  valueAxis: axisTheme,
-  logAxis: axisTheme,
-  categoryAxis: axisTheme,
-});
+addEventListener("beforeprint", () => setPrinting(true));
+addEventListener("afterprint", () => setPrinting(false));
+matchMedia("print").onchange = ({ matches }) => setPrinting(matches);
 
-/** Ticks at multiples of a power of two, which are round sizes. */
-function byteTicks(most, least = 0) {
-  const interval = 2 ** Math.ceil(Math.log2(Math.max(most - least, most / 16, 4) / 5));
-  return { interval, min: Math.floor(least / interval) * interval, max: (Math.floor(most / interval) + 1) * interval };
+for (const details of document.querySelectorAll("details")) {
+  let wasOpen;
+  onPrint(() => ([wasOpen, details.open] = [details.open, printing || wasOpen]));
 }
-
-const LEGEND = { type: "scroll", top: 0, right: 0, width: "100%" };
-
-/** Draw, or draw again, the chart in an element. */
-function draw(box, height, option) {
-  box.style.height = `${height}px`;
-  let chart = echarts.getInstanceByDom(box);
-  if (!chart) {
-    chart = echarts.init(box, "emu");
-    new ResizeObserver(() => box.clientWidth !== chart.getWidth() && chart.resize()).observe(box);
-  }
-  chart.resize();
-  if (option.title?.text && option.legend) option.legend = { ...option.legend, width: box.clientWidth - 190 };
-  chart.setOption({ animation: false, ...option }, true);
-  return chart;
-}
-
-function nameAxis(names, width = 150) {
-  return { type: "category", inverse: true, data: names, axisLabel: { width, overflow: "truncate", interval: 0 } };
-}
-
-/** A bar for each name, split by part. `tables` has each one's cycles by part. A title replaces the legend. */
-function drawParts(box, names, tables, title = "") {
-  const parts = Object.keys(PART_COLOURS).filter((part) => tables.some((table) => table[part]));
-  const describe = ([{ dataIndex }]) => {
-    const table = tables[dataIndex];
-    const total = sum(Object.values(table));
-    const row = (part) => [part, `${exact(table[part])} (${percent(table[part] / total)})`, PART_COLOURS[part]];
-    return tip(names[dataIndex], parts.filter((part) => table[part]).map(row));
-  };
-  return draw(box, 62 + 26 * Math.max(names.length, 2), {
-    title: { text: title },
-    legend: { ...LEGEND, show: !title },
-    grid: { left: 0, right: 24, top: 32, bottom: 24 },
-    tooltip: { trigger: "axis", axisPointer: { type: "shadow" }, formatter: describe },
-    xAxis: { axisLabel: { formatter: compact } },
-    yAxis: nameAxis(names, 240),
-    series: parts.map((part) => ({
-      name: part, type: "bar", stack: "all", color: PART_COLOURS[part], barMaxWidth: 18,
-      data: tables.map((table) => table[part] || 0),
-    })),
-  });
-}
-
-/** Plain bars, each with its figure at its end. */
-function drawBars(box, title, names, values, colours, label) {
-  return draw(box, 36 + 26 * Math.max(names.length, 2), {
-    title: { text: title },
-    grid: { left: 0, right: 12 + 7 * largest(values.map((value) => label(value).length)), top: 32, bottom: 0 },
-    xAxis: { show: false, max: "dataMax" },
-    yAxis: nameAxis(names),
-    series: {
-      type: "bar", barMaxWidth: 18, silent: true,
-      label: { show: true, position: "right", color: colour("ink"), formatter: ({ value }) => label(value) },
-      data: values.map((value, i) => ({ value, itemStyle: { color: colours[i], borderRadius: 2 } })),
-    },
-  });
-}
-
 for (const section of document.querySelectorAll("[data-nav]")) {
   document.querySelector("nav").append(el("a", { href: `#${section.id}` }, section.dataset.nav));
 }
