@@ -11,6 +11,7 @@ from emu.analysis.headlines import on_allocators_own
 from emu.base.clock import PARTS
 from emu.base.events import AUTO_CAP, Record
 from emu.base.units import counted, format_size, format_time
+from emu.cli.subjects import is_about_energy, subjects
 from emu.cli.terminal import console, printable, styled
 from emu.cli.trace_view import trace_lines
 from emu.kernel.kernel import ALL_ENDED
@@ -20,6 +21,7 @@ from emu.runs.result import Result
 from emu.scenario.expect import MEMORY_ERRORS
 
 _SCREEN = 38  # lines
+_WIDTH = 120  # columns
 _LONGEST_LINE = 400  # characters
 _LEAST_OUTPUT = 5
 _MOST_TROUBLE = 3
@@ -32,14 +34,15 @@ _BOUNDS = {"min": "at least", "max": "at most"}
 def show_summary(result: Result, description: str = "") -> None:
     above = [_headline(result), *first_line(description)]
     below = [
-        *_block(_traces(result.summary.get("traces", []))),
-        *_block(_cycles(result.metrics)),
-        *_block(_activity(result.metrics, result.config["cpu"]["clock"])),
-        *_block(_escapes(result.summary["escapes"])),
         *_block(trouble(result)),
+        *_block(_traces(result.summary.get("traces", []))),
+        *_block(_escapes(result.summary["escapes"])),
+        *_block(_activity(result)),
+        *_block(_cycles(result.metrics)),
         *_block(_footer(result)),
     ]
-    used = sum(1 + line.plain.count("\n") for line in (*above, *below))
+    rows = [row for line in (*above, *below) for row in line.plain.split("\n")]
+    used = sum(1 + len(row) // _WIDTH for row in rows)
     room = max(_SCREEN - used - 1, _LEAST_OUTPUT)
     lines = [*above, *_block(_output(result.output, room)), *below]
     console().print(Text("\n").join(lines), soft_wrap=True)
@@ -97,7 +100,11 @@ def _cycles(metrics: Mapping[str, float]) -> Iterator[Text]:
         yield styled(figures, (bar and f"  {bar}", "cyan"))
 
 
-def _activity(m: Mapping[str, Any], hz: int) -> Iterator[Text]:
+def _activity(result: Result) -> Iterator[Text]:
+    """A row for each part of the machine that did something; first, those that the run is about."""
+    m: Mapping[str, Any] = result.metrics
+    hz = result.config["cpu"]["clock"]
+
     def some(group: str, **nouns: str) -> list[str]:
         counts = {noun: m.get(f"{group}.{name}") for name, noun in nouns.items()}
         return [counted(n, noun) for noun, n in counts.items() if n]
@@ -128,15 +135,18 @@ def _activity(m: Mapping[str, Any], hz: int) -> Iterator[Text]:
             f"{format_size(m['memory.peak_bytes'])} at peak",
             f"with {format_size(m['memory.page_table_bytes'])} of page tables",
         ],
-        "energy": _energy(m),
+        "energy": _energy(m) if is_about_energy(result) else [],
     }
     if m.get("gc.pause_max"):
         rows["gc"].append(f"longest pause {format_time(m['gc.pause_max'], hz)}")
     if on_allocators_own([m]):
         for title in ("accesses", "tlb", "itlb", "l2_tlb", "paging"):
             rows[title] += ["the allocator's own"] * bool(rows[title])
-    for title, facts in rows.items():
-        if facts:
+    titles = list(dict.fromkeys([*subjects(result), *rows]))
+    titles.remove("")  # it is the heap's second row
+    titles.insert(titles.index("heap") + 1, "")
+    for title in titles:
+        if facts := rows[title]:
             yield Text(f"  {title:<9}{', '.join(facts)}")
 
 

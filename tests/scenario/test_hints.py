@@ -1,5 +1,7 @@
 """The mistakes of someone who knows Python or C, and what each is told."""
 
+from pathlib import Path
+
 import pytest
 from support import refusal, run
 
@@ -89,3 +91,20 @@ def test_forgetting_a_flat_layout(scenario, is_told):
     (problem,) = run(scenario).summary["problems"]
     assert problem["message"].startswith("KERN-EXEC 3")
     assert ("`layout: flat`" in problem["message"]) == is_told
+
+
+@pytest.mark.parametrize(
+    ("about", "row"),
+    [
+        ("expect: {metrics: {heap.allocs: 1}}", "heap"),
+        ("config: {mmu: {tlb: {entries: 8}}}", "tlb"),
+        ("config: {mmu: {tlb: {entries: 8}}}\nexpect: {metrics: {heap.frees: 1}}", "heap"),
+        ("expect: {metrics: {energy.microjoules: {min: 0}}}", "energy"),
+    ],
+)
+def test_the_summary_leads_with_what_the_scenario_is_about(cli, about, row):
+    Path("s.yaml").write_text(f"{about}\nsteps: [alloc: {{size: 8, as: p}}, free: p]")
+    rows = [line.split()[0] for line in cli("run", "s.yaml").stdout.splitlines()[1:] if line]
+    assert rows[0] == row
+    assert rows.index("ram") < rows.index("kernel")
+    assert ("energy" in rows) == (row == "energy")
