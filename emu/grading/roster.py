@@ -8,6 +8,7 @@ from emu.base.errors import InputError, Place
 from emu.base.yaml_reader import read_file
 
 _COLUMN = "student"
+_DELIMITERS = ",;\t"
 
 
 def read_roster(path: Path) -> list[str]:
@@ -30,16 +31,17 @@ def read_roster(path: Path) -> list[str]:
 
 
 def _names(lines: list[str], path: Path) -> list[tuple[int, str]]:
-    """Each with its line. Spreadsheets part columns by commas, semicolons or tabs."""
-    filled = [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
-    for delimiter in ",;\t":
-        rows = [next(csv.reader([line], delimiter=delimiter)) for _, line in filled]
-        header = [cell.strip().lower() for cell in rows[0]] if rows else []
-        if _COLUMN in header:
-            at = header.index(_COLUMN)
-            names = ["".join(row[at : at + 1]).strip() for row in rows]
-            return [(number, name) for (number, _), name in zip(filled, names, strict=True)][1:]
-    if filled and set(filled[0][1]) & set(",;\t"):
-        problem = f"this has several columns; head the one with the names `{_COLUMN}`"
-        raise InputError(Place(str(path), filled[0][0], 1), problem)
-    return [(number, line.strip()) for number, line in filled]
+    """Each with its line. A spreadsheet may have titles above its header."""
+    for delimiter in _DELIMITERS:
+        reader = csv.reader(lines, delimiter=delimiter)
+        rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader if row]
+        for n_above, (_, cells) in enumerate(rows):
+            header = [cell.lower() for cell in cells]
+            if _COLUMN in header and (n_above == 0 or len(header) > 1):
+                at = header.index(_COLUMN)
+                return [(line, "".join(row[at : at + 1])) for line, row in rows[n_above + 1 :]]
+    for number, line in enumerate(lines, 1):
+        if set(line.strip()) & set(_DELIMITERS):
+            problem = f"this has several columns; head the one with the names `{_COLUMN}`"
+            raise InputError(Place(str(path), number, 1), problem)
+    return [(number, line.strip()) for number, line in enumerate(lines, 1)]

@@ -89,6 +89,7 @@ def test_nor_one_that_it_links_to():
     [
         "s1\r\n\r\n Zoë \r\n",
         'name,Student\n"A, B",s1\nC,Zoë\n,\n',
+        'Class list\n\nstudent,note\ns1,"two\nlines"\nZoë,\n',
         "student;name\ns1;A\nZoë;B",
         "id\tstudent\n1\ts1\n2\tZoë\n",
     ],
