@@ -10,7 +10,7 @@ from emu.traces.files import SAMPLE_BYTES, read_sample
 from emu.traces.formats.rw import addresses_of
 from emu.traces.lists import as_list
 from emu.traces.reader import FORMATS
-from emu.traces.text import content_lines
+from emu.traces.text import content_lines, mostly
 
 LONG_SAMPLE_BYTES = 1 << 22  # to pass a long banner, such as that of `valgrind -v`
 
@@ -45,7 +45,7 @@ def detect_format(
     for n_bytes in (SAMPLE_BYTES, LONG_SAMPLE_BYTES):
         sample = read_sample(path, skip_lines, n_bytes)
         fitting = [name for name in names if plugins.find(FORMATS, name).recognises(sample)]
-        if fitting or len(sample) < n_bytes // 2 or _is_table(sample):
+        if fitting or len(sample) < n_bytes // 2 or _has_numbers(sample):
             break
     if len(fitting) == 1:
         return fitting[0]
@@ -58,7 +58,7 @@ def detect_format(
     if not (lines := content_lines(sample)):
         advice = "".join(text for tool, text in _FORGOTTEN.items() if tool in sample)
         raise InputError(place, f"the trace has no records{advice}")
-    problem, found = readings(sample[:SAMPLE_BYTES] if _is_table(sample) else sample)
+    problem, found = readings(sample)
     found = [each for each in found if base in (0, each.options.get("base", base))] or found
     if base and (name := _format_in_base(sample, base)):
         return name
@@ -70,10 +70,9 @@ def detect_format(
     raise InputError(place, f"{problem}. The trace starts {start!r}. Use the one that fits:{ways}")
 
 
-def _is_table(sample: bytes) -> bool:
-    """Whether it has numbers enough that no banner can be hiding the records."""
-    lines = content_lines(sample[:SAMPLE_BYTES])
-    return sum(len(line.split()) <= 12 and not line.isalpha() for line in lines) > 1000
+def _has_numbers(sample: bytes) -> bool:
+    """Whether so many lines hold numbers that no banner can be hiding the records."""
+    return mostly(rb"(?:\w*\W+)?(?:0x)?[\da-f]+\b.*", sample[-SAMPLE_BYTES:])
 
 
 def _format_in_base(sample: bytes, base: int) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Final
 
 from emu.traces.text import content_lines
@@ -86,12 +87,12 @@ class Sample:
         return "pages" if small or re.fullmatch(rb"\W*(pages?|vpn)\W*", title) else ""
 
 
-def as_list(sample: bytes) -> Sample | None:
-    """None unless its lines, but for a title, hold only references."""
+def as_list(sample: bytes, most: int = 4000) -> Sample | None:
+    """None unless its first `most` lines, but for a title, hold only references."""
     if b"\n" not in sample:  # it may have been cut inside a character, or just after 0x
         sample = re.sub(rb"0[xX]$", b"0", sample.decode(errors="ignore").encode())
     title, rows = b"", list[list[bytes]]()
-    for line in content_lines(sample)[:2000]:
+    for line in content_lines(sample, most):
         start = 0 if rows else title_end(line)
         title, line = title + line[:start], line[start:].partition(b"#")[0]
         if DASH.search(line) and dashes_separate(line):
@@ -101,3 +102,13 @@ def as_list(sample: bytes) -> Sample | None:
                 return None
             rows.append(row)
     return Sample(title, rows) if rows else None
+
+
+@lru_cache(maxsize=1)
+def sure_unit(sample: bytes) -> str:
+    """The `unit` of a sample that is surely one list, or else nothing."""
+    start = as_list(sample, 50)  # speed: this rules out most other formats
+    if start is None or (start.n_columns and len(start.rows) > 40):
+        return ""
+    found = as_list(sample)
+    return found.unit if found is not None and found.is_one_list else ""

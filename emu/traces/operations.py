@@ -18,7 +18,6 @@ FILL: Final = 4  # write the block's first `size` bytes
 VISIT: Final = 5  # read its first byte
 
 MAX_REQUEST: Final = (1 << 59) - 1  # larger ones are cut to this
-FEW_BLOCKS: Final = 16_384  # speed: these stay in the host's caches, with no reading ahead
 
 
 @final

@@ -2,6 +2,7 @@
 """The line-by-line machinery that the text formats share."""
 
 import re
+from io import BytesIO
 from typing import ClassVar, Final
 
 from mypy_extensions import i64, mypyc_attr, u64
@@ -26,7 +27,7 @@ GAP: Final = rb"[ \t,]+"
 
 _PADDING: Final = bytes(16)
 _CHUNKS_TRIED: Final = 16
-_DIGIT: Final = re.compile(rb"\d")
+_NUMBER: Final = re.compile(rb"(?i)\d|\b[a-f]{4,}\b")
 # A comment, or one of valgrind's messages: ==PID==, --PID-- or **PID**, perhaps with a time.
 _NOTE: Final = re.compile(rb"#|==|--|\*\*(?:[\d:.]+ )?[1-9]\d{0,6}\*\*(?!\S)")
 _CELL_ERROR: Final = re.compile(rb"#(?:N/A|(?:DIV/0|NAME|NULL|NUM|REF|VALUE)[!?])")
@@ -40,7 +41,7 @@ class TextReader(Reader):
     """
 
     takes: ClassVar[tuple[str, ...]] = ("skip_lines",)
-    allows_heading: ClassVar[bool] = False  # a first line with no digit in it is no bad line
+    allows_heading: ClassVar[bool] = False  # lines with no number may come before the records
 
     def __init__(self, replay: Replay) -> None:
         super().__init__(replay)
@@ -52,7 +53,6 @@ class TextReader(Reader):
         self.value: u64 = 0  # of the number last scanned
         self.base: i64 = replay.base or 16  # of numbers without 0x
         self.enough: i64 = 0  # `read` stops when its batch has this many
-        self.at_heading = self.allows_heading
 
     def parse(self, data: bytes, i: i64, batch: Batch) -> i64:
         """Take the record that starts at `data[i]`, and return where it ends."""
@@ -67,7 +67,7 @@ class TextReader(Reader):
 
     def may_hold_record(self, line: bytes) -> bool:
         """Whether leaving out this bad line might lose a record."""
-        return _DIGIT.search(line) is not None
+        return _NUMBER.search(line) is not None
 
     def read(self, batch: Batch) -> bool:
         if self.position == self.end and not self.next_chunk():
@@ -90,21 +90,21 @@ class TextReader(Reader):
             return self._parse_unless_note(data, i, batch)
         except BadLine as error:
             line = data[i : data.index(b"\n", i)]
-            harmless = not self.may_hold_record(line)
-            if self.at_heading and harmless and self.n_records + count == 0:
-                self.at_heading = False
-            elif self.replay.skip_bad:
+            heading = self.allows_heading and not (
+                self.gave_any or count or self.may_hold_record(line)
+            )
+            if not heading and line.strip(b' \t,;"'):  # which is a spreadsheet's empty row
+                if not self.replay.skip_bad:
+                    raise BadLine(
+                        error.place, f"{error.message}; {self._advice(data, i)}"
+                    ) from None
                 self.tally.n_skipped += 1
-            elif harmless and self._only_harmless_follow(data, i):
-                advice = "give --skip-bad to leave out the lines that are not records"
-                raise BadLine(error.place, f"{error.message}; {advice}") from None
-            else:
-                raise BadLine(error.place, f"{error.message}; {self.remedy()}") from None
         batch.count = count
         return self.skip_line(data, i)
 
-    def remedy(self) -> str:
-        """What to do about a bad line that may hold a record."""
+    def _advice(self, data: bytes, i: i64) -> str:
+        if self._only_harmless_follow(data, i):
+            return "give --skip-bad to leave out the lines that are not records"
         if self.allocates:
             return "mend the line"
         return "mend the line, or say how to read it with --columns, --base or --skip-lines"
@@ -275,15 +275,21 @@ def has_0x(data: bytes, i: i64) -> bool:
     return data[i] == 48 and data[i + 1] | 32 == 120
 
 
-def content_lines(sample: bytes) -> list[bytes]:
-    """The lines of a sample that are neither blank nor notes, stripped."""
-    lines = [line.strip() for line in sample.split(b"\n")]
-    return [line for line in lines if line and not _is_note(line)]
+def content_lines(sample: bytes, most: int = 500) -> list[bytes]:
+    """The first lines of a sample that are neither blank nor notes, stripped."""
+    lines: list[bytes] = []
+    for line in BytesIO(sample):
+        line = line.strip()
+        if line and not _is_note(line):
+            lines.append(line)
+            if len(lines) == most:
+                break
+    return lines
 
 
 def mostly(pattern: bytes, sample: bytes) -> bool:
     """Whether at least half of a sample's first lines match, so that a bad one hides nothing."""
-    lines, regex = content_lines(sample)[:500], re.compile(pattern, re.IGNORECASE)
+    lines, regex = content_lines(sample), re.compile(pattern, re.IGNORECASE)
     return 0 < len(lines) <= 2 * sum([regex.fullmatch(line) is not None for line in lines])
 
 

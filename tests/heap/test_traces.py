@@ -223,7 +223,7 @@ def test_an_allocation_trace_needs_a_heap():
 
 
 @pytest.mark.parametrize("allocator", ["tlsf", "buddy"])
-def test_so_many_live_blocks_that_the_reader_and_the_heap_read_ahead(allocator):
+def test_so_many_live_blocks_that_the_heap_reads_ahead(allocator):
     rng, n = random.Random(allocator), 22_000
     sizes, lines = dict.fromkeys(range(n), 8), [f"a {i} 8" for i in range(n)]
     for i in rng.sample(range(1, n + 1000), 1500):

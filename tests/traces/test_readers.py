@@ -363,7 +363,7 @@ def test_an_address_that_extends_a_higher_bit_does_not_fit():
         accesses(b"ffff7fffffff0000 R\n", "rw")
 
 
-@pytest.mark.parametrize("indent", [b"", b" "], ids=["fast", "tolerant"])
+@pytest.mark.parametrize("indent", [b"", b"\t"], ids=["fast", "tolerant"])
 @pytest.mark.parametrize(
     ("line", "columns", "base", "expected"),
     [
@@ -375,7 +375,7 @@ def test_an_address_that_extends_a_higher_bit_does_not_fit():
     ],
 )
 def test_a_table(line, columns, base, expected, indent):
-    data = b"name,and,more\n" + (indent + line + b"\n") * 2
+    data = b"A title\nname,and,more\n" + (indent + line + b"\n,,\n") * 2
     assert accesses(data, "table", columns=tuple(columns.split(",")), base=base) == [expected] * 2
 
 

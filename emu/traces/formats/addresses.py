@@ -4,7 +4,7 @@
 from typing import ClassVar, final
 
 from emu.traces.formats._numbers import NumberList
-from emu.traces.lists import as_list
+from emu.traces.lists import sure_unit
 
 
 @final
@@ -14,5 +14,4 @@ class Addresses(NumberList):
 
     @staticmethod
     def recognises(sample: bytes) -> bool:
-        found = as_list(sample)
-        return found is not None and found.is_one_list and found.unit == "addresses"
+        return sure_unit(sample) == "addresses"

@@ -41,10 +41,12 @@ class OracleGeneral(BinaryReader):
     @staticmethod
     def recognises(sample: bytes) -> bool:
         """By the links to next requests, which count from 0 or from 1."""
+        if b"\0" not in sample:
+            return False
         records = list(struct.iter_unpack("<4xQ4xq", sample[: len(sample) // _LENGTH * _LENGTH]))
         links = [(i, record[1]) for i, record in enumerate(records) if record[1] not in _NEVER]
         near = [(i, link) for i, link in links if link < len(records)]
-        if b"\0" not in sample or not records or any(not i < link < 1 << 40 for i, link in links):
+        if not records or any(not i < link < 1 << 40 for i, link in links):
             return False
         if not near:
             return len(links) < len(records)

@@ -6,7 +6,7 @@ from typing import ClassVar, final
 from emu.traces.columns import BASE_NAMES
 from emu.traces.files import read_sample
 from emu.traces.formats._numbers import NumberList
-from emu.traces.lists import as_list
+from emu.traces.lists import as_list, sure_unit
 from emu.traces.reader import Replay
 
 
@@ -21,11 +21,10 @@ class Pages(NumberList):
 
     @staticmethod
     def recognises(sample: bytes) -> bool:
-        found = as_list(sample)
-        return found is not None and found.is_one_list and found.unit == "pages"
+        return sure_unit(sample) == "pages"
 
     def describe(self) -> str:
-        found = as_list(read_sample(self.replay.path, self.replay.skip_lines, 1024))
+        found = as_list(read_sample(self.replay.path, self.replay.skip_lines, 1024), 10)
         if found is not None and self.base != 16 and found.rows[0][0].isalpha():
             return "a list of letters for pages, where A is page 0"
         return f"a list of {BASE_NAMES[self.base]} page numbers"

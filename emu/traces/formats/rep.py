@@ -4,19 +4,14 @@
 import re
 from typing import ClassVar, Final, final
 
-from librt.vecs import vec
 from mypy_extensions import i64
 
 from emu.base.errors import InputError, Place
 from emu.traces.allocations import AllocationReader
-from emu.traces.digits import scan_decimal
-from emu.traces.operations import FEW_BLOCKS, Operations
 from emu.traces.reader import Replay
 from emu.traces.text import NEWLINE, SPACE, content_lines, skip_blanks
-from emu.vm.access import BATCH
 
 _START: Final = rb"(?i)(\d+\s+){2,4}([ar]\s+\d+\s+\d|f\s+-?\d)|(\d+\s+){4}[ar]\s"
-_LONG_LINE: Final = 32
 _A: Final = 97
 _F: Final = 102
 _R: Final = 114
@@ -34,16 +29,10 @@ class Rep(AllocationReader):
         self.n_operations: i64 = 0
         self.size: i64 = -1  # the last that was read
         self.nulls: set[int] = set()  # the ids that were resized to nothing
-        self.coming: Final = vec[i64]([0] * BATCH)
 
     @staticmethod
     def recognises(sample: bytes) -> bool:
-        return re.match(_START, b" ".join(content_lines(sample)[:8])) is not None
-
-    def read_operations(self, batch: Operations) -> bool:
-        if self.live.count > FEW_BLOCKS:
-            self._read_ahead()
-        return super().read_operations(batch)
+        return re.match(_START, b" ".join(content_lines(sample, 8))) is not None
 
     def finish(self) -> None:
         if self.n_ids < 0:
@@ -54,19 +43,6 @@ class Rep(AllocationReader):
                 f"{self.n_operations:,}; copy the trace again, or mend the header"
             )
             raise InputError(Place(self.replay.path, 1, 1), message)
-
-    def _read_ahead(self) -> None:
-        """Speed: look up the ids of the next lines together, for the sake of the host's caches."""
-        data, i, ids = self.data, self.position, self.coming
-        n: i64 = 0
-        end = min(self.end, i + _LONG_LINE * BATCH)
-        while n < BATCH and i < end:
-            ids[n] = i64(scan_decimal(data, i + 2)[0] & 0xFFFFFFFF)
-            n += 1
-            while i < end and data[i] != NEWLINE:
-                i += 1
-            i += 1
-        self.live.get_most(ids)
 
     def parse_operation(self, data: bytes, i: i64) -> i64:
         if self.n_ids < 0 and 48 <= data[i] <= 57:

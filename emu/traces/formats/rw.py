@@ -7,13 +7,13 @@ from typing import ClassVar, Final, final
 from librt.strings import read_u32_le
 from mypy_extensions import i64
 
-from emu.traces.columns import BASE_NAMES, fields, surely_hex
+from emu.traces.columns import BASE_NAMES, surely_hex
 from emu.traces.digits import SAFE_HEX_DIGITS, scan_hex
 from emu.traces.text import GAP, HEX, NEWLINE, SPACE, TextReader, content_lines, mostly
 from emu.vm.access import BATCH, READ, SIZE_SHIFT, WRITE, Batch
 
 _KINDS: Final = {ord("r"): READ, ord("l"): READ, ord("w"): WRITE, ord("s"): WRITE}
-_RECORD: Final = rb"(?:%s%s[rwls]|[rwls]%s%s)[ \t,]*(?:#.*)?" % (HEX, GAP, GAP, HEX)
+_RECORD: Final = rb"(?:(%s)%s[rwls]|[rwls]%s(%s))[ \t,]*(?:#.*)?" % (HEX, GAP, GAP, HEX)
 _READ_TAIL: Final = NEWLINE << 16 | 82 << 8 | SPACE
 _WRITE_TAIL: Final = NEWLINE << 16 | 87 << 8 | SPACE
 _LONGER: Final = re.compile(
@@ -23,10 +23,10 @@ _LONGER: Final = re.compile(
 
 def addresses_of(sample: bytes) -> list[bytes]:
     """As they are written. There are none unless the sample has this format's two fields."""
-    if not mostly(_RECORD, sample) or _LONGER.search(sample):
+    lines = b"\n".join(content_lines(sample))
+    if not mostly(_RECORD, lines) or _LONGER.search(lines):
         return []
-    lines = [line for line in content_lines(sample) if re.fullmatch(_RECORD, line, re.IGNORECASE)]
-    return [row[1] if row[0].lower() in b"rwls" else row[0] for row in map(fields, lines)]
+    return [first or second for first, second in re.findall(b"(?im)^%s$" % _RECORD, lines)]
 
 
 @final

@@ -3,13 +3,13 @@
 
 from typing import ClassVar, Final
 
-from librt.strings import read_u64_le
+from librt.strings import read_u16_le, read_u64_le
 from librt.vecs import vec
 from mypy_extensions import i64, u64
 
 from emu.base.intmap import ABSENT, IntMap
 from emu.traces.columns import BASE_NAMES, COLUMNS, OPS, base_of
-from emu.traces.digits import SAFE_DECIMAL_DIGITS, SAFE_HEX_DIGITS, scan_decimal, scan_hex
+from emu.traces.digits import SAFE_HEX_DIGITS, scan_decimal, scan_hex
 from emu.traces.reader import Replay
 from emu.traces.text import COMMA, NEWLINE, SPACE, TextReader, skip_blanks
 from emu.vm.access import BATCH, READ, SIZE_SHIFT, Batch
@@ -28,7 +28,9 @@ _QUOTE: Final = 34
 _COLON: Final = 58
 _SEMICOLON: Final = 59
 _BAR: Final = 124
-_LOWER_CASE: Final = 0x20
+_0X: Final = 120 << 8 | 48
+_LETTER_BITS: Final = 0x40404040404040  # each, moved one down, makes its letter lower case
+_MOST_PACKED: Final = 20  # roles
 _LONGEST_KEY: Final = 7  # bytes
 _LARGEST_USUAL: Final = 1 << 16  # size
 
@@ -66,6 +68,11 @@ class Table(TextReader):
         self.columns = columns
         self.base = base
         self.roles: Final = vec[i64]([COLUMNS.index(name) for name in columns])
+        # Speed: 3 bits each, the first lowest, below a 1. With 0, `parse` takes every line.
+        self.packed_roles: i64 = 0
+        if len(columns) <= _MOST_PACKED and base != 2 and self.top > 2 * _LARGEST_USUAL:
+            packed = [COLUMNS.index(name) << 3 * i for i, name in enumerate(columns)]
+            self.packed_roles = sum(packed) | 1 << 3 * len(columns)
         self.names_pages = "page" in columns
         self.has_owners = "process" in columns or "thread" in columns
         self.has_pcs = "pc" in columns
@@ -88,72 +95,73 @@ class Table(TextReader):
 
     def parse_regular(self, data: bytes, i: i64, batch: Batch) -> i64:
         addresses, attributes, pcs = batch.addresses, batch.attributes, batch.pcs
-        roles, keys, by_letter = self.roles, self.keys, _BY_LETTER
+        keys, by_letter = self.keys, _BY_LETTER
         n, base, shift = batch.count, self.base, self.shift
-        highest = (self.top >> shift) - (_LARGEST_USUAL >> shift)
-        if self.top < 2 * _LARGEST_USUAL:
+        if self.packed_roles == 0:
             return i
+        highest = (self.top >> shift) - (_LARGEST_USUAL >> shift)
         while n < BATCH:
-            at = i
+            at, roles = i, self.packed_roles
             number: u64 = 0
             size: u64 = 1
             kind: i64 = READ
-            column: i64 = 0
             after: i64 = 0
-            while column < len(roles):
-                role, start = roles[column], at
-                value: u64 = 0
+            while True:
+                two = i64(read_u16_le(data, at))
+                while two & 0xFF == SPACE:
+                    at += 1
+                    two = i64(read_u16_le(data, at))
+                role, start = roles & 7, at
                 if role <= _SIZE:
-                    if data[at] == 48 and data[at + 1] == 120:  # 0x
+                    if two == _0X:
                         start += 2
                         value, at = scan_hex(data, start)
-                    elif base == 10 or role == _SIZE:
-                        value, at = scan_decimal(data, at)
-                        if at - start <= SAFE_DECIMAL_DIGITS and at > start:
-                            start = at - 1
-                    elif base == 16:
+                    elif base == 16 and role != _SIZE:
                         value, at = scan_hex(data, at)
+                    else:
+                        value, at = scan_decimal(data, at)
                     if not 0 < at - start <= SAFE_HEX_DIGITS:
                         break
-                    if role == _PC:
-                        pcs[n] = value
+                    after = data[at]
+                    if role <= _PAGE:
+                        number = value
                     elif role == _SIZE:
                         size = value
                     else:
-                        number = value
-                    at += i64(data[at] == _COLON)
-                elif role == _OP and data[at + 1] <= COMMA:
-                    kind = by_letter[i64(data[at])]
+                        pcs[n] = value
+                        at += i64(after == _COLON)
+                        after = data[at]
+                elif role == _OP and two >> 8 <= COMMA:
+                    kind, after = by_letter[two & 0xFF], two >> 8
                     at += 1
                 else:
-                    while data[at] > COMMA and data[at] != _SEMICOLON and data[at] != _BAR:
+                    after = two & 0xFF
+                    while after > COMMA and after != _SEMICOLON and after != _BAR:
                         at += 1
-                    if at == start:
+                        after = data[at]
+                    if at == start or (role != _IGNORED and at - start > _LONGEST_KEY):
                         break
                     if role != _IGNORED:
-                        if at - start > _LONGEST_KEY:
-                            break
                         key = i64(read_u64_le(data, start) & (u64(1) << u64(8 * (at - start))) - 1)
                         if role == _OP:
-                            kind = _BY_WORD.get(key | (key & 0x40404040404040) >> 1)
+                            kind = _BY_WORD.get(key | (key & _LETTER_BITS) >> 1)
                         elif key != keys[role]:
                             break
-                after = data[at]
-                if after == NEWLINE:
-                    column += i64(column == len(roles) - 1)
-                    break
                 if after != SPACE and after != COMMA and after != 9:
+                    if after == NEWLINE:
+                        roles >>= 3
+                    break
+                roles >>= 3
+                if roles == 1:
                     break
                 at += 1
-                while data[at] == SPACE:
-                    at += 1
-                column += 1
-            if column < len(roles) or kind <= 0 or number > highest:
+            if roles != 1 or kind <= 0 or number > highest:
                 break
             if not 0 < size <= _LARGEST_USUAL:
                 break
-            while data[at] != NEWLINE:
+            while after != NEWLINE:
                 at += 1
+                after = data[at]
             addresses[n] = number << shift
             attributes[n] = i64(size) << SIZE_SHIFT | kind
             n += 1
