@@ -91,5 +91,7 @@ def _interruptible(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def _fail(code: int, message: str, error: BaseException | None = None) -> None:
-    print(printable("; ".join([message, *getattr(error, "__notes__", ())])), file=sys.stderr)
+    """A message may go on in indented lines. Any other line break in it is shown as text."""
+    lines = "; ".join([message, *getattr(error, "__notes__", ())]).split("\n  ")
+    print(*map(printable, lines), sep="\n  ", file=sys.stderr)
     sys.exit(code)

@@ -132,6 +132,12 @@ def test_skipping_is_advised_only_where_it_loses_no_reference(data, format, is_a
     assert ("--skip-bad" in str(caught.value)) == is_advised
 
 
+def test_advice_can_be_pasted_into_a_shell(cli):
+    Path("my trace").write_bytes((FOLDER / "gap-address.txt").read_bytes())
+    command = shlex.split(cli("replay", "my trace").stderr.splitlines()[1], comments=True)
+    assert json.loads(cli(*command[1:], "--json").stdout)["metrics"]["accesses"] == 12
+
+
 def test_advice_for_a_step_is_in_its_keys():
     message = refusal(one_thread([{"replay": str(FOLDER / "decimal-rw.txt")}], "flat"))
     assert "columns: 'op,address', base: 10" in message

@@ -293,7 +293,7 @@ SAMPLES = {format: data for format, (data, _) in CLEAN.items()} | {
 }
 
 
-@pytest.mark.parametrize("format", PLUGINS.names(FORMATS))
+@pytest.mark.parametrize("format", SAMPLES)
 def test_damage_gives_records_or_an_input_error(format):
     """And the fast loop agrees with the tolerant parser, which takes every indented line."""
     rng = random.Random(format)
