@@ -64,12 +64,14 @@ processes:
 # A round of each of the other kinds of step that do not block, and how many steps it takes.
 ROUNDS = {
     "on a chunk and a field": ("write: c.base + i % 4096 * 4, let: {o.n: o.n + 1}", 2),
+    "with `p[i]` and a call in an expression": ("let: {'c.base[i % 4096]': twice(i)}", 3),
     "on a mutex and a semaphore": ("lock: m, signal: s, wait: s, unlock: m", 4),
     "on a trap and the cleanup stack": ("trap: {do: [cleanup.push: o, cleanup.pop]}", 3),
     "`alloc` and `free`": ("alloc: {size: 'random(8, 200)', as: p}, free: p", 2),
     "`new` and `delete`": ("new: {class: Item, as: p}, delete: p", 2),
 }
 AROUND = """\
+procedures: {twice: {args: [n], steps: [return: 2 * n]}}
 mutexes: [m]
 semaphores: {s: 0}
 classes: {Item: {cbase: true, fields: [n]}}

@@ -22,7 +22,7 @@ from emu.scenario.steps import flow, loops
 from emu.scenario.steps.objects import Creation, Delete, New
 from emu.scenario.subscripts import ElementOf
 from emu.scenario.unit import Unit
-from emu.scenario.uses import Block, Use
+from emu.scenario.uses import LexicalBlock, Use
 
 
 class _Argument(NamedTuple):
@@ -216,7 +216,7 @@ class _Facts:
         else:
             self._escape(things, 1, f"line {self.line} stores it in {_named(owner)}")
 
-    def _outlives(self, things: _Things, holder: Block | None, how: str) -> None:
+    def _outlives(self, things: _Things, holder: LexicalBlock | None, how: str) -> None:
         """An object made in a loop lasts one round, so what holds it must be inside the loop."""
         for thing in things:
             if isinstance(thing, Creation):
@@ -256,12 +256,12 @@ def _named(thing: _Thing) -> str:
     return "an object of the caller's" if isinstance(thing, _Argument) else "an object in the heap"
 
 
-def _variable_homes(procedure: Procedure, uses: list[Use]) -> dict[int, Block | None]:
+def _variable_homes(procedure: Procedure, uses: list[Use]) -> dict[int, LexicalBlock | None]:
     """The block that each variable belongs to; None for the whole procedure.
 
     It belongs to a block if its first mention is an assignment there, and it has none outside.
     """
-    homes: dict[int, Block | None] = dict.fromkeys(range(len(procedure.arguments)))
+    homes: dict[int, LexicalBlock | None] = dict.fromkeys(range(len(procedure.arguments)))
     for use in uses:
         for slot, is_assigned in use.mentions:
             if slot not in homes:

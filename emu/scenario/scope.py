@@ -25,7 +25,7 @@ from emu.runtime.frame import Procedure
 from emu.scenario import hints
 from emu.scenario.subscripts import ElementOf
 from emu.scenario.unit import Unit
-from emu.scenario.uses import Block, Use
+from emu.scenario.uses import LexicalBlock, Use
 from emu.scenario.vocabulary import vocabulary
 
 
@@ -49,7 +49,7 @@ class Scope:
         self.slots: dict[str, int] = {}
         self.assigned: set[str] = set(procedure.arguments)
         self.loop_depth = 0
-        self.use = Use(Block(None))  # of the step being compiled
+        self.use = Use(LexicalBlock(None))  # of the step being compiled
         self.used_early: dict[str, InputError] = {}
         self.hoisted: list[Instruction] = []
         self.calls_allowed = False

@@ -26,7 +26,7 @@ from emu.scenario import hints
 from emu.scenario.scope import Scope
 from emu.scenario.syntax import ANY, REQUIRED, Arg, Expression, Syntax
 from emu.scenario.unit import Unit
-from emu.scenario.uses import Block, Loop, Use
+from emu.scenario.uses import LexicalBlock, Loop, Use
 from emu.scenario.vocabulary import vocabulary
 
 FRAME_HEADER_BYTES: Final = 16
@@ -104,7 +104,7 @@ class Args:
     ) -> None:
         """Compile a list of steps here. `closing` is what must run if a jump leaves them."""
         if name in self.given:
-            self.builder.steps(self.given[name], Block(self.scope.use.block, loop, closing))
+            self.builder.steps(self.given[name], LexicalBlock(self.scope.use.block, loop, closing))
 
     def one_of(self, *names: str) -> str:
         """Which of these was given. Exactly one must be."""
@@ -146,13 +146,13 @@ class Builder:
         unit.uses[procedure] = self.uses
 
     def build(self, steps: Node) -> None:
-        self.steps(steps, Block(None))
+        self.steps(steps, LexicalBlock(None))
         self.code.append(End())
         n_temporaries = max([0, *[len(use.temporaries) for use in self.uses]])
         n_words = len(self.scope.assigned) + n_temporaries
         self.procedure.frame_bytes = FRAME_HEADER_BYTES + self.unit.config.mmu.word_size * n_words
 
-    def steps(self, node: Node, block: Block) -> None:
+    def steps(self, node: Node, block: LexicalBlock) -> None:
         scope = self.scope
         outer = scope.use
         self._drop_temporaries()  # of the condition that led here

@@ -17,17 +17,20 @@ class Loop:
 
 
 @final
-class Block:
+class LexicalBlock:
     """A list of steps. `loop` is set if it is a loop's body; `closing` ends a trap's or try's."""
 
     def __init__(
-        self, outer: "Block | None", loop: Loop | None = None, closing: Instruction | None = None
+        self,
+        outer: "LexicalBlock | None",
+        loop: Loop | None = None,
+        closing: Instruction | None = None,
     ) -> None:
         self.outer = outer
         self.loop = loop
         self.closing = closing
 
-    def outwards(self) -> "list[Block]":
+    def outwards(self) -> "list[LexicalBlock]":
         """This block, and each that is around it."""
         blocks = [self]
         while (outer := blocks[-1].outer) is not None:
@@ -39,7 +42,7 @@ class Block:
 class Use:
     """What one step works out and assigns to. In each pair, True marks an assignment."""
 
-    def __init__(self, block: Block) -> None:
+    def __init__(self, block: LexicalBlock) -> None:
         self.block = block
         self.step: Instruction | None = None
         self.expressions: list[tuple[Expr, bool]] = []

@@ -86,7 +86,8 @@ def _distribution(args: Args, node: Node, scalar: Integer) -> Callable[[Task], D
         fix = "write {uniform: [LOW, HIGH]} or {one_of: [A, B]}"
         raise InputError(node.place, f"a list could be a range or a choice; {fix}")
     if not isinstance(node, Map):
-        return partial(_Evaluated, args.scope.expression(as_text(node), scalar.dimension))
+        compile = partial(args.scope.expression, as_text(node), scalar.dimension)
+        return partial(_Evaluated, args.scope.without_calls(compile))
     named = _named(args, node, scalar)
     return lambda task: named
 

@@ -167,7 +167,7 @@ class _JumpOut(Step):
 
 
 @final
-class Break(_JumpOut):
+class BreakStep(_JumpOut):
     syntax: ClassVar[Syntax] = Syntax("break", "Ends the innermost loop.", takes_status=False)
 
     def jumps(self, loop: Loop) -> list[Jump]:
@@ -175,7 +175,7 @@ class Break(_JumpOut):
 
 
 @final
-class Continue(_JumpOut):
+class ContinueStep(_JumpOut):
     syntax: ClassVar[Syntax] = Syntax(
         "continue", "Goes on with the innermost loop's next round.", takes_status=False
     )
