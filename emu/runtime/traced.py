@@ -25,7 +25,7 @@ def thread_name(written: str) -> str:
 
 def _name(prefix: str, written: str) -> str:
     name = re.sub(r"[^A-Za-z0-9_]", "_", written[:64])
-    return name if name[0].isalpha() else prefix + name
+    return name if name[0].isalpha() and name != "kernel" else prefix + name
 
 
 class Traced:

@@ -62,6 +62,11 @@ def test_two_steps_that_name_the_same_process_do_not_share_it():
     assert result.metrics["paging.faults"] == 3
 
 
+def test_a_traced_process_is_never_taken_for_the_kernel():
+    result = emu.replay(table([("kernel", 1), ("a-b", 1), ("a.b", 1)]), columns="process,page")
+    assert list(result.processes) == ["pidkernel", "a_b", "a_b.2"]
+
+
 def test_a_process_that_cannot_start_or_go_on_ends_the_replay():
     trace = table([(n, 0) for n in range(6)])
     for settings, cause in (
