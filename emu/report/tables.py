@@ -34,9 +34,8 @@ def write_table(table: pl.LazyFrame, to: str, path: Path) -> None:
         return
     text = pl.col(pl.String)
     risky = text.str.contains(_FORMULA) & ~text.str.contains(r"^-\d+(\.\d+)?$")
-    table.with_columns(
-        text.str.replace("^", pl.when(risky).then(pl.lit("'")).otherwise(pl.lit("")))
-    ).sink_csv(path)
+    escaped = pl.when(risky).then(text.str.replace("^", "'")).otherwise(text)
+    table.with_columns(escaped).sink_csv(path)
 
 
 @_disk_errors()

@@ -102,6 +102,7 @@ def test_a_column_has_one_type_however_late_its_values_differ(cli, stored):
     assert frame.equals(result.events_frame())
     assert frame["from"].to_list() == [event.get("from") for event in result.events()]
     assert frame["address"].dtype == pl.UInt64
+    assert frame.filter(event="access")["parts.walk"].null_count() == 0
 
 
 def test_the_highest_addresses_survive(cli):
