@@ -1,0 +1,63 @@
+"""When each thread had a core, and its turnaround, response and waiting times."""
+
+from statistics import fmean
+
+from emu.base.events import Record, Subscription
+from emu.kernel.catalog import THREAD_TIMES
+from emu.runs.history import History
+from emu.runs.result import Result
+
+_KINDS = ["sched.switch", "thread.exit"]
+
+
+def gantt(run: Result | History) -> Record:
+    """`{"cycles", "threads", "average"}`. Each thread has its `arrival`, `completion` and times,
+    and `runs`: each `{"start", "end", "core"}`. The kernel's threads have only their runs.
+
+    Null threads are left out, and so is whatever took no time.
+    """
+    history = run.history if isinstance(run, Result) else run
+    history.insist_on(_KINDS)
+    assert history.summary is not None
+    total = history.summary["metrics"]["cycles.total"]
+    recorder = _Recorder()
+    history.feed(Subscription(recorder.take, _KINDS))
+    for core in list(recorder.running):
+        recorder.leave(core, total)
+    threads: dict[str, Record] = {}
+    for name, thread in history.summary["threads"].items():
+        metrics, runs = thread["metrics"], recorder.runs.get(name, [])
+        if thread["started"] and "turnaround" in metrics:
+            end = recorder.exits.get(name) if thread["exit"]["type"] != "pending" else None
+            arrival = (total if end is None else end) - metrics["turnaround"]
+            times = {each: metrics[each] for each in THREAD_TIMES}
+            threads[name] = {"arrival": arrival, "completion": end, **times, "runs": runs}
+        elif runs and not name.startswith("kernel/null"):
+            threads[name] = {"runs": runs}
+    timed = [thread for thread in threads.values() if "arrival" in thread]
+    average = {each: fmean(thread[each] for thread in timed) for each in THREAD_TIMES if timed}
+    return {"cycles": total, "threads": threads, "average": average}
+
+
+class _Recorder:
+    def __init__(self) -> None:
+        self.running: dict[int, tuple[str, int]] = {}  # by core: which thread, and since when
+        self.runs: dict[str, list[Record]] = {}
+        self.exits: dict[str, int] = {}
+
+    def take(self, event: Record) -> None:
+        core, cycle = event.get("core", 0), event["cycle"]
+        if event["event"] == "thread.exit":
+            self.exits[event["thread"]] = cycle
+            return
+        if core in self.running:
+            self.leave(core, cycle)
+        self.running[core] = event["to"], cycle
+
+    def leave(self, core: int, end: int) -> None:
+        name, start = self.running.pop(core)
+        runs = self.runs.setdefault(name, [])
+        if runs and (runs[-1]["end"], runs[-1]["core"]) == (start, core):
+            runs[-1]["end"] = end
+        elif end > start:
+            runs.append({"start": start, "end": end, "core": core})
