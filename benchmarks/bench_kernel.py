@@ -47,6 +47,17 @@ def messages(n: int) -> dict:
     )
 
 
+def on_cores(n_cores: int, step: object, n: int) -> dict:
+    """Four threads share `n` rounds of a step."""
+    worker = {"count": 4, "steps": [repeat(n // 4, step)]}
+    process = {"layout": "flat", "threads": {"w": worker}}
+    return {"config": {"cpu": {"cores": n_cores}}, "processes": {"app": process}}
+
+
+def round_robin(n: int) -> dict:
+    return sliced(n) | {"config": {"kernel": {"timeslice": 1000, "scheduler": "round_robin"}}}
+
+
 def timed(scenario: dict, seed: int) -> tuple[float, int]:
     """The seconds that a run takes once it is compiled, and its switches."""
     plan = prepare(Request(api.workload(scenario), seed=seed))
@@ -72,6 +83,10 @@ def measure(folder: Path, seed: int) -> Iterator[Row]:
     yield Row("A switch at the end of a slice", per_switch(sliced, seed), "events", high=5)
     yield Row("A switch by semaphore", per_switch(ping_pong, seed), "events", high=5)
     yield Row("A switch by message, with its `send`", per_switch(messages, seed), "events")
+    yield Row("A switch under `round_robin`", per_switch(round_robin, seed), "events", high=5)
+    for what, step in {"`compute: 1000`": {"compute": 1000}, "`read`": {"read": 0}}.items():
+        cost = timed(on_cores(4, step, N_SWITCHES), seed)[0] / N_SWITCHES / bare_event()
+        yield Row(f"A {what} on four cores in lockstep", cost, "events", high=1)
     idle = {"processes": {"app": {"threads": {"main": {"steps": [{"sleep": "1h"}]}}}}}
     yield Row("An hour of idling", 1000 * timed(idle, seed)[0], "ms", high=10)
     yield Row("Starting and ending 1,000 threads", timed(yielding(1000, 0), seed)[0], "s")

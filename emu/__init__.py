@@ -8,6 +8,7 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from emu.analysis.comparison import compare as compare
     from emu.analysis.explain import explain as explain
+    from emu.analysis.gantt import gantt as gantt
     from emu.analysis.miss_curve import curve as curve
     from emu.analysis.sweeps.runner import sweep as sweep
     from emu.base.errors import InputError as InputError
@@ -25,6 +26,7 @@ _HOMES = {
     "record": "emu.recorder.session",
     "load": "emu.runs.api",
     "explain": "emu.analysis.explain",
+    "gantt": "emu.analysis.gantt",
     "compare": "emu.analysis.comparison",
     "sweep": "emu.analysis.sweeps.runner",
     "curve": "emu.analysis.miss_curve",

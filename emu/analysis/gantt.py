@@ -7,7 +7,7 @@ from emu.kernel.catalog import THREAD_TIMES
 from emu.runs.history import History
 from emu.runs.result import Result
 
-_KINDS = ["sched.switch", "thread.exit"]
+_KINDS = ["sched.switch", "thread.create", "thread.exit"]
 
 
 def gantt(run: Result | History) -> Record:
@@ -27,7 +27,7 @@ def gantt(run: Result | History) -> Record:
     threads: dict[str, Record] = {}
     for name, thread in history.summary["threads"].items():
         metrics, runs = thread["metrics"], recorder.runs.get(name, [])
-        if thread["started"] and "turnaround" in metrics:
+        if name in recorder.created and "turnaround" in metrics:
             end = recorder.exits.get(name) if thread["exit"]["type"] != "pending" else None
             arrival = (total if end is None else end) - metrics["turnaround"]
             times = {each: metrics[each] for each in THREAD_TIMES}
@@ -43,16 +43,19 @@ class _Recorder:
     def __init__(self) -> None:
         self.running: dict[int, tuple[str, int]] = {}  # by core: which thread, and since when
         self.runs: dict[str, list[Record]] = {}
+        self.created: set[str] = set()
         self.exits: dict[str, int] = {}
 
     def take(self, event: Record) -> None:
         core, cycle = event.get("core", 0), event["cycle"]
-        if event["event"] == "thread.exit":
+        if event["event"] == "thread.create":
+            self.created.add(event["name"])
+        elif event["event"] == "thread.exit":
             self.exits[event["thread"]] = cycle
-            return
-        if core in self.running:
-            self.leave(core, cycle)
-        self.running[core] = event["to"], cycle
+        else:
+            if core in self.running:
+                self.leave(core, cycle)
+            self.running[core] = event["to"], cycle
 
     def leave(self, core: int, end: int) -> None:
         name, start = self.running.pop(core)

@@ -25,6 +25,8 @@ _TELLING = (
 )
 # What a setting acts on, by the start of its key. The first that fits counts.
 _ACTS_ON = {
+    "kernel.scheduler": ("sched.turnaround", "sched.response", "sched.waiting"),
+    "kernel.timeslice": ("sched.switches", "sched.response", "sched.turnaround"),
     "heap.collector": ("gc.pause_max", "gc.collections"),
     "heap.": ("heap.utilisation", "heap.search_steps"),
     "mmu.itlb": ("itlb.misses",),

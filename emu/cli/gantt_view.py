@@ -22,7 +22,12 @@ class _Scale:
 
     def __init__(self, chart: Record, first: int, last: int, room: int) -> None:
         span = max(last - first, 1)
-        edges = [run[key] for t in chart["threads"].values() for run in t["runs"] for key in ("start", "end")]
+        edges = [
+            run[key]
+            for t in chart["threads"].values()
+            for run in t["runs"]
+            for key in ("start", "end")
+        ]
         unit = gcd(span, *(edge - first for edge in edges if first < edge < last))
         if span > unit * room:
             rounded = (digit * 10**power for power in range(20) for digit in (1, 2, 4, 5))

@@ -45,6 +45,9 @@ class KernelConfig(Section):
     request_cycles: Annotated[int, Cycles()] = key(
         500, "For each request that the kernel server carries out."
     )
+    charge_fill: Annotated[bool, Flag()] = key(
+        True, "Whether filling a page as it is committed takes time."
+    )
     heap_max: Annotated[int, Size(4096, 1 << 29)] = key(
         "16MiB", "The most that the kernel heap can grow to."
     )

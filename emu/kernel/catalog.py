@@ -9,6 +9,15 @@ METRICS = {
     "cycles.gc": Metric("cycles", "Garbage collection and its barriers."),
     "cycles.idle": Metric("cycles", "With nothing to run while swap is quiet."),
     "sched.switches": Metric("count", "Changes of thread on a core.", "sched.switch"),
+    "sched.turnaround": Metric(
+        "cycles", "The mean of the user threads' `turnaround`: from first being ready to ending."
+    ),
+    "sched.response": Metric(
+        "cycles", "The mean of their `response`: from first being ready to first running."
+    ),
+    "sched.waiting": Metric(
+        "cycles", "The mean of their `waiting`: all the time ready without a core."
+    ),
     "kernel.requests": Metric("count", "Jobs done by the kernel server.", "kernel.request"),
     "kernel.heap_bytes": Metric("bytes", "The kernel heap's greatest size."),
     "heap.contentions": Metric("count", "Waits for a shared heap's lock.", "heap.contended"),
@@ -16,6 +25,13 @@ METRICS = {
     "energy.microjoules": Metric(
         "microjoules", "`cpu.idle_power` while idle or waiting for I/O, else `cpu.active_power`."
     ),
+}
+
+# Each thread has these, and a run as a whole does not.
+THREAD_TIMES = {
+    "turnaround": Metric("cycles", "For a thread: from when it was first ready until it ended."),
+    "response": Metric("cycles", "For a thread: from when it was first ready until it first ran."),
+    "waiting": Metric("cycles", "For a thread: all the time that it was ready but had no core."),
 }
 
 EVENTS = {

@@ -7,6 +7,7 @@ from emu.config.schema import Config
 from emu.heap.registry import HeapRegistry
 from emu.kernel.attachments import Attachments
 from emu.kernel.bounds import FINDINGS, Bounds
+from emu.kernel.catalog import THREAD_TIMES
 from emu.kernel.ipc.messages import awaits_clients
 from emu.kernel.memory.addresses import AddressMap
 from emu.kernel.memory.kernel_heap import KernelHeap
@@ -113,6 +114,7 @@ class Kernel(Attachments):
             **self.heaps.metrics(),
             "cycles.total": self.total_cycles,
             "sched.switches": int(self.scheduler.n_switches),
+            **self._mean_times(),
             "kernel.requests": self.server.n_requests,
             "kernel.heap_bytes": self.heap.peak_bytes,
             "heap.contentions": self.n_heap_contentions,
@@ -123,6 +125,13 @@ class Kernel(Attachments):
             if hasattr(attachment, "metrics"):
                 found |= attachment.metrics()
         return found
+
+    def _mean_times(self) -> dict[str, float]:
+        times = [user.thread.times(self.total_cycles) for user in self.lifecycle.threads.values()]
+        return {
+            f"sched.{name}": round(sum(each[name] for each in times) / max(len(times), 1), 6)
+            for name in THREAD_TIMES
+        }
 
     def _energy(self, idle_cycles: float) -> float:
         cpu = self.config.cpu

@@ -1,4 +1,4 @@
-"""Give the `opt` policy its future, from a rehearsal of the run."""
+"""Give `opt`, `sjf` and `srtf` their future, from a rehearsal of the run."""
 
 from typing import Any
 
@@ -9,6 +9,7 @@ from emu.config.layers import Settings
 from emu.config.schema import Config
 from emu.kernel.kernel import Kernel
 from emu.kernel.process.images import ProcessImage
+from emu.kernel.schedulers.round_robin import RoundRobin
 
 
 def check_foreseeable(settings: Settings, images: list[ProcessImage]) -> None:
@@ -32,6 +33,8 @@ def check_foreseeable(settings: Settings, images: list[ProcessImage]) -> None:
 
 def foresee(kernel: Kernel, images: list[ProcessImage], scenario: Place) -> None:
     config = kernel.config
+    if kernel.scheduler.policy.needs_bursts and not _needs_future(config):  # opt has one thread
+        kernel.scheduler.policy.burst_ends = _rehearse_bursts(kernel, images)
     if not _needs_future(config):
         return
     roomy = config.model_copy(update={"paging": config.paging.model_copy(update={"swap": None})})
@@ -41,6 +44,19 @@ def foresee(kernel: Kernel, images: list[ProcessImage], scenario: Place) -> None
     rehearsal.run(images)
     policy: Any = kernel.vm.pager.policy
     policy.learn_from(rehearsed, scenario)
+
+
+def _rehearse_bursts(kernel: Kernel, images: list[ProcessImage]) -> dict[str, list[int]]:
+    """Under round robin, where no thread can starve another."""
+    config = kernel.config
+    fair = config.kernel.scheduler._replace(kind=RoundRobin, options={})
+    section = config.kernel.model_copy(update={"scheduler": fair})
+    config = config.model_copy(update={"kernel": section})
+    rehearsal = Kernel(config, EventLog([], config.cpu.cores), kernel.seed)
+    ends: dict[str, list[int]] = {}
+    rehearsal.scheduler.burst_ends = ends
+    rehearsal.run(images)
+    return ends
 
 
 def _needs_future(config: Config) -> bool:

@@ -114,6 +114,8 @@ class Machine:
                 "started": True,
                 "metrics": counters[thread.name],
             }
+        for thread in self.kernel.threads():
+            threads[thread.name]["metrics"] |= thread.times(self.kernel.total_cycles)
         return threads
 
     def _problems(self) -> list[Record]:

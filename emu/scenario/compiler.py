@@ -153,6 +153,7 @@ def _thread_images(
         ThreadImage(
             name=replica_name,
             priority=spec.priority,
+            tickets=spec.tickets,
             stack_size=spec.stack,
             heap=heap,
             shares=shares,

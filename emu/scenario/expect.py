@@ -12,6 +12,7 @@ from emu.base.document import Map, Node, Text, as_list, as_map, as_text, check_k
 from emu.base.errors import InputError, Place, unknown
 from emu.base.events import Record
 from emu.base.scalars import Choice
+from emu.kernel.catalog import THREAD_TIMES
 from emu.kernel.process.exits import EXIT_TYPES
 from emu.scenario.expected_events import EventMatcher, EventPattern, EventSequence
 from emu.scenario.expected_values import range_of, with_params
@@ -145,7 +146,8 @@ class Expectations:
 
         for name, value in node.items():
             if name == "metrics":
-                self._metrics(as_map(value), COUNTERS, thread + " ", lambda s: part(s, "metrics"))
+                known = [*COUNTERS, *THREAD_TIMES]
+                self._metrics(as_map(value), known, thread + " ", lambda s: part(s, "metrics"))
                 continue
             if name == "exit":  # as the summary has it
                 self._thread(thread, as_map(value))

@@ -14,6 +14,7 @@ from emu.base.scalars import OrWord, Scalar
 from emu.base.section import Section, Unread
 from emu.config.plugin_key import PluginKey
 from emu.config.schema import Config
+from emu.kernel.catalog import THREAD_TIMES
 from emu.kernel.process.exits import EXIT_TYPES
 from emu.scenario.expect import ENDS, EXPECT_KEYS, FINDING_KINDS
 from emu.scenario.expected_events import EventSequence
@@ -158,7 +159,8 @@ def _argument(arg: Arg) -> Schema:
 def _expect() -> Schema:
     amount = {"anyOf": [_VALUE, _mapping({"min": _VALUE, "max": _VALUE})]}
     metrics = {
-        name: amount | {"description": m.description} for name, m in catalog.metrics().items()
+        name: amount | {"description": m.description}
+        for name, m in (catalog.metrics() | THREAD_TIMES).items()
     }
     ending = {
         "type": _words(EXIT_TYPES),
@@ -167,13 +169,13 @@ def _expect() -> Schema:
     }
     thread = ending | {
         "exit": _mapping(ending),
-        "metrics": _mapping({name: metrics[name] for name in COUNTERS}),
+        "metrics": _mapping({name: metrics[name] for name in (*COUNTERS, *THREAD_TIMES)}),
     }
     kind = _words(catalog.events())
     shapes = {
         "end": _words(ENDS),
         "output": _list(_VALUE),
-        "metrics": _mapping(metrics),
+        "metrics": _mapping({name: metrics[name] for name in catalog.metrics()}),
         "threads": _mapping({}) | {"additionalProperties": _mapping(thread)},
         "findings": _list(_words(FINDING_KINDS)),
         "sequences": {

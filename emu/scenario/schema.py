@@ -24,6 +24,9 @@ class ThreadSpec(Section):
     priority: Annotated[Any, ThreadPriority()] = key(
         "normal", "A Symbian name, such as `more` or `absolute_high`, or a level from 1 to 62."
     )
+    tickets: Annotated[int | None, Integer(1, 10**9)] = key(
+        None, "Its share under the `lottery` and `stride` schedulers. By default, its first level."
+    )
     stack: Annotated[int, Size(0, 1 << 28)] = key(
         "8KiB", "From 512 bytes to `kernel.max_stack`, rounded up to pages."
     )

@@ -94,6 +94,8 @@ KEYS = {
     "kernel.call_cycles": (flat("yield", "yield"), metric("cycles.kernel"), 0, 5, 15),
     # One request creates the process, and one reaps it.
     "kernel.request_cycles": (flat(), metric("cycles.kernel"), 0, 9, 18),
+    # Three pages, at 4 bytes a cycle.
+    "kernel.charge_fill": (one_thread([]), metric("cycles.kernel"), False, True, 3 * 1024),
     "kernel.heap_max": (
         one_thread(
             [

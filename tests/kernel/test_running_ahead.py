@@ -12,7 +12,7 @@ from emu.runs.machine import Machine
 
 small = st.integers(0, 120)
 page = st.integers(0, 7)
-SCHEDULERS = modules_in("emu.kernel.schedulers")
+SCHEDULERS = [*modules_in("emu.kernel.schedulers"), {"name": "mlfq", "boost": 150}]
 LOCK, UNLOCK = {"lock": "m"}, {"unlock": "m"}
 
 

@@ -35,6 +35,8 @@ def command(
     first = number("--from", start or "0", _TIME, cpu["clock"])
     last = min(number("--to", end, _TIME, cpu["clock"]) if end else MAX_COUNT, chart["cycles"])
     if (start or end) and first >= last:
-        message = f"nothing lies from cycle {first:,} to {last:,}; the run ends at {chart['cycles']:,}"
+        message = (
+            f"nothing lies from cycle {first:,} to {last:,}; the run ends at {chart['cycles']:,}"
+        )
         raise InputError(Place("--from" if start else "--to"), message)
     show_gantt(chart, first, last, cpu["cores"])

@@ -91,7 +91,7 @@ class Chunk(KernelObject):
         n_pages = self.kernel.vm.commit(self.store, self.page_at(start), self.pages(end))
         if n_pages:
             self._log("chunk.commit", start, n_pages << self.page_shift)
-        if not self.store.pageable:
+        if not self.store.pageable and self.kernel.config.kernel.charge_fill:
             filling = n_pages * self.kernel.vm.pager.fill_cycles
             self.kernel.scheduler.core.current.backlog.owe(KERNEL, filling)
 

@@ -21,6 +21,7 @@ class ThreadImage:
     start: int | None  # cycles after its process starts; None until something spawns it
     make_body: Callable[["UserThread"], Body]
     critical: str  # as the thread key; or `last_main`, for each replica of a main thread
+    tickets: int | None = None
 
 
 @dataclass

@@ -126,6 +126,7 @@ class UserThread(Attachments):
         self.priority = image.priority  # a level, or a name that follows the process's priority
         level = priorities.level(process.priority, image.priority)
         self.thread = Thread(image.name, level, process.space)
+        self.thread.tickets = image.tickets or level
         self.exit = PENDING
         self.on_exit: list[Callable[[], object]] = []  # called in the dying thread, last first
         self.handles = Handles(process)

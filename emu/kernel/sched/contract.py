@@ -3,7 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
+from emu.base.blame import blame
 from emu.base.contract import Contract, WrongAnswer, returns
+
+_DURATION = "a whole number above 0, or None"
+
+
+def _is_duration(cycles: object) -> bool:
+    return cycles is None or (isinstance(cycles, int) and cycles > 0)
 
 
 class SchedulerContract(Contract):
@@ -11,7 +18,13 @@ class SchedulerContract(Contract):
     set_by_init = "timeslice"
 
     preempts = returns(bool, "True or False")
-    _last_rank: Any = None
+
+    def __init__(self, plugin: Any, *arguments: Any) -> None:
+        super().__init__(plugin, *arguments)
+        self._last_rank: Any = None
+        if not _is_duration(plugin.period):
+            problem = f"set `period` to {plugin.period!r:.60}, not {_DURATION}"
+            raise blame(type(plugin).__mro__[1], "__init__", problem)
 
     def rank(self, rank: Any, thread: object) -> object:
         last = rank if self._last_rank is None else self._last_rank
@@ -26,8 +39,8 @@ class SchedulerContract(Contract):
         return rank
 
     def slice(self, cycles: object, thread: object) -> object:
-        if cycles is not None and not (isinstance(cycles, int) and cycles > 0):
-            raise WrongAnswer(f"returned {cycles!r:.60}, not a whole number above 0, or None")
+        if not _is_duration(cycles):
+            raise WrongAnswer(f"returned {cycles!r:.60}, not {_DURATION}")
         return cycles
 
     def choose(self, thread: object, ready: Sequence[object]) -> object:

@@ -21,11 +21,11 @@ class SchedulingPolicy:
     summary: ClassVar[str] = ""
     options: ClassVar[dict[str, Option]] = {}
     needs_bursts: ClassVar[bool] = False  # `burst_left` works, at the price of a rehearsal
+    period: int | None = None  # the cycles between calls of `tick`
 
     def __init__(self, config: Config, rng: Rng) -> None:
         self.timeslice = config.cycles(config.kernel.timeslice)
         self.rng = rng
-        self.period: int | None = None  # the cycles between calls of `tick`
         self.burst_ends: dict[str, list[int]] = {}  # by thread: its `work_done` at each
 
     def rank(self, thread: Thread) -> Any:
@@ -52,6 +52,8 @@ class SchedulingPolicy:
 
     def burst_left(self, thread: Thread) -> int:
         """The cycles of work before the thread next blocks or ends, as they were in a rehearsal."""
+        if not self.needs_bursts:
+            raise ValueError("`burst_left` works only in a class that sets `needs_bursts = True`")
         ends, done = self.burst_ends.get(thread.name), thread.work_done()
         if not ends or done > ends[-1]:
             return END_OF_TIME

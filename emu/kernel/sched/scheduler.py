@@ -134,6 +134,8 @@ class Scheduler:
 
     def hurry(self, thread: Thread) -> None:
         """Make a thread urgent, because it is exiting."""
+        if thread is self.core.current:  # one that is killed would have done more
+            self._end_burst(thread)
         requeued = thread.state == READY and not self.ready.follows_priority
         if requeued:
             self._leave_queue(thread)
@@ -167,7 +169,6 @@ class Scheduler:
         """The running thread has done its last work."""
         thread.state = DEAD
         thread.completion = self.now()
-        self._end_burst(thread)
         self._reconsider()
 
     def at(self, time: i64, action: Callable[[], object], keeps_alive: bool = True) -> Timer:

@@ -9,7 +9,9 @@ from emu.kernel.sched.thread import Thread
 
 
 class Lottery(SchedulingPolicy):
-    summary = "Each slice goes to the holder of one of the ready threads' `tickets`, drawn at random."
+    summary = (
+        "Each slice goes to the holder of one of the ready threads' `tickets`, drawn at random."
+    )
 
     def slice(self, thread: Thread) -> int:
         return self.timeslice

@@ -16,7 +16,9 @@ class Mlfq(SchedulingPolicy):
 
     summary = "Multi-level feedback queue: a thread starts at the top, and sinks as it uses time."
     options: ClassVar[dict[str, Option]] = {
-        "levels": Option(Integer(1, 32), 3, "How many queues. The top's slice is `kernel.timeslice`."),
+        "levels": Option(
+            Integer(1, 32), 3, "How many queues. The top's slice is `kernel.timeslice`."
+        ),
         "growth": Option(Integer(1, 100), 2, "Each level's slice, as a multiple of the one above."),
         "allotment": Option(Integer(1), 1, "The slices that a thread may use before it sinks."),
         "boost": Option(OrWord("none", Time(1)), "none", "How often all go back to the top."),
@@ -32,7 +34,7 @@ class Mlfq(SchedulingPolicy):
         boost: Duration | None,
     ) -> None:
         super().__init__(config, rng)
-        self.slices = [self.timeslice * growth**level for level in range(levels)]
+        self.slices: list[int] = [self.timeslice * growth**level for level in range(levels)]
         self.allotment = allotment
         self.period = None if boost is None else config.cycles(boost)
         self.standing: dict[Thread, tuple[int, int]] = {}  # its level, and its CPU time on entry
