@@ -28,6 +28,7 @@ class _Scale:
             for run in t["runs"]
             for key in ("start", "end")
         ]
+        edges += [thread.get("arrival", 0) for thread in chart["threads"].values()]
         unit = gcd(span, *(edge - first for edge in edges if first < edge < last))
         if span > unit * room:
             rounded = (digit * 10**power for power in range(20) for digit in (1, 2, 4, 5))
