@@ -8,11 +8,10 @@ from emu.analysis.comparison import Comparison, differing, setting_rows
 from emu.analysis.headlines import CYCLES, MEMORY, telling
 from emu.base.errors import InputError, Place
 from emu.base.events import Record, Subscription
-from emu.report import page
+from emu.report import inputs, page
 from emu.report.panels.panel import Bins
 from emu.report.troubles import Trouble, troubles
 from emu.runs.findings import leaked
-from emu.runs.folder import RunFolder
 from emu.runs.result import Result
 
 MAX_RUNS = 64
@@ -64,7 +63,7 @@ def comparison_page(comparison: Comparison) -> bytes:
 def _run(name: str, result: Result) -> dict[str, Any]:
     """A run is `sound` if it can be ranked: nothing went wrong but, at most, an expectation."""
     checks, leaks = result.summary["expectations"], leaked(result.findings)
-    configs = [page.clip(value) for key, value in _asked(result) if key == "config"]
+    configs = [page.clip(value) for key, value in inputs.of_run(result) if key == "config"]
     return {
         "name": page.clip(name, 120),
         "folder": page.clip(result.folder or ""),
@@ -81,12 +80,8 @@ def _run(name: str, result: Result) -> dict[str, Any]:
     }
 
 
-def _asked(result: Result) -> list[tuple[str, object]]:
-    return page.asked(result.source.manifest) if isinstance(result.source, RunFolder) else []
-
-
-def _asked_of_all(results: list[Result]) -> list[tuple[str, object]]:
-    first, *others = map(_asked, results)
+def _asked_of_all(results: list[Result]) -> inputs.Settings:
+    first, *others = map(inputs.of_run, results)
     return [item for item in first if all(item in other for other in others)]
 
 

@@ -65,14 +65,6 @@ def cycle_parts(metrics: Mapping[str, float]) -> dict[str, float]:
     return {part: metrics.get(f"cycles.{part}", 0) for part in PARTS}
 
 
-def asked(request: Mapping[str, Any]) -> list[tuple[str, object]]:
-    """The configs, case, settings and params in the manifest of a run or a sweep."""
-    configs = [("config", each) for each in request["configs"] or ["default"]]
-    case = [("case", request["case"])] if request["case"] is not None else []
-    params = [(f"params.{name}", value) for name, value in request["params"].items()]
-    return [*configs, *case, *request["set"].items(), *params]
-
-
 def figure(value: object, metric: str = "") -> str:
     """A metric's value, or a setting's."""
     if isinstance(value, bool):

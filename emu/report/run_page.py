@@ -7,14 +7,11 @@ scripts draw into the sections of templates/run/. The event table gets the room 
 from collections.abc import Iterator
 from typing import Any
 
-from emu.base import yaml_reader
 from emu.base.clock import PARTS
-from emu.base.document import as_map
-from emu.base.errors import InputError
 from emu.base.events import Record, Subscription
 from emu.base.units import counted, format_size, format_time
 from emu.config.schema import flatten
-from emu.report import page
+from emu.report import inputs, page
 from emu.report.event_table import event_table
 from emu.report.panels import pages
 from emu.report.panels.accesses import SampleFilter
@@ -26,8 +23,6 @@ from emu.report.panels.sample import Sample
 from emu.report.panels.timeline import Pauses, Timeline, lane_names
 from emu.report.troubles import troubles
 from emu.runs.findings import leak_text, leaked
-from emu.runs.folder import RunFolder
-from emu.runs.request import Workload
 from emu.runs.result import Result
 from emu.scenario.expect import Summary
 
@@ -76,9 +71,9 @@ def run_page(result: Result) -> bytes:
     }
     values = {
         "title": " ".join(filter(None, (summary["scenario"], summary["case"]))),
-        "description": _description(history.workload),
+        "description": inputs.scenario_key(history.workload.data, "description"),
         "summary": summary,
-        "asked": page.asked(result.source.manifest) if isinstance(result.source, RunFolder) else [],
+        "asked": inputs.of_run(result),
         "time": format_time(total, config["cpu"]["clock"]),
         "leaks": leak_text(leaked(result.findings)),
         "n_cores": config["cpu"]["cores"],
@@ -114,14 +109,6 @@ def _access(event: Record) -> Record:
     return {key: event[key] for key in ("seq", "cycles", "access", "address", "line", "parts")} | {
         "thread": page.clip(event["thread"])
     }
-
-
-def _description(workload: Workload) -> str:
-    """A stored scenario need not be one that this release accepts."""
-    try:
-        return str(as_map(yaml_reader.load(workload.data, workload.label)).get("description", ""))
-    except InputError:
-        return ""
 
 
 def _thread_parts(summary: Summary) -> dict[str, dict[str, int]]:

@@ -7,7 +7,7 @@ from emu.analysis.headlines import CYCLES
 from emu.analysis.sweeps.goal import Goal
 from emu.analysis.sweeps.result import Point, Sweep
 from emu.base.clock import PARTS
-from emu.report import page
+from emu.report import inputs, page
 
 _MOST_DATA_BYTES = 8_000_000
 _MOST_ERROR_BYTES = 1_000_000
@@ -69,7 +69,7 @@ def sweep_page(sweep: Sweep) -> bytes:
         "sweep.html",
         title=f"Sweep of {sweep.name}",
         sweep=sweep,
-        asked=[each for each in page.asked(sweep.question) if not _is_replaced(each, sweep)],
+        asked=inputs.of_sweep(sweep),
         n_leaking=sum(bool(row.get("leaked", {}).get("cells")) for row in sweep.rows),
         by_time=speed == _TIME,
         several_cores=any(map(_has_several_cores, sweep.points)),
@@ -82,10 +82,6 @@ def _axis(axis: dict[str, Any]) -> dict[str, Any]:
     """Its values are given only where they are numbers."""
     values = [value if type(value) in (int, float) else None for value in axis["values"]]
     return {"key": axis["key"], "labels": axis["labels"], "values": values}
-
-
-def _is_replaced(setting: tuple[str, object], sweep: Sweep) -> bool:
-    return setting == ("config", "default") and any(a["key"] == "config" for a in sweep.axes)
 
 
 def _has_several_cores(point: Point) -> bool:

@@ -232,8 +232,6 @@ def test_the_page_of_a_sweep(cli, report):
         "sweep",
         "t.pages",
         *grid,
-        "-c",
-        "replay",
         "--most",
         "paging.faults",
         "-m",
@@ -278,8 +276,11 @@ def test_a_large_table_is_saved_copied_and_printed_whole(cli, report):
     page = report("s")
     cycles = [int(row["cycles.total"]) for row in saved_table(page, "point-table")]
     assert cycles == list(range(123_456_789, 123_456_789 + 3100))
-    page.get_by_label("Copy the points").click()
+    page.locator("#point-table .scroll").press("Control+a")
+    page.keyboard.press("Control+c")
     assert len(page.evaluate("navigator.clipboard.readText()").splitlines()) == 3101
+    page.get_by_label("Copy the Pareto front").click()
+    assert len(page.evaluate("navigator.clipboard.readText()").splitlines()) == 2
     page.emulate_media(media="print")
     page.locator("#point-table td:visible:text-is('123,459,888')").wait_for()
 

@@ -26,14 +26,14 @@ function textWidth(text, font = "12px") {
   return Math.ceil(ruler.measureText(text).width);
 }
 
-/** Break a text into lines that fit: after a space or a mark if there is one, and otherwise anywhere. */
+/** Break a text into lines that fit: at spaces, failing that after marks, and failing that anywhere. */
 function wrapped(text, width, font) {
+  const fits = (line) => textWidth(line.trimEnd(), font) <= width;
+  const pieces = (whole, [at, ...finer]) => (!at || fits(whole) ? [whole] : whole.split(at).flatMap((piece) => pieces(piece, finer)));
   const lines = [""];
-  for (const word of text.split(/(?<=[ ,=/._])/)) {
-    for (const piece of textWidth(word.trimEnd(), font) > width ? word : [word]) {
-      if (lines.at(-1) && textWidth((lines.at(-1) + piece).trimEnd(), font) > width) lines.push("");
-      lines[lines.length - 1] += piece;
-    }
+  for (const piece of pieces(text, [/(?<= )/, /(?<=[,=/._])/, /(?:)/u])) {
+    if (lines.at(-1) && !fits(lines.at(-1) + piece)) lines.push("");
+    lines[lines.length - 1] += piece;
   }
   return lines.map((line) => line.trimEnd());
 }

@@ -73,7 +73,7 @@ function showCurve(name) {
 
 function showSettings() {
   const columns = runs.map(({ name, index }) => ({ title: name, number: true, value: ([, row]) => row[index] }));
-  new Table(byId("setting-table"), [{ title: "key", value: ([key]) => key }, ...columns], data.settings, { name: "settings" });
+  new Table(byId("setting-table"), [{ title: "key", value: ([key]) => key }, ...columns], data.settings, { name: "settings", stacks: true });
 }
 
 function showMetrics() {
@@ -90,7 +90,7 @@ function showMetrics() {
     };
   };
   const name = { title: "metric", value: (metric) => metric.name, cell: (metric) => el("span", { title: metric.about }, metric.name) };
-  new Table(byId("metric-table"), [name, ...runs.map(column)], data.metrics, { name: "metrics" });
+  new Table(byId("metric-table"), [name, ...runs.map(column)], data.metrics, { name: "metrics", stacks: true });
 }
 
 showRuns();

@@ -177,5 +177,5 @@ const events = (() => {
   });
   history.replaceState(null, "");
   list();
-  return { show, refine, get count() { return table.listed.length; } };
+  return { show, refine };
 })();

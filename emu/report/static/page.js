@@ -7,7 +7,7 @@ const data = JSON.parse(byId("data").textContent);
 
 // A colour is a variable of page.css, so a change of theme redraws nothing.
 const colour = (name) => `var(--${name})`;
-const hue = (index) => colour(`hue-${index % 10}`);
+const hue = (index) => colour(`hue-${index % 20}`);
 const PART_COLOURS = {
   compute: hue(0), memory: hue(5), tlb: hue(2), walk: hue(1), fault: hue(3), switch: hue(6),
   kernel: hue(4), heap: hue(8), gc: hue(7), io_wait: hue(9), idle: colour("quiet"),

@@ -68,7 +68,7 @@ function curveChart({ metric, across, lines, pointOf }, width) {
   const { xAxis, bottom } = acrossAxis(across, width - 70), n = across.labels.length;
   const label = { show: !lines && n < (width - 70) / 56, position: "top", color: colour("ink"), formatter: ({ value }) => inBrief(metric)(value) };
   return {
-    title: metric.name + (suitsLog(values) ? " (log)" : ""), height: 270 + bottom,
+    title: metric.name + (suitsLog(values) ? " (log)" : "") + (lines ? `, by ${lines.key}` : ""), height: 270 + bottom,
     legend: lines ? curves.map(({ name, fill }) => [name, fill]) : [],
     grid: { top: 10, bottom }, xAxis, yAxis: metricAxis(metric, values),
     series: curves.flatMap(({ fill, means, bars }) => [{
@@ -103,7 +103,7 @@ function gridChart({ metric, across, lines, pointOf }, width) {
   };
   const legend = values.length ? shadeLegend((share) => inBrief(metric)(unscale(least + share * (most - least)))) : [];
   return {
-    title: `${metric.name}, by ${lines.key}`, height: Math.max(few ? rows.height : 0, 250) + bottom,
+    title: `Heat map of ${metric.name}, by ${lines.key}`, height: Math.max(few ? rows.height : 0, 270) + bottom,
     legend: values.length < cells.length ? [...legend, ["failed", colour("bad-tint")]] : legend,
     grid: { left: rows.width, right: 0, bottom }, xAxis,
     yAxis: few ? rows.axis : { type: "category", inverse: true, data: lines.labels },

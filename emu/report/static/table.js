@@ -29,6 +29,7 @@ function spreadsheetCell(value, separator) {
  *   nKeys        how many leading columns name a row; they repeat where paper splits the table
  *   choose(item) what a click or Enter on a row does
  *   atOnce       how many rows are drawn at once; the others are drawn as they scroll into view
+ *   stacks       whether it avoids scrolling sideways on a wide screen too
  *   mostPrinted  by default, all
  */
 class Table {
@@ -50,6 +51,7 @@ class Table {
     this.scroller = el("div", { className: "scroll", tabIndex: 0, role: "group", ariaLabel: this.name });
     this.scroller.onscroll = () => this.grow();
     this.scroller.onkeydown = (event) => this.key(event);
+    this.scroller.oncopy = (event) => this.copySelection(event);
     this.paper = el("div", { className: "paper" });
     box.classList.add("table");
     box.append(this.controls, this.scroller, this.paper);
@@ -148,10 +150,10 @@ class Table {
     }
   }
 
-  /** On a phone, the rows of a table that is too wide are stacked, each with its headings. */
+  /** A table that is too wide stacks its cells, each with its heading: on a phone, or if it `stacks`. */
   fit() {
     this.box.classList.remove("stacked");
-    this.box.classList.toggle("stacked", innerWidth <= 700 && this.scroller.scrollWidth > this.scroller.clientWidth);
+    this.box.classList.toggle("stacked", (this.stacks || innerWidth <= 700) && this.scroller.scrollWidth > this.scroller.clientWidth);
   }
 
   /** Scroll an item's row into the table's view, and give it; or undefined, if it is not listed. */
@@ -188,6 +190,10 @@ class Table {
   key(event) {
     const row = event.target.closest("tbody tr");
     if (event.key === "Enter" && event.target === row) row.click();
+    if (event.key === "a" && (event.ctrlKey || event.metaKey)) {
+      event.preventDefault();
+      getSelection().selectAllChildren(this.scroller.firstChild);
+    }
     const step = { ArrowDown: 1, ArrowUp: -1, PageDown: 15, PageUp: -15, Home: -Infinity, End: Infinity }[event.key];
     if (!step) return;
     event.preventDefault();
@@ -207,6 +213,14 @@ class Table {
     await navigator.clipboard.writeText(this.delimited("\t"));
     button.textContent = "Copied";
     setTimeout(() => (button.textContent = "Copy"), 1500);
+  }
+
+  /** A selection of all the rows that are drawn stands for the whole table. */
+  copySelection(event) {
+    const whole = [this.body.firstChild, this.body.lastChild].every((row) => row && getSelection().containsNode(row, true));
+    if (!whole || this.body.children.length === this.listed.length) return;
+    event.clipboardData.setData("text/plain", this.delimited("\t"));
+    event.preventDefault();
   }
 
   /** As many tables as it takes for every column to fit on the paper. */

@@ -16,7 +16,6 @@ function setZoom(from, to) {
   events.refine({ cycles: whole ? undefined : zoom });
   byId("zoom").hidden = whole;
   byId("zoom-range").textContent = `Cycles ${stretch(zoom)}`;
-  byId("zoom-events").textContent = counted(events.count, "event");
   for (const chart of timeCharts) chart.draw();
 }
 
