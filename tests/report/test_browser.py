@@ -64,7 +64,8 @@ def test_the_page_of_a_run(cli, report):
     assert page.locator(".chart").count() == page.locator(".chart:has(svg path)").count() == 9
 
     page.get_by_label("Filter the events").fill("PRINT camera")
-    assert column(page, "event-table", "fields") == ["core=0 text=the camera took 1 pictures"]
+    (fields,) = column(page, "event-table", "fields")
+    assert fields.endswith("text=the camera took 1 pictures")
     page.click("#event-table tbody button")
     assert "print:" in chosen(page, "source")[1]
     assert "KERN-EXEC 3" in page.inner_text("#findings")

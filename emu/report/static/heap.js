@@ -75,8 +75,9 @@ function showHeaps() {
 
   function mapChart(width) {
     const { bands, spots, legend } = heap.cells ? cellShapes() : rasterShapes();
-    const marked = marksNow().flatMap((mark) => mark.extents.flatMap((extent) => pieces(...extent, {
-      tip: () => tip(findingOf(mark).querySelector("p").textContent), choose: () => events.show({ seq: mark.seq }),
+    const marked = marksNow().flatMap((mark) => mark.extents.flatMap(([start, length]) => pieces(start, length, {
+      tip: () => tip(findingOf(mark).querySelector("p").textContent, [["here", `${counted(length, "byte")} from ${address(start)}`]]),
+      choose: () => events.show({ seq: mark.seq }),
     })));
     return {
       title: `Cells of ${heap.name}`, height: 4 + heap.rows.length * (heap.rows.length > 12 ? 19 : 26),
