@@ -40,7 +40,7 @@ def scenario_key(scenario: bytes, key: str) -> Any:
 def _listed(request: Mapping[str, Any], scenario: bytes) -> Settings:
     own = scenario_key(scenario, "config")
     if isinstance(own, dict):
-        own = own.get("extends", "the scenario's own")
+        own = own.get("extends", "in the scenario")
     configs = [each for each in (own, *request["configs"]) if each] or ["default"]
     return [
         *(("config", each) for each in configs),
