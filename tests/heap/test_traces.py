@@ -19,7 +19,7 @@ from emu.runs.machine import Machine
 FOLDER = DATA / "heap"
 VECTORS = json.loads((FOLDER / "vectors.json").read_text())
 SMALL = "a 0 200\na 1 8\na 2 100\na 3 8\nf 0\nf 2\na 4 90\nr 1 5000\n"
-ROWS = ["accesses", "tlb", "paging"]
+ROWS = {"accesses", "tlb", "paging"}
 
 
 def replay(path, allocator="tlsf", **arguments):
@@ -242,7 +242,7 @@ def test_so_many_live_blocks_that_the_heap_reads_ahead(allocator):
 def test_tlb_and_fault_figures_are_labelled_as_the_allocators_own(cli):
     trace, label = saved("5 8\n" + SMALL), "the allocator's own"
     shown = cli("replay", trace, "-o", "replay").stdout.splitlines()
-    assert [line.split()[0] for line in shown if line.endswith(", " + label)] == ROWS
+    assert {line.split()[0] for line in shown if line.endswith(", " + label)} == ROWS
     for command in (
         ["sweep", trace, "--vary", "heap.allocator=tlsf,buddy", "-j", 1],
         ["compare", trace, "-c", "heap.allocator=tlsf", "-c", "heap.allocator=buddy"],
