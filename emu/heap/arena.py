@@ -7,7 +7,7 @@ from typing import Final, final
 from mypy_extensions import i64, u64
 
 from emu.base.clock import HEAP
-from emu.base.errors import cpu_fault
+from emu.base.errors import Panic, cpu_fault
 from emu.heap.deferred import DeferredAccesses
 from emu.vm.access import INCIDENTAL, READ, WRITE
 from emu.vm.backlog import Backlog
@@ -63,16 +63,19 @@ class Arena:
 
     def peek(self, offset: i64) -> i64:
         """The 32-bit word at a multiple of 4, with no access: for inspecting the heap."""
-        self._check(offset, 4)
+        if not 0 <= offset <= self.committed - 4:
+            raise self._outside(offset)
         return self.content.load(self.content_offset + offset)
 
     def load(self, offset: i64) -> i64:
+        """`peek`, with an access."""
         word = self.peek(offset)
         self.touch(offset, READ)
         return word
 
     def store(self, offset: i64, word: i64) -> None:
-        self._check(offset, 4)
+        if not 0 <= offset <= self.committed - 4:
+            raise self._outside(offset)
         self.content.store(self.content_offset + offset, word)
         self.touch(offset, WRITE)
 
@@ -112,8 +115,11 @@ class Arena:
 
     def _check(self, offset: i64, size: i64) -> None:
         if offset < 0 or size < 0 or offset + size > self.committed:
-            address = self.address + int(offset)
-            raise cpu_fault(f"the allocator reached {address:#x}, which is outside its heap")
+            raise self._outside(offset)
+
+    def _outside(self, offset: i64) -> Panic:
+        address = self.address + int(offset)
+        return cpu_fault(f"the allocator reached {address:#x}, which is outside its heap")
 
 
 def round_up(n: i64, power_of_two: i64) -> i64:

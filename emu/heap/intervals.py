@@ -3,12 +3,13 @@
 
 from typing import Final, final
 
-from mypy_extensions import i64
+from mypy_extensions import i64, mypyc_attr
 
 _SHIFT: Final = 16
 
 
 @final
+@mypyc_attr(free_list_len=1)
 class _Interval:
     def __init__(self, start: i64, end: i64, value: object) -> None:
         self.start = start

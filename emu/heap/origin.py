@@ -35,7 +35,7 @@ def call_lines(call: CallSite | None) -> tuple[int, ...]:
 
 
 @final
-@mypyc_attr(acyclic=True)
+@mypyc_attr(acyclic=True, free_list_len=1)
 class Freed:
     """A cell that is gone: freed, or `moved` by a realloc, by the log's thread and line."""
 
@@ -55,6 +55,7 @@ class Freed:
 
 
 @final
+@mypyc_attr(free_list_len=1)
 class Origin:
     """One allocation. Pointers keep it after the cell is freed, and `fate` then says how."""
 

@@ -3,6 +3,8 @@
 
 from typing import Final, final
 
+from mypy_extensions import mypyc_attr
+
 from emu.base.operators import ADD
 from emu.gc.objects import Obj
 from emu.gc.references import note_drop
@@ -14,6 +16,7 @@ from emu.runtime.task import Task
 
 
 @final
+@mypyc_attr(free_list_len=1)
 class Pointer(Value):
     """What `alloc` gives. It acts as a number."""
 
