@@ -13,8 +13,12 @@ processes:
 cases:
   # The compiler has sunk by the time that the editor arrives, so the editor never waits.
   - name: mlfq
-    expect: {threads: {editor/main: {metrics: {turnaround: 24, waiting: 0}}}}
+    expect:
+      metrics: {sched.turnaround: 44, sched.response: 0}
+      threads: {editor/main: {metrics: {turnaround: 24, waiting: 0}}}
   # The editor waits for the compiler's slice to end: 6 cycles at first, and then 3 for each key.
   - name: round_robin
     params: {scheduler: round_robin}
-    expect: {threads: {editor/main: {metrics: {turnaround: 42, waiting: 18}}}}
+    expect:
+      metrics: {sched.turnaround: 53, sched.response: 3}
+      threads: {editor/main: {metrics: {turnaround: 42, waiting: 18}}}
