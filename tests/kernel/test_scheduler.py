@@ -320,6 +320,7 @@ def with_device(steps, device, cores):
     scenario = {"semaphores": {"irq": 0}, **one_thread(steps, layout="flat")}
     machine = Machine(plan_of(scenario, set={"cpu.cores": cores}))
     kernel, env = machine.kernel, machine.kernel.simulation.env
+    kernel.simulation.most_idle_events = 100
     env.process(device(env, lambda: kernel.declared["irq"].signal(1)))
     return machine.run()
 
@@ -337,11 +338,25 @@ def test_a_simpy_process_wakes_a_thread_and_does_not_outlive_it(cores):
     assert summary["metrics"]["cycles.total"] < 150_000
 
 
-def test_a_simpy_process_that_wakes_no_one_ends_in_a_deadlock():
+@pytest.mark.parametrize("n_events", [1, 10**18])
+def test_a_simpy_process_that_wakes_no_one_ends_in_a_deadlock(n_events):
     def device(env, signal):
-        yield env.timeout(50_000)
+        for _ in range(n_events):
+            yield env.timeout(50_000)
 
     assert with_device([{"wait": "irq"}], device, 1)["end"] == "deadlock"
+
+
+@pytest.mark.parametrize("cores", [1, 2])
+def test_a_simpy_process_acts_at_its_own_time_while_a_thread_computes(cores):
+    def device(env, signal):
+        yield env.timeout(50_000)
+        signal()
+
+    polled = {"wait": {"semaphore": "irq", "timeout": 1, "status": "e"}}
+    for cycles, status in [(48_000, "-33"), (50_000, "0")]:
+        steps = [{"compute": f"{cycles} - now"}, polled, {"print": "{e}"}]
+        assert with_device(steps, device, cores)["output"] == [status]
 
 
 def test_a_pause_comes_at_the_cycle_asked_for():

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import blocks, plan_of, run
+from support import blocks, plan_of, run, run_pytest
 
 import emu
 from emu.runs.machine import Machine
@@ -235,3 +235,17 @@ def test_a_students_mistake_is_reported_at_its_line(method, complaint):
     keys = {"kernel.scheduler": "mine"}
     with pytest.raises(emu.InputError, match=f"mine.py:3:.*{complaint}"):
         emu.run(scenario({"a": (0, 9), "b": (1, 5)}), "ideal", set=keys, plugins=["mine.py"])
+
+
+@pytest.mark.once
+def test_a_students_scheduler_is_graded():
+    lab = "config: {extends: ideal, kernel: {scheduler: mine, timeslice: 4}}\n"
+    lab += "expect: {threads: {short/main: {metrics: {turnaround: 24}}}}\n"
+    Path("lab.yaml").write_text(lab + blocks("scheduling.md", "yaml")[0])
+    right = blocks("scheduling.md", "python")[0]
+    for student, text in {"right": right, "wrong": right.replace("-self", "self")}.items():
+        Path(student).mkdir()
+        Path(student, "mine.py").write_text(text)
+    run_pytest("lab.yaml", "--emu-submissions", "*/mine.py", "--emu-marks", "marks.csv")
+    rows = Path("marks.csv").read_text("utf-8").splitlines()[1:]
+    assert [row.split(",")[:2] for row in rows] == [["right", "1"], ["wrong", "0"]]

@@ -162,6 +162,7 @@ def test_evicting_a_page_that_another_core_holds_pays_for_a_shootdown():
     }
     scenario = {"processes": {"app": {"layout": "flat", "threads": threads}}}
     settings = ONE_FRAME | {"cpu.cores": 2, "mmu.shootdown_cycles": 77}
+    settings["kernel.timeslice"] = 1_000_000  # or else main would give its own core to the other
     result = run(scenario, config=MACHINE, set=settings)
     assert result.of("access")[1]["parts"]["kernel"] == 77
 

@@ -26,9 +26,6 @@ from emu.config.schema import Config
 from emu.kernel.sched.scheduler import Scheduler
 from emu.kernel.sched.thread import DEAD, Core, Faulted, Thread
 
-# Threads that all wait are deadlocked once this many SimPy events in a row have woken none.
-MOST_IDLE_EVENTS: Final = 1_000_000
-
 
 @final
 class Simulation:
@@ -52,7 +49,8 @@ class Simulation:
         self.pause_asked = False
         self.paused = False
         self.n_turns: i64 = 0
-        self.n_idle_events: i64 = 0
+        self.n_idle_events: i64 = 0  # SimPy's, in a row, while all threads wait
+        self.most_idle_events: i64 = 1_000_000  # after so many, the threads are deadlocked
         self.sleepers: Final[dict[Thread, Any]] = {}  # the event that resumes each one's process
         scheduler.awaits_outside = self._awaits_outside
         self.started = False
@@ -64,7 +62,7 @@ class Simulation:
         """
         if not self.started:
             self.started = True
-            self.env.process(self._life(self.cores[0].null, True))
+            self.env.process(self._life(self.cores[0].null, boots=True))
         self.paused = False
         step, scheduler = self.env.step, self.scheduler
         while not scheduler.stopped and not self.paused:
@@ -123,7 +121,7 @@ class Simulation:
     def _resume(self, thread: Thread) -> None:
         event = self.sleepers.pop(thread, None)
         if event is None:
-            self.env.process(self._life(thread, False))
+            self.env.process(self._life(thread, boots=False))
         else:
             event.succeed()
 
@@ -159,7 +157,7 @@ class Simulation:
 
     def _awaits_outside(self) -> bool:
         """With nothing else to do, the run goes on only if a SimPy event may yet wake a thread."""
-        if self.outside_at == END_OF_TIME or self.n_idle_events >= MOST_IDLE_EVENTS:
+        if self.outside_at == END_OF_TIME or self.n_idle_events >= self.most_idle_events:
             return False
         self.n_idle_events += 1
         return self.needs_waking()
