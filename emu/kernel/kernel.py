@@ -16,6 +16,7 @@ from emu.kernel.objects import KernelObject, Names
 from emu.kernel.process.exits import PENDING
 from emu.kernel.process.images import ProcessImage
 from emu.kernel.process.lifecycle import Lifecycle
+from emu.kernel.sched.dispatcher import Dispatcher
 from emu.kernel.sched.scheduler import Scheduler
 from emu.kernel.sched.server import KernelServer
 from emu.kernel.sched.simulation import Simulation
@@ -37,8 +38,9 @@ class Kernel(Attachments):
         self.seed = seed
         self.vm = VirtualMemory(config, log, seed)
         self.model: MemoryModel = config.kernel.memory_model.create(config)
-        self.scheduler = Scheduler(config, self.vm, self.model, seed)
-        self.simulation = Simulation(config, self.scheduler, lambda: bool(self._stuck()))
+        self.scheduler = Scheduler(config, self.vm, seed)
+        self.dispatcher = Dispatcher(config, self.scheduler, self.model, seed)
+        self.simulation = Simulation(config, self.dispatcher, lambda: bool(self._stuck()))
         self.bounds = Bounds(config.limits.steps, self.stop_at_limit)
         self.bounds.watched[FINDINGS] = log.findings
         self.heap = KernelHeap(config.kernel.heap_max)
@@ -113,7 +115,7 @@ class Kernel(Attachments):
             **self.vm.metrics(),
             **self.heaps.metrics(),
             "cycles.total": self.total_cycles,
-            "sched.switches": int(self.scheduler.n_switches),
+            "sched.switches": int(self.dispatcher.n_switches),
             **self._mean_times(),
             "kernel.requests": self.server.n_requests,
             "kernel.heap_bytes": self.heap.peak_bytes,

@@ -23,7 +23,7 @@ from emu.base.clock import END_OF_TIME, IO_WAIT
 from emu.base.errors import Panic
 from emu.base.host import poll
 from emu.config.schema import Config
-from emu.kernel.sched.scheduler import Scheduler
+from emu.kernel.sched.dispatcher import Dispatcher
 from emu.kernel.sched.thread import DEAD, Core, Faulted, Thread
 
 
@@ -32,9 +32,11 @@ class Simulation:
     """`needs_waking` says whether a run with nothing left to do has a thread that is stuck."""
 
     def __init__(
-        self, config: Config, scheduler: Scheduler, needs_waking: Callable[[], bool]
+        self, config: Config, dispatcher: Dispatcher, needs_waking: Callable[[], bool]
     ) -> None:
         self.env: Final[Any] = simpy.Environment()
+        scheduler = dispatcher.scheduler
+        self.dispatcher: Final = dispatcher
         self.scheduler: Final = scheduler
         self.cores: Final = scheduler.cores
         self.timers: Final = scheduler.timers
@@ -52,7 +54,7 @@ class Simulation:
         self.n_idle_events: i64 = 0  # SimPy's, in a row, while all threads wait
         self.most_idle_events: i64 = 1_000_000  # after so many, the threads are deadlocked
         self.sleepers: Final[dict[Thread, Any]] = {}  # the event that resumes each one's process
-        scheduler.awaits_outside = self._awaits_outside
+        dispatcher.awaits_outside = self._awaits_outside
         self.started = False
 
     def advance(self) -> bool:
@@ -140,7 +142,7 @@ class Simulation:
         for core in self.cores:
             self._coast(core, min(reached, core.due))
         self.time = max(time, before)
-        scheduler.interrupt(self.time)
+        self.dispatcher.interrupt(self.time)
         return int(self.time - before)
 
     def _take_interrupt(self) -> None:
@@ -173,7 +175,7 @@ class Simulation:
         while not scheduler.stopped:
             core = self._first_due()
             if core is None:
-                scheduler.stop_if_finished(self.cores[0])
+                self.dispatcher.stop_if_finished(self.cores[0])
                 return None
             if self.pause_asked or self._next_event() <= self._round_down(core.due):
                 return None
@@ -214,14 +216,14 @@ class Simulation:
                     others_coast = True
         self._coast(core, core.due)
         scheduler.enter(core)
-        if not scheduler.dispatch(core):
+        if not self.dispatcher.dispatch(core):
             core.due = clock.now
             return
-        review_at = scheduler.review_at(core)
+        review_at = self.dispatcher.review_at(core)
         clock.horizon = min(horizon, review_at) if self.runs_ahead else clock.now + 1
         self._run(core, start + self.quantum if others_coast else END_OF_TIME)
         core.due = clock.now
-        if self.runs_ahead and not scheduler.would_wait_for_page(core):
+        if self.runs_ahead and not self.dispatcher.would_wait_for_page(core):
             core.due = min(review_at, clock.now + _unobservable(core))
 
     def _run(self, core: Core, steps_until: i64) -> None:
