@@ -4,7 +4,7 @@
 from collections.abc import Callable
 from typing import Any, ClassVar, Final, NamedTuple
 
-from mypy_extensions import i64, mypyc_attr
+from mypy_extensions import i32, i64, mypyc_attr
 
 from emu.base.clock import HEAP
 from emu.base.codes import NO_MEMORY
@@ -66,7 +66,7 @@ class Collector(StorageClass):
         self.call_cycles: i64 = gc_heap.config.call_cycles
         self.initial: i64 = options["initial"]
         self.growth: float = options["growth"]
-        self.number: i64 = 0  # of the latest collection
+        self.number: i32 = 0  # of the latest collection
         self.freed_before: i64 = 0
         self.start_seq: i64 = 0
         self.used: i64 = 0  # bytes of the objects not yet reclaimed, with their headers

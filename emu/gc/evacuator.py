@@ -123,7 +123,7 @@ class Evacuator(Tracer):
         if not self.active.make_room(self.spare.used + self.n_duplicated + size):
             return original
         self.n_duplicated += size
-        copy = Obj(original.layout, original.count, self.collector, original.line)
+        copy = Obj(original.layout, original.count, self.collector, i64(original.line))
         copy.slots = original.slots.copy()
         copy.address, copy.reached_in, copy.dead = original.address, original.reached_in, False
         self.objects.append(copy)

@@ -10,7 +10,7 @@ cannot say that it is a reference. An array is its elements, one after another.
 from sys import intern
 from typing import Final, final
 
-from mypy_extensions import i64, mypyc_attr
+from mypy_extensions import i32, i64, mypyc_attr
 
 from emu.base.errors import cpu_fault, script_fault
 from emu.heap.origin import Origin
@@ -115,20 +115,25 @@ class Obj(Value):
         else:
             self.size *= count
             self.slots = layout.blank * count
-        self.n_refs: i64 = 0  # variables and fields that hold it
-        self.dead = True  # until it has an address, and again once that is given back
         self.origin: Origin | None = None
+        # Memory: there are millions of these, so the narrow attributes lie together.
+        self.n_refs: i32 = 0  # variables and fields that hold it
         # For collectors. Each of the first two holds the number of a collection.
-        self.reached_in: i64 = 0
-        self.scanned_in: i64 = 0
-        self.age: i64 = 0
-        self.index: i64 = 0  # in a list that it may leave from the middle
+        self.reached_in: i32 = 0
+        self.scanned_in: i32 = 0
+        self.checked_in: i32 = 0  # the verifier's own mark
+        self.age: i32 = 0
+        self.index: i32 = 0  # in a list that it may leave from the middle
+        # For the story of its loss: the lines that made it, last stored it, and overwrote it; and
+        # the line and step at which its count last fell, as an Origin has them.
+        self.line = i32(line)
+        self.stored_at: i32 = 0
+        self.unlinked_at: i32 = 0
+        self.lost_at: i32 = 0
+        self.lost_step: i64 = 0
+        self.lost_with_thread = False
         self.remembered = False
-        self.checked_in: i64 = 0  # the verifier's own mark
-        # The lines that made it, and last stored it and overwrote it, for the story of its loss.
-        self.line = line
-        self.stored_at: i64 = 0
-        self.unlinked_at: i64 = 0
+        self.dead = True  # until it has an address, and again once that is given back
 
     def as_number(self) -> int:
         return self.address
@@ -138,11 +143,13 @@ class Obj(Value):
         return f"the {self.layout.name}{array} from line {self.line}"
 
     def cell_origin(self) -> Origin | None:
+        if self.origin is not None and self.origin.shared:
+            self.origin = self.origin.successor()
         return self.origin
 
     def held(self, task: Task, shared: bool) -> None:
         self.n_refs += 1
-        self.stored_at = task.log.line
+        self.stored_at = i32(task.log.line)
         if self.storage.counts:
             self.storage.referenced(task, self)
         if shared:
@@ -202,7 +209,7 @@ class Obj(Value):
             target.storage.published(task, target, self)
         unlinked = object_of(old)
         if unlinked is not None:
-            unlinked.unlinked_at = task.log.line
+            unlinked.unlinked_at = i32(task.log.line)
         if not self.dead:
             hold(task, value)
             drop(task, old)
@@ -234,7 +241,7 @@ class ElementRef(Value):
         return f"element {self.index} of {self.array.describe()}"
 
     def cell_origin(self) -> Origin | None:
-        return self.array.origin
+        return self.array.cell_origin()
 
     def held(self, task: Task, shared: bool) -> None:
         self.array.held(task, shared)

@@ -3,7 +3,7 @@
 
 from typing import Final, final
 
-from mypy_extensions import i64
+from mypy_extensions import i32
 
 from emu.gc.objects import Obj, StorageClass, object_of
 from emu.runtime.frame import StackFrame
@@ -19,7 +19,7 @@ class Roots:
 
     def __init__(self, storage: StorageClass, tasks: Tasks, shared: Globals) -> None:
         self.storage: Final = storage
-        self.n_checks: i64 = 0  # by the verifier
+        self.n_checks: i32 = 0  # by the verifier
         self.tasks = tasks
         self.globals = shared
         self.external_holders: dict[Obj, None] = {}

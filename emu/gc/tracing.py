@@ -3,7 +3,7 @@
 
 from typing import Any, ClassVar, Final
 
-from mypy_extensions import i64, mypyc_attr
+from mypy_extensions import i32, mypyc_attr
 
 from emu.base.plugins import Option
 from emu.base.scalars import Choice, Cycles, Flag, Integer, OrWord
@@ -114,7 +114,7 @@ class TracingCollector(Collector):
 
     def survivors(self, objects: list[Obj]) -> list[Obj]:
         """Reclaim the objects that were not reached, in a space that is given back as a whole."""
-        number: i64 = self.number
+        number: i32 = self.number
         for obj in objects:
             if obj.reached_in != number:
                 self.reclaim(obj)

@@ -6,7 +6,7 @@ It shares nothing with the collectors' own tracing: not their marks, queues or b
 
 from typing import Final, NamedTuple
 
-from mypy_extensions import i64
+from mypy_extensions import i32
 
 from emu.base.events import EventLog, Record
 from emu.gc.objects import OLD, Obj, object_of
@@ -48,7 +48,7 @@ def is_reachable(roots: Roots, obj: Obj) -> bool:
 def audit(
     roots: Roots,
     objects: list[Obj],
-    number: i64,
+    number: i32,
     breaks: dict[Obj, dict[str, Break]],
     stats: GcStats,
     log: EventLog,

@@ -68,9 +68,10 @@ class Origin:
         # When a reference to it was last dropped: the line, and the step's number in the run.
         self.lost_at: i64 = 0
         self.lost_step: i64 = 0
-        self.lost_with_thread = False
         self.written_at: i64 = 0  # the line of the last `write` of its address
         self.fields: list[Any] | None = None  # the values in them, while it holds a live object
+        self.lost_with_thread = False
+        self.shared = False  # objects made alike have it, until one needs a `successor` of its own
         self.exempt = False  # it is the system's own, and never a leak
         self.trace_lines: dict[int, int] | None = None  # by size: where a replay first left one
         self.fate: Freed | None = None
@@ -81,7 +82,7 @@ class Origin:
         return [origin for origin in origins if origin is not None]
 
     def successor(self) -> "Origin":
-        """For the cell that a realloc moves this one to, which no older pointer refers to."""
+        """A fresh one for the same place, as for the cell that a realloc moves this one to."""
         origin = Origin(self.thread, self.line, self.call, self.class_name)
         origin.exempt = self.exempt
         return origin

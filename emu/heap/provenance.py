@@ -54,9 +54,10 @@ class Provenance:
         return True
 
     def _end(self, cell: i64, length: i64, request: i64, moved: bool) -> Origin | None:
-        origin = self.origins.pop(cell, None)
+        origin = self.origins.get(cell)  # speed: `pop` is a call by name
         freed = Freed(self.address + int(cell), request, self.log, self.call, moved)
         if origin is not None:
+            del self.origins[cell]
             if origin.trace_lines is not None:  # a trace's cells share theirs
                 origin = origin.successor()
             origin.fate = freed

@@ -7,7 +7,6 @@ from mypy_extensions import mypyc_attr
 
 from emu.base.operators import ADD
 from emu.gc.objects import Obj
-from emu.gc.references import note_drop
 from emu.heap.heap import Heap
 from emu.heap.origin import Origin
 from emu.runtime.code import Expr, Value, origin_of
@@ -39,6 +38,13 @@ class Pointer(Value):
     def dropped(self, task: Task) -> None:
         self.origin.n_refs -= 1
         note_drop(task, self.origin)
+
+
+def note_drop(task: Task, origin: Origin) -> None:
+    """A variable or field has just let go of the cell."""
+    origin.lost_at = task.log.line
+    origin.lost_step = task.run_state.n_steps
+    origin.lost_with_thread = not task.alive
 
 
 def check_use(task: Task, heap: Heap, address: int, origin: Origin | None) -> None:

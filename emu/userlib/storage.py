@@ -8,7 +8,6 @@ from mypy_extensions import i64
 from emu.base.clock import COMPUTE
 from emu.base.events import Record
 from emu.gc.objects import Obj, StorageClass
-from emu.gc.references import note_drop
 from emu.heap.arena import round_up
 from emu.heap.heap import Heap
 from emu.heap.origin import Origin
@@ -17,7 +16,7 @@ from emu.runtime.code import Instruction, number_of
 from emu.runtime.frame import Storage
 from emu.runtime.task import Task
 from emu.userlib.misuse import report_once
-from emu.userlib.pointers import check_use
+from emu.userlib.pointers import check_use, note_drop
 
 
 @final
@@ -40,11 +39,11 @@ class CellStorage(StorageClass):
         super().reach(task, obj, address, kind)
 
     def referenced(self, task: Task, obj: Obj) -> None:
-        cast(Origin, obj.origin).n_refs = obj.n_refs
+        cast(Origin, obj.origin).n_refs = i64(obj.n_refs)
 
     def unreferenced(self, task: Task, obj: Obj) -> None:
         origin = cast(Origin, obj.origin)
-        origin.n_refs = obj.n_refs
+        origin.n_refs = i64(obj.n_refs)
         note_drop(task, origin)
 
 

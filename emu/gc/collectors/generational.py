@@ -3,7 +3,7 @@
 
 from typing import Any, ClassVar, final
 
-from mypy_extensions import i64
+from mypy_extensions import i32, i64
 
 from emu.base.clock import GC
 from emu.base.plugins import Option
@@ -28,7 +28,7 @@ class _Nursery(Evacuator):
         super().__init__(owner, owner.crew, options, each)
         limit = owner.gc_heap.config.max - 2 * each
         self.old = Sweeper(owner, owner.crew, limit, options["sweep_cycles"])
-        self.promotion_age: i64 = 0
+        self.promotion_age: i32 = 0
         self.remembers: bool = options["barrier"] != "none"
         self.remembered: list[Obj] = []
         self.taken: set[Obj] = set()  # the remembered set of the latest collection
@@ -83,7 +83,7 @@ class Generational(tracing.TracingCollector):
         self.nursery = _Nursery(self, options, min(options["nursery"], gc_heap.config.max // 8))
         self.old = self.nursery.old
         self.marker = Tracer(self, self.crew, options)
-        self.promotion_age: i64 = options["promotion_age"]
+        self.promotion_age: i32 = options["promotion_age"]
         self.barrier_cycles: i64 = options["barrier_cycles"]
         self.watches = self.nursery.remembers
         self.unsafe: bool = not self.nursery.remembers or self.nursery.racy

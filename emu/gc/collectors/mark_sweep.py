@@ -16,7 +16,7 @@ world:
 from functools import partial
 from typing import Any, ClassVar, Final
 
-from mypy_extensions import i64, mypyc_attr
+from mypy_extensions import i32, i64, mypyc_attr
 
 from emu.base.clock import GC
 from emu.base.plugins import Option
@@ -62,7 +62,7 @@ class MarkSweep(tracing.TracingCollector):
         self.scripted = False  # the open cycle moves only by `gc.step`
         self.unscanned: list[Task] = []
         self.n_retries = 0
-        self.wanted: i64 = 0  # the workers go on unasked until this many cycles have ended
+        self.wanted: i32 = 0  # the workers go on unasked until this many cycles have ended
         self.waiting = WaitQueue(f"a collection of {name}")
         # Pacing: a piece of work is owed for each `pace` bytes allocated.
         self.pace: i64 = 0

@@ -4,7 +4,7 @@
 from functools import partial
 from typing import Any, ClassVar, Final, final
 
-from mypy_extensions import i64
+from mypy_extensions import i32, i64
 
 from emu.base.clock import GC, HEAP
 from emu.base.plugins import Option
@@ -13,11 +13,11 @@ from emu.gc import verifier
 from emu.gc.collector import PRESSURE_OPTIONS, TRACING_ONLY, Collector
 from emu.gc.gc_heap import GcHeap
 from emu.gc.objects import Obj, address_of, object_of
-from emu.gc.references import note_drop
 from emu.gc.spaces import FreeListSpace
 from emu.gc.tracer import EVERYTHING
 from emu.heap.deferred import DeferredAccesses
 from emu.heap.findings import Leak, report_leaks
+from emu.heap.origin import Origin
 from emu.kernel.process.process import Process
 from emu.kernel.sched.thread import Activity
 from emu.runtime.code import drop
@@ -52,6 +52,7 @@ class Refcount(Collector):
         self.objects: list[Obj] = []  # each knows its `index`
         self.listers.append(lambda: self.objects)
         self.candidates: dict[Obj, None] = {}  # their counts fell, but not to zero
+        self.latest_origin: Origin | None = None
         self.worklist: list[Obj] = []  # a cascade in progress
         if not self.finds_cycles:
             self.due_at = EVERYTHING
@@ -59,10 +60,24 @@ class Refcount(Collector):
     def place(self, task: Task, obj: Obj) -> bool:
         obj.address = self.space.take(task.backlog, HEAP, obj)
         if obj.address:
-            obj.index = len(self.objects)
+            obj.index = i32(len(self.objects))
             self.objects.append(obj)
-            obj.origin = task.origin(obj.layout.name)
+            obj.origin = self._origin(task, obj)
         return obj.address != 0
+
+    def _origin(self, task: Task, obj: Obj) -> Origin:
+        """Memory: objects that one step makes in a row share theirs."""
+        origin = self.latest_origin
+        if (
+            origin is None
+            or origin.line != task.log.line
+            or origin.call is not task.frame.call_site()
+            or origin.thread != task.thread.name
+            or origin.class_name != obj.layout.name
+        ):
+            origin = self.latest_origin = task.origin(obj.layout.name)
+            origin.shared = True
+        return origin
 
     def referenced(self, task: Task, obj: Obj) -> None:
         if not obj.dead:
@@ -74,8 +89,8 @@ class Refcount(Collector):
             return
         self.referenced(task, obj)
         if obj.n_refs > 0:
-            if obj.origin is not None:
-                note_drop(task, obj.origin)
+            obj.lost_at, obj.lost_step = i32(task.log.line), task.run_state.n_steps
+            obj.lost_with_thread = not task.alive
             if self.finds_cycles and obj.layout.n_slots > 0:
                 self.candidates[obj] = None
             return
@@ -176,7 +191,9 @@ class Refcount(Collector):
             lost = [obj for obj in self.objects if not verifier.is_reachable(self.roots, obj)]
             lost.sort(key=address_of)
             for obj in lost:
-                if obj.origin is not None:
-                    obj.origin.fields = obj.slots
+                origin = obj.cell_origin()
+                assert origin is not None
+                origin.fields, origin.lost_with_thread = obj.slots, obj.lost_with_thread
+                origin.lost_at, origin.lost_step = i64(obj.lost_at), obj.lost_step
             self.leaks = [Leak(obj.address, obj.size, obj.origin) for obj in lost]
             report_leaks(self.log, self.name, self.leaks)
