@@ -39,6 +39,15 @@ processes:
           - cleanup.destroy
 """
 
+CHAIN = """\
+config: {heap: {collector: refcount}}
+classes: {Node: {refs: [next]}}
+steps:
+  - let: {head: null}
+  - repeat: {times: 1000000, do: [{new: {class: Node, as: n}}, {let: {n.next: head, head: n}}]}
+  - let: {n: null, head: null}
+"""
+
 STEPS = """\
 params: {rounds: 1}
 procedures:
@@ -116,8 +125,12 @@ def measure(folder: Path, seed: int) -> Iterator[Row]:
     for collector in COLLECTORS:
         # Depth 14 has 24 times the objects of depth 10, and 16 times as many live.
         small, large = objects_per_event(collector, 10, 3), objects_per_event(collector, 14, 1)
-        yield Row(f"Binary trees, depth 14, {collector}", large, "objects per event", low=0.3)
+        yield Row(f"Binary trees, depth 14, {collector}", large, "objects per event", low=0.5)
         yield Row("... cost per object, over that at depth 10", small / large, "x", high=1.5)
+
+    (folder / "chain.yaml").write_text(CHAIN)
+    megabytes = process([*EMU, "run", "chain.yaml"], folder, 1)[1]
+    yield Row("A chain of a million objects, freed by refcount", megabytes, "MB", high=400)
 
     (folder / "list.yaml").write_text(ALLOCATIONS)
     seconds = process([*EMU, "oom", "list.yaml", "--seed", seed], folder, 1)[0]

@@ -7,6 +7,7 @@ from mypy_extensions import i64
 
 from emu.base.extents import Extents
 from emu.base.intmap import ABSENT, IntMap
+from emu.heap.intervals import IntervalMap
 from emu.heap.shadow import Shadow
 from emu.vm.content import Content
 
@@ -78,3 +79,15 @@ def test_a_shadow_reads_ahead_at_any_offset_and_changes_nothing():
     shadow.put(8, 7)
     shadow.read_ahead(vec[i64](offsets), len(offsets))
     assert (shadow.offsets(), shadow.get(8)) == ([8], 7)
+
+
+@given(
+    st.lists(st.tuples(st.integers(0, 40), st.integers(1, 12), st.sampled_from([None, 1, 2, 3])))
+)
+def test_an_interval_map_is_a_value_for_each_offset(changes):
+    ours, model, start = IntervalMap(), [None] * 52, (1 << 16) - 20  # across two buckets
+    for at, n, value in changes:
+        ours.put(start + at, start + at + n, value)
+        model[at : at + n] = [value] * n
+        assert [ours.find(start + i, start + i + 1) for i in range(52)] == model
+        assert ours.find(start + at, start + 52) == next(filter(None, model[at:]), None)

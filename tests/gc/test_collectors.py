@@ -13,6 +13,8 @@ from emu.base.plugins import modules_in
 from emu.gc.roots import Roots
 from emu.gc.stats import bounded_utilisation, minimum_utilisation, percentile
 from emu.gc.tracing import MODES
+from emu.heap.deferred import DeferredAccesses
+from emu.vm.access import BATCH
 
 TRACING = ["mark_sweep", "mark_compact", "copying", "generational"]
 MANAGING = [name for name in modules_in("emu.gc.collectors") if name != "atexit"]
@@ -436,3 +438,38 @@ def test_a_cycle_that_refcount_leaks_is_named_and_what_it_holds_is_lost_with_it(
     first, second = run(scenario, set={"heap.collector": "refcount"}).findings
     assert (first["loss"], second["loss"]) == ("cycle", "with_holder")
     assert first["lost_line"] == second["lost_line"] > second["line"]
+
+
+def test_a_long_cascade_makes_the_same_accesses_when_they_are_deferred(monkeypatch):
+    if is_compiled():
+        pytest.skip("its threshold cannot be changed")
+    chain = """
+        config: {heap: {collector: refcount}}
+        classes: {Node: {refs: [next]}}
+        steps:
+          - let: {head: null}
+          - repeat: {times: 600, do: [{new: {class: Node, as: n}}, {let: {n.next: head, head: n}}]}
+          - let: {n: null, head: null}
+    """
+    at_once = run(chain)
+    monkeypatch.setattr("emu.gc.collectors.refcount._MANY", 10)
+    monkeypatch.setattr(DeferredAccesses, "close", lambda self: made.append(self.position))
+    made = []
+    assert run(chain).events == at_once.events
+    assert made[0] > BATCH
+
+
+def test_objects_made_in_one_loop_each_have_their_own_story():
+    result = run("""\
+        config: {heap: {collector: refcount}}
+        classes: {Node: {refs: [next]}}
+        steps:
+          - let: {a: null, b: null}
+          - repeat: {times: 2, do: [{let: {a: b}}, {new: {class: Node, as: b}}, {let: {b.next: b}}]}
+          - let: {b: null}
+          - let: {a: null}
+    """)
+    assert [(each["loss"], each["lost_line"]) for each in result.findings] == [
+        ("cycle", 7),
+        ("cycle", 6),
+    ]
