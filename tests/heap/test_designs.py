@@ -187,7 +187,8 @@ def test_a_debug_heap_fills_what_is_freed(name):
         {"read": {"at": "p + 16", "as": "x"}},
         {"assert": "x == 0xDEDEDEDE"},
     ]
-    run(one_thread(steps), config={"heap": {"allocator": name, "debug": True}}).assert_ok()
+    scenario = one_thread(steps) | {"expect": {"findings": ["use_after_free"]}}
+    run(scenario, config={"heap": {"allocator": name, "debug": True}}).assert_ok()
 
 
 @pytest.mark.parametrize("name", ALLOCATORS)

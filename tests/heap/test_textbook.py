@@ -5,7 +5,7 @@ import random
 
 import pytest
 from heaps import make_heap
-from support import one_thread, refusal, run
+from support import blocks, one_thread, refusal, run
 
 from emu.base.errors import GuestError
 
@@ -215,3 +215,8 @@ def test_free_lists_are_named_and_in_list_order(allocator, sizes, lists):
         for name, each in heap.allocator.free_lists().items()
     }
     assert {name: order for name, order in found.items() if order} == lists
+
+
+def test_the_manuals_heap_on_paper():
+    result = run(blocks("heaps.md", "yaml")[0]).assert_ok()
+    assert result.output == ["b is at 30", "free 0:30", "free 37:63"]

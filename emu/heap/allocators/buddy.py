@@ -31,7 +31,6 @@ class Buddy(Allocator):
         self.holes.reported = True
         self.lists: Final = FreeLists(Metadata(arena), _N_ORDERS)
         self.lengths: Final = Shadow()  # by block; negated if it is free, and 0 where none starts
-        self.shadows = [self.lengths, self.lists.words.shadow]
         self.min_block: i64 = max(16, config.align)
         self.grow_by: i64 = round_up(config.grow_by, self.min_block)
         self.trim_at: i64 = trim_at
