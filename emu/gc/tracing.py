@@ -68,6 +68,7 @@ class TracingCollector(Collector):
 
     def __init__(self, process: Process, name: str, gc_heap: GcHeap, **options: Any) -> None:
         super().__init__(process, name, gc_heap, **options)
+        # Plug-ins know its workers by this name.
         self.crew = GcWorkers(process, name, options["workers"], self.background)
 
     @staticmethod

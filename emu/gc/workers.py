@@ -24,7 +24,7 @@ class _Collection(NamedTuple):
     done: WaitQueue
 
 
-class _Worker(Routine):
+class _GcThreadBody(Routine):
     """A collector that meets a corrupt heap, or no memory, takes its process down."""
 
     def __init__(self, activity: Activity, process: Process) -> None:
@@ -69,7 +69,7 @@ class GcWorkers:
 
     def _thread(self, process: Process, name: str, index: int) -> Thread:
         thread = Thread(name, 1, process.space)
-        thread.body = _Worker(self._help(thread, index) if index else self._lead(), process)
+        thread.body = _GcThreadBody(self._help(thread, index) if index else self._lead(), process)
         own = process.kernel.own_threads
         if name in own:
             thread.account = own[name].account
