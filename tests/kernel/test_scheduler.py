@@ -256,24 +256,24 @@ def test_a_server_that_has_run_out_of_clients_is_no_deadlock(waiting, last, end)
     assert result.exit("files/main")[0] == "pending"
 
 
-def critical_sections(cores, work, outside):
-    loop = f"[{{lock: m}}, {{compute: {work}}}, {{unlock: m}}, {{compute: {outside}}}]"
-    return run(f"""
-        config: {{cpu: {{cores: {cores}}}}}
-        mutexes: [m]
-        processes:
-          app:
-            layout: flat
-            threads: {{w: {{count: 4, steps: [{{repeat: {{times: 30, do: {loop}}}}}]}}}}
-    """)
+def critical_sections(cores, inside, outside, times=30):
+    loop = [{"lock": "m"}, *inside, {"unlock": "m"}, {"compute": outside}]
+    threads = {"w": {"count": 4, "steps": [{"repeat": {"times": times, "do": loop}}]}}
+    scenario = {"mutexes": ["m"], "processes": {"app": {"threads": threads}}}
+    return run(scenario, set={"cpu.cores": cores})
 
 
 @pytest.mark.parametrize(("work", "outside"), [(900, 0), (20, 100), (20, 333)])
-def test_two_cores_never_hold_a_mutex_at_once(work, outside):
-    result = critical_sections(4, work, outside)
-    cycles = [e["cycle"] for e in result.events if e["event"] in ("mutex.lock", "mutex.unlock")]
-    assert (len(cycles), cycles) == (240, sorted(cycles))
+def test_two_cores_are_never_inside_a_critical_section_at_once(work, outside):
+    result = critical_sections(4, [{"print": "in"}, {"compute": work}, {"print": "out"}], outside)
+    cycles = [event["cycle"] for event in result.of("print")]
+    assert (result.output, cycles) == (["in", "out"] * 120, sorted(cycles))
     assert result.metrics["cycles.total"] > 120 * work
+
+
+def test_short_critical_sections_are_quicker_on_four_cores_than_on_two():
+    two, four = (critical_sections(n, [{"compute": 20}], 100, 400).metrics for n in (2, 4))
+    assert two["cycles.total"] > 2 * four["cycles.total"]  # on two, each unlock costs a switch
 
 
 @pytest.mark.parametrize("delay", [1, 500, 900, 1001])

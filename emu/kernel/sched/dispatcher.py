@@ -6,7 +6,7 @@ from typing import Final, final
 
 from mypy_extensions import i64
 
-from emu.base.clock import END_OF_TIME, KERNEL, SWITCH
+from emu.base.clock import END_OF_TIME, SWITCH
 from emu.config.schema import Config
 from emu.kernel.model import MemoryModel
 from emu.kernel.sched.jitter import Jitter
@@ -54,9 +54,6 @@ class Dispatcher:
             self.scheduler.sleep_until(thread, stalled_until, PAGE_IN)
         if thread.state != RUNNING and thread.state != YIELDING:
             self._switch(core)
-            return False
-        if thread.not_before > now:  # another core has woken it, in a call that is not over yet
-            clock.spend(KERNEL, thread.not_before - now)
             return False
         return self._keeps_core(core, thread, rival) and clock.now == now
 

@@ -5,7 +5,6 @@ from typing import Final, final
 
 from mypy_extensions import i64
 
-from emu.base.clock import KERNEL
 from emu.kernel.sched.queues import WaitQueue
 from emu.kernel.sched.scheduler import Scheduler
 from emu.kernel.sched.thread import Thread
@@ -22,7 +21,6 @@ class Lock(WaitQueue):
         self.scheduler = scheduler
         self.inherits = inherits
         self.holder: Thread | None = None
-        self.released_at: i64 = 0
 
     def describe(self) -> str:
         held = f", held by {self.holder.name}" if self.holder is not None else ""
@@ -33,9 +31,6 @@ class Lock(WaitQueue):
         thread.offered = None
         taken = self.holder is None
         if taken:
-            clock = self.scheduler.core.clock
-            if clock.now < self.released_at:  # another core's call to release it is not over yet
-                clock.spend(KERNEL, self.released_at - clock.now)
             self.holder = thread
             thread.locks.append(self)
         else:
@@ -49,7 +44,6 @@ class Lock(WaitQueue):
         assert holder is not None
         holder.locks.remove(self)
         self.holder = None
-        self.released_at = self.scheduler.now()
         woken = self._offer()
         if self.inherits:
             _settle(self.scheduler, holder)
