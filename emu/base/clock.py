@@ -6,7 +6,9 @@ from typing import Final, final
 from librt.vecs import vec
 from mypy_extensions import i64
 
-# An account is a vector of counters: the parts of the cycle count, then the MMU's counts.
+from emu.base import catalog
+
+# An account is a vector of counters: the parts of the cycle count, then what catalogs declare.
 COMPUTE: Final = 0
 MEMORY: Final = 1
 TLB: Final = 2
@@ -19,12 +21,6 @@ GC: Final = 8
 IO_WAIT: Final = 9
 IDLE: Final = 10
 N_PARTS: Final = 11
-ACCESSES: Final = 11
-WALK_READS: Final = 12
-FAULTS: Final = 13
-TLB_LOOKUPS: Final = 14  # each TLB has its hits and then its misses after its lookups
-ITLB_LOOKUPS: Final = 17
-L2_LOOKUPS: Final = 20
 
 PARTS: Final = (
     "compute",
@@ -41,13 +37,16 @@ PARTS: Final = (
 )
 COUNTERS: Final = [
     *["cycles." + part for part in PARTS],
-    "accesses",
-    "walk.reads",
-    "paging.faults",
-    *[f"{tlb}.{n}" for tlb in ("tlb", "itlb", "l2_tlb") for n in ("lookups", "hits", "misses")],
+    *catalog.tallies(),
 ]
+_INDEXES: Final = {name: i for i, name in enumerate(COUNTERS)}
 
 END_OF_TIME: Final = 1 << 61
+
+
+def counter(name: str) -> i64:
+    """The index, in every account, of a metric that its package's catalog declares a `tally`."""
+    return _INDEXES[name]
 
 
 def new_account() -> vec[i64]:
@@ -67,12 +66,6 @@ class Clock:
     def spend(self, part: i64, cycles: i64) -> None:
         """Spend cycles that nothing can interrupt."""
         self.account[part] += cycles
-        self.now += cycles
-
-    def take_fault(self, cycles: i64) -> None:
-        account = self.account
-        account[FAULTS] += 1
-        account[FAULT] += cycles
         self.now += cycles
 
     def spend_some(self, part: i64, cycles: i64) -> i64:

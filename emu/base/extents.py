@@ -31,6 +31,17 @@ class Extents:
         """The parts of the range that are not."""
         return self._parts(first, end, 0)
 
+    def highest_gap(self, low: int, high: int, length: int, alignment: int) -> int | None:
+        """The highest start, from `low`, of an aligned range that is outside the set."""
+        i = bisect_left(self.edges, high)
+        while high - length >= low:
+            below = max(self.edges[i - 1], low) if i > 0 else low
+            first = (high - length) // alignment * alignment
+            if i % 2 == 0 and first >= below:
+                return first
+            high, i = below, i - 1
+        return None
+
     def add(self, first: int, end: int) -> None:
         self.size += sum(stop - start for start, stop in self.outside(first, end))
         self._paint(first, end, 1)

@@ -36,20 +36,6 @@ class IntMap:
         i = self._cell(key) + 1
         return self.cells[i]
 
-    def get_most(self, keys: vec[i64]) -> None:
-        """Put each key's value in its place, if three probes find it; or else ABSENT.
-
-        Speed: it never branches on what it reads, so the host overlaps its waits for memory.
-        """
-        cells = self.cells
-        shift, mask = self.shift & 63, self.mask
-        for k in range(len(keys)):
-            key = keys[k]
-            i = ((key * GOLDEN) >> shift) & mask
-            i = (i + 2 * i64(cells[i] != key)) & mask
-            i = (i + 2 * i64(cells[i] != key)) & mask
-            keys[k] = cells[i + 1] | -i64(cells[i] != key)
-
     def put(self, key: i64, value: i64) -> None:
         i = self._cell(key)
         self.cells[i + 1] = value
@@ -75,6 +61,10 @@ class IntMap:
             i = (i + 2) & self.mask
         cells[hole] = ABSENT
         cells[hole + 1] = ABSENT
+
+    def all_keys(self) -> list[int]:
+        """In order."""
+        return self.keys_in(0, _LARGEST)
 
     def keys_in(self, first: int, end: int) -> list[int]:
         """The keys from `first` up to `end`, in order. Costs the smaller of range and map."""

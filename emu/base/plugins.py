@@ -58,6 +58,9 @@ class Chosen(NamedTuple):
             kind = checked(kind, family.base_class(), pkgutil.resolve_name(family.contract))
         return kind(*arguments, **self.options)
 
+    def create_if_any(self, *arguments: object) -> Any:
+        return None if self.kind is None else self.create(*arguments)
+
     def written(self) -> object:
         if not self.options:
             return self.name

@@ -74,6 +74,8 @@ class Unread(Scalar[Node]):
         return self.schema
 
 
+# Marks a key that holds a section, or the word `none`.
+OR_NONE = BeforeValidator(lambda node: None if str(node).lower() == "none" else node)
 ListOf = Annotated[list[T], BeforeValidator(lambda node: list(as_list(node)))]
 ByName = Annotated[dict[str, T], BeforeValidator(lambda node: dict(as_map(node)))]
 

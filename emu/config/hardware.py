@@ -4,9 +4,9 @@ import re
 from typing import Annotated
 
 from emu.base.constants import Constants
-from emu.base.document import Text
+from emu.base.document import Map, Text
 from emu.base.errors import InputError
-from emu.base.scalars import Cycles, Integer, OrWord, Scalar, Size, Time
+from emu.base.scalars import Choice, Cycles, Integer, OrWord, Real, Scalar, Size, Time
 from emu.base.section import Section, key
 from emu.base.units import FREQUENCY, Duration
 
@@ -43,6 +43,15 @@ class Cpu(Section):
         "Several cores take turns of this many cycles. 1 is exact. More is quicker, "
         "but a core may then see what another does up to that much later.",
     )
+    width: Annotated[float, Real(0.1, 64)] = key(
+        1, "Instructions issued in a cycle. On flat costs, instructions take no time."
+    )
+    window: Annotated[int, Integer(1, 1 << 16)] = key(
+        1, "How many instructions can be in flight. With 1, the core waits for each access."
+    )
+    outstanding_misses: Annotated[int, Integer(1, 1024)] = key(
+        1, "How many of the accesses in the window can be misses."
+    )
     step_cycles: Annotated[int, Cycles()] = key(
         1, "The cost of any step, so that a spin loop takes time and is preempted."
     )
@@ -51,12 +60,31 @@ class Cpu(Section):
         "5mW", "What it draws while it idles, or waits for swap."
     )
 
+    def check(self, node: Map) -> None:
+        if self.outstanding_misses > 1 and self.window == 1:
+            raise InputError(
+                node.where("outstanding_misses", "window"),
+                "cpu.outstanding_misses has no effect on a core that waits for each access; "
+                "raise cpu.window, or set outstanding_misses to 1",
+            )
+
 
 class Memory(Section):
     ram: Annotated[int, Size(16)] = key(
         "128MiB", "Frames for processes. Page tables and the kernel heap are counted apart."
     )
-    access_cycles: Annotated[int, Cycles()] = key(10, "For each page that an access touches.")
+    access_cycles: Annotated[int, Cycles()] = key(
+        10, "Main memory's latency: for each line that misses, or with no caches, each page."
+    )
+    line_cycles: Annotated[int, Cycles()] = key(
+        0, "Its bandwidth: the least time between two lines going in or out."
+    )
+    snoop_cycles: Annotated[int, Cycles()] = key(
+        40, "For an access that takes a line from another core's cache."
+    )
+    placement: Annotated[str, Choice("ordered", "random")] = key(
+        "ordered", "Which free frame a page gets. A system that has run a while is `random`."
+    )
     copy_bytes_per_cycle: Annotated[int, Size(1)] = key(4, "The rate of bulk copies and fills.")
 
 

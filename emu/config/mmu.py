@@ -2,13 +2,11 @@
 
 from typing import Annotated
 
-from pydantic import BeforeValidator
-
 from emu.base.document import Map
 from emu.base.errors import InputError
 from emu.base.plugins import Chosen, Family
-from emu.base.scalars import Cycles, Integer, OrWord, Size
-from emu.base.section import Section, key
+from emu.base.scalars import Choice, Cycles, Integer, OrWord, Size
+from emu.base.section import OR_NONE, Section, key
 from emu.base.units import format_size
 from emu.config.plugin_key import PluginKey
 
@@ -17,6 +15,12 @@ TLB_POLICIES = Family(
     "emu.vm.tlb_policies",
     "emu.vm.tlb_policy:TlbPolicy",
     "emu.vm.contracts:TlbPolicyContract",
+)
+PREFETCHERS = Family(
+    "prefetcher",
+    "emu.vm.prefetchers",
+    "emu.vm.prefetcher:Prefetcher",
+    "emu.vm.contracts:PrefetcherContract",
 )
 
 
@@ -29,6 +33,9 @@ class TlbConfig(Section):
         "lru", "Which entry of a full set is replaced."
     )
     hit_cycles: Annotated[int, Cycles()] = key(1, "Paid by each lookup, hit or miss.")
+    prefetch: Annotated[Chosen, PluginKey(PREFETCHERS, "none", optional=True)] = key(
+        "none", "What loads valid entries before they are asked for. It sees the TLB's misses."
+    )
 
     def check(self, node: Map) -> None:
         if self.ways is not None and self.entries % self.ways:
@@ -40,9 +47,7 @@ class TlbConfig(Section):
             )
 
 
-OptionalTlb = Annotated[
-    TlbConfig | None, BeforeValidator(lambda node: None if str(node).lower() == "none" else node)
-]
+OptionalTlb = Annotated[TlbConfig | None, OR_NONE]
 
 
 class MmuConfig(Section):
@@ -54,9 +59,14 @@ class MmuConfig(Section):
     )
     levels: Annotated[int, Integer(1, 6)] = key(2, "Levels of page table.")
     table_bits: Annotated[int | None, OrWord("none", Integer(1, 59))] = key(
-        "none", "Index bits of each lower level, with the rest on top. `none` splits evenly."
+        "none",
+        "Index bits of each lower level, with the rest on top; a level that is left no bits is "
+        "dropped. `none` splits evenly.",
     )
     walk_cycles: Annotated[int, Cycles()] = key(30, "For each table entry that a walk reads.")
+    walk_through: Annotated[str, Choice("none", "l1d", "l2")] = key(
+        "none", "The cache that a walk reads through, at its cost on top of `walk_cycles`."
+    )
     walk_cache: Annotated[int | None, OrWord("none", Integer(1, 1 << 16))] = key(
         "none", "How many upper table entries each core keeps, so that a walk can skip them."
     )
@@ -86,7 +96,7 @@ class MmuConfig(Section):
         if self.table_bits is None:
             share, extra = divmod(total, self.levels)
             return [share + (level < extra) for level in range(self.levels)]
-        lower = [self.table_bits] * (self.levels - 1)
+        lower = [self.table_bits] * min(self.levels - 1, (total - 1) // self.table_bits)
         return [total - sum(lower), *lower]
 
     def check(self, node: Map) -> None:
@@ -98,14 +108,12 @@ class MmuConfig(Section):
                 f"{space} leave no bits for a page number; lower page_size or raise address_bits",
             )
         if min(self.index_bits) < 1:
-            fix = "" if self.table_bits is None else ", or set table_bits to none"
-            below = "" if self.table_bits is None else f" with {self.table_bits} in each lower one"
             raise InputError(
-                node.where("page_size", "address_bits", "levels", "table_bits"),
-                f"{space} leave {total} bits of page number, too few for {self.levels} levels"
-                f"{below}; lower levels{fix}",
+                node.where("page_size", "address_bits", "levels"),
+                f"{space} leave {total} bits of page number, too few for {self.levels} levels; "
+                "lower levels",
             )
-        if self.walk_cache is not None and self.levels == 1:
+        if self.walk_cache is not None and len(self.index_bits) == 1:
             raise InputError(
                 node.where("walk_cache", "levels"),
                 "mmu.walk_cache has no effect on a table of one level; set it to none",

@@ -5,7 +5,7 @@ from typing import Annotated
 from emu.base.document import Map
 from emu.base.errors import InputError
 from emu.base.plugins import Chosen, Family
-from emu.base.scalars import Cycles, Integer, OrWord, Size, Time
+from emu.base.scalars import Choice, Cycles, Integer, OrWord, Size, Time
 from emu.base.section import Section, key
 from emu.base.units import Duration
 from emu.config.plugin_key import PluginKey
@@ -31,6 +31,18 @@ class Paging(Section):
     fault_cycles: Annotated[int, Cycles()] = key(1000, "The handler's cost for each fault.")
     soft_fault_cycles: Annotated[int, Cycles()] = key(
         300, "Its cost for a resident page that the policy has hidden, as `live_list` does."
+    )
+    entry_cycles: Annotated[int, Cycles()] = key(
+        20, "For each page-table entry that `fork`, `munmap` or their kin must copy or change."
+    )
+    huge: Annotated[str, Choice("never", "madvise", "always")] = key(
+        "never", "When anonymous memory gets huge pages. With `madvise`, only where it asks."
+    )
+    fault_around: Annotated[int, Integer(1, 512)] = key(
+        1, "A read fault in a file maps this many pages, where they are in the page cache."
+    )
+    fill_through: Annotated[str, Choice("none", "l1d", "l2", "l3")] = key(
+        "none", "The cache that is left holding a page which a fault has filled or copied."
     )
     read_time: Annotated[Duration, Time(0, 1 << 40)] = key("200us", "Latency of reading a page.")
     write_time: Annotated[Duration, Time(0, 1 << 40)] = key("500us", "Latency of writing one.")

@@ -24,7 +24,7 @@ class GcHeap:
     def __init__(self, kernel: Kernel, chunk: Chunk, config: HeapConfig) -> None:
         self.chunk = chunk
         self.config = config
-        self.content: Final = chunk.store.content
+        self.content: Final = chunk.backing.content
         self.base: i64 = chunk.base
         self.page_size: i64 = kernel.vm.page_size
         self.align: i64 = config.align

@@ -10,7 +10,7 @@ from emu.heap.failures import Attempts
 from emu.heap.heap import Heap
 from emu.heap.origin import Origin
 from emu.vm.content import Content
-from emu.vm.space import AddressSpace
+from emu.vm.spaces.space import AddressSpace
 
 
 @final
@@ -50,7 +50,7 @@ class HeapRegistry:
 
     def heap_at(self, space: AddressSpace, address: int) -> Heap | None:
         region = space.region_at(address >> space.page_shift)
-        heaps = None if region is None else self.live.get(region.store.content)
+        heaps = None if region is None else self.live.get(region.backing.content)
         if heaps is not None:
             for heap in heaps:
                 if heap.holds(address):

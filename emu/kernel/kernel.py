@@ -155,6 +155,7 @@ class Kernel(Attachments):
         else:
             for declared in self.declared.values():
                 declared.close()
+            self.vm.drop_files()
 
     def _report_deadlock(self, stuck: list[Thread]) -> None:
         waits = [f"{t.name} (line {t.line}) waits for {_awaited(t)}" for t in stuck]

@@ -6,8 +6,8 @@ from emu.base.clock import SWITCH
 from emu.base.plugins import Option
 from emu.base.scalars import Cycles
 from emu.config.schema import Config
-from emu.vm.mmu import Mmu
-from emu.vm.space import AddressSpace
+from emu.vm.hardware.mmu import Mmu
+from emu.vm.spaces.space import AddressSpace
 
 FIRST_USER_ADDRESS = 0x0040_0000
 

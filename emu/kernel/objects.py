@@ -101,14 +101,19 @@ def _check_length(name: str) -> None:
 
 @final
 class Handles:
-    """The handles that one thread or process owns. No number is ever given out twice."""
+    """The handles that one thread or process owns. Only `fork` gives a number out twice."""
 
     def __init__(self, process: "Process") -> None:
         self.process = process
         self.targets: dict[int, KernelObject] = {}
         self.cells: dict[int, int] = {}
 
-    def open(self, target: KernelObject) -> int:
+    def inherit(self, other: "Handles") -> None:
+        for number, target in other.targets.items():
+            if target.kind not in ("thread", "process"):
+                self.open(target, number)
+
+    def open(self, target: KernelObject, number: int = 0) -> int:
         """A job for the kernel server. On GuestError nothing has changed."""
         kernel = target.kernel
         cell = kernel.heap.alloc("handle")
@@ -118,8 +123,8 @@ class Handles:
             kernel.heap.free(cell)
             raise
         target.references += 1
-        kernel.n_handles += 1
-        number: int = kernel.n_handles
+        if number == 0:
+            number = kernel.n_handles = kernel.n_handles + 1
         self.targets[number] = target
         self.cells[number] = cell
         return number

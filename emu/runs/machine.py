@@ -11,7 +11,7 @@ from emu.base.errors import Place
 from emu.base.events import EventLog, Record, Subscription
 from emu.base.host import seldom_collecting
 from emu.kernel.kernel import Kernel
-from emu.runs.foresight import foresee
+from emu.runs.oracle import foresee
 from emu.runs.plan import Plan
 from emu.runtime.replay import Replays
 from emu.runtime.shared import RunState

@@ -16,7 +16,7 @@ from emu.base.section import Context
 from emu.config.layers import Settings, layers_of, setting
 from emu.config.schema import Config
 from emu.kernel.process.images import ProcessImage
-from emu.runs.foresight import check_foreseeable
+from emu.runs.oracle import check_foreseeable
 from emu.runs.request import Request, Workload
 from emu.scenario.compiler import compile_processes
 from emu.scenario.expect import Expectations, overlay

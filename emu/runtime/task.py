@@ -392,7 +392,7 @@ class Task(Body):
     def current_heap(self) -> UserHeap:
         """Panics if the thread has none, or has closed it."""
         if self.heap is None:
-            raise script_fault("a flat process has no heap")
+            raise script_fault(f"a {self.user.process.image.layout} process has no heap")
         if self.heap.access_count == 0:
             raise cpu_fault(f"heap {self.heap.heap.name} has been closed")
         return self.heap

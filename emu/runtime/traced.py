@@ -47,8 +47,9 @@ class Traced:
         image = replace(
             self.host.process.image,
             name=name,
-            flat=True,
-            preset={},
+            layout="flat",
+            presets={},
+            tlb=[],
             code_size=0,
             data_size=0,
             globals={},

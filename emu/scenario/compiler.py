@@ -6,11 +6,12 @@ from functools import partial
 from emu.base.blame import blame
 from emu.base.document import Map, Text, as_map, as_text, is_null, text
 from emu.base.errors import InputError
-from emu.base.scalars import Identifier, Integer
-from emu.kernel.process.images import ProcessImage, ThreadImage
+from emu.base.scalars import Identifier
+from emu.kernel.process.images import GuestFile, ProcessImage, ThreadImage
 from emu.kernel.sched.thread import Body
 from emu.runtime.frame import Procedure
 from emu.scenario.classes import layout_of
+from emu.scenario.presets import read_map, read_tlb
 from emu.scenario.schema import ProcessSpec, ThreadSpec
 from emu.scenario.step import build_procedures
 from emu.scenario.task_factory import TaskFactory
@@ -22,7 +23,7 @@ def compile_processes(program: Program, document: Map) -> list[ProcessImage]:
     nodes = as_map(document["processes"])
     specs = program.scenario.processes
     units = {
-        name: Unit(program, str(name), list(map(str, as_map(spec.globals))), spec.layout == "flat")
+        name: Unit(program, str(name), list(map(str, as_map(spec.globals))), spec.layout)
         for name, spec in specs.items()
     }
     bodies = {name: _compile_threads(units[name], spec) for name, spec in specs.items()}
@@ -63,7 +64,7 @@ def _needs_chunks(unit: Unit, node: Map) -> bool:
 
 
 def _check_uncalled(program: Program, document: Map, all_globals: list[str]) -> None:
-    unit = Unit(program, "", all_globals, flat=False)
+    unit = Unit(program, "", all_globals, layout="symbian")
     spawned, traces = set(program.spawned), dict(program.traces)
     for name in program.scenario.classes:
         if f"class {name}" not in program.compiled:
@@ -89,7 +90,7 @@ def _process_image(
     unit: Unit, spec: ProcessSpec, node: Map, bodies: dict[str, Procedure], factory: TaskFactory
 ) -> ProcessImage:
     config, scenario = unit.config, unit.program.scenario
-    if not unit.flat and config.mmu.address_bits < 32:
+    if unit.has_chunks and config.mmu.address_bits < 32:
         raise InputError(
             node.place,
             f"a Symbian process needs 32 address bits, and mmu.address_bits is "
@@ -99,17 +100,22 @@ def _process_image(
         Identifier().parse(name, unit.constants): _first_value(unit, as_text(value))
         for name, value in as_map(spec.globals).named()
     }
+    presets = read_map(unit, as_map(spec.map))
     image = ProcessImage(
         name=unit.process,
         priority=spec.priority,
         start=_start(unit, unit.process, spec, node),
-        flat=unit.flat,
-        preset=_preset(unit, as_map(spec.map)),
+        layout=unit.layout,
         code_size=spec.code,
-        data_size=0 if unit.flat else max(spec.data, len(values) * config.mmu.word_size),
+        data_size=max(spec.data, len(values) * config.mmu.word_size) if unit.has_chunks else 0,
         globals=values,
         semaphores={str(name): count for name, count in scenario.semaphores.items()},
         mutexes=scenario.mutexes,
+        presets=presets,
+        tlb=read_tlb(unit, spec.tlb, presets),
+        files={
+            str(name): GuestFile(f.size, f.cached, f.fill) for name, f in scenario.files.items()
+        },
     )
     thread_nodes = as_map(node["threads"])
     for name, thread in spec.threads.items():
@@ -169,17 +175,3 @@ def _start(unit: Unit, name: str, spec: ProcessSpec | ThreadSpec, node: Map) -> 
     if "start" not in node:
         return None if name in unit.program.spawned else 0
     return None if spec.start is None else unit.config.cycles(spec.start)
-
-
-def _preset(unit: Unit, table: Map) -> dict[int, int]:
-    mmu = unit.config.mmu
-    pages = Integer(0, (1 << mmu.address_bits - mmu.page_shift) - 1)
-    frames = Integer(0, unit.config.n_frames - 1)
-    preset: dict[int, int] = {}
-    for written, frame in table.named():
-        page = pages.parse(written, unit.constants)
-        if page in preset:
-            raise InputError(written.place, f"page {page} is mapped twice; remove one")
-        if not is_null(unit.constants.substitute(frame) if isinstance(frame, Text) else frame):
-            preset[page] = frames.parse(frame, unit.constants)
-    return preset

@@ -1,5 +1,6 @@
 """A scenario's `expect`: read it before the run, and judge the run by it after."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Collection
 from fnmatch import fnmatchcase
@@ -183,6 +184,8 @@ def _threads_named(name: Text, threads: dict[str, list[str]]) -> list[str]:
     """A thread, its replicas, or all that a pattern such as `app/*` matches."""
     if name in threads:
         return threads[name]
+    if re.sub(r"(\.\d+)+/", "/", name, count=1) in threads:  # of a process that `fork` will make
+        return [str(name)]
     matches = [each for key in threads if fnmatchcase(key, name) for each in threads[key]]
     if not matches:
         raise InputError(name.place, unknown("thread", name, threads))

@@ -6,10 +6,11 @@ from functools import partial
 from typing import Final, final
 
 from emu.base.document import as_text
-from emu.base.errors import script_fault
+from emu.base.errors import GuestError, script_fault
 from emu.base.scalars import Choice
 from emu.kernel.objects import Handles, KernelObject, object_at, owner_of
-from emu.kernel.process.process import UserThread
+from emu.kernel.process import exits
+from emu.kernel.process.process import Process, UserThread
 from emu.kernel.sched.thread import Activity
 from emu.runtime.code import Expr
 from emu.runtime.expressions import FieldOf, Global, Variable
@@ -71,6 +72,15 @@ def _close(user: UserThread, number: int) -> None:
 
 def ask_server(task: Task, request: str, job: Callable[[], object]) -> Activity:
     return task.kernel.server.request(task.thread, request, job)
+
+
+def handle_to(task: Task, made: Process | UserThread) -> Handle:
+    """If there is no room for the handle, what was made ends before it has run."""
+    try:
+        return Handle(task.user.process.handles.open(made.life))
+    except GuestError as error:
+        task.kernel.lifecycle.kill(made, exits.killed(error.code))
+        raise
 
 
 def handles_of(task: Task, owner: str) -> Handles:

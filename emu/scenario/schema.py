@@ -10,13 +10,14 @@ from emu.base.units import Duration
 from emu.kernel.sched.priorities import ProcessPriority, ThreadPriority
 
 MAX_THREADS = 20_000
-_OF_PROCESS = ["layout", "map", "globals"]  # what may stand beside top-level `steps`
+_OF_PROCESS = ["layout", "map", "tlb", "globals"]  # what may stand beside top-level `steps`
 
 Steps = Annotated[Any, Unread({"type": "array", "items": {"$ref": "#/$defs/Step"}})]
 Keys = Annotated[Any, Unread({"type": "object"})]
+Pages = Annotated[Any, Unread({"type": "array"})]
 Names = ListOf[Annotated[str, Identifier()]]
 Method = Annotated[Any, Unread({"type": ["array", "string"], "items": {"$ref": "#/$defs/Step"}})]
-LayoutName = Annotated[str, Choice("symbian", "flat")]
+LayoutName = Annotated[str, Choice("symbian", "flat", "mapped")]
 Start = Annotated[Duration | None, OrWord("manual", Time())]
 
 
@@ -53,7 +54,9 @@ class ProcessSpec(Section):
         "foreground", "`low`, `background`, `foreground`, `high`, or a system server's."
     )
     layout: LayoutName = key(
-        "symbian", "In a `flat` process every address is memory, and there is no stack or heap."
+        "symbian",
+        "A `flat` process has every address as memory, and a `mapped` one only what it maps. "
+        "Neither has a stack or a heap.",
     )
     kind: Annotated[str, Choice("console", "gui")] = key(
         "console", "A `gui` main thread gets a cleanup stack, an outer trap and a leak check."
@@ -64,7 +67,12 @@ class ProcessSpec(Section):
     data: Annotated[int, Size(0, 1 << 40)] = key(0, "Size of its data chunk, at the least.")
     globals: Keys = key({}, "Variables that all its threads see, with their first values.")
     start: Start = key(None, "A time, or `manual`. By default 0, unless it is spawned.")
-    map: Keys = key({}, "A flat process's first page table, as `{PAGE: FRAME}`.")
+    map: Keys = key(
+        {},
+        "The page table that a flat or mapped process starts with: `PAGE: FRAME`, or "
+        "`PAGE: {frame, protection, dirty, referenced}`.",
+    )
+    tlb: Pages = key([], "Pages of `map` that the TLBs start with, the oldest first.")
     threads: ByName[ThreadSpec] = key(..., "By name. The first is the main thread.")
 
     def check(self, node: Map) -> None:
@@ -72,12 +80,21 @@ class ProcessSpec(Section):
         if not threads:
             raise InputError(threads.place, "a process needs a thread; add `main: {steps: [...]}`")
         _check_names(threads)
-        if self.layout != "flat":
-            _refuse(node, ["map"], "needs `layout: flat`")
+        if self.layout == "symbian":
+            _refuse(node, ["map", "tlb"], "needs `layout: flat` or `layout: mapped`")
             return
-        _refuse(node, ["code", "data", "kind"], "has no effect in a flat process; remove it")
+        no_effect = f"has no effect in a {self.layout} process; remove it"
+        _refuse(node, ["code", "data", "kind"], no_effect)
         for thread in threads.values():
-            _refuse(as_map(thread), ["stack", "heap"], "has no effect in a flat process; remove it")
+            _refuse(as_map(thread), ["stack", "heap"], no_effect)
+
+
+class FileSpec(Section):
+    size: Annotated[int, Size(1, 1 << 60)] = key(..., "In bytes.")
+    fill: Annotated[int, Integer(0, 255)] = key(0, "The byte that it is full of at first.")
+    cached: Annotated[bool, Flag()] = key(
+        False, "Whether it starts in the page cache, so that a first touch reads no disk."
+    )
 
 
 class ProcedureSpec(Section):
@@ -132,11 +149,13 @@ class Scenario(Section):
         {}, "Semaphores that every thread can use, with their first counts."
     )
     mutexes: ListOf[Annotated[str, Words()]] = key([], "Mutexes that every thread can use.")
+    files: ByName[FileSpec] = key({}, "Files that `mmap` can map, by name.")
     classes: ByName[ClassSpec] = key({}, "By name.")
     procedures: ByName[ProcedureSpec] = key({}, "By name.")
     steps: Steps = key([], "What the one thread `app/main` does, in place of `processes`.")
     layout: LayoutName = key("symbian", "With `steps`: the `layout` of the process `app`.")
     map: Keys = key({}, "With `steps`: its `map`.")
+    tlb: Pages = key([], "With `steps`: its `tlb`.")
     globals: Keys = key({}, "With `steps`: its `globals`.")
     processes: ByName[ProcessSpec] = key({}, "By name.")
     expect: Keys = key({}, "What must hold when the run ends.")

@@ -166,9 +166,10 @@ class Builder:
         name, written = self._split(item)
         kind = self.kinds[name]
         syntax: Syntax = kind.syntax
-        if syntax.needs_heap and self.unit.flat:
+        if syntax.needs_heap and not self.unit.has_chunks:
             raise InputError(
-                name.place, f"a flat process has no heap; `{name}` needs layout: symbian"
+                name.place,
+                f"a {self.unit.layout} process has no heap; `{name}` needs layout: symbian",
             )
         args = Args(self, syntax, _arguments(syntax, written, name.place), name.place)
         self.unit.uses_heap |= syntax.needs_heap

@@ -46,11 +46,12 @@ class Program:
 class Unit:
     """A procedure is compiled once for each process that calls it, since globals differ."""
 
-    def __init__(self, program: Program, process: str, globals: list[str], flat: bool) -> None:
+    def __init__(self, program: Program, process: str, globals: list[str], layout: str) -> None:
         self.program = program
         self.process = process
         self.globals = globals
-        self.flat = flat
+        self.layout = layout
+        self.has_chunks = layout == "symbian"  # and so stacks and heaps
         self.config = program.settings.config
         self.constants = program.settings.context.constants
         self.plugins = program.settings.context.plugins

@@ -28,6 +28,11 @@ def kind_name(kind: i64) -> str:
     return "write" if kind & WRITE else "fetch" if kind & FETCH else "read"
 
 
+def rights_name(rights: i64) -> str:
+    """`none`, or some of `rwx`."""
+    return "".join(letter for i, letter in enumerate("rwx") if rights >> i & 1) or "none"
+
+
 @final
 class Batch:
     """Accesses in order. Those from `position` up to `count` are still to be made.
@@ -51,6 +56,12 @@ class Batch:
         self.addresses[i] = address
         self.attributes[i] = size << SIZE_SHIFT | kind
         self.count = i + 1
+
+    def pc(self) -> u64:
+        """The program counter of the next access to be made, or 0 if it is not known."""
+        if self.has_pcs:
+            return self.pcs[self.position]
+        return 0
 
     def make_room(self, count: i64) -> None:
         """Let a source write up to `count` accesses straight into the vectors."""

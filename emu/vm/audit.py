@@ -1,64 +1,80 @@
 """Check that TLBs, page tables, frames and swap agree. Tests call it; a run does not."""
 
 from emu.base.errors import InvariantError
-from emu.vm import entries as e
-from emu.vm.access import ALL_RIGHTS
+from emu.vm.access import ALL_RIGHTS, WRITE
+from emu.vm.hardware.tlb import SLOT_SHIFT, Tlb
 from emu.vm.memory import VirtualMemory
-from emu.vm.space import AddressSpace
-from emu.vm.tlb import Tlb
+from emu.vm.physical.pages import NO_FRAME, NO_PAGE, OWNED, PAGEABLE, SHARED, WRITTEN
+from emu.vm.spaces.space import AddressSpace
+from emu.vm.tables.ptes import FRAME_SHIFT, NO_PTE, VALID
 
 
 def audit(vm: VirtualMemory) -> None:
     for tlb in vm.tlbs.all:
         _audit_tlb(vm, tlb)
     for space in vm.spaces.values():
-        for number in space.table.entries.keys_in(0, 1 << 62):
+        for number in space.table.ptes.all_keys():
             _audit_entry(vm, space, number)
+    _audit_pages(vm)
     _audit_frames(vm)
 
 
 def _audit_tlb(vm: VirtualMemory, tlb: Tlb) -> None:
-    cells = vm.entries.cells
-    for slot, entry in enumerate(tlb.holders):
-        if entry == e.NULL:
-            continue
-        true = (tlb.set_of(cells[entry + e.NUMBER]), cells[entry + tlb.place])
-        if not cells[entry + e.LINE] or (tlb.sets[slot], slot) != true:
+    held = {pte: slot for slot, pte in enumerate(tlb.holders) if pte != NO_PTE}
+    for pte, slot in held.items():
+        word, own_number = vm.ptes.words[pte], vm.ptes.numbers[pte] >> vm.ptes.order(pte)
+        cached = (tlb.sets[slot], tlb.cached[pte] >> SLOT_SHIFT, tlb.cached[pte] & ALL_RIGHTS)
+        if not word & VALID or cached != (tlb.set_of(own_number), slot, word & ALL_RIGHTS):
             raise InvariantError(f"{tlb.name} slot {slot} is stale")
+    if sum(map(tlb.holds, range(vm.ptes.n_made))) != len(held):
+        raise InvariantError(f"{tlb.name} claims an entry that is in none of its slots")
 
 
 def _audit_entry(vm: VirtualMemory, space: AddressSpace, number: int) -> None:
-    cells, entry = vm.entries.cells, space.table.entries.get(number)
-    page, line = cells[entry + e.PAGE], cells[entry + e.LINE]
-    name = f"page {number:#x} of {space.name}"
-    region = space.committed_region(number)
-    if region is None or region.store.pages.get(region.page_index(number)) != page:
+    pte, region = space.table.ptes.get(number), space.committed_region(number)
+    page, word, name = vm.ptes.page(pte), vm.ptes.words[pte], f"page {number:#x} of {space.name}"
+    if region is None or pte not in vm.ptes.of_page(page):
+        raise InvariantError(f"{name} has an entry that nothing accounts for")
+    if vm.pages.flags(page) & OWNED:
+        is_own, is_private = region.backing.pages.get(region.page_index(number)) == page, False
+        must_copy = region.copies_on_write
+    else:
+        is_own = is_private = region.backing is space.private or region.copies_on_write
+        must_copy = is_private and bool(vm.pages.flags(page) & SHARED)
+    if not is_own:
         raise InvariantError(f"{name} is mapped, but not owned")
-    rights = (line or cells[entry + e.FLAGS]) & ALL_RIGHTS
-    if not rights == cells[entry + e.FLAGS] & ALL_RIGHTS == region.rights:
+    if vm.ptes.protection(pte) != region.rights or word & ALL_RIGHTS & ~region.rights:
         raise InvariantError(f"{name} has stale rights")
-    if line and vm.frames.pages[line >> e.FRAME_SHIFT] != page:
+    if must_copy and word & WRITE:
+        raise InvariantError(f"{name} can be written, though others see it")
+    if word & VALID and vm.pages.frame(page) != word >> FRAME_SHIFT:
         raise InvariantError(f"{name} has lost its frame")
-    for tlb in vm.tlbs.all:
-        slot = cells[entry + tlb.place]
-        if slot >= 0 and tlb.holders[slot] != entry:
-            raise InvariantError(f"{name} is not in {tlb.name} slot {slot}")
+
+
+def _audit_pages(vm: VirtualMemory) -> None:
+    n_resident = n_swapped = 0
+    for page in vm.pages.all():
+        frame, flags = vm.pages.frame(page), vm.pages.flags(page)
+        if not flags & OWNED and vm.pages.first_pte(page) == NO_PTE:
+            raise InvariantError(f"page {page} belongs to nothing")
+        if frame == NO_FRAME:
+            n_swapped += flags & WRITTEN != 0
+        elif vm.frames.pages[frame] != page:
+            raise InvariantError(f"frame {frame} holds two pages")
+        elif flags & PAGEABLE:
+            n_resident += 1 << vm.pages.order(page)
+    residents, swap = vm.replacement.residents, vm.pager.swap
+    if not n_resident == residents.count <= residents.capacity:
+        raise InvariantError(f"{n_resident} pages are resident, not {residents.count}")
+    if not n_swapped == swap.n_held <= swap.capacity:
+        raise InvariantError(f"{n_swapped} pages are in swap, not {swap.n_held}")
 
 
 def _audit_frames(vm: VirtualMemory) -> None:
-    cells, pager = vm.entries.cells, vm.pager
-    n_resident = n_swapped = 0
-    for page in range(0, len(cells), len(vm.entries.blank)):
-        frame, flags = cells[page + e.FRAME], cells[page + e.FLAGS]
-        if frame == e.NO_FRAME:
-            n_swapped += flags & e.WRITTEN != 0
-        elif vm.frames.pages[frame] == page:
-            n_resident += flags & e.PAGEABLE != 0
-        else:
-            raise InvariantError(f"frame {frame} holds two pages")
-    if not n_resident == pager.n_resident <= pager.capacity:
-        raise InvariantError(f"{n_resident} pages are resident, not {pager.n_resident}")
-    if not n_swapped == pager.swap.n_held <= pager.swap.capacity:
-        raise InvariantError(f"{n_swapped} pages are in swap, not {pager.swap.n_held}")
-    if len(set(vm.frames.numbers)) != len(vm.frames.numbers):
-        raise InvariantError("two frames have one physical number")
+    frames, end = vm.frames, 0
+    used = [(frames.numbers[n], page) for n, page in enumerate(frames.pages) if page != NO_PAGE]
+    for number, page in sorted(used):
+        length = 1 << vm.pages.order(page)
+        if number < end or number % length or number + length > frames.total:
+            raise InvariantError(f"frame number {number} is out of line, or has two pages")
+        end = number + length

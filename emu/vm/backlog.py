@@ -25,7 +25,11 @@ class Progress:
         # The rest is for its event.
         self.started_at: i64 = 0
         self.account_at_start: Final = vec[i64]([0] * N_PARTS)
-        self.first_frame: i64 = 0
+        self.physical: i64 = 0  # the address of its first byte, or -1
+        self.order: i64 = 0  # of that byte's page
+        self.walks: list[dict[str, object]] = []
+        self.served_by = ""  # the level of the hierarchy that had its bytes
+        self.latency: i64 = 0
         self.miss_seq: i64 = 0
         self.fault_seq: i64 = 0
 

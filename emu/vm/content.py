@@ -30,6 +30,13 @@ class Content:
         # Speed: by its low bits, a block lately used that has words; and after it, their start.
         self.recent: Final = vec[i64]([ABSENT] * (2 * _N_RECENT))
 
+    def clone(self) -> "Content":
+        twin = Content(self.blank)
+        twin.words, twin.unused = self.words[:], self.unused[:]
+        for block in self.blocks.all_keys():
+            twin.blocks.put(block, self.blocks.get(block))
+        return twin
+
     def load(self, offset: int) -> i64:
         """The 32-bit word at a multiple of 4."""
         block: i64 = offset >> _SHIFT

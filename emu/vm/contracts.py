@@ -1,4 +1,4 @@
-"""What a right answer is, from a user's replacement policy or TLB policy."""
+"""What a right answer is, from a user's replacement policy, TLB policy or prefetcher."""
 
 from emu.base.contract import Contract, WrongAnswer, ignored
 
@@ -29,3 +29,8 @@ class TlbPolicyContract(Contract):
             advice = f"return a slot of set {set_index}, from {first} to {last}"
             raise WrongAnswer(f"gave {slot!r}; {advice}")
         return slot
+
+
+class PrefetcherContract(Contract):
+    super_init = set_by_init = "block"
+    observe = ignored

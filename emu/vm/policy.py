@@ -1,43 +1,52 @@
 # compiled
 """What a page replacement policy is. It only names a frame: the pager does the rest."""
 
-from typing import ClassVar, final
+from collections.abc import Callable
+from typing import ClassVar, Final, final
 
 from mypy_extensions import i64, mypyc_attr
 
+from emu.base.events import EventLog
 from emu.base.plugins import Option
 from emu.base.rng import Rng
-from emu.vm.entries import EVICTED_BY, FLAGS, PAGEABLE
-from emu.vm.frames import DIRTY, REFERENCED
-from emu.vm.pager import Pager
-from emu.vm.wheels import Wheels
+from emu.vm.physical.frames import DIRTY, REFERENCED, Frames
+from emu.vm.physical.pages import EVICTED, PAGEABLE, Pages
 
 
 @final
 class Residents:
     """What a policy may know about the frames that it manages, and do to them."""
 
-    def __init__(self, pager: Pager, rng: Rng) -> None:
-        self.pager = pager
-        self.frames = pager.frames
-        self.capacity = pager.capacity  # the most pageable pages that can be resident
+    def __init__(
+        self, frames: Frames, pages: Pages, capacity: i64, log: EventLog, rng: Rng
+    ) -> None:
+        self.frames: Final = frames
+        self.pages: Final = pages
+        self.capacity = capacity  # the most pageable pages that can be resident
+        self.count: i64 = 0  # how many are; a huge page counts as its small ones
+        self.n_accesses: i64 = 0
+        self.log = log
         self.rng = rng
+        # The pager supplies these two.
+        self.clean: Callable[[int], object] = _nothing
+        # Unmap the page and leave it resident. Its next access is a soft fault, and a `touch`.
+        self.hide: Callable[[int], object] = _nothing
 
     def now(self) -> i64:
         """How many accesses the machine has made."""
-        return self.pager.n_accesses
+        return self.n_accesses
 
     def holds(self, frame: i64) -> bool:
         if not 0 <= frame < len(self.frames.pages):
             return False
-        return self.pager.entries.cells[self.page(frame) + FLAGS] & PAGEABLE != 0
+        return self.pages.flags(self.page(frame)) & PAGEABLE != 0
 
     def page(self, frame: i64) -> i64:
         """A number that the frame's page keeps across evictions, until it is freed."""
         return self.frames.pages[frame]
 
     def was_evicted(self, frame: i64) -> bool:
-        return self.pager.entries.cells[self.page(frame) + EVICTED_BY] != 0
+        return self.pages.flags(self.page(frame)) & EVICTED != 0
 
     def referenced(self, frame: i64) -> bool:
         return self.frames.bits[frame] & REFERENCED != 0
@@ -52,13 +61,13 @@ class Residents:
         return bits & REFERENCED != 0
 
     def write_back(self, frame: i64) -> None:
-        """Start writing the page to swap if it is dirty. It stays resident, and is then clean."""
+        """Start writing the page out if it is dirty. It stays resident, and is then clean."""
         if self.dirty(frame):
-            self.pager.write_back(frame, self.pager.fault_seq)
+            self.clean(frame)
 
-    def hide(self, frame: i64) -> None:
-        """Unmap the page and leave it resident. Its next access is a soft fault, and a `touch`."""
-        self.pager.hide(frame)
+
+def _nothing(frame: int) -> None:
+    pass
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
@@ -94,10 +103,6 @@ class Policy:
     def victim(self) -> i64:
         """Name the frame to evict. There is at least one."""
         raise NotImplementedError
-
-    def likely_victims(self) -> Wheels | None:
-        """Speed: a wheel whose hand is at the next victims, so that they can be read ahead."""
-        return None
 
     def reason(self, frame: i64) -> str:
         """Why `victim` has just named `frame`, for the log."""

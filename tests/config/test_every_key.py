@@ -11,6 +11,7 @@ from support import plan_of, refusal
 
 from emu.base.plugins import Plugins, modules_in, options_of
 from emu.config.heap import ALLOCATORS, COLLECTORS
+from emu.config.mmu import PREFETCHERS
 from emu.config.paging import POLICIES
 from emu.config.schema import flatten
 from emu.runs.machine import Machine
@@ -35,6 +36,35 @@ PAGES = """
                     - touch: {at: data.base, span: 128KiB, count: 40, pattern: zipf, writes: 50%}
                     - repeat: {times: 12, do: [execute: "code.base + random(0, 5) * 4KiB"]}
       b: *process
+"""
+CACHES = """
+    config:
+      cpu: {cores: 2, width: 2, window: 16, outstanding_misses: 2}
+      mmu: {tlb: {entries: 4}}
+      caches:
+        l1i: {size: 256, ways: 2, line: 32}
+        l1d: {size: 256, ways: 2, line: 32}
+        l2: {size: 1KiB, ways: 2, line: 32}
+        l3: {size: 2KiB, ways: 2, line: 32}
+    files: {data: {size: 64KiB, cached: true}}
+    processes:
+      app:
+        layout: mapped
+        threads:
+          main:
+            count: 2
+            steps:
+              - mmap: {at: 8MiB * (replica + 1), size: 4MiB, protection: rwx, as: own}
+              - mmap: {size: 64KiB, file: data, shared: true, protection: rwx, as: both}
+              - touch: {at: both, span: 64KiB}
+              - touch: {at: own, span: 8KiB, stride: 32}
+              - repeat:
+                  times: 60
+                  do:
+                    - touch: {at: own, span: 32KiB, stride: 544, count: 6, pattern: zipf, writes: 30%}
+                    - touch: {at: both, span: 512, stride: 16, count: 2, pattern: zipf, writes: 50%}
+                    - execute: both + random(0, 20) * 32
+              - munmap: {at: own, size: 4MiB}
 """
 CELLS = """
     config: {heap: {max: 4MiB}}
@@ -81,6 +111,10 @@ OTHER = {
     "mmu.table_bits": 8,
     "mmu.walk_cache": 4,
     "mmu.asids": 0,
+    "mmu.walk_through": "l2",
+    "memory.placement": "random",
+    "paging.huge": "always",
+    "paging.fill_through": "l2",
     "paging.policy": "fifo",
     "paging.frames": 9,
     "paging.swap": "8KiB",
@@ -95,6 +129,12 @@ OTHER = {
     "heap.align": 64,
     "inject.fail_allocation": 3,
     # By the last part alone.
+    "size": "4KiB",
+    "line": 64,
+    "index": "virtual",
+    "write": "through",
+    "prefetch": "next_line",
+    "max_stride": 16,
     "entries": 2,
     "ways": 1,
     "policy": "random",
@@ -135,9 +175,23 @@ NEEDS = {
     "refcount": {"initial": "4KiB", "cycles": True},
     "free_list": {"order": "front"},
     "mmu.shootdown_cycles": {"cpu.cores": 2},
+    "caches.l1i.line": {"caches.l2.line": 64, "caches.l3.line": 64},
+    "caches.l1d.line": {"caches.l2.line": 64, "caches.l3.line": 64},
+    "caches.l2.line": {"caches.l3.line": 64},
+    "caches.l1i.shared": {"caches.l2.shared": True},
+    "caches.l1d.shared": {"caches.l2.shared": True},
+    "caches.l2.index": {"caches.l1i.index": "virtual", "caches.l1d.index": "virtual"},
+    "caches.l3.index": {f"caches.{name}.index": "virtual" for name in ("l1i", "l1d", "l2")},
 }
+# The keys that are tried on CACHES, by how they start.
+OF_CACHES = (
+    *["caches", "cpu.width", "cpu.window", "cpu.outstanding_misses", "memory.line_cycles"],
+    *["memory.snoop_cycles", "memory.placement", "mmu.walk_through", "paging.entry_cycles"],
+    *["paging.huge", "paging.fault_around", "paging.fill_through"],
+)
 FAMILIES = {
     "paging.policy": (POLICIES, PAGES),
+    "caches.l1d.prefetch": (PREFETCHERS, CACHES),
     "heap.allocator": (ALLOCATORS, CELLS),
     "heap.collector": (COLLECTORS, OBJECTS),
 }
@@ -161,11 +215,13 @@ def assert_it_matters(scenario, settings, key):
 
 def keys():
     """tests/kernel/test_config_keys.py has each key of the other sections."""
-    written = flatten(plan_of(PAGES).config.written())
+    written = flatten(plan_of(PAGES).config.written()) | flatten(plan_of(CACHES).config.written())
     return [
         key
         for key in written
-        if key.startswith(("mmu", "paging", "heap", "inject"))
+        if key.startswith(("mmu", "paging", "heap", "inject", *OF_CACHES))
+        and key != "caches.l1i.write"  # nothing writes it, so that is refused
+        and key.count(".") > key.startswith("caches")
         and key.rpartition(".")[0] not in FAMILIES
     ]
 
@@ -173,6 +229,7 @@ def keys():
 @pytest.mark.parametrize("key", keys())
 def test_a_key(key):
     scenario = CELLS if key.startswith(("heap", "inject")) else PAGES
+    scenario = CACHES if key.startswith(OF_CACHES) else scenario
     assert_it_matters(scenario, NEEDS.get(key, {}), key)
 
 

@@ -133,7 +133,9 @@ def test_no_key_is_left_out():
     keys = {
         f"{s}.{key}" for s in sections for key in Config.model_fields[s].annotation.model_fields
     }
-    assert keys == {*KEYS, "cpu.quantum", "kernel.scheduler"}  # see test_schedulers.py
+    of_caches = {"cpu.width", "cpu.window", "cpu.outstanding_misses"}  # see test_every_key.py
+    of_caches |= {"memory.line_cycles", "memory.snoop_cycles", "memory.placement"}
+    assert keys == {*KEYS, *of_caches, "cpu.quantum", "kernel.scheduler"}  # see test_schedulers.py
 
 
 @pytest.mark.parametrize(

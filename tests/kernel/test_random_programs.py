@@ -165,7 +165,7 @@ def assert_isolated_at_every_switch(plan):
             for region in space.regions:
                 private = "/" in region.name  # only a global chunk is not named for a process
                 assert not private or region.name.startswith(f"chunk {space.name}/")
-                assert not private or region.store.regions == [region]
+                assert not private or list(region.backing.regions) == [region]
 
     machine = Machine(plan, [Subscription(check, ["sched.switch"])])
     machine.run()

@@ -103,7 +103,9 @@ def test_a_flat_process_runs_out_of_ram_under_policy_none():
 
 def test_processes_that_replay_compete_for_frames(tmp_path):
     (tmp_path / "loop").write_text("1, 2, 3\n" * 5)
-    replay = {"repeat": {"times": 2, "do": [{"replay": "loop"}, "yield"]}}
+    replay = {
+        "repeat": {"times": 2, "do": [{"replay": {"file": "loop", "format": "pages"}}, "yield"]}
+    }
     process = {"layout": "flat", "threads": {"main": {"steps": [replay]}}}
     scenario = {"processes": {"a": process, "b": process}}
     assert run(scenario, set=LRU | {"paging.frames": 6}).metrics["paging.faults"] == 6

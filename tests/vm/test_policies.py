@@ -15,7 +15,9 @@ def referring(references, policy, frames, **options):
     pairs = [each if isinstance(each, tuple) else (each, False) for each in references]
     Path("t").write_text("".join(f"{page << 12:x} {'RW'[writes]}\n" for page, writes in pairs))
     config = {"paging": {"policy": policy, "frames": frames}}
-    return run(one_thread([{"replay": "t"}], "flat"), config=config, **options)
+    return run(
+        one_thread([{"replay": {"file": "t", "format": "rw"}}], "flat"), config=config, **options
+    )
 
 
 def victims(*arguments, **options):
@@ -152,7 +154,7 @@ def test_the_plugin_in_the_manual(cli):
     references = [0, 1, 2, 3, 0, 1, 2, 3]
     assert victims(references, "mru", 3, plugins=[Path("mru.py")]) == [2, 1]
     settings = ["-s", "paging.policy=mru", "-s", "paging.frames=3"]
-    assert "5 faults" in cli("replay", "t", "--plugin", "mru.py", *settings).stdout
+    assert "5 faults" in cli("replay", "t", "--format", "rw", "--plugin", "mru.py", *settings).stdout
 
 
 def test_a_policy_from_an_entry_point(tmp_path, monkeypatch):

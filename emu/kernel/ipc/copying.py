@@ -5,12 +5,10 @@ from typing import TYPE_CHECKING
 from emu.base import codes
 from emu.base.clock import KERNEL
 from emu.base.errors import GuestError
-from emu.base.intmap import ABSENT
 from emu.kernel.process.exits import PENDING
 from emu.kernel.sched.thread import Activity
 from emu.vm.access import READ, WRITE
-from emu.vm.entries import LINE
-from emu.vm.space import AddressSpace
+from emu.vm.spaces.space import AddressSpace
 
 if TYPE_CHECKING:
     from emu.kernel.process.process import UserThread
@@ -34,9 +32,9 @@ def copy(
     if near < 0 or not here.allows(near, size, near_kind):
         raise here.violation(near, size, near_kind)
     if to_client:
-        _copy_bytes(there, far, here, near, size)
+        there.copy(far, here, near, size)
     else:
-        _copy_bytes(here, near, there, far, size)
+        here.copy(near, there, far, size)
     backlog.owe(KERNEL, -(-size // server.kernel.config.memory.copy_bytes_per_cycle))
     for page in range(near >> shift, ((near + size - 1) >> shift) + 1):
         backlog.access(max(page << shift, near), 1, near_kind)
@@ -53,31 +51,13 @@ def _check_client(client: "UserThread", address: int, size: int, kind: int) -> N
 def _bring_in(server: "UserThread", space: AddressSpace, page: int, kind: int) -> bool:
     """Use a page of another process, at the server's expense. True if that took a fault."""
     region = space.committed_region(page)  # the client may have freed it during a wait
-    if region is None or not region.store.pageable:
+    if region is None or not region.backing.pageable:
         return False
-    vm, clock = server.kernel.vm, server.kernel.scheduler.core.clock
-    entry = space.table.entries.get(page)
-    if entry == ABSENT:
-        entry = vm.enter(space, page)
-    line = vm.entries.cells[entry + LINE]
-    if line & kind:
-        vm.pager.use(line, kind)
+    ready_at = server.kernel.vm.faults.touch(space, page, kind)
+    if ready_at is None:
         return False
-    backlog = server.thread.backlog
-    backlog.stalled_until = vm.pager.fault(vm.entries.cells, entry, kind, clock)
+    backlog, clock = server.thread.backlog, server.kernel.scheduler.core.clock
+    backlog.stalled_until = ready_at
     backlog.pending = True
     clock.stop_by(clock.now)
     return True
-
-
-def _copy_bytes(target: AddressSpace, to: int, source: AddressSpace, at: int, size: int) -> None:
-    shift = target.page_shift
-    while size > 0:
-        into, out_of = target.region_at(to >> shift), source.region_at(at >> shift)
-        assert into is not None
-        assert out_of is not None
-        n = min(size, (1 << shift) - max(to % (1 << shift), at % (1 << shift)))
-        into.store.content.copy(
-            to + (into.to_store << shift), out_of.store.content, at + (out_of.to_store << shift), n
-        )
-        to, at, size = to + n, at + n, size - n

@@ -11,7 +11,7 @@ from emu.kernel.memory.addresses import AddressMap
 from emu.kernel.model import Zone
 from emu.kernel.objects import KernelObject
 from emu.vm.access import FETCH, READ, WRITE
-from emu.vm.store import Region, Store
+from emu.vm.spaces.region import ANONYMOUS, FIXED, IMAGE, MemoryObject, Region
 
 if TYPE_CHECKING:
     from emu.kernel.process.process import Process
@@ -65,7 +65,10 @@ class Chunk(KernelObject):
         self.reserved = self.max
         if reserve is not None:
             self.reserved = min(self.pages(max(reserve, 1)) << self.page_shift, self.max)
-        self.store = Store(fill, kernel.vm.demand_paged, rights == CODE_RIGHTS, order)
+        kind = (
+            FIXED if not kernel.vm.demand_paged else IMAGE if rights == CODE_RIGHTS else ANONYMOUS
+        )
+        self.backing = MemoryObject(f"chunk {name}", kind, fill, order)
         self.mappings: dict[Process, Mapping] = {}
         self.first: int | None = None  # its page in the process that made it
         try:
@@ -78,7 +81,7 @@ class Chunk(KernelObject):
 
     @property
     def size(self) -> int:
-        return self.store.committed.size << self.page_shift
+        return self.backing.committed.size << self.page_shift
 
     def pages(self, size: int) -> int:
         return -self.page_at(-size)
@@ -88,15 +91,15 @@ class Chunk(KernelObject):
 
     def commit(self, start: int, end: int) -> None:
         """Commit each page that the range touches. On NoMemory the chunk is unchanged."""
-        n_pages = self.kernel.vm.commit(self.store, self.page_at(start), self.pages(end))
+        n_pages = self.kernel.vm.commit(self.backing, self.page_at(start), self.pages(end))
         if n_pages:
             self._log("chunk.commit", start, n_pages << self.page_shift)
-        if not self.store.pageable and self.kernel.config.kernel.charge_fill:
-            filling = n_pages * self.kernel.vm.pager.fill_cycles
+        if not self.backing.pageable and self.kernel.config.kernel.charge_fill:
+            filling = n_pages * self.kernel.config.fill_cycles
             self.kernel.scheduler.core.current.backlog.owe(KERNEL, filling)
 
     def decommit(self, start: int, end: int) -> None:
-        n_pages = self.kernel.vm.decommit(self.store, self.page_at(start), self.pages(end))
+        n_pages = self.kernel.vm.decommit(self.backing, self.page_at(start), self.pages(end))
         if n_pages:
             self._log("chunk.decommit", start, n_pages << self.page_shift)
 
@@ -127,7 +130,7 @@ class Chunk(KernelObject):
         if first is None:
             room = f"no free range of {format_size(self.reserved)}"
             raise GuestError(NO_MEMORY, f"the {self.zone.title} addresses have {room}")
-        region = Region(f"chunk {self.name}", self.store, first, first + n_pages, rights)
+        region = Region(self.backing, first, first + n_pages, rights)
         region.is_global = self.global_entries
         self.kernel.vm.map(process.space, region)
         process.n_chunks += self.counted

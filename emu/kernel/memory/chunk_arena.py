@@ -24,7 +24,7 @@ def arena_in(chunk: Chunk, offset: int, limit: int) -> Arena:
 
     page_size, address = kernel.vm.page_size, chunk.base + offset
     arena = Arena(
-        chunk.store.content, offset, address, round_up(limit, page_size), page_size, commit
+        chunk.backing.content, offset, address, round_up(limit, page_size), page_size, commit
     )
     arena.bytes_per_cycle = kernel.config.memory.copy_bytes_per_cycle
     return arena

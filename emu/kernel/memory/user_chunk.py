@@ -100,7 +100,7 @@ class UserChunk(Chunk):
         """All or nothing. Gives the offset."""
         if size == 0:
             return offset
-        if self.store.committed.inside(self.page_at(offset), self.pages(offset + size)):
+        if self.backing.committed.inside(self.page_at(offset), self.pages(offset + size)):
             raise GuestError(ALREADY_EXISTS, f"part of that range of {self.name} is committed")
         self.enlarge(offset + size)
         self.commit(offset, offset + size)
@@ -110,7 +110,7 @@ class UserChunk(Chunk):
         """The offset of the lowest that fits."""
         if size == 0 and not self.kernel.model.allocates_nothing:
             raise GuestError(ARGUMENT, "cannot allocate 0 bytes of a chunk")
-        holes = self.store.committed.outside(0, self.pages(self.max)) if size else [(0, 0)]
+        holes = self.backing.committed.outside(0, self.pages(self.max)) if size else [(0, 0)]
         for first, end in holes:
             if end - first >= self.pages(size):
                 return first << self.page_shift
@@ -120,7 +120,7 @@ class UserChunk(Chunk):
         """Change what one process may do with it."""
         if rights & ~READ and self._only_reads(process):
             raise GuestError(ACCESS_DENIED, f"chunk {self.name} is read-only")
-        self.kernel.vm.protect(self.mappings[process].region, rights)
+        self.kernel.vm.mappings.protect(self.mappings[process].region, rights)
 
     def _only_reads(self, process: "Process") -> bool:
         return self.read_only and process is not self.creator

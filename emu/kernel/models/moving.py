@@ -7,8 +7,8 @@ from emu.base.plugins import Option
 from emu.base.scalars import Cycles
 from emu.config.schema import Config
 from emu.kernel.model import FIRST_USER_ADDRESS, MemoryModel, Zone
-from emu.vm.mmu import Mmu
-from emu.vm.space import AddressSpace
+from emu.vm.hardware.mmu import Mmu
+from emu.vm.spaces.space import AddressSpace
 
 
 class Moving(MemoryModel):
@@ -29,13 +29,9 @@ class Moving(MemoryModel):
         self.move_cycles = move_cycles
 
     def change_space(self, mmu: Mmu, old: AddressSpace, new: AddressSpace) -> None:
-        n_moved = _directory_entries(old) + _directory_entries(new)
+        n_moved = old.table.n_leaf_tables() + new.table.n_leaf_tables()  # a directory entry each
         self.n_cache_flushes += 1
         mmu.log.emit("cache.flush", {"from": old.name, "to": new.name, "moved": n_moved})
+        mmu.flush_caches()
         mmu.clock.spend(SWITCH, self.cache_flush_cycles + n_moved * self.move_cycles)
         super().change_space(mmu, old, new)
-
-
-def _directory_entries(space: AddressSpace) -> int:
-    """One for each last-level table that is in use."""
-    return int(space.table.in_use[-1].count)

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from emu.config.heap import HeapConfig
 from emu.kernel.sched.thread import Body
+from emu.vm.presets import PresetPage
 
 if TYPE_CHECKING:
     from emu.kernel.process.process import UserThread
@@ -24,16 +25,25 @@ class ThreadImage:
     tickets: int | None = None
 
 
+class GuestFile(NamedTuple):
+    size: int
+    cached: bool
+    fill: int
+
+
 @dataclass
 class ProcessImage:
     name: str
     priority: str
     start: int | None
-    flat: bool
-    preset: dict[int, int]  # a flat process's page table: frames by page
+    layout: str  # symbian, flat or mapped
     code_size: int
     data_size: int
     globals: dict[str, int]  # their first values, in the order that they lie in the data chunk
     semaphores: dict[str, int]  # the scenario's own, with their first counts
     mutexes: list[str]
+    presets: dict[int, PresetPage] = field(default_factory=dict)  # by page
+    tlb: list[int] = field(default_factory=list)  # those of them that the TLBs start with
+    files: dict[str, GuestFile] = field(default_factory=dict)  # the scenario's
+    forked_from: str = ""  # the process, of those declared, that it is a copy of
     threads: list[ThreadImage] = field(default_factory=list)  # the first is the main thread

@@ -1,5 +1,7 @@
 """Start, end and reap user processes and threads."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -8,12 +10,14 @@ from emu.base.errors import GuestError, Panic
 from emu.kernel.bounds import FAILURES
 from emu.kernel.ipc.sync import Mutex, Semaphore
 from emu.kernel.memory.user_heap import UserHeap
-from emu.kernel.process.exits import PENDING, Ending, Exit, Life, never_started, panicked
+from emu.kernel.process.exits import PENDING, Ending, Exit, Life, killed, never_started, panicked
 from emu.kernel.process.images import ProcessImage, ThreadImage
 from emu.kernel.process.process import Process, UserThread
 from emu.kernel.sched import priorities
 from emu.kernel.sched.locks import priority_due, release_all
-from emu.kernel.sched.thread import Activity, Routine, Thread
+from emu.kernel.sched.thread import Activity, Body, Routine, Thread
+from emu.vm.mmap import add_file
+from emu.vm.presets import keep_frames
 
 if TYPE_CHECKING:
     from emu.kernel.kernel import Kernel
@@ -33,7 +37,7 @@ class Lifecycle:
     def boot(self, images: list[ProcessImage]) -> None:
         for image in images:
             self.register(image)
-            self.kernel.vm.frames.preset.update(image.preset.values())
+        keep_frames(self.kernel.vm, [each for image in images for each in image.presets.values()])
         for image in images:
             if image.start is not None:
                 self._start_later(image.start, None, image.threads[0], image)
@@ -49,12 +53,14 @@ class Lifecycle:
         self.thread_images[image.name] = image
         self.endings[image.name] = Ending(image.name)
 
-    def create_process(self, image: ProcessImage, suspended: bool = False) -> Process:
+    def create_process(
+        self, image: ProcessImage, suspended: bool = False, parent: Process | None = None
+    ) -> Process:
         """A job for the kernel server. The threads that start with the process are made too."""
         if image.name in self.processes:
             raise GuestError(ALREADY_EXISTS, f"process {image.name} is already running")
         self._declare(image)
-        process = Process(self.kernel, image)
+        process = Process(self.kernel, image, parent)
         self.kernel.log.emit("process.create", {"process": image.name})
         try:
             self.create_thread(process, image.threads[0], suspended=True)
@@ -70,6 +76,41 @@ class Lifecycle:
         if not suspended:
             self.resume_process(process)
         return process
+
+    def fork(self, user: UserThread, make_body: Callable[[UserThread], Body]) -> Process:
+        """A job for the kernel server: copy a process that is not Symbian's, with one thread.
+
+        The children of `app` are named `app.1`, `app.2` and so on. Each inherits the handles
+        that its parent could use, but for those to threads and processes.
+        """
+        parent = user.process
+        name = next(
+            n for i in parent.child_numbers if (n := f"{parent.name}.{i}") not in self.endings
+        )
+        main = replace(user.image, start=0, make_body=make_body, critical="process_permanent")
+        others = [
+            replace(each, start=None) for each in parent.image.threads if each.name != user.name
+        ]
+        image = replace(
+            parent.image,
+            name=name,
+            priority=parent.priority,
+            presets={},
+            tlb=[],
+            forked_from=parent.image.forked_from or parent.name,
+            threads=[
+                replace(t, name=f"{name}/{t.name.partition('/')[2]}") for t in (main, *others)
+            ],
+        )
+        self.register(image)
+        child = self.create_process(image, parent=parent)
+        try:
+            child.handles.inherit(parent.handles)
+            child.threads[image.threads[0].name].handles.inherit(user.handles)
+        except GuestError as error:
+            self.kill(child, killed(error.code))
+            raise
+        return child
 
     def resume_process(self, process: Process) -> None:
         """Let a new process run. Its threads' `start` times count from now."""
@@ -233,8 +274,11 @@ class Lifecycle:
                 self._announce(name, exit)
 
     def _declare(self, image: ProcessImage) -> None:
-        """Make the scenario's semaphores and mutexes, which the kernel holds until the end."""
+        """Make the scenario's files, semaphores and mutexes, which last until the end."""
         kernel, declared = self.kernel, self.kernel.declared
+        for name, file in image.files.items():
+            if name not in kernel.vm.files:
+                add_file(kernel.vm, name, *file)
         for name in (*image.semaphores, *image.mutexes):
             if name not in declared:
                 count = image.semaphores.get(name)

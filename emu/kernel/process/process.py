@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack
+from itertools import count
 from typing import TYPE_CHECKING
 
 from emu.base.codes import ARGUMENT, NO_MEMORY, TOO_BIG
@@ -22,6 +23,8 @@ from emu.kernel.sched import priorities
 from emu.kernel.sched.locks import set_own_priority
 from emu.kernel.sched.thread import Thread
 from emu.kernel.sched.timers import Timer
+from emu.vm.fork import fork
+from emu.vm.presets import load_presets, load_tlbs, make_flat
 
 if TYPE_CHECKING:
     from emu.kernel.kernel import Kernel
@@ -34,7 +37,7 @@ STACK_BYTE = 0x29
 class Process(Attachments):
     """Made by the kernel server. A failure leaves nothing behind; `resources` undoes a success."""
 
-    def __init__(self, kernel: "Kernel", image: ProcessImage) -> None:
+    def __init__(self, kernel: "Kernel", image: ProcessImage, parent: "Process | None") -> None:
         super().__init__()
         self.kernel = kernel
         self.image = image
@@ -45,6 +48,7 @@ class Process(Attachments):
         self.exit = PENDING
         self.addresses = AddressMap()
         self.unresumed: dict[str, Process] = {}  # the latest of each that it spawned suspended
+        self.child_numbers = count(1)
         self.n_chunks = 0
         self.n_heaps_made = 0
         self.resumed = False  # its first threads have been let run
@@ -60,8 +64,12 @@ class Process(Attachments):
             undo.callback(self.life.close)
             self.space = kernel.vm.create_space(self.name)
             undo.callback(kernel.vm.destroy_space, self.space)
-            if image.flat:
-                kernel.vm.make_flat(self.space, image.preset)
+            if parent is not None:
+                fork(kernel.vm, parent.space, self.space)
+            elif image.layout == "flat":
+                make_flat(kernel.vm, self.space)
+            load_presets(kernel.vm, self.space, image.presets)
+            load_tlbs(kernel.vm, self.space, image.tlb)
             self.data = self._chunk(undo, "data", kernel.model.data, image.data_size, DATA_RIGHTS)
             self.code = self._chunk(undo, "code", kernel.model.code, image.code_size, CODE_RIGHTS)
             if self.data is not None:
@@ -69,6 +77,11 @@ class Process(Attachments):
             undo.callback(self._close_heaps)
             undo.callback(self.handles.close_all)
             self.resources = undo.pop_all()
+
+    def own_name(self, thread: str) -> str:
+        """In a forked process, a thread that the scenario declared for its ancestor is its own."""
+        process, slash, name = thread.partition("/")
+        return f"{self.name}/{name}" if slash and process == self.image.forked_from else thread
 
     def create_heap(self, config: HeapConfig) -> UserHeap:
         """A job for the kernel server: a heap in a chunk of its own."""
@@ -103,7 +116,7 @@ class Process(Attachments):
 
 def _clear(data: Chunk, size: int) -> None:
     """Zero the static data. Filling takes host memory, so it is the shorter part that is filled."""
-    content, spare = data.store.content, data.size - size
+    content, spare = data.backing.content, data.size - size
     if size <= spare:
         content.fill(0, size, 0)
     else:
@@ -112,7 +125,7 @@ def _clear(data: Chunk, size: int) -> None:
 
 
 class UserThread(Attachments):
-    """Made by the kernel server, like a process. Outside a flat process it has one chunk:
+    """Made by the kernel server, like a process. In a Symbian process it has one chunk:
 
     | guard, never committed | stack, growing down | its own heap, growing up ...
     """
@@ -137,7 +150,7 @@ class UserThread(Attachments):
         with ExitStack() as undo:
             self.life = Life(self.kernel, "thread", self.name)
             undo.callback(self.life.close)
-            if not process.image.flat:
+            if process.image.layout == "symbian":
                 self._check_stack()
                 self._give_memory(undo, heap or self._shared_heap())
             undo.callback(self.handles.close_all)
@@ -185,7 +198,7 @@ class UserThread(Attachments):
         undo.callback(chunk.close)
         chunk.commit(guard, stack_end)
         undo.callback(chunk.decommit, guard, stack_end)
-        chunk.store.content.fill(
+        chunk.backing.content.fill(
             stack_end - self.image.stack_size, self.image.stack_size, STACK_BYTE
         )
         self.stack_base, self.stack_top = chunk.base + guard, chunk.base + stack_end

@@ -7,7 +7,7 @@ from typing import Final, final
 
 from mypy_extensions import i64
 
-from emu.base.clock import IDLE, IO_WAIT, KERNEL, Clock
+from emu.base.clock import END_OF_TIME, IDLE, IO_WAIT, KERNEL, SWITCH
 from emu.base.rng import Rng
 from emu.config.schema import Config
 from emu.kernel.sched.policy import SchedulingPolicy
@@ -27,8 +27,8 @@ from emu.kernel.sched.thread import (
     Wait,
 )
 from emu.kernel.sched.timers import Timer, TimerQueue
+from emu.vm.hardware.mmu import Mmu
 from emu.vm.memory import VirtualMemory
-from emu.vm.mmu import Mmu
 
 PAGE_IN: Final = Wait("a page to be read")
 _TIME: Final = Wait("a timer")
@@ -49,7 +49,7 @@ class Scheduler:
         self.reprioritised = vm.log.channel("thread.priority")
         self.changed = False  # who should run may have, since the cores last looked
         self.stopped = False
-        self.cores: Final = [_new_core(config, vm, index) for index in range(config.cpu.cores)]
+        self.cores: Final = [_new_core(mmu, len(vm.mmus)) for mmu in vm.mmus]
         self.core = self.cores[0]  # the one that is acting now
         self.enter(self.core)
 
@@ -235,10 +235,10 @@ class Scheduler:
         self.core.clock.stop_by(self.core.clock.now)
 
 
-def _new_core(config: Config, vm: VirtualMemory, index: int) -> Core:
-    clock = Clock(index)
-    null = Thread("kernel/null" if config.cpu.cores == 1 else f"kernel/null.{index}", 0)
-    core = null.core = Core(clock, Mmu(config, vm, clock), null)
+def _new_core(mmu: Mmu, n_cores: int) -> Core:
+    clock = mmu.clock
+    null = Thread("kernel/null" if n_cores == 1 else f"kernel/null.{clock.core}", 0)
+    core = null.core = Core(clock, mmu, null)
     null.state = RUNNING
     clock.account = null.account
     return core

@@ -11,8 +11,8 @@ from emu.base.clock import COMPUTE, END_OF_TIME, MEMORY, Clock, new_account
 from emu.base.errors import InvariantError, Panic
 from emu.kernel.sched.timers import Timer
 from emu.vm.backlog import Backlog
-from emu.vm.mmu import Mmu
-from emu.vm.space import AddressSpace
+from emu.vm.hardware.mmu import Mmu
+from emu.vm.spaces.space import AddressSpace
 
 # Work that takes time. Each `yield` pays what the thread owes, and waits if it has been blocked.
 Activity = Generator[None, None, Any]

@@ -43,8 +43,9 @@ def _page_order(args: Args) -> int:
 class ChunkStep(Step):
     def __init__(self, args: Args) -> None:
         super().__init__(args)
-        if args.unit.flat:
-            message = f"a flat process has no chunks; `{args.syntax.name}` needs layout: symbian"
+        if not args.unit.has_chunks:
+            lacks = f"a {args.unit.layout} process has no chunks"
+            message = f"{lacks}; `{args.syntax.name}` needs layout: symbian"
             raise InputError(args.place, message)
 
 

@@ -55,7 +55,7 @@ class ReplayStep(Step):
         options = Options(given, unit.constants, as_keys)
         self.reader = options.reader(_path(args), unit.plugins, mmu.address_bits, mmu.page_shift)
         self.format = options.format
-        if self.reader.allocates and unit.flat:
+        if self.reader.allocates and not unit.has_chunks:
             raise args.error("file", "an allocation trace needs a heap; use layout: symbian")
         self.open = unit.program.trace_cache.opener(self.reader)
 

@@ -5,16 +5,13 @@ from functools import partial
 from typing import Any
 
 from emu.base.document import Map, as_text
-from emu.base.errors import GuestError
 from emu.base.scalars import Choice, Flag
 from emu.kernel.memory.user_heap import UserHeap
-from emu.kernel.process import exits
 from emu.kernel.process.images import ThreadImage
-from emu.kernel.process.process import Process, UserThread
 from emu.kernel.sched.thread import Activity
 from emu.runtime.code import Expr
 from emu.runtime.task import Task
-from emu.scenario.handles import Handle, ask_server
+from emu.scenario.handles import Handle, ask_server, handle_to
 from emu.scenario.step import Args, Step
 from emu.scenario.steps.heap_sharing import heap_at
 from emu.scenario.syntax import OTHER, Arg, Syntax
@@ -68,7 +65,7 @@ class Spawn(Step):
 
     def _read_heap(self, args: Args) -> None:
         node = args.node("heap")
-        if self.threads is None or args.unit.flat:
+        if self.threads is None or not args.unit.has_chunks:
             raise args.error("heap", "only a thread of a Symbian process is given a heap")
         if isinstance(node, Map):
             heap, shares = args.unit.heap_of(self.target, node)
@@ -90,7 +87,8 @@ class Spawn(Step):
         heap = task.current_heap() if self.shares_current else heap
         handle = None
         for name in self.threads:
-            image = replace(task.kernel.lifecycle.thread_images[name], **self.heap_keys)
+            declared = task.kernel.lifecycle.thread_images[task.user.process.own_name(name)]
+            image = replace(declared, **self.heap_keys)
             job = partial(self._thread, task, image, heap)
             handle = yield from ask_server(task, "thread.create", job)
         return handle
@@ -100,16 +98,8 @@ class Spawn(Step):
         process = lifecycle.create_process(lifecycle.images[self.target], self.suspended)
         if self.suspended:
             task.user.process.unresumed[process.name] = process
-        return self._handle(task, process)
+        return handle_to(task, process) if self.result else None
 
     def _thread(self, task: Task, image: ThreadImage, heap: UserHeap | None) -> Handle | None:
         user = task.kernel.lifecycle.create_thread(task.user.process, image, heap, self.suspended)
-        return self._handle(task, user)
-
-    def _handle(self, task: Task, made: Process | UserThread) -> Handle | None:
-        """If there is no room for the handle, what was made ends before it has run."""
-        try:
-            return Handle(task.user.process.handles.open(made.life)) if self.result else None
-        except GuestError as error:
-            task.kernel.lifecycle.kill(made, exits.killed(error.code))
-            raise
+        return handle_to(task, user) if self.result else None

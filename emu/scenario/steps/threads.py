@@ -50,7 +50,9 @@ class _OnThreads(Step):
 
     def endings(self, task: Task) -> list[Ending]:
         if self.handle is None:
-            return [task.kernel.lifecycle.endings[name] for name in self.names]
+            return [
+                task.kernel.lifecycle.endings[task.user.process.own_name(n)] for n in self.names
+            ]
         life = object_at(task.user, self.handle.number(task))
         if not isinstance(life, Life):
             raise Panic("KERN-EXEC", 0, f"the handle is to a {life.kind}, not a thread or process")
@@ -59,8 +61,9 @@ class _OnThreads(Step):
     def create_manual(self, task: Task) -> Activity:
         """Create, suspended, each `manual` target that has not begun and that nothing spawns."""
         lifecycle, own = task.kernel.lifecycle, task.user.process
-        for name in self.names:
-            if lifecycle.endings[name].begun or name in self.program.spawned:
+        for declared in self.names:
+            name = own.own_name(declared)
+            if lifecycle.endings[name].begun or declared in self.program.spawned:
                 continue
             job: Callable[[], object]
             if name in lifecycle.images and lifecycle.images[name].start is None:

@@ -1,10 +1,10 @@
 # compiled
-"""The base of policies that keep their frames on one wheel."""
+"""The base of policies that keep their frames on one ring."""
 
 from mypy_extensions import i64
 
+from emu.base.ring_lists import RingLists
 from emu.vm.policy import Policy, Residents
-from emu.vm.wheels import Wheels
 
 
 class QueuePolicy(Policy):
@@ -13,7 +13,7 @@ class QueuePolicy(Policy):
     def __init__(self, residents: Residents) -> None:
         super().__init__(residents)
         self.wants_touches = False
-        self.queue = Wheels()
+        self.queue = RingLists()
 
     def insert(self, frame: i64) -> None:
         self.queue.add(0, frame)
@@ -26,6 +26,3 @@ class QueuePolicy(Policy):
 
     def victim(self) -> i64:
         return self.queue.hands[0]
-
-    def likely_victims(self) -> Wheels | None:
-        return self.queue

@@ -7,7 +7,7 @@ from mypy_extensions import i64
 
 from emu.base.plugins import Option
 from emu.base.scalars import Flag
-from emu.vm.frames import REFERENCED
+from emu.vm.physical.frames import REFERENCED
 from emu.vm.policies._queue import QueuePolicy
 from emu.vm.policy import Residents
 

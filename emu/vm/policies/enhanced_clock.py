@@ -10,9 +10,9 @@ from typing import ClassVar, final
 
 from mypy_extensions import i64
 
+from emu.base.ring_lists import NOTHING, RingLists
 from emu.vm.policies._queue import QueuePolicy
 from emu.vm.policy import Residents
-from emu.vm.wheels import NOTHING, Wheels
 
 
 @final
@@ -26,7 +26,7 @@ class EnhancedClock(QueuePolicy):
 
     def __init__(self, residents: Residents) -> None:
         super().__init__(residents)
-        self.candidates = Wheels()
+        self.candidates = RingLists()
 
     def insert(self, frame: i64) -> None:
         self.queue.add(0, frame)

@@ -11,9 +11,9 @@ from librt.vecs import append, vec
 from mypy_extensions import i64
 
 from emu.base.plugins import Option
+from emu.base.ring_lists import NOTHING, RingLists
 from emu.base.scalars import Integer
 from emu.vm.policy import Policy, Residents
-from emu.vm.wheels import NOTHING, Wheels
 
 _YOUNG: Final = 0
 _OLD: Final = 1
@@ -31,7 +31,7 @@ class LiveList(Policy):
         self.wants_touches = False
         self.max_young: i64 = max(int(residents.capacity) * ratio // (ratio + 1), 1)
         self.n_young: i64 = 0
-        self.queues = Wheels(2)
+        self.queues = RingLists(2)
         self.queue_of = vec[i64]()
 
     def insert(self, frame: i64) -> None:

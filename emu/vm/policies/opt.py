@@ -1,7 +1,7 @@
 # compiled
 """The optimal policy (Belady, 1966). Of pages never used again, the last loaded goes.
 
-It learns the future from a rehearsal of the run, which `emu.runs.foresight` makes.
+It learns the future from a rehearsal of the run, which `emu.runs.oracle` makes.
 """
 
 from typing import ClassVar, Final, final
@@ -13,7 +13,7 @@ from emu.base.errors import InputError, Place
 from emu.base.intmap import IntMap
 from emu.vm.policies._queue import QueuePolicy
 from emu.vm.policies._ranked import RankedPolicy
-from emu.vm.policy import Residents
+from emu.vm.policy import Policy, Residents
 
 _NEVER: Final = 1 << 62
 
@@ -66,12 +66,11 @@ class Opt(RankedPolicy):
         self.pages = vec[i64]()  # by frame
         self.place = Place("paging.policy")
 
-    def start_rehearsal(self) -> None:
-        """Hand this run over to a recorder."""
-        self.residents.pager.adopt(_Recorder(self.residents))
+    def recorder(self, residents: Residents) -> Policy:
+        """The policy that takes this one's place in a rehearsal."""
+        return _Recorder(residents)
 
-    def learn_from(self, rehearsed: "Opt", place: Place) -> None:
-        recorder = rehearsed.residents.pager.policy
+    def learn_from(self, recorder: Policy, place: Place) -> None:
         assert isinstance(recorder, _Recorder)
         self.next_uses = recorder.next_uses
         self.place = place
@@ -98,7 +97,7 @@ class Opt(RankedPolicy):
     def _next_use(self, due: i64) -> i64:
         """Count a reference that the rehearsal put at `due`."""
         if due != self.n_references or due >= len(self.next_uses):
-            log = self.residents.pager.log
+            log = self.residents.log
             raise InputError(
                 self.place._replace(line=log.line or self.place.line, column=1),
                 "policy opt must know the future, but the accesses here depend on timing: they "

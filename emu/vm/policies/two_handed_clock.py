@@ -10,10 +10,10 @@ from typing import ClassVar, final
 from mypy_extensions import i64
 
 from emu.base.plugins import Option
+from emu.base.ring_lists import NOTHING
 from emu.base.scalars import Integer
 from emu.vm.policies.clock import ClockPolicy
 from emu.vm.policy import Residents
-from emu.vm.wheels import NOTHING
 
 
 @final
@@ -42,6 +42,6 @@ class TwoHandedClock(ClockPolicy):
     def tick(self) -> None:
         if self.fast_hand == NOTHING:
             self.fast_hand = self.queue.hands[0]
-        for _ in range(min(self.sweep, self.residents.pager.n_resident)):
+        for _ in range(min(self.sweep, self.residents.count)):
             self.residents.clear_referenced(self.fast_hand)
             self.fast_hand = self.queue.after[self.fast_hand]

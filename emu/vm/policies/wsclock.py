@@ -12,10 +12,10 @@ from librt.vecs import append, vec
 from mypy_extensions import i64
 
 from emu.base.plugins import Option
+from emu.base.ring_lists import NOTHING
 from emu.base.scalars import Integer
 from emu.vm.policies._queue import QueuePolicy
 from emu.vm.policy import Residents
-from emu.vm.wheels import NOTHING
 
 
 @final
@@ -46,7 +46,7 @@ class WsClock(QueuePolicy):
         residents, now = self.residents, self.residents.now()
         fallback: i64 = NOTHING
         writing = False
-        n_left = min(self.scan, residents.pager.n_resident)
+        n_left = min(self.scan, residents.count)
         while n_left > 0:
             frame = self.queue.hands[0]
             self.queue.pass_over(0, frame)

@@ -10,53 +10,53 @@ NOTHING: Final = -1
 
 
 @final
-class Wheels:
-    """Several wheels over the items 0, 1, 2, ..., each of which is on at most one.
+class RingLists:
+    """Several rings over the items 0, 1, 2, ..., each of which is on at most one.
 
-    A wheel's hand points at its oldest item, and the newest is just before that. So moving the
+    A ring's hand points at its oldest item, and the newest is just before that. So moving the
     hand on makes the oldest item the newest, with no relinking.
     """
 
-    def __init__(self, n_wheels: i64 = 1) -> None:
-        self.hands: Final = vec[i64]([NOTHING] * n_wheels)
+    def __init__(self, n_rings: i64 = 1) -> None:
+        self.hands: Final = vec[i64]([NOTHING] * n_rings)
         self.after = vec[i64]()
         self.before = vec[i64]()
 
     def holds(self, item: i64) -> bool:
         return item < len(self.after) and self.after[item] != NOTHING
 
-    def add(self, wheel: i64, item: i64) -> None:
+    def add(self, ring: i64, item: i64) -> None:
         """Put on an item as the newest."""
         while item >= len(self.after):
             self.after = append(self.after, NOTHING)
             self.before = append(self.before, NOTHING)
         after = self.after
         before = self.before
-        oldest = self.hands[wheel]
+        oldest = self.hands[ring]
         if oldest == NOTHING:
-            self.hands[wheel] = before[item] = oldest = item
+            self.hands[ring] = before[item] = oldest = item
         newest = before[oldest]
         after[newest] = before[oldest] = item
         before[item] = newest
         after[item] = oldest
 
-    def remove(self, wheel: i64, item: i64) -> None:
+    def remove(self, ring: i64, item: i64) -> None:
         after = self.after
         following = after[item]
         if following == item:
-            self.hands[wheel] = NOTHING
-        elif self.hands[wheel] == item:
-            self.hands[wheel] = following
+            self.hands[ring] = NOTHING
+        elif self.hands[ring] == item:
+            self.hands[ring] = following
         after[self.before[item]] = following
         self.before[following] = self.before[item]
         after[item] = NOTHING
 
-    def refresh(self, wheel: i64, item: i64) -> None:
-        """Make one of the wheel's items its newest."""
-        oldest = self.hands[wheel]
+    def refresh(self, ring: i64, item: i64) -> None:
+        """Make one of the ring's items its newest."""
+        oldest = self.hands[ring]
         following = self.after[item]
         if item == oldest:
-            self.hands[wheel] = following
+            self.hands[ring] = following
         elif following != oldest:
             after = self.after
             before = self.before
@@ -67,11 +67,11 @@ class Wheels:
             before[item] = newest
             after[item] = oldest
 
-    def expire(self, wheel: i64, item: i64) -> None:
-        """Make one of the wheel's items its oldest."""
-        self.refresh(wheel, item)
-        self.hands[wheel] = item
+    def expire(self, ring: i64, item: i64) -> None:
+        """Make one of the ring's items its oldest."""
+        self.refresh(ring, item)
+        self.hands[ring] = item
 
-    def pass_over(self, wheel: i64, item: i64) -> None:
-        """Move the hand to just after one of the wheel's items."""
-        self.hands[wheel] = self.after[item]
+    def pass_over(self, ring: i64, item: i64) -> None:
+        """Move the hand to just after one of the ring's items."""
+        self.hands[ring] = self.after[item]

@@ -39,11 +39,11 @@ def foresee(kernel: Kernel, images: list[ProcessImage], scenario: Place) -> None
         return
     roomy = config.model_copy(update={"paging": config.paging.model_copy(update={"swap": None})})
     rehearsal = Kernel(roomy, EventLog([], config.cpu.cores), kernel.seed)
-    rehearsed: Any = rehearsal.vm.pager.policy
-    rehearsed.start_rehearsal()
+    policy: Any = kernel.vm.replacement.policy
+    recorder = policy.recorder(rehearsal.vm.replacement.residents)
+    rehearsal.vm.replacement.adopt(recorder)
     rehearsal.run(images)
-    policy: Any = kernel.vm.pager.policy
-    policy.learn_from(rehearsed, scenario)
+    policy.learn_from(recorder, scenario)
 
 
 def _rehearse_bursts(kernel: Kernel, images: list[ProcessImage]) -> dict[str, list[int]]:
@@ -60,4 +60,4 @@ def _rehearse_bursts(kernel: Kernel, images: list[ProcessImage]) -> dict[str, li
 
 
 def _needs_future(config: Config) -> bool:
-    return hasattr(config.paging.policy.kind, "start_rehearsal")
+    return hasattr(config.paging.policy.kind, "learn_from")

@@ -1,5 +1,5 @@
 # compiled
-"""The swap device. It serves one transfer at a time, in the order asked."""
+"""The disk that holds swap and files. It serves one transfer at a time, in the order asked."""
 
 from typing import final
 
@@ -30,3 +30,8 @@ class Swap:
         """Queue a transfer, and return when it ends."""
         self.busy_until = (now if now > self.busy_until else self.busy_until) + cycles
         return self.busy_until
+
+    def hold(self) -> None:
+        self.n_held += 1
+        if self.n_held > self.peak_held:
+            self.peak_held = self.n_held

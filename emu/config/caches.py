@@ -1,0 +1,105 @@
+"""The `caches` section."""
+
+from itertools import pairwise
+from typing import Annotated
+
+from emu.base.document import Map
+from emu.base.errors import InputError
+from emu.base.plugins import Chosen
+from emu.base.scalars import Choice, Cycles, Flag, Integer, OrWord, Size
+from emu.base.section import OR_NONE, Section, key
+from emu.base.units import format_size
+from emu.config.mmu import PREFETCHERS, TLB_POLICIES
+from emu.config.plugin_key import PluginKey
+
+MAX_LINES = 1 << 24  # in all the caches of all cores
+
+
+class CacheConfig(Section):
+    size: Annotated[int, Size(2, 1 << 32)] = key(..., "How many bytes it holds.")
+    ways: Annotated[int | None, OrWord("full", Integer(1, 1 << 20))] = key(
+        8, "Lines in a set, or `full`. A cache with fewer lines than this has one set."
+    )
+    line: Annotated[int, Size(2, 1 << 20, power_of_two=True)] = key(64, "The bytes in a line.")
+    cycles: Annotated[int, Cycles()] = key(4, "Paid by each lookup, hit or miss.")
+    line_cycles: Annotated[int, Cycles()] = key(
+        0, "Its bandwidth: the least time between two lines going in or out."
+    )
+    policy: Annotated[Chosen, PluginKey(TLB_POLICIES, "lru")] = key(
+        "lru", "Which line of a full set is replaced. Any TLB policy will do."
+    )
+    index: Annotated[str, Choice("physical", "virtual")] = key(
+        "physical", "Which address gives a line its set and its tag."
+    )
+    write: Annotated[str, Choice("back", "through")] = key(
+        "back", "`through` passes each write on at once, and loads no line for one that misses."
+    )
+    prefetch: Annotated[Chosen, PluginKey(PREFETCHERS, "none", optional=True)] = key(
+        "none", "What fetches lines before they are asked for."
+    )
+    shared: Annotated[bool, Flag()] = key(False, "Whether all cores have one between them.")
+    classify: Annotated[bool, Flag()] = key(
+        False, "Whether misses are classed as compulsory, capacity, conflict or coherence."
+    )
+
+    @property
+    def n_lines(self) -> int:
+        return self.size // self.line
+
+    @property
+    def n_ways(self) -> int:
+        return min(self.ways or self.n_lines, self.n_lines)
+
+    @property
+    def n_sets(self) -> int:
+        return self.n_lines // self.n_ways
+
+    def check(self, node: Map) -> None:
+        size, line = format_size(self.size), format_size(self.line)
+        if self.size % self.line:
+            message = f"{size} is not a whole number of lines of {line}; change size or line"
+            raise InputError(node.where("size", "line"), message)
+        if self.n_lines % self.n_ways:
+            fitting = [n for n in range(1, min(self.n_lines, 32) + 1) if self.n_lines % n == 0]
+            raise InputError(
+                node.where("size", "line", "ways"),
+                f"{self.n_lines:,} lines do not divide into sets of {self.ways} ways; "
+                f"set ways to {', '.join(map(str, fitting))} or full",
+            )
+
+
+class LastLevelConfig(CacheConfig):
+    shared: Annotated[bool, Flag()] = key(True, "Whether all cores have one between them.")
+
+
+class Caches(Section):
+    l1i: Annotated[CacheConfig | None, OR_NONE] = key("none", "A first level for fetches.")
+    l1d: Annotated[CacheConfig | None, OR_NONE] = key(
+        "none", "The first level for data. Without an `l1i`, it serves fetches too."
+    )
+    l2: Annotated[CacheConfig | None, OR_NONE] = key("none", "A second level, for both.")
+    l3: Annotated[LastLevelConfig | None, OR_NONE] = key("none", "A third level.")
+
+    def levels(self) -> dict[str, CacheConfig]:
+        """Those that there are, from the top."""
+        return {name: level for name in type(self).model_fields if (level := getattr(self, name))}
+
+    def check(self, node: Map) -> None:
+        levels = self.levels()
+        if self.l1i is not None and self.l1i.write != "back":
+            raise InputError(node.where("l1i"), "nothing writes to l1i; remove its `write`")
+        for first in ("l1i", "l1d"):
+            way_down = [name for name in (first, "l2", "l3") if name in levels]
+            for upper, lower in pairwise(way_down):
+                if problem := _mismatch(levels[upper], levels[lower]):
+                    raise InputError(node.where(upper, lower), problem.format(upper, lower))
+
+
+def _mismatch(upper: CacheConfig, lower: CacheConfig) -> str:
+    if upper.line > lower.line:
+        return "the lines of {1} are shorter than those of {0}; make them at least as long"
+    if upper.shared and not lower.shared:
+        return "{0} is shared, so {1} must be too; set its `shared` to true"
+    if upper.index == "physical" and lower.index == "virtual":
+        return "{1} cannot be virtual below a physical {0}; make both virtual, or {1} physical"
+    return ""

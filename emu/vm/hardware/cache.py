@@ -1,0 +1,224 @@
+# compiled
+"""One level of the memory hierarchy: a cache, or main memory at the bottom."""
+
+from typing import Final, final
+
+from mypy_extensions import i64, u64
+
+from emu.base.clock import counter
+from emu.base.events import EventLog, Record
+from emu.base.intmap import IntMap
+from emu.base.rng import Rng
+from emu.config.caches import CacheConfig
+from emu.vm.access import WRITE, kind_name
+from emu.vm.hardware.cache_sets import EMPTY, NOT_HELD, CacheSets
+from emu.vm.hardware.miss_classes import MissClassifier
+from emu.vm.hardware.packet import ADDRESS_MASK, MAIN_MEMORY, Link, Packet
+from emu.vm.prefetcher import Prefetcher
+
+
+class Level:
+    """Main memory, and the base of a cache.
+
+    Each method gets an address both ways: `virtual` has its address space mixed in.
+    """
+
+    def __init__(self, name: str, cycles: i64, line_cycles: i64, packet: Packet) -> None:
+        self.name: Final = name
+        self.cycles = cycles
+        self.link: Final = Link(line_cycles)
+        self.packet: Final = packet
+
+    def access(self, virtual: i64, physical: i64, kind: i64) -> i64:
+        """Read or write within one line, and return the latency, less any wait for links."""
+        self.packet.served_by = MAIN_MEMORY
+        self.queue()
+        return self.cycles
+
+    def accept(self, virtual: i64, physical: i64) -> None:
+        """Take a dirty line from above. Nobody waits for it, but it occupies the link."""
+        self.link.carry(self.packet.sent_at)
+
+    def queue(self) -> None:
+        if self.link.line_cycles > 0:
+            wait = self.link.carry(self.packet.sent_at)
+            if wait > self.packet.queued:
+                self.packet.queued = wait
+
+
+@final
+class Cache(Level):
+    """Write-back caches allocate on a write miss, and write-through ones do not.
+
+    No level evicts from another. A line that is written back is not a lookup where it lands.
+    """
+
+    def __init__(
+        self, name: str, config: CacheConfig, below: Level, log: EventLog, rng: Rng
+    ) -> None:
+        super().__init__(name, config.cycles, config.line_cycles, below.packet)
+        self.below: Final = below
+        self.log: Final = log
+        self.shift: i64 = config.line.bit_length() - 1
+        self.is_virtual = config.index == "virtual"
+        self.writes_back = config.write == "back"
+        policy = config.policy.create(config.n_sets, config.n_ways, rng)
+        self.sets: Final = CacheSets(config.n_sets, config.n_ways, policy)
+        self.prefetcher: Final[Prefetcher | None] = config.prefetch.create_if_any(config.line)
+        self.classifier: Final = MissClassifier(config.n_lines) if config.classify else None
+        self.physicals: Final = IntMap()  # by line, for one that is virtual and has been dirty
+        self.causes: Final = IntMap()  # by line, while misses are logged: what took it out
+        self.missed: Final = log.channel(name + ".miss")
+        self.invalidated: Final = log.channel(name + ".invalidate")
+        self.lookups: i64 = counter(name + ".lookups")
+        self.hits: i64 = counter(name + ".hits")
+        self.misses: i64 = counter(name + ".misses")
+        self.evictions: i64 = counter(name + ".evictions")
+        self.writebacks: i64 = counter(name + ".writebacks")
+        self.prefetches: i64 = counter(name + ".prefetches")
+        self.invalidations: i64 = counter(name + ".invalidations")
+
+    def access(self, virtual: i64, physical: i64, kind: i64) -> i64:
+        line, clock = self.line_of(virtual, physical), self.log.clock
+        dirties = kind >> 1 & i64(self.writes_back)
+        clock.account[self.lookups] += 1
+        self.queue()
+        latency = self.cycles
+        hit = self.sets.use(line, dirties)
+        if hit:
+            clock.account[self.hits] += 1
+            self.packet.served_by = self.name
+            if self.classifier is not None:
+                self.classifier.observe(line, True)
+            if kind & WRITE and dirties == 0:
+                latency += self.below.access(virtual, physical, kind)
+        else:
+            latency += self._miss(line, virtual, physical, kind, dirties)
+        if self.is_virtual and dirties:
+            self.physicals.put(line, physical)
+        if self.prefetcher is not None and self.packet.trains:
+            for i in range(self.prefetcher.ask(self.packet.address, self.packet.pc, hit)):
+                self._prefetch(self.prefetcher.wanted[i], virtual, physical)
+        return latency
+
+    def accept(self, virtual: i64, physical: i64) -> None:
+        self.link.carry(self.packet.sent_at)
+        if not self.writes_back:
+            self.below.accept(virtual, physical)
+            return
+        line = self.line_of(virtual, physical)
+        if self.is_virtual:
+            self.physicals.put(line, physical)
+        slot = self.sets.find(line)
+        if slot == NOT_HELD:
+            self._insert(line, 1, 0)
+        else:
+            self.sets.set_dirty(slot, 1)
+
+    def line_of(self, virtual: i64, physical: i64) -> i64:
+        if self.is_virtual:
+            return virtual >> self.shift
+        return physical >> self.shift
+
+    def snoop(self, virtual: i64, physical: i64, kind: i64, shared: Level) -> bool:
+        """Another core wants a line: give up a dirty copy, and for a write, any. True if it did."""
+        line = self.line_of(virtual, physical)
+        slot = self.sets.find(line)
+        if slot == NOT_HELD or not (kind & WRITE or self.sets.is_dirty(slot)):
+            return False
+        if self.sets.is_dirty(slot):
+            self.sets.set_dirty(slot, 0)
+            self.log.clock.account[self.writebacks] += 1
+            shared.accept(virtual, physical)
+        if kind & WRITE:
+            self.sets.remove(slot)
+            self.log.clock.account[self.invalidations] += 1
+            if self.invalidated.note():
+                self.invalidated.write(self._about(line, physical))
+            self._blame(line, self.log.seq)
+            if self.classifier is not None:
+                self.classifier.invalidated(line)
+        return True
+
+    def flush(self) -> None:
+        """Write back and drop every line, because of the latest event."""
+        for _, line, dirty in self.sets.lines():
+            self._blame(line, self.log.seq)
+            if dirty:
+                self._write_back(line)
+        self.sets.clear()
+
+    def _miss(self, line: i64, virtual: i64, physical: i64, kind: i64, dirties: i64) -> i64:
+        allocates = self.writes_back or kind & WRITE == 0
+        self.log.clock.account[self.misses] += 1
+        self.packet.missed = True
+        name = ""
+        if self.classifier is not None:
+            name = self.classifier.observe(line, allocates)
+            self.log.clock.account[counter(f"{self.name}.{name}_misses")] += 1
+        if self.missed.note():
+            fields = self._about(line, physical) | {"access": kind_name(kind)}
+            cause = max(self.causes.get(line), 0)
+            self.missed.write(fields | {"class": name} if name else fields, cause)
+        seq = self.packet.miss_seq = self.log.seq
+        if not allocates:
+            return self.below.access(virtual, physical, kind)
+        latency = self.below.access(virtual, physical, kind >> dirties)  # a write fetches by a read
+        self._insert(line, dirties, seq)
+        return latency
+
+    def _insert(self, line: i64, dirty: i64, cause: i64) -> None:
+        replaced = self.sets.insert(line, dirty)
+        if replaced != EMPTY:
+            self.log.clock.account[self.evictions] += 1
+            self._blame(replaced >> 1, cause)
+            if replaced & 1:
+                self._write_back(replaced >> 1)
+
+    def _write_back(self, line: i64) -> None:
+        self.log.clock.account[self.writebacks] += 1
+        physical = line << self.shift
+        if self.is_virtual:
+            physical = self.physicals.get(line)
+        self.below.accept(line << self.shift, physical)
+
+    def _prefetch(self, address: u64, virtual: i64, physical: i64) -> None:
+        """Only the page of the access has been translated, so a line of another is left."""
+        packet = self.packet
+        if (address ^ packet.address) | packet.page_mask != packet.page_mask:
+            return
+        distance = i64(address & packet.page_mask) - i64(packet.address & packet.page_mask)
+        virtual, physical = virtual + distance & ADDRESS_MASK, physical + distance
+        line = self.line_of(virtual, physical)
+        if self.sets.find(line) != NOT_HELD:
+            return
+        self.log.clock.account[self.prefetches] += 1
+        queued, served_by, missed, seq = (
+            packet.queued,
+            packet.served_by,
+            packet.missed,
+            packet.miss_seq,
+        )
+        packet.queued, packet.trains = 0, False
+        latency = self.below.access(virtual, physical, 1)
+        packet.expect(physical, packet.sent_at + packet.queued + latency)
+        self._insert(line, 0, 0)
+        packet.queued, packet.served_by, packet.missed, packet.miss_seq = (
+            queued,
+            served_by,
+            missed,
+            seq,
+        )
+        packet.trains = True
+
+    def _blame(self, line: i64, seq: i64) -> None:
+        if self.missed.wanted:
+            self.causes.put(line, seq)
+
+    def _about(self, line: i64, physical: i64) -> Record:
+        return {
+            "address": hex(self.packet.address),
+            "physical": hex(physical),
+            "set": self.sets.set_of(line),
+            "tag": hex(line // self.sets.n_sets),
+        }

@@ -1,0 +1,34 @@
+"""Wire each core's port to its own caches, the shared ones and main memory."""
+
+from emu.base.clock import Clock
+from emu.base.events import EventLog
+from emu.base.rng import Rng
+from emu.config.schema import Config
+from emu.vm.hardware.cache import Cache, Level
+from emu.vm.hardware.packet import MAIN_MEMORY, Packet
+from emu.vm.hardware.port import Port
+from emu.vm.physical.frames import Frames
+
+
+def build_ports(config: Config, frames: Frames, log: EventLog, seed: int) -> list[Port]:
+    levels = config.caches.levels()
+    packet = Packet(min((each.line for each in levels.values()), default=1).bit_length() - 1)
+    memory = Level(MAIN_MEMORY, config.memory.access_cycles, config.memory.line_cycles, packet)
+    shared: dict[str, Cache] = {}
+    ports = []
+    for core in range(config.cpu.cores):
+        caches: dict[str, Cache] = {}
+        below = memory
+        for name, level in reversed(levels.items()):
+            rng = Rng(seed, f"{name}/{core}")
+            caches[name] = shared.get(name) or Cache(name, level, below, log, rng)
+            if level.shared:
+                shared[name] = caches[name]
+            if not name.startswith("l1"):
+                below = caches[name]
+        ports.append(Port(config, Clock(core), frames, dict(reversed(caches.items())), memory))
+    for port in ports:
+        port.shared = next(reversed(shared.values()), memory)
+        others = [other.caches for other in ports if other is not port]
+        port.peers = [caches[name] for caches in others for name in caches if name not in shared]
+    return ports

@@ -1,0 +1,68 @@
+# compiled
+"""One core's MMU: the loop that makes a thread's accesses."""
+
+from typing import Final, final
+
+from mypy_extensions import i64
+
+from emu.base.clock import IO_WAIT, SWITCH, Clock
+from emu.base.errors import Panic
+from emu.base.events import EventLog
+from emu.vm.backlog import Backlog
+from emu.vm.hardware.fast_path import FastPath
+from emu.vm.hardware.translator import Translator
+from emu.vm.spaces.space import AddressSpace
+
+_FEW: Final = 4  # accesses, which are not worth starting the fast path for
+
+
+@final
+class Mmu:
+    def __init__(self, translator: Translator, flush_cycles: i64) -> None:
+        self.translator: Final = translator
+        self.fast_path: Final = FastPath(translator)
+        self.log: Final[EventLog] = translator.log
+        self.clock: Final[Clock] = translator.clock
+        self.flush_cycles = flush_cycles
+
+    def flush(self, reason: str) -> None:
+        """Empty the TLBs, but for their global entries, and the walk cache."""
+        translator = self.translator
+        for tlb in dict.fromkeys([translator.tlb, translator.fetch_tlb, translator.second_tlb]):
+            if tlb is not None:
+                tlb.flush(reason)
+        translator.walker.flush()
+        self.clock.spend(SWITCH, self.flush_cycles)
+
+    def flush_caches(self) -> None:
+        """Write back and empty the caches that go by virtual addresses."""
+        self.translator.port.flush_virtual()
+
+    def run(self, backlog: Backlog, space: AddressSpace) -> None:
+        """Make the accesses owed, up to the horizon. Raises Panic for one that is not allowed."""
+        clock = self.clock
+        batch = backlog.batch
+        while clock.now < clock.horizon:
+            if backlog.stalled_until > clock.now:
+                clock.spend_some(IO_WAIT, backlog.stalled_until - clock.now)
+            elif batch.position < batch.count or backlog.refill():
+                try:
+                    self._run_batch(backlog, space)
+                except Panic:
+                    self.translator.finish(backlog, True)
+                    raise
+            else:
+                backlog.pending = False
+                return
+
+    def _run_batch(self, backlog: Backlog, space: AddressSpace) -> None:
+        clock, batch = self.clock, backlog.batch
+        while batch.position < batch.count and clock.now < clock.horizon:
+            if (
+                backlog.progress.waiting
+                or batch.count - batch.position < _FEW
+                or not self.fast_path.run(backlog, space)
+            ):
+                self.translator.access(backlog, space)
+            if backlog.progress.waiting:
+                return

@@ -1,0 +1,60 @@
+# compiled
+"""A request on its way through the caches, and the links that it may have to queue for."""
+
+from typing import Final, final
+
+from librt.vecs import vec
+from mypy_extensions import i64, u64
+
+MAIN_MEMORY: Final = "memory"
+ADDRESS_MASK: Final = (1 << 61) - 1  # what caches keep of an address
+_IN_FLIGHT: Final = 1024
+
+
+@final
+class Packet:
+    """The machine has one, which each request fills in afresh."""
+
+    def __init__(self, line_shift: i64) -> None:
+        self.address: u64 = 0  # virtual
+        self.pc: u64 = 0
+        self.page_mask: u64 = 0  # the bits of an address that lie within its page
+        self.trains = False  # prefetchers see it
+        self.sent_at: i64 = 0
+        self.queued: i64 = 0  # the longest that it waited for a link
+        self.served_by = MAIN_MEMORY
+        self.missed = False  # in the first cache that it came to
+        self.miss_seq: i64 = 0  # the event of its latest miss
+        self.line_shift = line_shift
+        # Lines lately asked for, by their low bits, and when each arrives.
+        self.lines: Final = vec[i64]([-1] * _IN_FLIGHT)
+        self.arrivals: Final = vec[i64]([0] * _IN_FLIGHT)
+
+    def expect(self, physical: i64, time: i64) -> None:
+        """Note that a line, which its cache already counts as held, arrives only then."""
+        line = physical >> self.line_shift
+        self.lines[line & _IN_FLIGHT - 1] = line
+        self.arrivals[line & _IN_FLIGHT - 1] = time
+
+    def arrival(self, physical: i64) -> i64:
+        line = physical >> self.line_shift
+        if self.lines[line & _IN_FLIGHT - 1] == line:
+            return self.arrivals[line & _IN_FLIGHT - 1]
+        return 0
+
+
+@final
+class Link:
+    """The way into a cache or main memory, which carries one line at a time."""
+
+    def __init__(self, line_cycles: i64) -> None:
+        self.line_cycles = line_cycles
+        self.free_at: i64 = 0
+
+    def carry(self, now: i64) -> i64:
+        """Take a line, and return how long it waited for its turn."""
+        wait = self.free_at - now
+        if wait < 0:
+            wait = 0
+        self.free_at = now + wait + self.line_cycles
+        return wait

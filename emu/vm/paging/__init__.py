@@ -1,0 +1,1 @@
+"""What the kernel does about pages: faults, replacement, swap, mmap and fork."""

@@ -1,0 +1,1 @@
+"""Physical memory: frames, their allocator, and the pages that take turns in them."""

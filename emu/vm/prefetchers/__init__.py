@@ -1,0 +1,1 @@
+"""Prefetchers for caches and TLBs, one to a file."""

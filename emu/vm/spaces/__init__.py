@@ -1,0 +1,1 @@
+"""Address spaces, their regions, and the memory objects that back those."""
