@@ -61,7 +61,7 @@ CACHES = """
               - repeat:
                   times: 60
                   do:
-                    - touch: {at: own, span: 32KiB, stride: 544, count: 6, pattern: zipf, writes: 30%}
+                    - touch: {at: own, span: 32K, stride: 544, count: 6, pattern: zipf, writes: .3}
                     - touch: {at: both, span: 512, stride: 16, count: 2, pattern: zipf, writes: 50%}
                     - execute: both + random(0, 20) * 32
               - munmap: {at: own, size: 4MiB}
@@ -113,6 +113,7 @@ OTHER = {
     "mmu.asids": 0,
     "mmu.walk_through": "l2",
     "memory.placement": "random",
+    "caches.l1i.line_cycles": 900,
     "paging.huge": "always",
     "paging.fill_through": "l2",
     "paging.policy": "fifo",
@@ -177,6 +178,7 @@ NEEDS = {
     "mmu.shootdown_cycles": {"cpu.cores": 2},
     "caches.l1i.line": {"caches.l2.line": 64, "caches.l3.line": 64},
     "caches.l1d.line": {"caches.l2.line": 64, "caches.l3.line": 64},
+    "memory.placement": {"caches.l3.size": "32KiB", "caches.l3.ways": 1},
     "caches.l2.line": {"caches.l3.line": 64},
     "caches.l1i.shared": {"caches.l2.shared": True},
     "caches.l1d.shared": {"caches.l2.shared": True},

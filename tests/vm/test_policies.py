@@ -154,7 +154,9 @@ def test_the_plugin_in_the_manual(cli):
     references = [0, 1, 2, 3, 0, 1, 2, 3]
     assert victims(references, "mru", 3, plugins=[Path("mru.py")]) == [2, 1]
     settings = ["-s", "paging.policy=mru", "-s", "paging.frames=3"]
-    assert "5 faults" in cli("replay", "t", "--format", "rw", "--plugin", "mru.py", *settings).stdout
+    assert (
+        "5 faults" in cli("replay", "t", "--format", "rw", "--plugin", "mru.py", *settings).stdout
+    )
 
 
 def test_a_policy_from_an_entry_point(tmp_path, monkeypatch):

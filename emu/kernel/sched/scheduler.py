@@ -7,7 +7,7 @@ from typing import Final, final
 
 from mypy_extensions import i64
 
-from emu.base.clock import END_OF_TIME, IDLE, IO_WAIT, KERNEL, SWITCH
+from emu.base.clock import IDLE, IO_WAIT, KERNEL
 from emu.base.rng import Rng
 from emu.config.schema import Config
 from emu.kernel.sched.policy import SchedulingPolicy
