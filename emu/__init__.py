@@ -17,11 +17,13 @@ if TYPE_CHECKING:
     from emu.runs.api import load as load
     from emu.runs.api import replay as replay
     from emu.runs.api import run as run
+    from emu.runs.api import start as start
     from emu.runs.history import CannotRerun as CannotRerun
 
 # Each name is imported when first used, so that a command loads only what it needs.
 _HOMES = {
     "run": "emu.runs.api",
+    "start": "emu.runs.api",
     "replay": "emu.runs.api",
     "record": "emu.recorder.session",
     "load": "emu.runs.api",

@@ -8,8 +8,8 @@ from emu.base.document import as_map, to_plain
 from emu.base.errors import InputError
 from emu.base.units import format_time
 from emu.runs.plan import Plan
-from emu.runs.recording import file_hash
 from emu.runs.result import Result
+from emu.runs.storing import file_hash
 from emu.scenario.expect import MEMORY_ERRORS
 
 # Settings that can matter only once some metric is above zero: keys, that metric, and the words.

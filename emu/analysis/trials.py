@@ -12,8 +12,8 @@ from emu.base.bundled import bundled
 from emu.base.events import Record
 from emu.runs.places import claim
 from emu.runs.plan import Plan, prepare
-from emu.runs.recording import record
 from emu.runs.request import Request, Workload
+from emu.runs.storing import record
 from emu.scenario.expect import FINDING_KINDS, Summary
 
 _LARGEST_BATCH = 25

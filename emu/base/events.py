@@ -118,6 +118,9 @@ class Channel:
         notice.update({"kind": self.kind, "kept": subscription.cap})
         subscription.sink(notice)
         subscription.capped.append(self.kind)
+        self.unsubscribe(subscription)
+
+    def unsubscribe(self, subscription: Subscription) -> None:
         self.subscriptions = [each for each in self.subscriptions if each is not subscription]
         self.wanted = len(self.subscriptions) > 0
 
@@ -142,6 +145,11 @@ class EventLog:
         if channel is None:
             channel = self.channels[kind] = Channel(self, kind)
         return channel
+
+    def unsubscribe(self, subscription: Subscription) -> None:
+        self.subscriptions = [each for each in self.subscriptions if each is not subscription]
+        for channel in self.channels.values():
+            channel.unsubscribe(subscription)
 
     def emit(self, kind: str, fields: Record, cause: i64 = 0) -> i64:
         """Log an event, and return its number."""

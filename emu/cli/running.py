@@ -8,9 +8,9 @@ from emu.cli.terminal import print_json
 from emu.cli.trace_progress import trace_progress
 from emu.runs.folder import RunFolder
 from emu.runs.plan import each_case, prepare
-from emu.runs.recording import record
 from emu.runs.request import Request
 from emu.runs.result import CaseResults, Result, run_plans
+from emu.runs.storing import record
 
 
 def run_and_show(

@@ -54,7 +54,7 @@ def note(message: str) -> None:
 
 
 def print_json(document: object) -> None:
-    from emu.runs.recording import to_json
+    from emu.runs.storing import to_json
 
     sys.stdout.buffer.write(to_json(document))
     sys.stdout.buffer.flush()

@@ -1,4 +1,4 @@
-"""`emu.run`, `emu.replay` and `emu.load`."""
+"""`emu.run`, `emu.start`, `emu.replay` and `emu.load`."""
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import yaml
 
+from emu.base.errors import InputError, Place
 from emu.runs.folder import RunFolder
 from emu.runs.plan import each_case, prepare
 from emu.runs.request import Request, Workload, any_workload, scenario_workload, trace_workload
@@ -13,6 +14,8 @@ from emu.runs.result import CaseResults, Result, run_plans
 
 if TYPE_CHECKING:
     from structlog.typing import FilteringBoundLogger as Logger
+
+    from emu.runs.stepper import PausedRun
 
 ConfigLayer = str | Path | Mapping[str, Any]
 ScenarioSource = str | Path | Mapping[str, Any]
@@ -45,6 +48,35 @@ def run(
     plans = [prepare(each) for each in each_case(request)]
     results = run_plans(plans, Path(out) if out else None, log, out is not None, logger)
     return results[0] if plans[0].request.case == case else CaseResults(results)
+
+
+def start(
+    scenario: ScenarioSource,
+    config: ConfigLayer | Iterable[ConfigLayer] = (),
+    set: Mapping[str, object] | None = None,
+    params: Mapping[str, object] | None = None,
+    seed: int = 0,
+    *,
+    case: str | None = None,
+    plugins: PluginFiles = (),
+    out: str | Path | None = None,
+    log: str = "auto",
+    logger: "Logger | None" = None,
+) -> "PausedRun":
+    """Like `run`, but the run is paused before anything has happened. It takes a trace too."""
+    from emu.runs.stepper import PausedRun
+
+    paths = plugin_paths(plugins)
+    source = scenario_or_trace(scenario, paths, {})
+    requests = each_case(
+        Request(source, layers(config), set or {}, params or {}, seed, paths, case)
+    )
+    if len(requests) > 1:
+        names = ", ".join(repr(each.case) for each in requests)
+        raise InputError(
+            Place(source.label), f"only one case can be paused; give case= one of {names}"
+        )
+    return PausedRun(prepare(requests[0]), Path(out) if out else None, log.lower(), logger)
 
 
 def replay(

@@ -21,8 +21,8 @@ import yaml
 from emu.base.errors import InputError, Place
 from emu.runs.machine import FORMAT
 from emu.runs.places import INCOMPLETE, SWEEP_MANIFEST, located, oldest_first
-from emu.runs.recording import file_hash
 from emu.runs.request import Request, Workload
+from emu.runs.storing import file_hash
 from emu.scenario.expect import Summary
 
 # What each document has had in every release. One that lacks any of it is damaged.

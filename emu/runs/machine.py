@@ -28,22 +28,36 @@ class Machine:
     def __init__(self, plan: Plan, subscriptions: Sequence[Subscription] = ()) -> None:
         self.plan = plan
         self.subscriptions = subscriptions
+        self.summary: Summary = {}  # once it has finished
         self.matcher = plan.expectations.matcher()
         self.log = EventLog([*subscriptions, *self.matcher.subscriptions()], plan.config.cpu.cores)
         self.log.left_out = plan.left_out
         with blaming(plan.plugins.foreign):
             self.kernel = Kernel(plan.config, self.log, plan.request.seed)
 
-    @seldom_collecting()
     def run(self) -> Summary:
+        self.start()
+        return self.finish()
+
+    def start(self) -> None:
+        """Boot the kernel. No time passes until `advance` or `finish`."""
         plan, kernel = self.plan, self.kernel
-        with blaming(plan.plugins.foreign), self._saying_where(), warnings.catch_warnings():
-            # mypyc's `yield from` calls it so, and under `-W error` that would end the run.
-            warnings.filterwarnings("ignore", r"the \(type, exc, tb\) signature of throw")
+        with self._running():
             foresee(kernel, plan.images, Place(plan.request.workload.label))
             self.log.thread = None
             self.log.emit("run.start", {"scenario": plan.name, "seed": plan.request.seed})
-            kernel.run(plan.images)
+            kernel.boot(plan.images)
+
+    def advance(self) -> bool:
+        """Run to the end, or to a pause asked of `kernel.simulation`. True for a pause."""
+        with self._running():
+            return self.kernel.simulation.advance()
+
+    @seldom_collecting()
+    def finish(self) -> Summary:
+        plan, kernel = self.plan, self.kernel
+        with self._running():
+            kernel.finish()
             if kernel.end == "completed":
                 check_idle_servers(kernel)
         self.log.emit("run.end", {"end": kernel.end, "why": kernel.why})
@@ -74,13 +88,17 @@ class Machine:
         summary["ok"] = all(each["expected"] for each in summary["problems"]) and all(
             each["ok"] for each in summary["expectations"]
         )
+        self.summary = summary
         return summary
 
     @contextmanager
-    def _saying_where(self) -> Iterator[None]:
+    def _running(self) -> Iterator[None]:
         """A run that the host stops is often in an endless loop, so tell the user where."""
         try:
-            yield
+            with seldom_collecting(), blaming(self.plan.plugins.foreign), warnings.catch_warnings():
+                # mypyc's `yield from` calls it so, and under `-W error` that would end the run.
+                warnings.filterwarnings("ignore", r"the \(type, exc, tb\) signature of throw")
+                yield
         except (KeyboardInterrupt, MemoryError) as error:
             if self.log.line:
                 error.add_note(f"{self.log.thread} was at line {self.log.line}")

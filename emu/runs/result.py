@@ -16,7 +16,7 @@ from emu.runs.history import History
 from emu.runs.machine import FORMAT, Machine
 from emu.runs.places import claim
 from emu.runs.plan import Plan
-from emu.runs.recording import record
+from emu.runs.storing import record
 from emu.scenario.expect import Summary
 
 if TYPE_CHECKING:

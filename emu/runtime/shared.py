@@ -36,6 +36,7 @@ class RunState:
         self.n_characters: i64 = 0  # in `output`
         self.escapes: dict[str, list[Record]] = {}  # escape analysis's decisions, by process
         self.incarnations: dict[str, int] = {}
+        self.break_line: i64 = 0  # the run pauses before each step there
         self.accesses = Meter(kernel, ACCESSES)
         self.operations = Meter(kernel, OPERATIONS)
         self.dead_fields: deque[list[object]] = deque()  # of lately freed objects, oldest first

@@ -56,6 +56,7 @@ class Task(Body):
         self.thrown: Unwinding | None = None  # to be raised in the top frame's activity
         self.pending_panic: Panic | None = None
         self.alive = True
+        self.paused_at: i64 = -1  # how many steps the run had taken
         # Hooks for the layers above.
         self.before_unwinding: Callable[[Task, Leave], Activity] | None = None
         self.before_exit: Callable[[Task], Activity] | None = None
@@ -104,6 +105,8 @@ class Task(Body):
         step = frame.code[frame.pc]
         if step.line:
             self.log.line = step.line
+            if step.line == self.run_state.break_line and self._pauses():
+                return
             if not self.count_step(clock):
                 return
         frame.pc += 1
@@ -111,6 +114,14 @@ class Task(Body):
         step.run(self)
         if step.status is not None and frame.activity is None:
             step.status.assign(self, 0)
+
+    def _pauses(self) -> bool:
+        """Pause the run before a step on the breakpoint's line, unless it just has for this one."""
+        if self.paused_at == self.run_state.n_steps:
+            return False
+        self.paused_at = self.run_state.n_steps
+        self.kernel.simulation.pause()
+        return True
 
     def count_step(self, clock: Clock) -> bool:
         """Charge for a step. False if that would pass the limit, which stops the run."""

@@ -13,7 +13,7 @@ from emu.runs.findings import leaked
 from emu.runs.machine import Machine
 from emu.runs.places import claim
 from emu.runs.plan import Plan, prepare
-from emu.runs.recording import record
+from emu.runs.storing import record
 from emu.traces.cache import DiskTraceCache, TraceCache
 
 if TYPE_CHECKING:

@@ -20,7 +20,7 @@ from emu.analysis.sweeps.grid import Grid
 from emu.analysis.sweeps.result import FORMAT, Sweep
 from emu.base.errors import InputError, Place
 from emu.runs.places import INCOMPLETE, LOGS, SWEEP_MANIFEST, claim
-from emu.runs.recording import to_json
+from emu.runs.storing import to_json
 
 
 class SweepFolder:

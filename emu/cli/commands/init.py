@@ -10,7 +10,7 @@ from emu.base.bundled import ROOT, locate
 from emu.base.errors import InputError, Place
 from emu.cli import options as o
 from emu.cli.terminal import print_json, printable
-from emu.runs.recording import to_json
+from emu.runs.storing import to_json
 from emu.scenario.json_schema import json_schema
 
 _SCHEMA = "emu.schema.json"

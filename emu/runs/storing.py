@@ -4,8 +4,9 @@ import hashlib
 import json
 import platform
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -35,13 +36,18 @@ def file_hash(path: Path) -> str:
 def record(plan: Plan, path: Path, log: str, others: Sequence[Subscription] = ()) -> Summary:
     """Run a plan into a folder that `claim` gave. If anything stops it, the mark stays."""
     try:
-        return _record(plan, path, log, others)
+        with stored_run(plan, path, log, others) as machine:
+            return machine.run()
     except (OSError, MemoryError, KeyboardInterrupt) as error:
         error.add_note(f"{path} is marked incomplete")
         raise
 
 
-def _record(plan: Plan, path: Path, log: str, others: Sequence[Subscription]) -> Summary:
+@contextmanager
+def stored_run(
+    plan: Plan, path: Path, log: str, others: Sequence[Subscription]
+) -> Iterator[Machine]:
+    """A machine that writes into the folder, which is completed once it has been run."""
     started = time.perf_counter()
     request = plan.request
     (path / "scenario.yaml").write_bytes(request.workload.data)
@@ -55,7 +61,8 @@ def _record(plan: Plan, path: Path, log: str, others: Sequence[Subscription]) ->
         (path / "events.jsonl").open("wb", event_file.BUFFER_BYTES) as events,
     ):
         hashes = pool.map(file_hash, files)
-        summary = Machine(plan, [event_writer.subscription(events, log), *others]).run()
+        machine = Machine(plan, [event_writer.subscription(events, log), *others])
+        yield machine
         manifest = _manifest(plan, path, log, dict(zip(files, hashes, strict=True)))
         manifest["events_bytes"] = events.tell()
     host = {
@@ -66,10 +73,9 @@ def _record(plan: Plan, path: Path, log: str, others: Sequence[Subscription]) ->
         "folder": str(path.resolve()),
         "inputs": plan.inputs,
     }
-    for name, document in (("run", manifest), ("summary", summary), ("host", host)):
+    for name, document in (("run", manifest), ("summary", machine.summary), ("host", host)):
         _write_whole(path / f"{name}.json", document)
     (path / INCOMPLETE).unlink()
-    return summary
 
 
 def _write_whole(path: Path, document: object) -> None:
