@@ -8,6 +8,7 @@ from mypy_extensions import i64
 
 ABSENT: Final = -1
 _LARGEST: Final = 0x7FFFFFFFFFFFFFFF
+_ROOMY: Final = 1 << 14  # cells
 GOLDEN: Final = 0x61C8864680B583EB
 
 
@@ -43,7 +44,7 @@ class IntMap:
             self.cells[i] = key
             self.count += 1
             if self.count * 4 > self.mask:
-                self._grow()
+                self._resize(1)
 
     def remove(self, key: i64) -> None:
         hole = self._cell(key)
@@ -74,16 +75,18 @@ class IntMap:
         """Their order depends only on what has been put and removed."""
         if end - first <= self.count:
             return [key for key in range(first, end) if self.cells[self._cell(key)] != ABSENT]
+        while len(self.cells) > max(self.count * 64, _ROOMY):  # or each scan would cost its peak
+            self._resize(-4)
         low: i64 = min(max(first, 0), _LARGEST)
         high: i64 = min(max(end - 1, ABSENT), _LARGEST)
         cells = self.cells
         return [cells[i] for i in range(0, len(cells), 2) if low <= cells[i] <= high]
 
-    def _grow(self) -> None:
+    def _resize(self, doublings: i64) -> None:
         old = self.cells
-        self.cells = vec[i64]([ABSENT] * (2 * len(old)))
-        self.mask = 2 * len(old) - 2
-        self.shift -= 1
+        self.shift -= doublings
+        self.mask = (1 << 64 - self.shift) - 2
+        self.cells = vec[i64]([ABSENT] * (self.mask + 2))
         for j in range(0, len(old), 2):
             if old[j] != ABSENT:
                 i = self._cell(old[j])

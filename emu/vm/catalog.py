@@ -61,6 +61,7 @@ EVENTS = {
     "page.protect": "Page-table entries got new rights, and were dropped from every TLB.",
     "region.map": "A range of addresses was mapped, by `mmap` or `sbrk`.",
     "region.unmap": "A range of addresses was unmapped.",
+    "region.remap": "A recorded program resized the range `from` an address, and perhaps moved it.",
     "region.protect": "A range of addresses was given another `protection`.",
     "region.advise": "The kernel was given `advice` about a range of addresses.",
     "process.fork": "A process made a `child`, with which it now shares so many private `pages`.",

@@ -119,6 +119,12 @@ class Content:
             offset += n
             source_offset += n
 
+    def copy_blocks(self, start: int, end: int, distance: int) -> None:
+        """Copy a range to a blank one, at a cost that follows what was written."""
+        for block in self.blocks.keys_in(start >> _SHIFT, (end + _BLOCK - 1) >> _SHIFT):
+            low, high = max(block << _SHIFT, start), min((block + 1) << _SHIFT, end)
+            self.copy(low + distance, self, low, high - low)
+
     def _uniform_byte(self, start: i64) -> i64:
         return self.blank if start == ABSENT else -2 - start
 

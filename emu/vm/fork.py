@@ -9,12 +9,29 @@ from emu.vm.tables.ptes import COPY_ON_WRITE
 
 
 def fork(vm: VirtualMemory, parent: AddressSpace, child: AddressSpace) -> None:
-    """Fill the empty `child`. As in Linux, it gets entries only for the private pages."""
+    """Fill the empty `child`. Each private page becomes copy-on-write in both."""
     ptes, table = vm.ptes, parent.table.ptes
-    numbers = [n for n in table.all_keys() if vm.pages.flags(ptes.page(table.get(n))) & OWNED == 0]
-    n_pages = sum(1 << int(ptes.order(pte)) for pte in {table.get(n) for n in numbers})
+    touched = table.all_keys()
+    private = [n for n in touched if vm.pages.flags(ptes.page(table.get(n))) & OWNED == 0]
+    entries = dict.fromkeys([table.get(number) for number in private])
+    n_pages = sum(1 << int(ptes.order(pte)) for pte in entries)
     fields = {"process": parent.name, "child": child.name, "pages": n_pages}
-    parent.forked_by = child.forked_by = vm.log.emit("process.fork", fields)
+    seq = parent.forked_by = child.forked_by = vm.log.emit("process.fork", fields)
+    _copy_regions(vm, parent, child)
+    for pte in entries:
+        vm.tlbs.invalidate(pte, ptes.page(pte), seq)
+        ptes.change(pte, 0, COPY_ON_WRITE)
+    vm.tlbs.shoot_down(seq)
+    # As in Linux, a region with no private page is left for the child to fault in.
+    regions = {parent.region_at(number) for number in private}
+    inherited = [number for number in touched if parent.region_at(number) in regions]
+    for number in inherited:
+        pte = table.get(number)
+        vm.mappings.attach(child, number, ptes.page(pte), ptes.flags(pte))
+    charge(vm, vm.mappings.count_entries(child, inherited))
+
+
+def _copy_regions(vm: VirtualMemory, parent: AddressSpace, child: AddressSpace) -> None:
     for region in parent.regions:
         twin = region.part(region.first, region.end)
         if region.backing is parent.private:
@@ -24,11 +41,3 @@ def fork(vm: VirtualMemory, parent: AddressSpace, child: AddressSpace) -> None:
     for first, end in parent.copied.runs():
         child.copied.add(first, end)
     child.heap_start, child.program_break = parent.heap_start, parent.program_break
-    for number in numbers:
-        pte = table.get(number)
-        page = ptes.page(pte)
-        vm.tlbs.invalidate(pte, page, parent.forked_by)
-        ptes.change(pte, 0, COPY_ON_WRITE)
-        vm.mappings.attach(child, number, page, ptes.flags(pte))
-    vm.tlbs.shoot_down(parent.forked_by)
-    charge(vm, len(numbers))

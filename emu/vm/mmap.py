@@ -10,6 +10,7 @@ from mypy_extensions import i64
 from emu.base.clock import KERNEL
 from emu.base.codes import ARGUMENT, NO_MEMORY, NOT_FOUND
 from emu.base.errors import GuestError
+from emu.base.events import Record
 from emu.base.units import format_size
 from emu.vm.access import READ, WRITE, rights_name
 from emu.vm.memory import VirtualMemory
@@ -86,7 +87,7 @@ def madvise(vm: VirtualMemory, space: AddressSpace, at: int, size: int, advice: 
     _log(vm, space, "region.advise", first, end, {"advice": advice})
     for region in _carve(vm, space, first, end):
         if advice == "dontneed":
-            charge(vm, vm.mappings.remove(region, first, end))
+            charge(vm, vm.mappings.remove(region, region.first, region.end))
             space.forget_bytes(region.first, region.end)
         else:
             region.advice = advice
@@ -96,18 +97,23 @@ def madvise(vm: VirtualMemory, space: AddressSpace, at: int, size: int, advice: 
 def mremap(
     vm: VirtualMemory, space: AddressSpace, at: int, size: int, to: int, new_size: int
 ) -> None:
-    """Resize a mapping, and move it if `to` is not `at`. Its pages move, but not their bytes."""
+    """Resize a mapping, and move it if `to` is not `at`. It replaces whatever is in its way."""
     first, end = _mapped_pages(space, at, size)
     target, target_end = _pages(space, to, new_size)
+    if target != first and target < end and first < target_end:
+        raise GuestError(ARGUMENT, f"a mapping at {at:#x} cannot move over itself, to {to:#x}")
+    fields: Record = {"from": hex(at), "old_size": (end - first) << space.page_shift}
+    _log(vm, space, "region.remap", target, target_end, fields)
     kept_end = min(end, first + target_end - target)
     _clear(vm, space, kept_end, end)
     if target != first:
         _clear(vm, space, target, target_end)
         for region in _carve(vm, space, first, kept_end):
             _move(vm, space, region, target - first)
-    last = space.region_at(target + kept_end - first - 1)
-    if last is not None and target + kept_end - first < target_end:
-        more = last.part(target + kept_end - first, target_end)
+    grown_from = target + kept_end - first
+    last = space.region_at(grown_from - 1)
+    if last is not None and grown_from < target_end:
+        more = last.part(grown_from, target_end)
         more.backing.committed.add(more.first + more.to_index, more.end + more.to_index)
         _place(vm, space, more)
     space.merge(target, target_end)
@@ -182,7 +188,7 @@ def _clear(vm: VirtualMemory, space: AddressSpace, first: int, end: int) -> None
 
 def _place(vm: VirtualMemory, space: AddressSpace, region: Region) -> None:
     first, end = region.first, region.end
-    fields = {"region": region.name, "protection": rights_name(region.rights)}
+    fields: Record = {"region": region.name, "protection": rights_name(region.rights)}
     _log(vm, space, "region.map", first, end, fields)
     _clear(vm, space, first, end)
     region.mmapped = True
@@ -191,22 +197,24 @@ def _place(vm: VirtualMemory, space: AddressSpace, region: Region) -> None:
 
 
 def _move(vm: VirtualMemory, space: AddressSpace, region: Region, distance: int) -> None:
+    """A huge page stays whole only if its new place is aligned."""
     moved = region.part(region.first + distance, region.end + distance)
     if region.backing is not space.private:
         moved.to_index -= distance
     vm.map(space, moved)
     ptes = space.table.ptes
     for number in ptes.keys_in(region.first, region.end):
-        if vm.ptes.order(ptes.get(number)) > 0:
+        if distance % (1 << int(vm.ptes.order(ptes.get(number)))):
             vm.huge_pages.split(vm.ptes.page(ptes.get(number)), 0)
     for number in ptes.keys_in(region.first, region.end):
         pte = ptes.get(number)
         vm.mappings.attach(space, number + distance, vm.ptes.page(pte), vm.ptes.flags(pte))
+    space.move_bytes(region.first, region.end, distance)
     charge(vm, vm.unmap(region))
 
 
 def _log(
-    vm: VirtualMemory, space: AddressSpace, kind: str, first: int, end: int, more: dict[str, str]
+    vm: VirtualMemory, space: AddressSpace, kind: str, first: int, end: int, more: Record
 ) -> None:
     address, size = hex(first << space.page_shift), (end - first) << space.page_shift
     vm.log.emit(kind, {"process": space.name, "address": address, "size": size, **more})

@@ -23,10 +23,10 @@ from emu.vm.physical.pages import (
     LARGE,
     NO_FRAME,
     ON_DISK,
-    OWNED,
     PAGEABLE,
     RESIDENT,
     SHARED,
+    WRITTEN,
     Pages,
 )
 from emu.vm.spaces.region import PRIVATE, MemoryObject, Region
@@ -190,7 +190,7 @@ class FaultDispatcher(FaultHandler):
                 self.ports[clock.core].fill_page(self.frames.numbers[frame], self.pages.order(page))
         return self.frames.ready_at[frame]
 
-    def _on_resident(self, pte: i64, page: i64, kind: i64, name: str) -> i64:
+    def _on_resident(self, pte: i64, page: i64, kind: i64, name: str, cause: i64 = 0) -> i64:
         """The page is on its way in, or hidden, or needs a fault of that `name`, or is usable."""
         clock, replacement, frame = self.log.clock, self.pager.replacement, self.pages.frame(page)
         hidden = self.pages.flags(page) & HIDDEN != 0
@@ -200,7 +200,7 @@ class FaultDispatcher(FaultHandler):
             self._trap()
         elif name:
             if self.faulted.note():
-                self._describe(pte, kind, name, "memory", 0)
+                self._describe(pte, kind, name, "memory", cause)
             self._trap()
         elif hidden:
             clock.account[self.soft_faults] += 1
@@ -229,10 +229,16 @@ class FaultDispatcher(FaultHandler):
         flags, seq = self.pages.flags(page), self.log.seq + 1  # that of the fault's event
         tlbs.invalidate(pte, page, seq)
         self.ptes.change(pte, COPY_ON_WRITE, 0)
-        if flags & (SHARED | OWNED):
-            ready_at = self._copy(pte, page, 0 if flags & FILE else space.forked_by)
+        if flags & FILE:
+            space.copy_from_file(number)
+            ready_at = self._copy(pte, page, 0)
+        elif flags & SHARED:
+            ready_at = self._copy(pte, page, space.forked_by)
         elif flags & RESIDENT:
-            ready_at = self._on_resident(pte, page, WRITE, "write_enable")
+            # A page that was never written has been write-protected since its first read.
+            was_written = flags & WRITTEN or self.frames.bits[self.pages.frame(page)] & DIRTY
+            cause = space.forked_by * i64(was_written != 0)
+            ready_at = self._on_resident(pte, page, WRITE, "write_enable", cause)
         else:
             ready_at = self._on_absent(pte, page, WRITE)
         tlbs.shoot_down(seq)

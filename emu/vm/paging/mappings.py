@@ -77,23 +77,29 @@ class Mappings:
         """Take out a region's entries in a range, and count them. A private page goes too."""
         space = self.spaces[region.space_index]
         numbers = self.invalidate(region, first, end, "page.unmap")
+        n_entries = self.count_entries(space, numbers)
         for number in numbers:
             page = self.detach(space, number)
             if self.pages.flags(page) & OWNED == 0 and self.pages.first_pte(page) == NO_PTE:
                 self.pager.free(page)
-        return len(numbers)
+        return n_entries
 
     def protect(self, region: Region, rights: i64) -> int:
         """Give a region and its entries new rights, and count those."""
         region.rights = rights
         if region.is_global:  # other regions may be using its entries
             self.remove(region, region.first, region.end)
-        ptes = self.spaces[region.space_index].table.ptes
+        space, mask = self.spaces[region.space_index], ALL_RIGHTS << PROTECTION_SHIFT
         numbers = self.invalidate(region, region.first, region.end, "page.protect")
         for number in numbers:
-            mask = ALL_RIGHTS << PROTECTION_SHIFT
-            self.ptes.change(ptes.get(number), mask, rights << PROTECTION_SHIFT)
-        return len(numbers)
+            self.ptes.change(space.table.ptes.get(number), mask, rights << PROTECTION_SHIFT)
+        return self.count_entries(space, numbers)
+
+    def count_entries(self, space: AddressSpace, numbers: list[int]) -> int:
+        """How many entries these keys lead to."""
+        if self.more_keys.count == 0:
+            return len(numbers)
+        return len({space.table.ptes.get(number) for number in numbers})
 
     def invalidate(self, region: Region, first: int, end: int, event: str) -> list[int]:
         """Drop a region's entries in a range from every TLB, log that, and give their keys."""
@@ -104,13 +110,12 @@ class Mappings:
             return numbers
         lowest, highest = ptes.get(min(numbers)), ptes.get(max(numbers))
         stop = int(self.ptes.numbers[highest]) + (1 << int(self.ptes.order(highest)))
-        has_aliases = self.more_keys.count > 0
         fields = {
             "process": space.name,
             "region": region.name,
             "address": hex(int(self.ptes.numbers[lowest]) << shift),
             "end": hex(stop << shift),
-            "entries": len({ptes.get(each) for each in numbers}) if has_aliases else len(numbers),
+            "entries": self.count_entries(space, numbers),
         }
         seq = self.pager.log.emit(event, fields)
         for number in numbers:

@@ -197,6 +197,8 @@ class Pager:
         pte = self.pages.first_pte(self.frames.pages[frame])
         fields: Record = {} if pte == NO_PTE else self.describe(pte)
         fields["frame"] = self.frames.numbers[frame]
+        if self.pages.flags(self.frames.pages[frame]) & FILE:
+            fields["of_file"] = True
         return fields
 
 

@@ -150,6 +150,23 @@ class AddressSpace:
         self.private.content.fill(first << self.page_shift, (end - first) << self.page_shift, 0)
         self.copied.remove(first, end)
 
+    def move_bytes(self, first: int, end: int, distance: int) -> None:
+        """Move its private bytes in a range of pages to another, which has none."""
+        shift = self.page_shift
+        self.private.content.copy_blocks(first << shift, end << shift, distance << shift)
+        for start, stop in self.copied.inside(first, end):
+            self.copied.add(start + distance, stop + distance)
+        self.forget_bytes(first, end)
+
+    def copy_from_file(self, page: int) -> None:
+        """Give a page of a private mapping bytes of its own, if it has none yet."""
+        region, shift = self.region_at(page), self.page_shift
+        assert region is not None
+        if not self.copied.covers(page, page + 1):
+            self.copied.add(page, page + 1)
+            offset = (page + region.to_index) << shift
+            self.private.content.copy(page << shift, region.backing.content, offset, 1 << shift)
+
     def _to_page_end(self, address: int) -> int:
         return (((address >> self.page_shift) + 1) << self.page_shift) - address
 
@@ -157,12 +174,9 @@ class AddressSpace:
         page, shift = address >> self.page_shift, self.page_shift
         region = self.region_at(page)
         assert region is not None
-        content = region.backing.content
         if region.copies_on_write:
-            if writing and not self.copied.covers(page, page + 1):
-                self.copied.add(page, page + 1)
-                offset = (page + region.to_index) << shift
-                self.private.content.copy(page << shift, content, offset, 1 << shift)
+            if writing:
+                self.copy_from_file(page)
             if self.copied.covers(page, page + 1):
                 return self.private.content, address
-        return content, address + (region.to_index << shift)
+        return region.backing.content, address + (region.to_index << shift)
