@@ -50,7 +50,9 @@ def test_write_back_loads_the_line_and_writes_it_when_it_is_evicted():
 
 
 def test_write_through_passes_on_every_write_and_loads_no_line_for_one():
-    result = flat([write(0), *reads(0), write(0), *reads(256)], L2 | {"caches.l1d.write": "through"})
+    result = flat(
+        [write(0), *reads(0), write(0), *reads(256)], L2 | {"caches.l1d.write": "through"}
+    )
     assert costs(result) == [115, 15, 15, 115]
     assert (result.metrics["l1d.hits"], result.metrics["l1d.writebacks"]) == (1, 0)
 

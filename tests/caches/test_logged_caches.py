@@ -1,4 +1,4 @@
-"""Whatever is logged, a run is the same, with timeslices that end in mid-batch and several cores."""
+"""Whatever is logged, a run is the same: with slices that end in mid-batch, on several cores."""
 
 import random
 from pathlib import Path

@@ -13,7 +13,7 @@ from emu.config.caches import CacheConfig
 from emu.vm.access import WRITE, kind_name
 from emu.vm.hardware.cache_sets import EMPTY, NOT_HELD, CacheSets
 from emu.vm.hardware.miss_classes import MissClassifier
-from emu.vm.hardware.packet import ADDRESS_MASK, MAIN_MEMORY, Link, Packet
+from emu.vm.hardware.packet import ADDRESS_MASK, MAIN_MEMORY, SPACE_SHIFT, Link, Packet
 from emu.vm.prefetcher import Prefetcher
 
 
@@ -63,9 +63,11 @@ class Cache(Level):
         self.is_virtual = config.index == "virtual"
         self.writes_back = config.write == "back"
         policy = config.policy.create(config.n_sets, config.n_ways, rng)
-        self.sets: Final = CacheSets(config.n_sets, config.n_ways, policy)
+        line_mask = (1 << SPACE_SHIFT) // config.line - 1 if self.is_virtual else -1
+        self.sets: Final = CacheSets(config.n_sets, config.n_ways, policy, line_mask)
+        self.peers: list[Cache] = []  # if it is a core's own, those of the others
         self.prefetcher: Final[Prefetcher | None] = config.prefetch.create_if_any(config.line)
-        self.classifier: Final = MissClassifier(config.n_lines) if config.classify else None
+        self.classifier = MissClassifier(config.n_lines) if config.classify else None
         self.physicals: Final = IntMap()  # by line, for one that is virtual and has been dirty
         self.causes: Final = IntMap()  # by line, while misses are logged: what took it out
         self.missed: Final = log.channel(name + ".miss")
@@ -120,6 +122,10 @@ class Cache(Level):
             return virtual >> self.shift
         return physical >> self.shift
 
+    def holds_dirty(self, virtual: i64, physical: i64) -> bool:
+        slot = self.sets.find(self.line_of(virtual, physical))
+        return slot != NOT_HELD and self.sets.is_dirty(slot)
+
     def snoop(self, virtual: i64, physical: i64, kind: i64, shared: Level) -> bool:
         """Another core wants a line: give up a dirty copy, and for a write, any. True if it did."""
         line = self.line_of(virtual, physical)
@@ -147,6 +153,8 @@ class Cache(Level):
             if dirty:
                 self._write_back(line)
         self.sets.clear()
+        if self.classifier is not None:
+            self.classifier = MissClassifier(self.classifier.ideal.capacity)
 
     def _miss(self, line: i64, virtual: i64, physical: i64, kind: i64, dirties: i64) -> i64:
         allocates = self.writes_back or kind & WRITE == 0
@@ -183,7 +191,10 @@ class Cache(Level):
         self.below.accept(line << self.shift, physical)
 
     def _prefetch(self, address: u64, virtual: i64, physical: i64) -> None:
-        """Only the page of the access has been translated, so a line of another is left."""
+        """Only the page of the access has been translated, so a line of another is left.
+
+        So is one that another core has written to: a prefetch takes nothing from anyone.
+        """
         packet = self.packet
         if (address ^ packet.address) | packet.page_mask != packet.page_mask:
             return
@@ -192,6 +203,9 @@ class Cache(Level):
         line = self.line_of(virtual, physical)
         if self.sets.find(line) != NOT_HELD:
             return
+        for peer in self.peers:
+            if peer.holds_dirty(virtual, physical):
+                return
         self.log.clock.account[self.prefetches] += 1
         queued, served_by, missed, seq = (
             packet.queued,
@@ -199,7 +213,8 @@ class Cache(Level):
             packet.missed,
             packet.miss_seq,
         )
-        packet.queued, packet.trains = 0, False
+        asked_for = packet.address
+        packet.address, packet.queued, packet.trains = address, 0, False
         latency = self.below.access(virtual, physical, 1)
         packet.expect(physical, packet.sent_at + packet.queued + latency)
         self._insert(line, 0, 0)
@@ -209,7 +224,7 @@ class Cache(Level):
             missed,
             seq,
         )
-        packet.trains = True
+        packet.address, packet.trains = asked_for, True
 
     def _blame(self, line: i64, seq: i64) -> None:
         if self.missed.wanted:
@@ -220,5 +235,5 @@ class Cache(Level):
             "address": hex(self.packet.address),
             "physical": hex(physical),
             "set": self.sets.set_of(line),
-            "tag": hex(line // self.sets.n_sets),
+            "tag": hex((line & self.sets.line_mask) // self.sets.n_sets),
         }

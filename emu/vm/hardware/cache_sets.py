@@ -21,7 +21,9 @@ class CacheSets:
     Under any other, a line stays in the slot that the policy chose.
     """
 
-    def __init__(self, n_sets: i64, n_ways: i64, policy: TlbPolicy) -> None:
+    def __init__(self, n_sets: i64, n_ways: i64, policy: TlbPolicy, line_mask: i64) -> None:
+        """`line_mask` leaves out of a line the address space, which has no say in its set."""
+        self.line_mask = line_mask
         self.n_sets = n_sets
         self.n_ways = n_ways
         self.set_mask: i64 = n_sets - 1 if n_sets & (n_sets - 1) == 0 else -1
@@ -31,7 +33,7 @@ class CacheSets:
     def set_of(self, line: i64) -> i64:
         if self.set_mask >= 0:
             return line & self.set_mask
-        return line % self.n_sets
+        return (line & self.line_mask) % self.n_sets
 
     def find(self, line: i64) -> i64:
         """The line's slot, or NOT_HELD."""

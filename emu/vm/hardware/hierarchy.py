@@ -28,7 +28,9 @@ def build_ports(config: Config, frames: Frames, log: EventLog, seed: int) -> lis
                 below = caches[name]
         ports.append(Port(config, Clock(core), frames, dict(reversed(caches.items())), memory))
     for port in ports:
-        port.shared = next(reversed(shared.values()), memory)
+        port.shared = next((shared[n] for n in levels if n in shared and n != "l1i"), memory)
         others = [other.caches for other in ports if other is not port]
         port.peers = [caches[name] for caches in others for name in caches if name not in shared]
+        for name in port.caches.keys() - shared.keys():
+            port.caches[name].peers = port.peers
     return ports

@@ -8,6 +8,7 @@ from mypy_extensions import i64, u64
 
 MAIN_MEMORY: Final = "memory"
 ADDRESS_MASK: Final = (1 << 61) - 1  # what caches keep of an address
+SPACE_SHIFT: Final = 48  # where a virtual cache's tag has the address space
 _IN_FLIGHT: Final = 1024
 
 

@@ -10,13 +10,12 @@ from emu.config.schema import Config
 from emu.vm.access import ALL_RIGHTS, FETCH, READ, SIZE_SHIFT, WRITE, Batch
 from emu.vm.hardware.cache import Cache, Level
 from emu.vm.hardware.cache_sets import NOT_HELD
-from emu.vm.hardware.packet import ADDRESS_MASK, Packet
+from emu.vm.hardware.packet import ADDRESS_MASK, SPACE_SHIFT, Packet
 from emu.vm.hardware.pipeline import Pipeline
 from emu.vm.physical.frames import Frames
 from emu.vm.spaces.space import AddressSpace
 from emu.vm.tables.ptes import FRAME_SHIFT, ORDER_SHIFT
 
-_SPACE_SHIFT: Final = 48  # where a virtual cache's tag has the address space
 _SPACE_MASK: Final = 0x1FFF
 
 
@@ -104,7 +103,7 @@ class Port:
         packet.pc, packet.trains = batch.pc(), True
         packet.page_mask = (u64(1) << shift + u64(word >> ORDER_SHIFT & 63)) - 1
         physical = self.physical(address, word)
-        virtual = i64(address & ADDRESS_MASK) ^ (space.index & _SPACE_MASK) << _SPACE_SHIFT
+        virtual = i64(address & ADDRESS_MASK) ^ (space.index & _SPACE_MASK) << SPACE_SHIFT
         line = self.fetch_line if kind & FETCH else self.data_line
         self.latency = 0
         while True:
