@@ -78,6 +78,18 @@ class History:
             elif isinstance(self.source, RunFolder):
                 self._read(self.source, subscription)
 
+    def repeat(self, run: Callable[[Plan], Summary], purpose: str) -> None:
+        """Have `run` make the run once more. Raises CannotRerun unless it comes out the same."""
+        plan = self._plan
+        if isinstance(plan, str):
+            raise CannotRerun(self.place, f"{purpose}, but {plan}")
+        assert self.summary is not None
+        difference = _difference(self.summary, run(plan))
+        if not difference:
+            self._rerun = plan  # which spares the trial
+        elif difference != "number of events" or isinstance(self._rerun, str):
+            raise CannotRerun(self.place, f"{purpose}, but that gives another {difference}")
+
     def _starts_again(self, subscription: Subscription) -> bool:
         """Through a filter, running again is quicker than reading what was stored."""
         if subscription.filter is not None and isinstance(self._rerun, Plan):
@@ -132,6 +144,22 @@ class History:
 
         The trial logs nothing, so it is quick, and no sink ever gets an event of another run.
         """
+        plan = self._plan
+        if isinstance(plan, str):
+            return plan
+        assert self.summary is not None
+        try:
+            difference = _difference(self.summary, Machine(plan).run())
+            if difference == "number of events":
+                plan = replace(plan, left_out=_NEWER_THAN_FIRST_RELEASE)
+                difference = _difference(self.summary, Machine(plan).run())
+        except InputError as error:
+            return f"it cannot be run again ({error})"
+        return f"running it again gives another {difference}" if difference else plan
+
+    @cached_property
+    def _plan(self) -> Plan | str:
+        """A plan that ought to reproduce the run; or why there is none."""
         source = self.source
         if self.stored:
             return "it was not run again, as --stored asks"
@@ -147,14 +175,9 @@ class History:
         if isinstance(source, RunFolder) and (changed := source.changed_files()):
             return f"{changed[0]} has changed or gone since the run"
         try:
-            plan = source if isinstance(source, Plan) else prepare(source.request())
-            difference = _difference(self.summary, Machine(plan).run())
-            if difference == "number of events":
-                plan = replace(plan, left_out=_NEWER_THAN_FIRST_RELEASE)
-                difference = _difference(self.summary, Machine(plan).run())
+            return source if isinstance(source, Plan) else prepare(source.request())
         except InputError as error:
             return f"it cannot be run again ({error})"
-        return f"running it again gives another {difference}" if difference else plan
 
 
 def _difference(stored: Summary, fresh: Summary) -> str:

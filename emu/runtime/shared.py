@@ -37,6 +37,7 @@ class RunState:
         self.escapes: dict[str, list[Record]] = {}  # escape analysis's decisions, by process
         self.incarnations: dict[str, int] = {}
         self.break_line: i64 = 0  # the run pauses before each step there
+        self.before_step: Callable[[Task], object] | None = None  # is called at each check
         self.accesses = Meter(kernel, ACCESSES)
         self.operations = Meter(kernel, OPERATIONS)
         self.dead_fields: deque[list[object]] = deque()  # of lately freed objects, oldest first
@@ -44,7 +45,8 @@ class RunState:
 
     def plan_check(self) -> None:
         """Choose the step at which the limit and Ctrl-C are next looked at."""
-        self.next_check = min(self.n_steps + _STEPS_BETWEEN_CHECKS, self.step_limit)
+        stride = _STEPS_BETWEEN_CHECKS if self.before_step is None else 1
+        self.next_check = min(self.n_steps + stride, self.step_limit)
 
     def add_output(self, kernel: Kernel, line: str) -> bool:
         """False if the line would pass a limit, which stops the run."""

@@ -141,6 +141,8 @@ class Task(Body):
         if run_state.n_steps % _STEPS_BETWEEN_REVIEWS == 0:
             self.kernel.review()
         run_state.plan_check()
+        if run_state.before_step is not None:
+            run_state.before_step(self)
         return True
 
     def begin(self, activity: Activity) -> None:

@@ -3,7 +3,7 @@
 
 from typing import Final, final
 
-from mypy_extensions import i64
+from mypy_extensions import i64, mypyc_attr
 
 from emu.base.clock import IO_WAIT, SWITCH, Clock
 from emu.base.errors import Panic
@@ -16,6 +16,18 @@ from emu.vm.spaces.space import AddressSpace
 _FEW: Final = 4  # accesses, which are not worth starting the fast path for
 
 
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Observer:
+    """Stands between an MMU and its batches, to learn what each access costs."""
+
+    def begin_paying(self) -> None:
+        """The running thread has paid the cycles that it owed, and goes on to its accesses."""
+
+    def run_batch(self, mmu: "Mmu", backlog: Backlog, space: AddressSpace) -> None:
+        """Do as `mmu.run_batch` would."""
+        raise NotImplementedError
+
+
 @final
 class Mmu:
     def __init__(self, translator: Translator, flush_cycles: i64) -> None:
@@ -24,6 +36,7 @@ class Mmu:
         self.log: Final[EventLog] = translator.log
         self.clock: Final[Clock] = translator.clock
         self.flush_cycles = flush_cycles
+        self.observer: Observer | None = None
 
     def flush(self, reason: str) -> None:
         """Empty the TLBs, but for their global entries, and the walk cache."""
@@ -42,12 +55,17 @@ class Mmu:
         """Make the accesses owed, up to the horizon. Raises Panic for one that is not allowed."""
         clock = self.clock
         batch = backlog.batch
+        if self.observer is not None:
+            self.observer.begin_paying()
         while clock.now < clock.horizon:
             if backlog.stalled_until > clock.now:
                 clock.spend_some(IO_WAIT, backlog.stalled_until - clock.now)
             elif batch.position < batch.count or backlog.refill():
                 try:
-                    self._run_batch(backlog, space)
+                    if self.observer is None:
+                        self.run_batch(backlog, space)
+                    else:
+                        self.observer.run_batch(self, backlog, space)
                 except Panic:
                     self.translator.finish(backlog, True)
                     raise
@@ -55,7 +73,8 @@ class Mmu:
                 backlog.pending = False
                 return
 
-    def _run_batch(self, backlog: Backlog, space: AddressSpace) -> None:
+    def run_batch(self, backlog: Backlog, space: AddressSpace) -> None:
+        """Go on to the end of the batch, the horizon, or an access that must wait for its page."""
         clock, batch = self.clock, backlog.batch
         while batch.position < batch.count and clock.now < clock.horizon:
             if (
