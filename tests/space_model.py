@@ -93,7 +93,9 @@ class Model:
         """`needs` is all or any, of the pages that must be mapped."""
         (first, end), pages = self.some_range(), self.running.pages
         skew = self.rng.choice([0] * 9 + [4])
-        code = ARGUMENT if skew else 0 if needs(n in pages for n in range(first, end)) else NOT_FOUND
+        code = (
+            ARGUMENT if skew else 0 if needs(n in pages for n in range(first, end)) else NOT_FOUND
+        )
         for number in range(first, end):
             if code == 0 and number in pages:
                 change(pages, number)

@@ -39,7 +39,7 @@ class Paging(Section):
         "never", "When anonymous memory gets huge pages. With `madvise`, only where it asks."
     )
     fault_around: Annotated[int, Integer(1, 512)] = key(
-        1, "A read fault in a file maps this many pages, where they are in the page cache."
+        1, "A read fault in a file or shared memory maps this many pages, where they are in RAM."
     )
     fill_through: Annotated[str, Choice("none", "l1d", "l2", "l3")] = key(
         "none", "The cache that is left holding a page which a fault has filled or copied."

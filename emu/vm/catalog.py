@@ -52,6 +52,7 @@ EVENTS = {
     "page.fault": "An access needed the kernel, as `kind` says. Its cause is an eviction or fork.",
     "page.fallback": "A huge page could not be had, for `reason`, so the range gets small ones.",
     "page.split": "A huge page became small ones, so that some could be changed or evicted.",
+    "page.collapse": "Small pages became huge again, once the process that split them had let go.",
     "page.hide": "The policy unmapped a page that stays resident, to learn of its next access.",
     "page.soft_fault": "A hidden page was accessed, and mapped again.",
     "page.evict": "A page lost its frame, for `reason`. The cause is the fault that needed it.",

@@ -23,6 +23,7 @@ from emu.vm.physical.pages import (
     LARGE,
     NO_FRAME,
     ON_DISK,
+    OWNED,
     PAGEABLE,
     RESIDENT,
     SHARED,
@@ -118,7 +119,7 @@ class FaultDispatcher(FaultHandler):
             ready_at = self._on_resident(pte, own, kind, "minor" if flags & UNUSED else "")
         else:
             ready_at = self._on_absent(pte, own, kind)
-        if flags & UNUSED and kind & WRITE == 0 and self.pages.flags(own) & FILE:
+        if flags & UNUSED and kind & WRITE == 0 and self.pages.flags(own) & OWNED:
             self._map_around(space, page)
         return ready_at
 
@@ -221,11 +222,9 @@ class FaultDispatcher(FaultHandler):
 
     def _write_protected(self, space: AddressSpace, pte: i64, number: i64) -> i64:
         """Give the writer a copy of the page, unless nobody else has any claim to it."""
+        if self.huge_pages.enabled:
+            self.pte = pte = self.huge_pages.entry_to_write(space, number)
         page, tlbs = self.ptes.page(pte), self.pager.tlbs
-        if self.pages.flags(page) & LARGE and self.pages.flags(page) & SHARED:
-            self.huge_pages.split(page, space.forked_by)
-            self.pte = pte = space.table.ptes.get(number)
-            page = self.ptes.page(pte)
         flags, seq = self.pages.flags(page), self.log.seq + 1  # that of the fault's event
         tlbs.invalidate(pte, page, seq)
         self.ptes.change(pte, COPY_ON_WRITE, 0)
@@ -259,7 +258,7 @@ class FaultDispatcher(FaultHandler):
         return max(self._bring_in(pte, copy, ON_DISK * i64(on_disk), WRITE), original_at)
 
     def _map_around(self, space: AddressSpace, number: i64) -> None:
-        """Map the file's pages near one that faulted, if that needs no read and no eviction."""
+        """Map the pages near a shared one that faulted, if that needs no read, fill or eviction."""
         region = space.region_at(number)
         assert region is not None
         first = int(number) // self.fault_around * self.fault_around
@@ -267,7 +266,8 @@ class FaultDispatcher(FaultHandler):
             if space.table.ptes.get(near) != ABSENT:
                 continue
             page = self.page_of(region.backing, region.page_index(near))
-            if self.pages.flags(page) & (RESIDENT | ON_DISK) == 0 and self.pager.has_room(1):
+            is_cached = self.pages.flags(page) & (FILE | RESIDENT | ON_DISK) == FILE
+            if is_cached and self.pager.has_room(1):
                 self.pager.load(page, 0)
             if self.pages.flags(page) & RESIDENT:
                 self._enter_shared(space, region, near, 0)

@@ -9,7 +9,16 @@ from emu.base.clock import counter
 from emu.base.intmap import ABSENT
 from emu.config.schema import Config
 from emu.vm.paging.mappings import Mappings
-from emu.vm.physical.pages import HIDDEN, LARGE, NO_FRAME, RESIDENT, SHARED
+from emu.vm.physical.pages import (
+    EVICTED,
+    HIDDEN,
+    LARGE,
+    NO_FRAME,
+    NO_PAGE,
+    RESIDENT,
+    SHARED,
+    WRITTEN,
+)
 from emu.vm.spaces.region import Region
 from emu.vm.spaces.space import AddressSpace
 from emu.vm.tables.ptes import LEVEL_SHIFT, NO_PTE, ORDER_SHIFT
@@ -42,8 +51,7 @@ class HugePages:
         first = number & -n_pages
         if not (
             self.enabled
-            and (region.advice == "huge" or (self.by_default and region.advice == ""))
-            and region.first <= first <= region.end - int(n_pages)
+            and self._is_wanted(region, first)
             and space.table.table_address(space.table.levels - 1, number) == ABSENT
         ):
             return NO_FRAME
@@ -58,6 +66,23 @@ class HugePages:
         address = hex(int(first) << space.page_shift)
         log.emit("page.fallback", {"process": space.name, "address": address, "reason": reason})
         return NO_FRAME
+
+    def entry_to_write(self, space: AddressSpace, number: int) -> i64:
+        """The entry of a copy-on-write page that is about to be written.
+
+        A shared huge page is split, so that only a small one is copied. Linux splits it for the
+        writer alone. Here it is split for all, and collapsed again when one that is left writes.
+        """
+        first = number >> int(self.order) << int(self.order)
+        page = self.ptes.page(space.table.ptes.get(number))
+        if self.pages.flags(page) & LARGE and self.pages.flags(page) & SHARED:
+            for pte in self.ptes.of_page(page):
+                self.mappings.spaces[self.ptes.spaces[pte]].split_by_others.add(first)
+            self.split(page, space.forked_by)
+        elif first in space.split_by_others and self._can_collapse(space, first):
+            self._collapse(space, first, number)
+        space.split_by_others.discard(first)
+        return space.table.ptes.get(number)
 
     def split_at(self, space: AddressSpace, number: int) -> None:
         """Make sure that no huge page lies across the start of this small one."""
@@ -81,7 +106,7 @@ class HugePages:
         for space, first, _ in users:
             for number in space.table.ptes.keys_in(first, first + len(frames)):
                 mappings.detach(space, number)
-        pages.clear(page, LARGE)
+        pages.set_order(page, 0)
         kind = pages.flags(page) & ~(RESIDENT | HIDDEN | SHARED)
         small = [page, *[pages.add(kind, 0) for _ in frames[1:]]]
         for space, first, flags in users:
@@ -91,3 +116,44 @@ class HugePages:
         for i in range(1, len(frames)):
             pager.put(small[i], frames[i], pager.frames.bits[frames[i]])
             pager.replacement.policy.insert(frames[i])
+
+    def _is_wanted(self, region: Region, first: int) -> bool:
+        is_advised = region.advice == "huge" or (self.by_default and region.advice == "")
+        return is_advised and region.first <= first <= region.end - (1 << int(self.order))
+
+    def _can_collapse(self, space: AddressSpace, first: int) -> bool:
+        """Whether its small pages are all this space's alone, and still in their block."""
+        region, frames = space.region_at(first), self.pager.frames
+        if region is None or region.backing is not space.private:
+            return False
+        starts = set()
+        for i in range(1 << int(self.order)):
+            pte = space.table.ptes.get(first + i)
+            page = NO_PAGE if pte == ABSENT else self.ptes.page(pte)
+            if self.pages.flags(page) & (RESIDENT | SHARED | HIDDEN | EVICTED | LARGE) != RESIDENT:
+                return False
+            starts.add(int(frames.numbers[self.pages.frame(page)]) - i)
+        is_block = len(starts) == 1 and starts.pop() % (1 << int(self.order)) == 0
+        return is_block and self._is_wanted(region, first)
+
+    def _collapse(self, space: AddressSpace, first: int, number: int) -> None:
+        """Undo `split`, leaving a key for `number`."""
+        pager, pages, mappings = self.pager, self.pages, self.mappings
+        head = space.table.ptes.get(first)
+        flags = self.ptes.flags(head) - (1 << LEVEL_SHIFT) | self.order << ORDER_SHIFT
+        seq = pager.log.emit("page.collapse", pager.describe(head), space.forked_by)
+        small: list[int] = []
+        for each in range(first, first + (1 << int(self.order))):
+            pte = space.table.ptes.get(each)
+            pager.tlbs.invalidate(pte, self.ptes.page(pte), seq)
+            small.append(mappings.detach(space, each))
+        pager.tlbs.shoot_down(seq)
+        frames: list[int] = [pages.frame(page) for page in small]
+        for page in small[1:]:
+            pager.replacement.policy.remove(pages.frame(page))
+            pages.set(small[0], pages.flags(page) & WRITTEN)
+            pages.free(page)
+        pager.frames.join(frames, self.order)
+        pages.set_order(small[0], self.order)
+        for each in sorted({first, number}):
+            mappings.attach(space, each, small[0], flags)

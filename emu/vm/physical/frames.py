@@ -101,6 +101,15 @@ class Frames:
             self.bits[other] = self.bits[frame]
         return [frame, *others]
 
+    def join(self, frames: list[int], order: i64) -> None:
+        """Undo `split`. The block has each bit that any of its frames had."""
+        self.orders[frames[0]] = order
+        for other in frames[1:]:
+            self.bits[frames[0]] |= self.bits[other]
+            self.pages[other] = NO_PAGE
+            self.ready_at[other] = 0
+            self.unlisted.append(other)
+
     def vacate(self, frame: i64) -> None:
         """Take the page out of a frame, which stays reserved."""
         self.pages[frame] = NO_PAGE

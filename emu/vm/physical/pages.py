@@ -63,6 +63,9 @@ class Pages:
     def order(self, page: i64) -> i64:
         return (self.words[2 * page] & LARGE) >> _ORDER_SHIFT
 
+    def set_order(self, page: i64, order: i64) -> None:
+        self.words[2 * page] = self.words[2 * page] & ~LARGE | order << _ORDER_SHIFT
+
     def frame(self, page: i64) -> i64:
         state = self.words[2 * page]
         if state & RESIDENT:

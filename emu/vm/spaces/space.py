@@ -33,6 +33,7 @@ class AddressSpace:
         self.heap_start: int = max(self.n_pages >> 4, 1) << page_shift
         self.program_break: int = self.heap_start
         self.forked_by: i64 = 0  # the event that last made its pages copy-on-write
+        self.split_by_others: set[int] = set()  # the starts of huge pages; see HugePages
 
     def insert(self, region: Region) -> None:
         """Its pages must be in no other region."""
