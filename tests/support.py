@@ -55,7 +55,7 @@ class Run:
         return self
 
     def assert_all_is_given_back(self):
-        vm, heap = self.kernel.vm, self.kernel.heap
+        vm, heap = self.kernel.vm, self.kernel.objects.heap
         assert self.summary["end"] == "completed", self.summary["why"]
         assert (vm.frames.n_free, vm.usage.bytes, heap.n_cells) == (vm.frames.total, 0, 0)
 

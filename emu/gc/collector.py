@@ -20,6 +20,7 @@ from emu.gc.roots import Roots
 from emu.gc.spaces import Space
 from emu.gc.stats import GcStats
 from emu.heap.findings import Leak, report_failure
+from emu.kernel.kernel import kernel_of
 from emu.kernel.memory.user_heap import UserHeap
 from emu.kernel.process.process import Process
 from emu.kernel.sched.thread import Activity
@@ -58,9 +59,9 @@ class Collector(StorageClass):
         self.process = process
         self.name = name
         self.gc_heap: Final = gc_heap
-        self.log = process.kernel.log
-        self.scheduler = process.kernel.scheduler
-        self.stats: Final[GcStats] = process.kernel.attached(GcStats)
+        self.log = kernel_of(process).log
+        self.scheduler = kernel_of(process).scheduler
+        self.stats: Final[GcStats] = kernel_of(process).attached(GcStats)
         self.roots = Roots(self, process.attached(Tasks), process.attached(Globals))
         self.spaces: list[Space] = []
         self.call_cycles: i64 = gc_heap.config.call_cycles

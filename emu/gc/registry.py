@@ -8,6 +8,7 @@ from emu.base.errors import GuestError
 from emu.config.heap import HeapConfig
 from emu.gc.collector import Collector
 from emu.gc.gc_heap import GcHeap
+from emu.kernel.kernel import kernel_of
 from emu.kernel.memory.chunk import Chunk
 from emu.kernel.process.process import Process
 from emu.kernel.sched.thread import Activity
@@ -69,10 +70,16 @@ class Collectors:
         """A job for the kernel server."""
         if self.find(config) is not None:
             return
-        process, kernel = self.process, self.process.kernel
+        process, kernel = self.process, kernel_of(self.process)
         n = len(self.by_settings)
         name = f"{process.name}/gc{n + 1 if n else ''}"
-        chunk = Chunk(process, name, kernel.model.data, config.max + _SPACES * kernel.vm.page_size)
+        chunk = Chunk(
+            process.memory,
+            process,
+            name,
+            kernel.model.data,
+            config.max + _SPACES * kernel.vm.page_size,
+        )
         try:
             collector = config.collector.create(process, name, GcHeap(kernel, chunk, config))
         except GuestError:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from emu.base.clock import Clock
 from emu.base.errors import Panic
 from emu.gc.stats import GcStats
+from emu.kernel.kernel import kernel_of
 from emu.kernel.process import exits
 from emu.kernel.process.process import Process
 from emu.kernel.sched.queues import WaitQueue
@@ -40,7 +41,7 @@ class _GcThreadBody(Routine):
     def fault(self, panic: Panic) -> None:
         main = self.process.threads[self.process.image.threads[0].name]
         in_collector = Panic(panic.category, panic.reason, f"in the collector, {panic.cause}")
-        self.process.kernel.lifecycle.end_thread(main, exits.panicked(in_collector))
+        kernel_of(self.process).lifecycle.end_thread(main, exits.panicked(in_collector))
 
 
 class GcWorkers:
@@ -53,7 +54,7 @@ class GcWorkers:
     def __init__(
         self, process: Process, heap: str, n_workers: int, background: Callable[[], Activity | None]
     ) -> None:
-        kernel = process.kernel
+        kernel = kernel_of(process)
         self.heap = heap
         self.scheduler = kernel.scheduler
         self.stats = kernel.attached(GcStats)
@@ -70,7 +71,7 @@ class GcWorkers:
     def _thread(self, process: Process, name: str, index: int) -> Thread:
         thread = Thread(name, 1, process.space)
         thread.body = _GcThreadBody(self._help(thread, index) if index else self._lead(), process)
-        own = process.kernel.own_threads
+        own = kernel_of(process).own_threads
         if name in own:
             thread.account = own[name].account
             if own[name].state == READY:  # too low in priority ever to have retired

@@ -4,18 +4,17 @@ from emu.base.clock import COUNTERS, END_OF_TIME
 from emu.base.events import EventLog
 from emu.base.units import format_time
 from emu.config.schema import Config
-from emu.heap.registry import HeapRegistry
 from emu.kernel.attachments import Attachments
 from emu.kernel.bounds import FINDINGS, Bounds
 from emu.kernel.catalog import THREAD_TIMES
 from emu.kernel.ipc.messages import awaits_clients
-from emu.kernel.memory.addresses import AddressMap
-from emu.kernel.memory.kernel_heap import KernelHeap
+from emu.kernel.memory.services import MemoryServices
 from emu.kernel.model import MemoryModel
-from emu.kernel.objects import KernelObject, Names
+from emu.kernel.objects import ObjectTable
 from emu.kernel.process.exits import PENDING
 from emu.kernel.process.images import ProcessImage
 from emu.kernel.process.lifecycle import Lifecycle
+from emu.kernel.process.process import Process
 from emu.kernel.sched.dispatcher import Dispatcher
 from emu.kernel.sched.scheduler import Scheduler
 from emu.kernel.sched.server import KernelServer
@@ -43,18 +42,14 @@ class Kernel(Attachments):
         self.simulation = Simulation(config, self.dispatcher, lambda: bool(self._stuck()))
         self.bounds = Bounds(config.limits.steps, self.stop_at_limit)
         self.bounds.watched[FINDINGS] = log.findings
-        self.heap = KernelHeap(config.kernel.heap_max)
-        self.names = Names()
-        self.declared: dict[str, KernelObject] = {}  # the scenario's semaphores and mutexes
-        self.n_handles = 0  # ever opened
-        self.addresses = AddressMap()  # of the zones that are common to all processes
-        self.heaps = HeapRegistry()
-        self.n_heap_contentions = 0
+        self.objects = ObjectTable(config.kernel.heap_max)
+        self.memory = MemoryServices(self.vm, self.model, self.scheduler, self.objects)
+        self.heaps = self.memory.heaps
         self.heaps.attempts.fail_at = config.inject.fail_allocation or 0
         self.server = KernelServer(config.kernel, self.scheduler)
         own = [self.server.thread, *(core.null for core in self.scheduler.cores)]
         self.own_threads = {thread.name: thread for thread in own}  # the latest of each name
-        self.lifecycle = Lifecycle(self)
+        self.lifecycle = Lifecycle(self, self.memory, self.server, self.bounds)
         self.end = "completed"
         self.why = ALL_ENDED
         self.total_cycles = 0
@@ -118,8 +113,8 @@ class Kernel(Attachments):
             "sched.switches": int(self.dispatcher.n_switches),
             **self._mean_times(),
             "kernel.requests": self.server.n_requests,
-            "kernel.heap_bytes": self.heap.peak_bytes,
-            "heap.contentions": self.n_heap_contentions,
+            "kernel.heap_bytes": self.objects.heap.peak_bytes,
+            "heap.contentions": self.memory.n_heap_contentions,
             "cache.flushes": self.model.n_cache_flushes,
         }
         found["energy.microjoules"] = self._energy(found["cycles.idle"] + found["cycles.io_wait"])
@@ -153,7 +148,7 @@ class Kernel(Attachments):
         elif any(user.exit is PENDING for user in self.lifecycle.threads.values()):
             self.why = "nothing was left but servers waiting for a message"
         else:
-            for declared in self.declared.values():
+            for declared in self.lifecycle.declared.values():
                 declared.close()
             self.vm.drop_files()
 
@@ -163,6 +158,11 @@ class Kernel(Attachments):
             waits[MAX_WAITS_NAMED:] = [f"and {len(waits) - MAX_WAITS_NAMED:,} more"]
         self.end, self.why = "deadlock", "; ".join(waits)
         self.log.finding("deadlock", self.why, {"thread": stuck[0].name, "line": stuck[0].line})
+
+
+def kernel_of(process: Process) -> Kernel:
+    assert isinstance(process.kernel, Kernel)
+    return process.kernel
 
 
 def _awaited(thread: Thread) -> str:

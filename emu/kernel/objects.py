@@ -3,16 +3,14 @@
 
 import re
 from fnmatch import fnmatchcase
-from typing import TYPE_CHECKING, Final, final
+from typing import Final, final
 
 from mypy_extensions import mypyc_attr
 
 from emu.base.codes import ALREADY_EXISTS, BAD_NAME, NOT_FOUND
 from emu.base.errors import GuestError, Panic
-
-if TYPE_CHECKING:
-    from emu.kernel.kernel import Kernel
-    from emu.kernel.process.process import Process, UserThread
+from emu.kernel.kernel_heap import KernelHeap
+from emu.kernel.owner import Owner
 
 MAX_NAME: Final = 80
 _WILD_OR_UNPRINTABLE: Final = re.compile(r"[*?]|[^ -~]")
@@ -22,32 +20,32 @@ _WILD_OR_UNPRINTABLE: Final = re.compile(r"[*?]|[^ -~]")
 class KernelObject:
     """Only the kernel server makes or closes one. Its maker holds the first reference."""
 
-    def __init__(self, kernel: "Kernel", kind: str, name: str, extra_bytes: int = 0) -> None:
-        self.kernel = kernel
+    def __init__(self, table: "ObjectTable", kind: str, name: str, extra_bytes: int = 0) -> None:
+        self.table = table
         self.kind = kind
         self.name = name
-        self.cell: int = kernel.heap.alloc(kind, extra_bytes)
+        self.cell: int = table.heap.alloc(kind, extra_bytes)
         self.references = 1
 
-    def attach(self, process: "Process") -> None:
+    def attach(self, process: Owner) -> None:
         """A process is getting one more handle to it. A GuestError refuses the handle."""
 
-    def detach(self, process: "Process") -> None:
+    def detach(self, process: Owner) -> None:
         """One of those has been closed."""
 
     def destroy(self) -> None:
         """The last reference has gone."""
 
-    def field(self, process: "Process", name: str) -> int | None:
+    def field(self, process: Owner, name: str) -> int | None:
         """What `handle.name` reads, if there is such a field."""
         return None
 
     def close(self) -> None:
         self.references -= 1
         if self.references == 0:
-            self.kernel.names.withdraw(self)
+            self.table.names.withdraw(self)
             self.destroy()
-            self.kernel.heap.free(self.cell)
+            self.table.heap.free(self.cell)
 
 
 @final
@@ -94,6 +92,16 @@ class Names:
         return found[skip]
 
 
+@final
+class ObjectTable:
+    """Where the kernel keeps its objects: their cells, their names, and a count of handles."""
+
+    def __init__(self, heap_max: int) -> None:
+        self.heap = KernelHeap(heap_max)
+        self.names = Names()
+        self.n_handles = 0  # ever opened
+
+
 def _check_length(name: str) -> None:
     if len(name) > MAX_NAME:
         raise Panic("USER", 23, f"a name may have {MAX_NAME} characters, not {len(name)}")
@@ -103,8 +111,9 @@ def _check_length(name: str) -> None:
 class Handles:
     """The handles that one thread or process owns. Only `fork` gives a number out twice."""
 
-    def __init__(self, process: "Process") -> None:
-        self.process = process
+    def __init__(self, owner: Owner, outer: "Handles | None" = None) -> None:
+        self.owner = owner
+        self.outer = outer  # for a thread's: its process's
         self.targets: dict[int, KernelObject] = {}
         self.cells: dict[int, int] = {}
 
@@ -115,16 +124,16 @@ class Handles:
 
     def open(self, target: KernelObject, number: int = 0) -> int:
         """A job for the kernel server. On GuestError nothing has changed."""
-        kernel = target.kernel
-        cell = kernel.heap.alloc("handle")
+        table = target.table
+        cell = table.heap.alloc("handle")
         try:
-            target.attach(self.process)
+            target.attach(self.owner)
         except GuestError:
-            kernel.heap.free(cell)
+            table.heap.free(cell)
             raise
         target.references += 1
         if number == 0:
-            number = kernel.n_handles = kernel.n_handles + 1
+            number = table.n_handles = table.n_handles + 1
         self.targets[number] = target
         self.cells[number] = cell
         return number
@@ -133,36 +142,34 @@ class Handles:
         """Exchange the maker's reference for a handle. On GuestError the object is destroyed."""
         try:
             if publish:
-                target.kernel.names.publish(target)
+                target.table.names.publish(target)
             return self.open(target)
         finally:
             target.close()
 
     def close(self, number: int) -> None:
         target = self.targets.pop(number)
-        target.kernel.heap.free(self.cells.pop(number))
-        target.detach(self.process)
+        target.table.heap.free(self.cells.pop(number))
+        target.detach(self.owner)
         target.close()
 
     def close_all(self) -> None:
         for number in list(self.targets):
             self.close(number)
 
+    def holding(self, number: int) -> "Handles":
+        """The table that holds a handle which this thread may use. Panics if none does."""
+        if number in self.targets:
+            return self
+        if self.outer is not None and number in self.outer.targets:
+            return self.outer
+        why = "is null" if number == 0 else f"{number} is closed, or belongs to another"
+        raise Panic("KERN-EXEC", 0, f"the handle {why}")
 
-def owner_of(user: "UserThread", number: int) -> Handles:
-    """The table that holds a handle which this thread may use."""
-    own: Handles = user.handles
-    if number in own.targets:
-        return own
-    shared: Handles = user.process.handles
-    if number in shared.targets:
-        return shared
-    why = "is null" if number == 0 else f"{number} is closed, or belongs to another"
-    raise Panic("KERN-EXEC", 0, f"the handle {why}")
-
-
-def object_at(user: "UserThread", number: int, kind: str = "") -> KernelObject:
-    target = owner_of(user, number).targets[number]
-    if kind and target.kind != kind:
-        raise Panic("KERN-EXEC", 0, f"the handle is to {target.kind} {target.name}, not a {kind}")
-    return target
+    def target(self, number: int, kind: str = "") -> KernelObject:
+        """What such a handle is to. Panics if that is not of this `kind`."""
+        target = self.holding(number).targets[number]
+        if kind and target.kind != kind:
+            what = f"{target.kind} {target.name}"
+            raise Panic("KERN-EXEC", 0, f"the handle is to {what}, not a {kind}")
+        return target

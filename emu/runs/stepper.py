@@ -94,7 +94,7 @@ class PausedRun:
 
     def signal(self, semaphore: str, n: int = 1) -> None:
         """Signal one of the scenario's `semaphores`, as a device's interrupt would."""
-        known: dict[str, Any] = self._kernel.declared
+        known: dict[str, Any] = self._kernel.lifecycle.declared
         found = known.get(semaphore)
         if not isinstance(found, Semaphore):
             names = self._machine.plan.images[0].semaphores

@@ -2,7 +2,7 @@
 
 from emu.base.errors import GuestError
 from emu.base.events import Record
-from emu.kernel.kernel import Kernel
+from emu.kernel.kernel import Kernel, kernel_of
 from emu.kernel.process.process import Process, UserThread
 from emu.kernel.sched.thread import Activity, Wait
 from emu.runtime.heap_stream import HeapStream
@@ -70,7 +70,7 @@ class _Turns:
 
     def __init__(self, host: UserThread, segments: Segments, stream: Source) -> None:
         self.host = host
-        self.kernel = host.kernel
+        self.kernel = kernel_of(host.process)
         self.segments = segments
         self.stream = stream  # of each segment in turn
         self.traced = Traced(host)

@@ -10,7 +10,7 @@ from mypy_extensions import i64
 from emu.base.clock import END_OF_TIME
 from emu.base.events import Record
 from emu.kernel.bounds import ACCESSES, HANDLERS, OPERATIONS
-from emu.kernel.kernel import Kernel
+from emu.kernel.kernel import Kernel, kernel_of
 from emu.kernel.process.process import Process
 from emu.kernel.sched.thread import Activity
 from emu.runtime.meter import Meter
@@ -75,7 +75,7 @@ class Globals:
 
     def __init__(self, process: Process) -> None:
         self.values: list[object] = list(process.image.globals.values())
-        self.word_size: i64 = process.kernel.config.mmu.word_size
+        self.word_size: i64 = kernel_of(process).config.mmu.word_size
         self.address: int = 0 if process.data is None else process.data.base
 
 
@@ -84,8 +84,8 @@ class Tasks:
     """A process's living tasks, and what happens when the process ends."""
 
     def __init__(self, process: Process) -> None:
-        self.scheduler = process.kernel.scheduler
-        self.bounds = process.kernel.bounds
+        self.scheduler = kernel_of(process).scheduler
+        self.bounds = kernel_of(process).bounds
         self.living: dict[Task, None] = {}
         self.stopped = False
         self.dying = False

@@ -12,7 +12,7 @@ from emu.base.host import poll
 from emu.base.rng import Rng
 from emu.heap.origin import Origin
 from emu.heap.registry import HeapRegistry
-from emu.kernel.kernel import Kernel
+from emu.kernel.kernel import Kernel, kernel_of
 from emu.kernel.memory.user_heap import UserHeap
 from emu.kernel.process import exits
 from emu.kernel.process.process import UserThread
@@ -31,7 +31,7 @@ class Task(Body):
     """One user thread's progress through its steps."""
 
     def __init__(self, user: UserThread, procedure: Procedure, replica: int) -> None:
-        kernel: Kernel = user.kernel
+        kernel: Kernel = kernel_of(user.process)
         self.user = user
         self.kernel = kernel
         self.heaps: Final[HeapRegistry] = kernel.heaps

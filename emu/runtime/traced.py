@@ -7,6 +7,7 @@ from itertools import count
 
 from emu.base.clock import Clock
 from emu.base.errors import Panic
+from emu.kernel.kernel import kernel_of
 from emu.kernel.process import exits
 from emu.kernel.process.images import ThreadImage
 from emu.kernel.process.process import Process, UserThread
@@ -37,8 +38,8 @@ class Traced:
 
     def __init__(self, host: UserThread) -> None:
         self.host = host
-        self.kernel = host.kernel
-        self.lifecycle = host.kernel.lifecycle
+        self.kernel = kernel_of(host.process)
+        self.lifecycle = kernel_of(host.process).lifecycle
 
     def start_process(self, parent: UserThread, name: str, thread: str, work: Work) -> Activity:
         """Make a process with an empty flat address space, and give its first thread."""
@@ -95,7 +96,7 @@ class _Worker(Body):
     def advance(self, clock: Clock) -> None:
         for _ in self.activity:
             return
-        self.user.kernel.lifecycle.end_thread(self.user, exits.killed(0))
+        kernel_of(self.user.process).lifecycle.end_thread(self.user, exits.killed(0))
 
     def fault(self, panic: Panic) -> None:
-        self.user.kernel.lifecycle.end_thread(self.user, exits.panicked(panic))
+        kernel_of(self.user.process).lifecycle.end_thread(self.user, exits.panicked(panic))

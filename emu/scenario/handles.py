@@ -8,7 +8,7 @@ from typing import Final, final
 from emu.base.document import as_text
 from emu.base.errors import GuestError, script_fault
 from emu.base.scalars import Choice
-from emu.kernel.objects import Handles, KernelObject, object_at, owner_of
+from emu.kernel.objects import Handles, KernelObject
 from emu.kernel.process import exits
 from emu.kernel.process.process import Process, UserThread
 from emu.kernel.sched.thread import Activity
@@ -53,12 +53,16 @@ class Handle(Named):
         is_base = field == "base"
         if is_base and task is self.base_for and self.table and self.number in self.table.targets:
             return self.base
-        target = object_at(task.user, self.number)
+        target = task.user.handles.target(self.number)
         found = target.field(task.user.process, field)
         if found is None:
             raise script_fault(f"{target.kind} {target.name} has no field '{field}'")
         if is_base:
-            self.base, self.base_for, self.table = found, task, owner_of(task.user, self.number)
+            self.base, self.base_for, self.table = (
+                found,
+                task,
+                task.user.handles.holding(self.number),
+            )
         return found
 
     def close(self, task: Task) -> Activity:
@@ -67,7 +71,7 @@ class Handle(Named):
 
 
 def _close(user: UserThread, number: int) -> None:
-    owner_of(user, number).close(number)
+    user.handles.holding(number).close(number)
 
 
 def ask_server(task: Task, request: str, job: Callable[[], object]) -> Activity:
@@ -95,7 +99,7 @@ def create(
 
     def job() -> Handle:
         if name:
-            task.kernel.names.check_new(kind, name)
+            task.kernel.objects.names.check_new(kind, name)
         return Handle(handles_of(task, owner).adopt(make(), publish=name != ""))
 
     return ask_server(task, kind + ".create", job)

@@ -2,6 +2,7 @@
 
 from emu.base.events import Record
 from emu.gc.stats import GcStats
+from emu.kernel.kernel import kernel_of
 from emu.kernel.process.process import UserThread
 from emu.kernel.sched.thread import Activity
 from emu.runtime.frame import Procedure
@@ -22,7 +23,7 @@ class TaskFactory:
         task = Task(user, procedure, replica)
         if self.could_be_flat:
             task.explain = with_flat_hint
-        user.kernel.attached(GcStats)
+        kernel_of(user.process).attached(GcStats)
         if user.is_main and (self.gui or self.decisions):
             task.begin_later(self._before_main(task))
         return task

@@ -11,7 +11,7 @@ from itertools import pairwise
 from emu.gc.objects import Obj, object_of
 from emu.gc.registry import Collectors
 from emu.heap.findings import Leak
-from emu.kernel.kernel import Kernel
+from emu.kernel.kernel import Kernel, kernel_of
 from emu.kernel.memory.user_chunk import UserChunk
 from emu.kernel.process.process import Process
 from emu.runtime.code import number_of, origin_of
@@ -35,7 +35,7 @@ def check_idle_servers(kernel: Kernel) -> None:
 class _Search:
     def __init__(self, process: Process, cells: list[Leak]) -> None:
         self.process = process
-        self.word_size = process.kernel.config.mmu.word_size
+        self.word_size = kernel_of(process).config.mmu.word_size
         self.cells = sorted(cells, key=lambda cell: cell.address)
         self.starts = [cell.address for cell in self.cells]
         self.lost = set(self.starts)

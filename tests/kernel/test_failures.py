@@ -177,7 +177,7 @@ def test_a_request_fails_cleanly_wherever_the_kernel_heap_runs_out(step):
               worker: {{start: manual}}
           child: {{start: manual, data: 4KiB, threads: {{main: {{}}}}}}
     """
-    assert run(scenario).assert_ok().kernel.heap.n_cells == 0
+    assert run(scenario).assert_ok().kernel.objects.heap.n_cells == 0
 
 
 def test_a_reservation_cannot_grow_into_another_chunk():

@@ -143,8 +143,8 @@ def assert_nothing_is_left(run):
     kernel = run.kernel
     run.assert_all_is_given_back()
     assert not [each for each in run.summary["problems"] if "ASSERT" in each["message"]]
-    assert all(cell.free for cell in kernel.heap.allocator.cells())
-    assert (kernel.names.objects, kernel.addresses.reserved.size) == ({}, 0)
+    assert all(cell.free for cell in kernel.objects.heap.allocator.cells())
+    assert (kernel.objects.names.objects, kernel.memory.addresses.reserved.size) == ({}, 0)
 
 
 def assert_switches_account_for_cycles(run):

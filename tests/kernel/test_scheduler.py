@@ -321,7 +321,7 @@ def with_device(steps, device, cores):
     machine = Machine(plan_of(scenario, set={"cpu.cores": cores}))
     kernel, env = machine.kernel, machine.kernel.simulation.env
     kernel.simulation.most_idle_events = 100
-    env.process(device(env, lambda: kernel.declared["irq"].signal(1)))
+    env.process(device(env, lambda: kernel.lifecycle.declared["irq"].signal(1)))
     return machine.run()
 
 

@@ -28,9 +28,11 @@ class AtExitCollector(Collector):
 
 
 def _note_heap(heap: UserHeap) -> None:
-    main = heap.process.threads.get(heap.process.image.threads[0].name)
+    process = heap.process
+    assert isinstance(process, Process)
+    main = process.threads.get(process.image.threads[0].name)
     outlives_threads = main is not None and main.heap is heap
-    heap.process.attached(_Handler).heaps.append(heap if outlives_threads else heap.open())
+    process.attached(_Handler).heaps.append(heap if outlives_threads else heap.open())
 
 
 class _Handler:

@@ -2,22 +2,19 @@
 """Servers, sessions and messages."""
 
 from collections import deque
-from typing import TYPE_CHECKING, Final, final
+from typing import Final, final
 
 from emu.base import codes
 from emu.base.errors import GuestError, Panic
 from emu.base.events import Channel
-from emu.kernel.bounds import MESSAGES
+from emu.kernel.bounds import MESSAGES, Bounds
+from emu.kernel.ipc.caller import Caller
 from emu.kernel.ipc.copying import copy
 from emu.kernel.ipc.requests import Request
 from emu.kernel.memory.user_chunk import UserChunk
-from emu.kernel.objects import KernelObject, object_at
-from emu.kernel.process.exits import PENDING
+from emu.kernel.objects import KernelObject, ObjectTable
 from emu.kernel.sched.thread import Activity
-
-if TYPE_CHECKING:
-    from emu.kernel.kernel import Kernel
-    from emu.kernel.process.process import UserThread
+from emu.vm.memory import VirtualMemory
 
 N_ARGUMENTS: Final = 4
 CONNECT: Final = -1
@@ -42,21 +39,31 @@ class Descriptor:
 class Server(KernelObject):
     """One queue, first come first served. It ends with the handle that its thread owns."""
 
-    def __init__(self, kernel: "Kernel", name: str, sharable: bool, notify: bool) -> None:
-        super().__init__(kernel, "server", name)
+    def __init__(
+        self,
+        table: ObjectTable,
+        vm: VirtualMemory,
+        bounds: Bounds,
+        name: str,
+        sharable: bool,
+        notify: bool,
+    ) -> None:
+        super().__init__(table, "server", name)
+        self.vm = vm
+        self.bounds = bounds
         self.sharable = sharable
         self.notify = notify  # it gets a message for each connection and disconnection
         self.queue: deque[Message] = deque()
         self.unanswered: dict[Message, None] = {}
-        self.most_unanswered: int = kernel.bounds.most(MESSAGES)
+        self.most_unanswered: int = bounds.most(MESSAGES)
         self.receiver: Request | None = None
         # What its thread and its clients are said to wait for.
         self.a_message = f"a message to server {name}"
         self.a_reply = f"a reply from server {name}"
-        self.sent: Channel = kernel.log.channel("message.send")
-        self.answered: Channel = kernel.log.channel("message.complete")
+        self.sent: Channel = vm.log.channel("message.send")
+        self.answered: Channel = vm.log.channel("message.complete")
 
-    def receive(self, user: "UserThread", synchronous: bool) -> Request:
+    def receive(self, user: Caller, synchronous: bool) -> Request:
         """The request's payload will be the message."""
         if self.receiver is not None and self.receiver.pending:
             raise Panic("KERN-EXEC", 19, f"server {self.name} is already waiting for a message")
@@ -70,7 +77,7 @@ class Server(KernelObject):
         message.sent_seq = self.sent.log.seq
         self.unanswered[message] = None
         if len(self.unanswered) > self.most_unanswered:
-            self.kernel.bounds.check(MESSAGES, len(self.unanswered))
+            self.bounds.check(MESSAGES, len(self.unanswered))
         self.queue.append(message)
         self._deliver()
 
@@ -86,7 +93,7 @@ class Server(KernelObject):
             self.receiver.complete(0)
 
 
-def awaits_clients(user: "UserThread") -> bool:
+def awaits_clients(user: Caller) -> bool:
     """Whether all that holds the thread up is that a server of its own has no message."""
     return user.thread.suspensions == 0 and any(
         isinstance(each, Server) and each.receiver is not None and each.receiver.blocks_thread()
@@ -101,7 +108,7 @@ class Session(KernelObject):
     def __init__(self, server: Server, n_slots: int) -> None:
         if not -1 <= n_slots <= MAX_OUTSTANDING:
             raise GuestError(codes.ARGUMENT, f"a session has -1 to 512 slots, not {n_slots}")
-        super().__init__(server.kernel, "session", server.name, SLOT_BYTES * max(n_slots, 0))
+        super().__init__(server.table, "session", server.name, SLOT_BYTES * max(n_slots, 0))
         self.server = server
         self.n_slots = n_slots
         self.n_outstanding = 0  # of asynchronous messages
@@ -109,7 +116,7 @@ class Session(KernelObject):
         self.connected = False
 
     def send(
-        self, user: "UserThread", function: int, args: list[int | Descriptor], synchronous: bool
+        self, user: Caller, function: int, args: list[int | Descriptor], synchronous: bool
     ) -> Request:
         """A message that cannot be sent completes at once, with the reason."""
         request = Request(user, self.server.a_reply, synchronous)
@@ -155,8 +162,8 @@ class Message:
     def completed(self) -> bool:
         return self not in self.session.server.unanswered
 
-    def client(self) -> "UserThread":
-        if self.reply is None or self.reply.user.exit is not PENDING:
+    def client(self) -> Caller:
+        if self.reply is None or self.reply.user.has_ended:
             raise GuestError(codes.DIED, "the message's sender has gone")
         return self.reply.user
 
@@ -189,7 +196,7 @@ class Message:
         """The global chunk whose handle the client passed."""
         number = self.argument(index)
         try:
-            found = object_at(self.client(), number if isinstance(number, int) else 0, "chunk")
+            found = self.client().handles.target(number if isinstance(number, int) else 0, "chunk")
         except Panic as panic:
             raise GuestError(codes.BAD_HANDLE, f"argument {index}: {panic.cause}") from None
         assert isinstance(found, UserChunk)
@@ -197,7 +204,7 @@ class Message:
             raise GuestError(codes.PERMISSION_DENIED, f"chunk {found.name} is local")
         return found
 
-    def read(self, server: "UserThread", index: int, offset: int, to: int, size: int) -> Activity:
+    def read(self, server: Caller, index: int, offset: int, to: int, size: int) -> Activity:
         """Copy from the client, cut to fit `size`. Gives the number of bytes."""
         buffer = self.descriptor(index)
         if size < 0 or not 0 <= offset <= buffer.length:
@@ -206,9 +213,7 @@ class Message:
         yield from self._copy(server, to, buffer.address + offset, size, to_client=False)
         return size
 
-    def write(
-        self, server: "UserThread", index: int, offset: int, source: int, size: int
-    ) -> Activity:
+    def write(self, server: Caller, index: int, offset: int, source: int, size: int) -> Activity:
         """Copy to the client, whose buffer then ends where the copy does."""
         buffer = self.descriptor(index)
         if not buffer.writable:
@@ -222,10 +227,9 @@ class Message:
         buffer.length = offset + size
         return size
 
-    def _copy(
-        self, server: "UserThread", near: int, far: int, size: int, to_client: bool
-    ) -> Activity:
+    def _copy(self, server: Caller, near: int, far: int, size: int, to_client: bool) -> Activity:
         if size:
-            yield from copy(server, near, self.client(), far, size, to_client)
+            vm = self.session.server.vm
+            yield from copy(vm, server, near, self.client(), far, size, to_client)
             fields = {"server": self.session.name, "size": size, "to_client": to_client}
-            server.kernel.log.emit("message.copy", fields, self.sent_seq)
+            vm.log.emit("message.copy", fields, self.sent_seq)

@@ -3,18 +3,16 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, final
+from typing import final
 
 from emu.base.codes import CANCEL
 from emu.base.constants import REQUEST_PENDING
 from emu.base.errors import Panic
-from emu.kernel.objects import KernelObject
+from emu.kernel.ipc.caller import Caller
+from emu.kernel.objects import KernelObject, ObjectTable
+from emu.kernel.sched.scheduler import Scheduler
 from emu.kernel.sched.thread import Activity, Thread, Wait
 from emu.kernel.sched.timers import Timer
-
-if TYPE_CHECKING:
-    from emu.kernel.kernel import Kernel
-    from emu.kernel.process.process import UserThread
 
 
 @final
@@ -30,7 +28,7 @@ class _Signal(Wait):
 class Request(Wait):
     """A TRequestStatus. A synchronous one wakes its thread, and is not counted."""
 
-    def __init__(self, user: "UserThread", description: str, synchronous: bool = False) -> None:
+    def __init__(self, user: Caller, description: str, synchronous: bool = False) -> None:
         super().__init__(description)
         self.user = user
         self.thread: Thread = user.thread
@@ -62,18 +60,18 @@ class Request(Wait):
         if not self.synchronous:
             user.n_signals += 1
             fields = {"for": user.name, "request": self.description, "status": status}
-            user.kernel.log.emit("request.complete", fields)
+            user.scheduler.log.emit("request.complete", fields)
         wait = self.thread.wait
         if wait is self or (not self.synchronous and isinstance(wait, _Signal)):
-            user.kernel.scheduler.wake(self.thread)
+            user.scheduler.wake(self.thread)
 
 
-def wait_for(user: "UserThread", request: Request | None) -> Activity:
+def wait_for(user: Caller, request: Request | None) -> Activity:
     """User::WaitForRequest, or without a request WaitForAnyRequest. Either uses up one signal."""
     n_taken = 0
     while n_taken == 0 or (request is not None and request.pending):
         if user.n_signals == 0:
-            user.kernel.scheduler.block(user.thread, _Signal(request))
+            user.scheduler.block(user.thread, _Signal(request))
             yield
         user.n_signals -= 1
         n_taken += 1
@@ -91,15 +89,16 @@ def _awaited(request: Request | None) -> str:
 class UserTimer(KernelObject):
     """An RTimer: one request at a time."""
 
-    def __init__(self, kernel: "Kernel", name: str) -> None:
-        super().__init__(kernel, "timer", name)
+    def __init__(self, table: ObjectTable, scheduler: Scheduler, name: str) -> None:
+        super().__init__(table, "timer", name)
+        self.scheduler = scheduler
         self.request: Request | None = None
 
-    def start(self, user: "UserThread", time: int) -> Request:
+    def start(self, user: Caller, time: int) -> Request:
         if self.request is not None and self.request.pending:
             raise Panic("KERN-EXEC", 15, "the timer is already pending")
         request = self.request = Request(user, "a timer")
-        alarm = self.kernel.scheduler.at(time, partial(request.complete, 0))
+        alarm = self.scheduler.at(time, partial(request.complete, 0))
         request.on_cancel = partial(self._cancel, alarm, request)
         return request
 
@@ -108,5 +107,5 @@ class UserTimer(KernelObject):
             self.request.cancel()
 
     def _cancel(self, alarm: Timer, request: Request) -> None:
-        self.kernel.scheduler.cancel(alarm)
+        self.scheduler.cancel(alarm)
         request.complete(CANCEL)

@@ -1,22 +1,19 @@
 # compiled
 """Semaphores and mutexes."""
 
-from typing import TYPE_CHECKING, final
+from typing import final
 
 from mypy_extensions import i64
 
 from emu.base.codes import GENERAL, TIMED_OUT
 from emu.base.errors import GuestError, Panic
 from emu.base.events import Channel
-from emu.kernel.objects import KernelObject
+from emu.kernel.objects import KernelObject, ObjectTable
+from emu.kernel.owner import Owner
 from emu.kernel.sched.locks import Lock
 from emu.kernel.sched.queues import WaitQueue
 from emu.kernel.sched.scheduler import Scheduler
 from emu.kernel.sched.thread import Activity, Thread
-
-if TYPE_CHECKING:
-    from emu.kernel.kernel import Kernel
-    from emu.kernel.process.process import Process
 
 
 @final
@@ -40,11 +37,11 @@ class _Tokens(WaitQueue):
 class Semaphore(KernelObject):
     """A signal goes straight to the best waiter that is not suspended."""
 
-    def __init__(self, kernel: "Kernel", name: str, count: int) -> None:
-        super().__init__(kernel, "semaphore", name)
-        self.tokens = _Tokens(f"semaphore {name}", kernel.scheduler, count)
-        self.waited: Channel = kernel.log.channel("semaphore.wait")
-        self.signalled: Channel = kernel.log.channel("semaphore.signal")
+    def __init__(self, table: ObjectTable, scheduler: Scheduler, name: str, count: int) -> None:
+        super().__init__(table, "semaphore", name)
+        self.tokens = _Tokens(f"semaphore {name}", scheduler, count)
+        self.waited: Channel = scheduler.log.channel("semaphore.wait")
+        self.signalled: Channel = scheduler.log.channel("semaphore.signal")
 
     def take(self) -> bool:
         """Take a token if there is one. If not, go on with `wait`."""
@@ -74,7 +71,7 @@ class Semaphore(KernelObject):
             self.signalled.write({"semaphore": self.name, "count": self.tokens.count})
         self.tokens.recheck()
 
-    def field(self, process: "Process", name: str) -> int | None:
+    def field(self, process: Owner, name: str) -> int | None:
         return self.tokens.count if name == "count" else None
 
     def destroy(self) -> None:
@@ -87,12 +84,12 @@ class Semaphore(KernelObject):
 class Mutex(KernelObject):
     """Recursive. Its holder runs at least at the priority of its best waiter."""
 
-    def __init__(self, kernel: "Kernel", name: str) -> None:
-        super().__init__(kernel, "mutex", name)
-        self.lock = Lock(f"mutex {name}", kernel.scheduler, kernel.config.kernel.inheritance)
+    def __init__(self, table: ObjectTable, scheduler: Scheduler, name: str, inherits: bool) -> None:
+        super().__init__(table, "mutex", name)
+        self.lock = Lock(f"mutex {name}", scheduler, inherits)
         self.depth: i64 = 0  # how many times over its holder has it
-        self.locked: Channel = kernel.log.channel("mutex.lock")
-        self.unlocked: Channel = kernel.log.channel("mutex.unlock")
+        self.locked: Channel = scheduler.log.channel("mutex.lock")
+        self.unlocked: Channel = scheduler.log.channel("mutex.unlock")
 
     def take(self, thread: Thread) -> bool:
         """If not, the thread has been blocked, and must go on with `wait`."""
@@ -103,7 +100,9 @@ class Mutex(KernelObject):
             self.lock.claim(thread)
             self.depth = 1
         else:
-            self.kernel.log.emit("mutex.contended", {"mutex": self.name, "holder": holder.name})
+            self.lock.scheduler.log.emit(
+                "mutex.contended", {"mutex": self.name, "holder": holder.name}
+            )
             return self.lock.claim(thread)
         if self.locked.note():
             self.locked.write({"mutex": self.name, "depth": self.depth})

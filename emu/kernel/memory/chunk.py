@@ -1,20 +1,18 @@
 """A chunk: a reserved range of addresses, some pages of which are committed."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from emu.base.clock import KERNEL
 from emu.base.codes import NO_MEMORY, OVERFLOW
 from emu.base.errors import GuestError
 from emu.base.units import format_size
-from emu.kernel.memory.addresses import AddressMap
+from emu.kernel.addresses import AddressMap
+from emu.kernel.memory.services import MemoryServices
 from emu.kernel.model import Zone
 from emu.kernel.objects import KernelObject
+from emu.kernel.owner import Owner
 from emu.vm.access import FETCH, READ, WRITE
 from emu.vm.spaces.region import ANONYMOUS, FIXED, IMAGE, MemoryObject, Region
-
-if TYPE_CHECKING:
-    from emu.kernel.process.process import Process
 
 NEW_BYTE = 0x03
 DATA_RIGHTS = READ | WRITE
@@ -39,7 +37,8 @@ class Chunk(KernelObject):
 
     def __init__(
         self,
-        process: "Process",
+        memory: MemoryServices,
+        process: Owner,
         name: str,
         zone: Zone,
         max_size: int,
@@ -51,13 +50,13 @@ class Chunk(KernelObject):
         order: int = 0,
         global_entries: bool = False,
     ) -> None:
-        kernel = process.kernel
-        super().__init__(kernel, "chunk", name)
-        self.page_shift = kernel.vm.page_shift
+        super().__init__(memory.objects, "chunk", name)
+        self.memory = memory
+        self.page_shift = memory.vm.page_shift
         self.zone = zone
         self.order = order
         self.global_entries = global_entries
-        pages = kernel.model.pages(zone)
+        pages = memory.model.pages(zone)
         self.zone_pages = range(pages.start, pages.stop, max(pages.step, 1 << order))
         self.counted = counted
         unit = self.zone_pages.step << self.page_shift
@@ -66,15 +65,15 @@ class Chunk(KernelObject):
         if reserve is not None:
             self.reserved = min(self.pages(max(reserve, 1)) << self.page_shift, self.max)
         kind = (
-            FIXED if not kernel.vm.demand_paged else IMAGE if rights == CODE_RIGHTS else ANONYMOUS
+            FIXED if not memory.vm.demand_paged else IMAGE if rights == CODE_RIGHTS else ANONYMOUS
         )
         self.backing = MemoryObject(f"chunk {name}", kind, fill, order)
-        self.mappings: dict[Process, Mapping] = {}
+        self.mappings: dict[Owner, Mapping] = {}
         self.first: int | None = None  # its page in the process that made it
         try:
             self.first = self.map(process, rights).region.first
         except GuestError:
-            kernel.heap.free(self.cell)
+            self.table.heap.free(self.cell)
             raise
         self.base: int = self.first << self.page_shift
         self._log("chunk.create", 0, self.reserved)
@@ -91,15 +90,15 @@ class Chunk(KernelObject):
 
     def commit(self, start: int, end: int) -> None:
         """Commit each page that the range touches. On NoMemory the chunk is unchanged."""
-        n_pages = self.kernel.vm.commit(self.backing, self.page_at(start), self.pages(end))
+        n_pages = self.memory.vm.commit(self.backing, self.page_at(start), self.pages(end))
         if n_pages:
             self._log("chunk.commit", start, n_pages << self.page_shift)
-        if not self.backing.pageable and self.kernel.config.kernel.charge_fill:
-            filling = n_pages * self.kernel.config.fill_cycles
-            self.kernel.scheduler.core.current.backlog.owe(KERNEL, filling)
+        if not self.backing.pageable and self.memory.config.kernel.charge_fill:
+            filling = n_pages * self.memory.config.fill_cycles
+            self.memory.scheduler.core.current.backlog.owe(KERNEL, filling)
 
     def decommit(self, start: int, end: int) -> None:
-        n_pages = self.kernel.vm.decommit(self.backing, self.page_at(start), self.pages(end))
+        n_pages = self.memory.vm.decommit(self.backing, self.page_at(start), self.pages(end))
         if n_pages:
             self._log("chunk.decommit", start, n_pages << self.page_shift)
 
@@ -119,8 +118,8 @@ class Chunk(KernelObject):
         self.reserved = new << self.page_shift
         self._log("chunk.reserve", 0, self.reserved)
 
-    def map(self, process: "Process", rights: int) -> Mapping:
-        limit = self.kernel.model.max_chunks
+    def map(self, process: Owner, rights: int) -> Mapping:
+        limit = self.memory.model.max_chunks
         if self.counted and process.n_chunks == limit:
             raise GuestError(OVERFLOW, f"this memory model allows a process {limit} chunks")
         n_pages = self.pages(self.reserved)
@@ -132,14 +131,14 @@ class Chunk(KernelObject):
             raise GuestError(NO_MEMORY, f"the {self.zone.title} addresses have {room}")
         region = Region(self.backing, first, first + n_pages, rights)
         region.is_global = self.global_entries
-        self.kernel.vm.map(process.space, region)
+        self.memory.vm.map(process.space, region)
         process.n_chunks += self.counted
         mapping = self.mappings[process] = Mapping(region)
         return mapping
 
-    def unmap(self, process: "Process") -> None:
+    def unmap(self, process: Owner) -> None:
         region = self.mappings.pop(process).region
-        self.kernel.vm.unmap(region)
+        self.memory.vm.unmap(region)
         process.n_chunks -= self.counted
         if not self.zone.common:
             process.addresses.release(region.first, region.end)
@@ -150,12 +149,12 @@ class Chunk(KernelObject):
             self.unmap(process)
         if self.zone.common:
             first = self.base >> self.page_shift
-            self.kernel.addresses.release(first, first + self.pages(self.reserved))
+            self.memory.addresses.release(first, first + self.pages(self.reserved))
         self._log("chunk.destroy", 0, self.reserved)
 
-    def _addresses(self, process: "Process") -> AddressMap:
-        return self.kernel.addresses if self.zone.common else process.addresses
+    def _addresses(self, process: Owner) -> AddressMap:
+        return self.memory.addresses if self.zone.common else process.addresses
 
     def _log(self, kind: str, offset: int, size: int) -> None:
         fields = {"chunk": self.name, "address": hex(self.base + offset), "size": size}
-        self.kernel.log.emit(kind, fields)
+        self.memory.log.emit(kind, fields)

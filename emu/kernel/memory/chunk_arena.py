@@ -8,10 +8,10 @@ from emu.kernel.memory.chunk import Chunk
 
 def arena_in(chunk: Chunk, offset: int, limit: int) -> Arena:
     """It starts at a page boundary with nothing committed. Each change is a call to the kernel."""
-    kernel = chunk.kernel
+    memory = chunk.memory
 
     def commit(size: int) -> bool:
-        kernel.scheduler.core.current.backlog.owe(KERNEL, kernel.config.kernel.call_cycles)
+        memory.scheduler.core.current.backlog.owe(KERNEL, memory.config.kernel.call_cycles)
         old_end, end = offset + arena.committed, offset + size
         if end < old_end:
             chunk.decommit(end, old_end)
@@ -22,9 +22,9 @@ def arena_in(chunk: Chunk, offset: int, limit: int) -> Arena:
             return False
         return True
 
-    page_size, address = kernel.vm.page_size, chunk.base + offset
+    page_size, address = memory.vm.page_size, chunk.base + offset
     arena = Arena(
         chunk.backing.content, offset, address, round_up(limit, page_size), page_size, commit
     )
-    arena.bytes_per_cycle = kernel.config.memory.copy_bytes_per_cycle
+    arena.bytes_per_cycle = memory.config.memory.copy_bytes_per_cycle
     return arena

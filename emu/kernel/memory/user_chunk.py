@@ -1,15 +1,14 @@
 """The chunks that threads create for themselves: RChunk's kinds, rights and error codes."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from emu.base.codes import ACCESS_DENIED, ALREADY_EXISTS, ARGUMENT, GENERAL, NO_MEMORY
 from emu.base.errors import GuestError
 from emu.base.units import format_size
 from emu.kernel.memory.chunk import DATA_RIGHTS, Chunk
+from emu.kernel.memory.services import MemoryServices
+from emu.kernel.owner import Owner
 from emu.vm.access import READ
-
-if TYPE_CHECKING:
-    from emu.kernel.process.process import Process
 
 NORMAL = "normal"
 DOUBLE_ENDED = "double_ended"
@@ -32,15 +31,16 @@ class ChunkSpec(NamedTuple):
 class UserChunk(Chunk):
     """A process maps it once, for as long as it has any handle to it."""
 
-    def __init__(self, process: "Process", spec: ChunkSpec) -> None:
-        model = process.kernel.model
+    def __init__(self, memory: MemoryServices, process: Owner, spec: ChunkSpec) -> None:
+        model = memory.model
         if spec.max == 0:
             raise GuestError(ARGUMENT, "a chunk's max cannot be 0")
         if spec.reserve is not None and not 0 <= spec.reserve <= spec.max:
             raise GuestError(ARGUMENT, f"`reserve` is from 0 to the max, not {spec.reserve:,}")
         zone = model.shared if spec.is_global else model.data
-        name = spec.name or f"{process.name}/chunk{process.kernel.n_handles + 1}"
+        name = spec.name or f"{process.name}/chunk{memory.objects.n_handles + 1}"
         super().__init__(
+            memory,
             process,
             name,
             zone,
@@ -55,27 +55,27 @@ class UserChunk(Chunk):
         self.read_only = spec.read_only and model.enforces_read_only
         self.bottom = 0
 
-    def attach(self, process: "Process") -> None:
+    def attach(self, process: Owner) -> None:
         if process not in self.mappings:
             region = self.map(process, READ if self._only_reads(process) else DATA_RIGHTS).region
             address = hex(region.first << self.page_shift)
             fields = {"chunk": self.name, "process": process.name, "address": address}
-            self.kernel.log.emit("chunk.map", fields)
+            self.memory.log.emit("chunk.map", fields)
         self.mappings[process].n_handles += 1
 
-    def detach(self, process: "Process") -> None:
+    def detach(self, process: Owner) -> None:
         self.mappings[process].n_handles -= 1
         if self.mappings[process].n_handles == 0:
             self.unmap(process)
 
-    def field(self, process: "Process", name: str) -> int | None:
+    def field(self, process: Owner, name: str) -> int | None:
         if name == "base":
             return self.mappings[process].region.first << self.page_shift
         if name == "top":
             return self.bottom + self.size
         return getattr(self, name) if name in ("size", "max", "bottom", "reserved") else None
 
-    def check_resize(self, process: "Process", shape: str, end: int) -> None:
+    def check_resize(self, process: Owner, shape: str, end: int) -> None:
         """The checks that come before any change: rights, then kind, then range."""
         if process is not self.creator and (self.read_only or self.spec.restricted):
             raise GuestError(ACCESS_DENIED, f"only its creator may resize chunk {self.name}")
@@ -108,7 +108,7 @@ class UserChunk(Chunk):
 
     def find_hole(self, size: int) -> int:
         """The offset of the lowest that fits."""
-        if size == 0 and not self.kernel.model.allocates_nothing:
+        if size == 0 and not self.memory.model.allocates_nothing:
             raise GuestError(ARGUMENT, "cannot allocate 0 bytes of a chunk")
         holes = self.backing.committed.outside(0, self.pages(self.max)) if size else [(0, 0)]
         for first, end in holes:
@@ -116,13 +116,13 @@ class UserChunk(Chunk):
                 return first << self.page_shift
         raise GuestError(NO_MEMORY, f"chunk {self.name} has no hole of {format_size(size)}")
 
-    def protect(self, process: "Process", rights: int) -> None:
+    def protect(self, process: Owner, rights: int) -> None:
         """Change what one process may do with it."""
         if rights & ~READ and self._only_reads(process):
             raise GuestError(ACCESS_DENIED, f"chunk {self.name} is read-only")
-        self.kernel.vm.mappings.protect(self.mappings[process].region, rights)
+        self.memory.vm.mappings.protect(self.mappings[process].region, rights)
 
-    def _only_reads(self, process: "Process") -> bool:
+    def _only_reads(self, process: Owner) -> bool:
         return self.read_only and process is not self.creator
 
     def _whole_pages(self, bottom: int, top: int) -> tuple[int, int]:

@@ -2,7 +2,7 @@
 """A heap as the kernel holds it: in a chunk, with an access count and a lock."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, final
+from typing import final
 
 from emu.base.codes import GENERAL, NO_MEMORY
 from emu.base.errors import GuestError, cpu_fault
@@ -11,12 +11,9 @@ from emu.config.heap import HeapConfig
 from emu.heap.heap import Heap
 from emu.kernel.memory.chunk import Chunk
 from emu.kernel.memory.chunk_arena import arena_in
+from emu.kernel.owner import Owner
 from emu.kernel.sched.locks import Lock
 from emu.kernel.sched.thread import Activity, Thread
-
-if TYPE_CHECKING:
-    from emu.kernel.kernel import Kernel
-    from emu.kernel.process.process import Process
 
 
 @final
@@ -24,24 +21,24 @@ class UserHeap:
     """It starts on a page boundary of its chunk, and keeps the chunk alive."""
 
     def __init__(
-        self, process: "Process", name: str, chunk: Chunk, offset: int, config: HeapConfig
+        self, process: Owner, name: str, chunk: Chunk, offset: int, config: HeapConfig
     ) -> None:
-        kernel: Kernel = process.kernel
-        self.kernel = kernel
+        memory = chunk.memory
+        self.memory = memory
         self.process = process
         self.chunk = chunk
         self.offset = offset
         self.config = config
         self.access_count = 1
-        self.lock = Lock(f"the lock of heap {name}", kernel.scheduler)
+        self.lock = Lock(f"the lock of heap {name}", memory.scheduler)
         arena = self.arena = arena_in(chunk, offset, config.max)
         if not arena.resize(config.min):
             raise GuestError(NO_MEMORY, f"no RAM for a heap of {format_size(config.min)}")
-        self.heap = Heap(name, arena, config, kernel.log)
+        self.heap = Heap(name, arena, config, memory.log)
         arena.tracked = config.track_accesses
         chunk.references += 1
         process.heaps[self] = None
-        kernel.heaps.opened(self.heap)
+        memory.heaps.opened(self.heap)
         if config.collector.kind is not None:
             config.collector.kind.adopt(self)
 
@@ -49,9 +46,9 @@ class UserHeap:
         """Do an operation, and hold the lock until its cost has been paid."""
         lock = self.lock
         while not lock.claim(thread):
-            self.kernel.n_heap_contentions += 1
-            self.kernel.log.emit("heap.contended", {"heap": self.heap.name})
-            self.kernel.charge_call()
+            self.memory.n_heap_contentions += 1
+            self.memory.log.emit("heap.contended", {"heap": self.heap.name})
+            self.memory.scheduler.charge_call()
             yield
         if self.access_count == 0:
             raise cpu_fault(f"heap {self.heap.name} has been closed")
@@ -89,7 +86,7 @@ class UserHeap:
     def destroy(self) -> None:
         self.access_count = 0
         del self.process.heaps[self]
-        self.kernel.heaps.closed(self.heap)
+        self.memory.heaps.closed(self.heap)
         self.chunk.decommit(self.offset, self.chunk.reserved)
         self.chunk.close()
         self.arena.committed = 0

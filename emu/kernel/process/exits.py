@@ -1,17 +1,15 @@
 """How a thread or process ended, and waiting for that."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from emu.base.codes import GENERAL
 from emu.base.errors import GuestError, Panic
-from emu.kernel.bounds import LOGONS
+from emu.kernel.bounds import LOGONS, Bounds
+from emu.kernel.ipc.caller import Caller
 from emu.kernel.ipc.requests import Request
-from emu.kernel.objects import KernelObject
+from emu.kernel.objects import KernelObject, ObjectTable
+from emu.kernel.owner import Owner
 from emu.kernel.sched.queues import WaitQueue
-
-if TYPE_CHECKING:
-    from emu.kernel.kernel import Kernel
-    from emu.kernel.process.process import Process, UserThread
 
 EXIT_TYPES = ("kill", "terminate", "panic", "pending")  # in the order of Symbian's numbers
 
@@ -53,8 +51,8 @@ def never_started(error: GuestError) -> Exit:
     return Exit("kill", error.code, "Kill", f"it could not be created: {error}")
 
 
-class Ending(WaitQueue):
-    """The end of one life of a named thread or process, which may not have begun yet."""
+class ExitStatus(WaitQueue):
+    """How one start of a named thread or process ends. It may not have begun yet."""
 
     def __init__(self, name: str) -> None:
         super().__init__(f"{name} to end")
@@ -67,7 +65,7 @@ class Ending(WaitQueue):
     def describe(self) -> str:
         return self.description + ("" if self.begun else ", and it has not been started")
 
-    def logon(self, user: "UserThread", rendezvous: bool) -> Request:
+    def logon(self, user: Caller, rendezvous: bool, bounds: Bounds) -> Request:
         """A request that completes with the exit reason, or else at a rendezvous."""
         request = Request(
             user, f"a rendezvous with {self.name}" if rendezvous else self.description
@@ -83,7 +81,7 @@ class Ending(WaitQueue):
         request.on_cancel = cancel
         if self.exit is PENDING:
             waiting[request] = None
-            user.kernel.bounds.check(LOGONS, len(waiting))
+            bounds.check(LOGONS, len(waiting))
         else:
             request.complete(self.exit.reason)
         return request
@@ -95,13 +93,13 @@ class Ending(WaitQueue):
         self.meetings.clear()
 
 
-class Life(KernelObject):
+class ThreadObject(KernelObject):
     """What a handle to a thread or process holds. It keeps the exit record after the end."""
 
-    def __init__(self, kernel: "Kernel", kind: str, name: str) -> None:
-        super().__init__(kernel, kind, name)
-        self.ending = Ending(name)
+    def __init__(self, table: ObjectTable, kind: str, name: str) -> None:
+        super().__init__(table, kind, name)
+        self.ending = ExitStatus(name)
 
-    def field(self, process: "Process", name: str) -> int | None:
+    def field(self, process: Owner, name: str) -> int | None:
         exit = self.ending.exit
         return {"exit_type": EXIT_TYPES.index(exit.type), "exit_reason": exit.reason}.get(name)

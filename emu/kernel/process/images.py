@@ -2,14 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple
 
 from emu.config.heap import HeapConfig
 from emu.kernel.sched.thread import Body
 from emu.vm.presets import PresetPage
-
-if TYPE_CHECKING:
-    from emu.kernel.process.process import UserThread
 
 
 @dataclass
@@ -20,7 +17,7 @@ class ThreadImage:
     heap: HeapConfig
     shares: str | None  # the thread whose heap it uses, in place of its own
     start: int | None  # cycles after its process starts; None until something spawns it
-    make_body: Callable[["UserThread"], Body]
+    make_body: Callable[[Any], Body]  # given the new UserThread
     critical: str  # as the thread key; or `last_main`, for each replica of a main thread
     tickets: int | None = None
 

@@ -3,41 +3,56 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 from emu.base.codes import ALREADY_EXISTS, DIED, NO_MEMORY
 from emu.base.errors import GuestError, Panic
-from emu.kernel.bounds import FAILURES
+from emu.kernel.attachments import Attachments
+from emu.kernel.bounds import FAILURES, Bounds
 from emu.kernel.ipc.sync import Mutex, Semaphore
+from emu.kernel.memory.services import MemoryServices
 from emu.kernel.memory.user_heap import UserHeap
-from emu.kernel.process.exits import PENDING, Ending, Exit, Life, killed, never_started, panicked
+from emu.kernel.objects import KernelObject
+from emu.kernel.process.exits import (
+    PENDING,
+    Exit,
+    ExitStatus,
+    ThreadObject,
+    killed,
+    never_started,
+    panicked,
+)
 from emu.kernel.process.images import ProcessImage, ThreadImage
 from emu.kernel.process.process import Process, UserThread
 from emu.kernel.sched import priorities
 from emu.kernel.sched.locks import priority_due, release_all
+from emu.kernel.sched.server import KernelServer
 from emu.kernel.sched.thread import Activity, Body, Routine, Thread
 from emu.vm.mmap import add_file
 from emu.vm.presets import keep_frames
 
-if TYPE_CHECKING:
-    from emu.kernel.kernel import Kernel
-
 
 class Lifecycle:
-    def __init__(self, kernel: "Kernel") -> None:
-        self.kernel = kernel
-        self.scheduler = kernel.scheduler
+    def __init__(
+        self, kernel: Attachments, memory: MemoryServices, server: KernelServer, bounds: Bounds
+    ) -> None:
+        self.kernel = kernel  # for each process to give to higher layers
+        self.memory = memory
+        self.server = server
+        self.bounds = bounds
+        self.scheduler = memory.scheduler
+        self.log = memory.log
+        self.declared: dict[str, KernelObject] = {}  # the scenario's semaphores and mutexes
         self.images: dict[str, ProcessImage] = {}
         self.thread_images: dict[str, ThreadImage] = {}
         self.processes: dict[str, Process] = {}  # those not yet reaped
         self.threads: dict[str, UserThread] = {}  # the latest of each name
-        self.endings: dict[str, Ending] = {}  # of threads and processes
+        self.endings: dict[str, ExitStatus] = {}  # of threads and processes
         self.failures: list[tuple[str, int, Exit]] = []  # thread, line and exit, for each cause
 
     def boot(self, images: list[ProcessImage]) -> None:
         for image in images:
             self.register(image)
-        keep_frames(self.kernel.vm, [each for image in images for each in image.presets.values()])
+        keep_frames(self.memory.vm, [each for image in images for each in image.presets.values()])
         for image in images:
             if image.start is not None:
                 self._start_later(image.start, None, image.threads[0], image)
@@ -45,13 +60,13 @@ class Lifecycle:
     def register(self, image: ProcessImage) -> None:
         """Make a process known, with its threads, so that they can be created and waited for."""
         self.images[image.name] = image
-        self.endings[image.name] = Ending(image.name)
+        self.endings[image.name] = ExitStatus(image.name)
         for thread in image.threads:
             self.register_thread(thread)
 
     def register_thread(self, image: ThreadImage) -> None:
         self.thread_images[image.name] = image
-        self.endings[image.name] = Ending(image.name)
+        self.endings[image.name] = ExitStatus(image.name)
 
     def create_process(
         self, image: ProcessImage, suspended: bool = False, parent: Process | None = None
@@ -60,8 +75,8 @@ class Lifecycle:
         if image.name in self.processes:
             raise GuestError(ALREADY_EXISTS, f"process {image.name} is already running")
         self._declare(image)
-        process = Process(self.kernel, image, parent)
-        self.kernel.log.emit("process.create", {"process": image.name})
+        process = Process(self.kernel, self.memory, self.bounds, image, parent)
+        self.log.emit("process.create", {"process": image.name})
         try:
             self.create_thread(process, image.threads[0], suspended=True)
         except GuestError:
@@ -147,7 +162,7 @@ class Lifecycle:
         self._begin(image.name, user.life)
         error = user.heap_error
         thread.body = Routine(self._give_up(user, error)) if error else image.make_body(user)
-        self.kernel.log.emit("thread.create", {"name": image.name, "priority": thread.priority})
+        self.log.emit("thread.create", {"name": image.name, "priority": thread.priority})
         thread.suspensions += suspended
         self.scheduler.admit(thread)
         self.scheduler.wake(thread)
@@ -167,7 +182,7 @@ class Lifecycle:
         thread = user.thread
         if exit.cause:
             running = thread is self.scheduler.core.current
-            self._add_failure(user.name, self.kernel.log.line if running else thread.line, exit)
+            self._add_failure(user.name, self.log.line if running else thread.line, exit)
         thread.body.abandon()
         thread.backlog.cancel()
         thread.body = Routine(self._die(user))
@@ -192,7 +207,7 @@ class Lifecycle:
         for name in list(process.pending_starts):
             if not on_purpose:
                 message = f"{name} was still waiting for its start when its process ended"
-                self.kernel.log.finding("killed_at_exit", message, {"thread": name, "line": None})
+                self.log.finding("killed_at_exit", message, {"thread": name, "line": None})
             self.call_off(process, name, process.exit)
 
     def call_off(self, process: Process, name: str, exit: Exit) -> None:
@@ -205,17 +220,17 @@ class Lifecycle:
         """End a thread because its process is ending."""
         message = f"{user.name} had not finished when its process ended"
         details = {"thread": user.name, "line": user.thread.line or None}
-        self.kernel.log.finding("killed_at_exit", message, details)
+        self.log.finding("killed_at_exit", message, details)
         self.end_thread(user, exit)
 
-    def join(self, thread: Thread, ending: Ending) -> Activity:
+    def join(self, thread: Thread, ending: ExitStatus) -> Activity:
         """Wait for a thread or process to end, and give its exit reason."""
         if ending.exit is PENDING:
             self.scheduler.wait_in(thread, ending)
             yield
         return ending.exit.reason
 
-    def acknowledge(self, ending: Ending) -> None:
+    def acknowledge(self, ending: ExitStatus) -> None:
         """A thread has been given the code with which another could not start, to deal with."""
         if ending.exit.cause and ending.exit.type != "panic":
             self.failures = [each for each in self.failures if each[2] is not ending.exit]
@@ -234,9 +249,7 @@ class Lifecycle:
     ) -> None:
         """Have the server create a thread of `process`, or without one the process `image`."""
         job = partial(self._start, process, thread, image)
-        post = partial(
-            self.kernel.server.post, "thread.create" if process else "process.create", job
-        )
+        post = partial(self.server.post, "thread.create" if process else "process.create", job)
         if delay == 0:
             post()
             return
@@ -275,16 +288,20 @@ class Lifecycle:
 
     def _declare(self, image: ProcessImage) -> None:
         """Make the scenario's files, semaphores and mutexes, which last until the end."""
-        kernel, declared = self.kernel, self.kernel.declared
+        vm, table = self.memory.vm, self.memory.objects
         for name, file in image.files.items():
-            if name not in kernel.vm.files:
-                add_file(kernel.vm, name, *file)
+            if name not in vm.files:
+                add_file(vm, name, *file)
         for name in (*image.semaphores, *image.mutexes):
-            if name not in declared:
-                count = image.semaphores.get(name)
-                made = Mutex(kernel, name) if count is None else Semaphore(kernel, name, count)
-                declared[name] = made
-                kernel.names.publish(made)
+            if name in self.declared:
+                continue
+            if name in image.semaphores:
+                self.declared[name] = Semaphore(table, self.scheduler, name, image.semaphores[name])
+            else:
+                self.declared[name] = Mutex(
+                    table, self.scheduler, name, vm.config.kernel.inheritance
+                )
+            table.names.publish(self.declared[name])
 
     def _give_up(self, user: UserThread, error: GuestError) -> Activity:
         """All that a thread does if its heap could not be made or opened."""
@@ -293,22 +310,22 @@ class Lifecycle:
 
     def _add_failure(self, thread: str, line: int, exit: Exit) -> None:
         self.failures.append((thread, line, exit))
-        self.kernel.bounds.check(FAILURES, len(self.failures))
+        self.bounds.check(FAILURES, len(self.failures))
 
     def _note_failure(self, thread: str, error: GuestError) -> Exit:
         if error.code == NO_MEMORY:
-            self.kernel.log.finding("out_of_memory", error.cause, {"thread": thread})
+            self.log.finding("out_of_memory", error.cause, {"thread": thread})
         return never_started(error)
 
     def _die(self, user: UserThread) -> Activity:
-        self.kernel.charge_call()
+        self.scheduler.charge_call()
         for action in reversed(user.on_exit):
             action()
         release_all(user.thread)
         cause = {"message": user.exit.cause} if user.exit.cause else {}
-        self.kernel.log.emit("thread.exit", user.exit.record() | cause)
+        self.log.emit("thread.exit", user.exit.record() | cause)
         self._announce(user.name, user.exit)
-        self.kernel.server.post("thread.reap", partial(self._reap, user))
+        self.server.post("thread.reap", partial(self._reap, user))
         self.scheduler.retire(user.thread)
         yield
 
@@ -324,12 +341,12 @@ class Lifecycle:
                 if not child.resumed:
                     cause = f"{process.name}, which created it, ended without resuming it"
                     self.kill(child, panicked(Panic("KERN-EXEC", 56, cause)))
-            self.kernel.log.emit("process.exit", {"process": process.name} | process.exit.record())
+            self.log.emit("process.exit", {"process": process.name} | process.exit.record())
             self._announce(process.name, process.exit)
 
-    def _begin(self, name: str, life: Life | None) -> None:
+    def _begin(self, name: str, life: ThreadObject | None) -> None:
         if self.endings[name].begun:
-            self.endings[name] = Ending(name)
+            self.endings[name] = ExitStatus(name)
         self.endings[name].begun = True
         if life is not None:
             life.ending = self.endings[name]

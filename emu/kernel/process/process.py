@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from contextlib import ExitStack
 from itertools import count
-from typing import TYPE_CHECKING
 
 from emu.base.codes import ARGUMENT, NO_MEMORY, TOO_BIG
 from emu.base.errors import GuestError
@@ -11,13 +10,15 @@ from emu.base.units import format_size
 from emu.config.heap import HeapConfig
 from emu.heap.arena import round_up
 from emu.kernel.attachments import Attachments
-from emu.kernel.bounds import HEAPS
-from emu.kernel.memory.addresses import AddressMap
+from emu.kernel.bounds import HEAPS, Bounds
+from emu.kernel.ipc.caller import Caller
 from emu.kernel.memory.chunk import CODE_RIGHTS, DATA_RIGHTS, NEW_BYTE, Chunk
+from emu.kernel.memory.services import MemoryServices
 from emu.kernel.memory.user_heap import UserHeap
 from emu.kernel.model import Zone
 from emu.kernel.objects import Handles
-from emu.kernel.process.exits import PENDING, Exit, Life
+from emu.kernel.owner import Owner
+from emu.kernel.process.exits import PENDING, Exit, ThreadObject
 from emu.kernel.process.images import ProcessImage, ThreadImage
 from emu.kernel.sched import priorities
 from emu.kernel.sched.locks import set_own_priority
@@ -26,52 +27,54 @@ from emu.kernel.sched.timers import Timer
 from emu.vm.fork import fork
 from emu.vm.presets import load_presets, load_tlbs, make_flat
 
-if TYPE_CHECKING:
-    from emu.kernel.kernel import Kernel
-
 GUARD_BYTES = 8192
 MIN_STACK = 512
 STACK_BYTE = 0x29
 
 
-class Process(Attachments):
+class Process(Owner):
     """Made by the kernel server. A failure leaves nothing behind; `resources` undoes a success."""
 
-    def __init__(self, kernel: "Kernel", image: ProcessImage, parent: "Process | None") -> None:
-        super().__init__()
-        self.kernel = kernel
+    def __init__(
+        self,
+        kernel: Attachments,
+        memory: MemoryServices,
+        bounds: Bounds,
+        image: ProcessImage,
+        parent: "Process | None",
+    ) -> None:
+        super().__init__(image.name)
+        self.kernel = kernel  # only for higher layers; see `kernel_of`
+        self.memory = memory
+        self.bounds = bounds
         self.image = image
-        self.name = image.name
         self.priority = image.priority
         self.threads: dict[str, UserThread] = {}  # those not yet reaped
         self.pending_starts: dict[str, Timer] = {}  # by thread
         self.exit = PENDING
-        self.addresses = AddressMap()
         self.unresumed: dict[str, Process] = {}  # the latest of each that it spawned suspended
         self.child_numbers = count(1)
-        self.n_chunks = 0
         self.n_heaps_made = 0
         self.resumed = False  # its first threads have been let run
         self.handles = Handles(self)
-        self.heaps: dict[UserHeap, None] = {}  # those that are open
         self.first_heaps: dict[str, UserHeap] = {}  # by thread: the one that it started with
         self.early_heaps: dict[str, UserHeap] = {}  # by thread: made by a sharer that came first
-        asids = kernel.config.mmu.asids
-        if kernel.model.uses_asids and len(kernel.vm.spaces) >= asids - 1:
+        asids = memory.config.mmu.asids
+        if memory.model.uses_asids and len(memory.vm.spaces) >= asids - 1:
             raise GuestError(NO_MEMORY, f"all {asids} ASIDs are in use")
         with ExitStack() as undo:
-            self.life = Life(kernel, "process", self.name)
+            self.life = ThreadObject(memory.objects, "process", self.name)
             undo.callback(self.life.close)
-            self.space = kernel.vm.create_space(self.name)
-            undo.callback(kernel.vm.destroy_space, self.space)
+            self.space = memory.vm.create_space(self.name)
+            undo.callback(memory.vm.destroy_space, self.space)
             if parent is not None:
-                fork(kernel.vm, parent.space, self.space)
+                fork(memory.vm, parent.space, self.space)
             elif image.layout == "flat":
-                make_flat(kernel.vm, self.space)
-            load_presets(kernel.vm, self.space, image.presets)
-            load_tlbs(kernel.vm, self.space, image.tlb)
-            self.data = self._chunk(undo, "data", kernel.model.data, image.data_size, DATA_RIGHTS)
-            self.code = self._chunk(undo, "code", kernel.model.code, image.code_size, CODE_RIGHTS)
+                make_flat(memory.vm, self.space)
+            load_presets(memory.vm, self.space, image.presets)
+            load_tlbs(memory.vm, self.space, image.tlb)
+            self.data = self._chunk(undo, "data", memory.model.data, image.data_size, DATA_RIGHTS)
+            self.code = self._chunk(undo, "code", memory.model.code, image.code_size, CODE_RIGHTS)
             if self.data is not None:
                 _clear(self.data, image.data_size)
             undo.callback(self._close_heaps)
@@ -86,9 +89,9 @@ class Process(Attachments):
     def create_heap(self, config: HeapConfig) -> UserHeap:
         """A job for the kernel server: a heap in a chunk of its own."""
         self.n_heaps_made += 1
-        self.kernel.bounds.check(HEAPS, self.n_heaps_made)
+        self.bounds.check(HEAPS, self.n_heaps_made)
         name = f"{self.name}/heap{self.n_heaps_made}"
-        chunk = Chunk(self, name, self.kernel.model.data, config.max)
+        chunk = Chunk(self.memory, self, name, self.memory.model.data, config.max)
         try:
             return UserHeap(self, name, chunk, 0, config)
         finally:
@@ -108,7 +111,9 @@ class Process(Attachments):
     ) -> Chunk | None:
         if size == 0:
             return None
-        chunk = Chunk(self, f"{self.name}/{role}", zone, size, rights, counted=role == "data")
+        chunk = Chunk(
+            self.memory, self, f"{self.name}/{role}", zone, size, rights, counted=role == "data"
+        )
         undo.callback(chunk.close)
         chunk.commit(0, size)
         return chunk
@@ -124,37 +129,38 @@ def _clear(data: Chunk, size: int) -> None:
         content.fill(size, spare, NEW_BYTE)
 
 
-class UserThread(Attachments):
+class UserThread(Caller):
     """Made by the kernel server, like a process. In a Symbian process it has one chunk:
 
     | guard, never committed | stack, growing down | its own heap, growing up ...
     """
 
     def __init__(self, process: Process, image: ThreadImage, heap: UserHeap | None) -> None:
-        super().__init__()
-        self.kernel = process.kernel
+        level = priorities.level(process.priority, image.priority)
+        thread = Thread(image.name, level, process.space)
+        super().__init__(thread, Handles(process, process.handles), process.memory.scheduler)
+        self.memory = process.memory
         self.process = process
         self.image = image
-        self.name = image.name
         self.priority = image.priority  # a level, or a name that follows the process's priority
-        level = priorities.level(process.priority, image.priority)
-        self.thread = Thread(image.name, level, process.space)
         self.thread.tickets = image.tickets or level
         self.exit = PENDING
         self.on_exit: list[Callable[[], object]] = []  # called in the dying thread, last first
-        self.handles = Handles(process)
-        self.n_signals = 0  # its request semaphore
         self.heap: UserHeap | None = None  # the one that it started with
         self.heap_error: GuestError | None = None  # why it has none, and so will never run
         self.stack_base = self.stack_top = 0
         with ExitStack() as undo:
-            self.life = Life(self.kernel, "thread", self.name)
+            self.life = ThreadObject(self.memory.objects, "thread", self.name)
             undo.callback(self.life.close)
             if process.image.layout == "symbian":
                 self._check_stack()
                 self._give_memory(undo, heap or self._shared_heap())
             undo.callback(self.handles.close_all)
             self.resources = undo.pop_all()
+
+    @property
+    def has_ended(self) -> bool:
+        return self.exit is not PENDING
 
     @property
     def is_main(self) -> bool:
@@ -172,11 +178,11 @@ class UserThread(Attachments):
         if self.exit is PENDING:
             self.priority = priority
             level = priorities.level(self.process.priority, priority)
-            set_own_priority(self.kernel.scheduler, self.thread, level)
+            set_own_priority(self.scheduler, self.thread, level)
 
     def _check_stack(self) -> None:
         size = self.image.stack_size
-        limit = self.kernel.config.kernel.max_stack or self.kernel.model.max_stack
+        limit = self.memory.config.kernel.max_stack or self.memory.model.max_stack
         if size < MIN_STACK:
             raise GuestError(ARGUMENT, f"a stack needs {MIN_STACK} bytes, not {size}")
         if size > limit:
@@ -189,12 +195,12 @@ class UserThread(Attachments):
         return heap if heap is not None and heap.access_count else None
 
     def _give_memory(self, undo: ExitStack, shared: UserHeap | None) -> None:
-        model, page_size = self.kernel.model, self.kernel.vm.page_size
+        model, page_size = self.memory.model, self.memory.vm.page_size
         guard = round_up(GUARD_BYTES, page_size)
         stack_end = guard + round_up(self.image.stack_size, page_size)
         size = stack_end + (0 if shared else self.image.heap.max)
         zone = model.data if self.is_main else model.threads
-        chunk = Chunk(self.process, self.name, zone, size, counted=shared is None)
+        chunk = Chunk(self.memory, self.process, self.name, zone, size, counted=shared is None)
         undo.callback(chunk.close)
         chunk.commit(guard, stack_end)
         undo.callback(chunk.decommit, guard, stack_end)

@@ -6,7 +6,6 @@ from emu.base.errors import InputError
 from emu.base.scalars import Choice
 from emu.kernel.memory.chunk import CODE_RIGHTS, DATA_RIGHTS
 from emu.kernel.memory.user_chunk import DISCONNECTED, DOUBLE_ENDED, NORMAL, UserChunk
-from emu.kernel.objects import object_at
 from emu.runtime.task import Task
 from emu.scenario import handles
 from emu.scenario.step import Args
@@ -39,7 +38,7 @@ class _OnChunk(ChunkStep):
         self.handle = args.expr("chunk")
 
     def chunk(self, task: Task, handle: int) -> UserChunk:
-        found = object_at(task.user, handle, "chunk")
+        found = task.user.handles.target(handle, "chunk")
         assert isinstance(found, UserChunk)
         return found
 

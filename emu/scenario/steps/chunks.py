@@ -109,7 +109,7 @@ class CreateChunk(ChunkStep):
         task.begin(handles.create(task, "chunk", name, self.owner, make))
 
     def _make(self, task: Task, spec: ChunkSpec, bottom: int, top: int) -> UserChunk:
-        chunk = UserChunk(task.user.process, spec)
+        chunk = UserChunk(task.kernel.memory, task.user.process, spec)
         try:
             if spec.shape == DISCONNECTED:
                 chunk.commit_new(bottom, top - bottom)
@@ -149,7 +149,7 @@ class OpenChunk(ChunkStep):
         if self.chunk_name:
             found = self.found.value(task) if self.found else None
             name = (isinstance(found, Handle) and found.name) or self.chunk_name.render(task)
-            find = partial(task.kernel.names.look_up, "chunk", name)
+            find = partial(task.kernel.objects.names.look_up, "chunk", name)
         else:
             assert self.message is not None
             message = message_at(task, self.message)
@@ -179,7 +179,7 @@ class Find(ChunkStep):
         pattern, skip = self.pattern.render(task), self.skip.number(task)
 
         def job() -> Handle:
-            chunk = task.kernel.names.find("chunk", pattern, skip)
+            chunk = task.kernel.objects.names.find("chunk", pattern, skip)
             return Handle(handles.handles_of(task, self.owner).open(chunk), chunk.name)
 
         task.begin(handles.ask_server(task, self.name, job))
@@ -200,5 +200,9 @@ BUILTINS = [
         "The bytes in frames that nothing holds.",
         lambda task: task.kernel.vm.frames.n_free * task.kernel.vm.page_size,
     ),
-    Builtin("kernel.cells", "The kernel heap's allocated cells.", lambda t: t.kernel.heap.n_cells),
+    Builtin(
+        "kernel.cells",
+        "The kernel heap's allocated cells.",
+        lambda t: t.kernel.objects.heap.n_cells,
+    ),
 ]

@@ -12,8 +12,9 @@ from emu.kernel.ipc.messages import (
     Server,
 )
 from emu.kernel.ipc.requests import Request
-from emu.kernel.objects import Handles, object_at
+from emu.kernel.objects import Handles
 from emu.kernel.process import exits
+from emu.kernel.process.process import UserThread
 from emu.kernel.sched.thread import Activity
 from emu.runtime.code import Expr, Value, number_of
 from emu.runtime.task import Task
@@ -100,7 +101,10 @@ class CreateServer(Step):
         name = self.server_name.render(task)
 
         def make() -> Server:
-            return Server(task.kernel, name, self.sharable, self.notify)
+            kernel = task.kernel
+            return Server(
+                kernel.objects, kernel.vm, kernel.bounds, name, self.sharable, self.notify
+            )
 
         task.begin(handles.create(task, "server", name, "thread", make))
 
@@ -137,7 +141,7 @@ class Receive(Step):
 
     def _server(self, task: Task) -> Server:
         if self.handle is not None:
-            found = object_at(task.user, self.handle.number(task), "server")
+            found = task.user.handles.target(self.handle.number(task), "server")
             assert isinstance(found, Server)
             return found
         name = self.server_name.render(task) if self.server_name else ""
@@ -213,6 +217,7 @@ class PanicClient(_Answer):
         message, reason = self.take(task)
         panic = Panic(self.category, reason, f"{task.user.name} panicked it through a message")
         if message.reply is not None:
+            assert isinstance(message.reply.user, UserThread)
             task.kernel.lifecycle.end_thread(message.reply.user, exits.panicked(panic))
         message.complete(0)
 

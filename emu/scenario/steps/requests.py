@@ -8,7 +8,6 @@ from emu.base.constants import REQUEST_PENDING
 from emu.base.errors import Panic, script_fault
 from emu.base.scalars import Flag
 from emu.kernel.ipc.requests import Request, UserTimer, wait_for
-from emu.kernel.objects import object_at
 from emu.kernel.process.exits import word
 from emu.runtime.code import Expr, Value
 from emu.runtime.task import Task
@@ -115,7 +114,7 @@ class CreateTimer(Step):
     )
 
     def run(self, task: Task) -> None:
-        make = partial(UserTimer, task.kernel, f"of line {self.line}")
+        make = partial(UserTimer, task.kernel.objects, task.scheduler, f"of line {self.line}")
         task.begin(handles.create(task, "timer", "", "thread", make))
 
 
@@ -141,7 +140,7 @@ class StartTimer(Step):
         cycles = self.time.small(task)
         if cycles < 0:
             raise Panic("USER", 87, f"a timer was given {cycles} cycles")
-        timer = object_at(task.user, self.timer.number(task), "timer")
+        timer = task.user.handles.target(self.timer.number(task), "timer")
         assert isinstance(timer, UserTimer)
         task.kernel.charge_call()
         due = self.ticks.due(task.scheduler.now(), cycles)

@@ -16,7 +16,6 @@ from emu.kernel.ipc.messages import (
     Session,
 )
 from emu.kernel.ipc.requests import Request
-from emu.kernel.objects import object_at
 from emu.kernel.sched.thread import Activity
 from emu.runtime.code import Expr
 from emu.runtime.task import Task
@@ -58,7 +57,7 @@ class Connect(Step):
 
     def _connect(self, task: Task, name: str, n_slots: int) -> Activity:
         def make() -> Session:
-            server = task.kernel.names.look_up("server", name)
+            server = task.kernel.objects.names.look_up("server", name)
             assert isinstance(server, Server)
             if self.share and not server.sharable:
                 raise Panic("KERN-EXEC", 23, f"server {name} does not let sessions be shared")
@@ -79,7 +78,7 @@ class Connect(Step):
 
 
 def _session(task: Task, handle: int) -> Session:
-    found = object_at(task.user, handle, "session")
+    found = task.user.handles.target(handle, "session")
     assert isinstance(found, Session)
     return found
 

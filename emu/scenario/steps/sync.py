@@ -7,7 +7,7 @@ from typing import ClassVar, Final, final
 from emu.base.codes import ARGUMENT
 from emu.base.errors import GuestError, Panic, unknown
 from emu.kernel.ipc.sync import Mutex, Semaphore
-from emu.kernel.objects import KernelObject, object_at
+from emu.kernel.objects import KernelObject
 from emu.runtime.code import Expr
 from emu.runtime.task import Task
 from emu.scenario import handles
@@ -42,8 +42,8 @@ class _OnObject(Step):
     def target(self, task: Task) -> KernelObject:
         task.scheduler.charge_call()
         if self.handle is None:
-            return task.kernel.declared[self.declared]
-        return object_at(task.user, self.handle.number(task), self.kind)
+            return task.kernel.lifecycle.declared[self.declared]
+        return task.user.handles.target(self.handle.number(task), self.kind)
 
     def semaphore(self, task: Task) -> Semaphore:
         found = self.target(task)
@@ -144,7 +144,9 @@ class CreateSemaphore(_Named):
         count, name = self.count.number(task), self.object_name.render(task)
         if count < 0:
             raise Panic("USER", 105, f"a semaphore cannot start with {count} tokens")
-        make = partial(Semaphore, task.kernel, name or f"of line {self.line}", count)
+        make = partial(
+            Semaphore, task.kernel.objects, task.scheduler, name or f"of line {self.line}", count
+        )
         task.begin(handles.create(task, self.kind, name, self.owner, make))
 
 
@@ -156,7 +158,10 @@ class CreateMutex(_Named):
 
     def run(self, task: Task) -> None:
         name = self.object_name.render(task)
-        make = partial(Mutex, task.kernel, name or f"of line {self.line}")
+        kernel, title = task.kernel, name or f"of line {self.line}"
+        make = partial(
+            Mutex, kernel.objects, task.scheduler, title, kernel.config.kernel.inheritance
+        )
         task.begin(handles.create(task, self.kind, name, self.owner, make))
 
 
@@ -166,7 +171,7 @@ class OpenSemaphore(_Named):
     )
 
     def run(self, task: Task) -> None:
-        find = partial(task.kernel.names.look_up, self.kind, self.object_name.render(task))
+        find = partial(task.kernel.objects.names.look_up, self.kind, self.object_name.render(task))
         task.begin(handles.open_handle(task, self.name, self.owner, find))
 
 

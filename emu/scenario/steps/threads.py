@@ -8,9 +8,8 @@ from emu.base.codes import NOT_FOUND
 from emu.base.document import as_text
 from emu.base.errors import GuestError, InputError, Panic
 from emu.base.scalars import Choice, Flag, Words
-from emu.kernel.objects import object_at
 from emu.kernel.process import exits
-from emu.kernel.process.exits import PENDING, Ending, Life
+from emu.kernel.process.exits import PENDING, ExitStatus, ThreadObject
 from emu.kernel.process.process import Process, UserThread
 from emu.kernel.sched import priorities
 from emu.kernel.sched.thread import Activity
@@ -48,13 +47,13 @@ class _OnThreads(Step):
             target = named(args, key)
             self.names = args.unit.program.threads.get(target, [target])
 
-    def endings(self, task: Task) -> list[Ending]:
+    def endings(self, task: Task) -> list[ExitStatus]:
         if self.handle is None:
             return [
                 task.kernel.lifecycle.endings[task.user.process.own_name(n)] for n in self.names
             ]
-        life = object_at(task.user, self.handle.number(task))
-        if not isinstance(life, Life):
+        life = task.user.handles.target(self.handle.number(task))
+        if not isinstance(life, ThreadObject):
             raise Panic("KERN-EXEC", 0, f"the handle is to a {life.kind}, not a thread or process")
         return [life.ending]
 
@@ -127,7 +126,8 @@ class Logon(_OnThreads):
 
     def run(self, task: Task) -> None:
         task.kernel.charge_call()
-        self.keep(task, RequestValue(self.endings(task)[0].logon(task.user, self.rendezvous)))
+        request = self.endings(task)[0].logon(task.user, self.rendezvous, task.kernel.bounds)
+        self.keep(task, RequestValue(request))
 
 
 class Rendezvous(Step):
