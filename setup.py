@@ -6,6 +6,7 @@ stays under build/, so no extension module ever stands beside the source that it
 """
 
 import os
+import re
 import sys
 import sysconfig
 import tempfile
@@ -16,6 +17,10 @@ from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext, customize_compiler, new_compiler
 from setuptools.command.build_py import build_py
 from setuptools.errors import CCompilerError, ExecError, PlatformError
+
+# mypyc's check of an index into a vec. Without a hint, C compilers lay out a negative index as the
+# usual case, which costs the access loop a fifth of its speed.
+_IN_BOUNDS = re.compile(r"(= \(uint64_t\)\w+ < \(uint64_t\)\w+;\n +if )\((\w+)\)(?= goto)")
 
 
 def compiler_works() -> bool:
@@ -52,6 +57,10 @@ def extensions() -> list[Extension]:
         multi_file=True,
         target_dir="build/c",
     )
+    for source in Path("build/c").glob("__native_*.c"):
+        text = source.read_text("utf-8")
+        if (hinted := _IN_BOUNDS.sub(r"\1(likely(\2))", text)) != text:
+            source.write_text(hinted, "utf-8")
     for extension in built:
         extension.include_dirs.append("build/c/emu")  # where the core's own headers go
         if os.environ.get("EMU_STRICT") != "1":  # a newer compiler's warning must not stop a user
