@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from emu.analysis import divergence, remarks
-from emu.analysis.headlines import memory_metric, on_allocators_own
+from emu.analysis.headlines import memory_metric, on_allocators_own, shown
 from emu.base.clock import PARTS
 from emu.base.errors import InputError, Place
 from emu.base.events import Record
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     import polars
     from structlog.typing import FilteringBoundLogger as Logger
 
-_SIZE_KEYS = ("page_size", "ram", "min", "max", "grow_by", "heap_max", "bandwidth")
+_SIZE_KEYS = ("size", "max_stride", "page_size", "ram", "min", "max", "grow_by", "heap_max", "bandwidth")
 
 
 class Comparison:
@@ -40,12 +40,18 @@ class Comparison:
         self.params = differing(_columns([run.params for run in runs]))
         self.metrics = _columns([run.metrics for run in runs])
         self.memory = memory_metric([run.metrics for run in runs])  # what is shown beside cycles
+        self.nominal = any(run.summary.get("nominal") for run in runs)
         # Changing the config changes results on purpose, so failed expectations do not count.
         self.ok = all(problem["expected"] for run in runs for problem in run.summary["problems"])
 
     def __repr__(self) -> str:
         cycles = zip(self.runs, self.metrics["cycles.total"], strict=True)
         return "<" + ", ".join(f"{name}: {n:,} cycles" for name, n in cycles) + ">"
+
+    @property
+    def changed(self) -> dict[str, list[Any]]:
+        """The metrics that differ, less any that mean nothing for one of the runs."""
+        return differing({name: self.metrics[name] for name in shown(self.metrics, self.nominal)})
 
     def deltas(self, metric: str) -> list[float | None]:
         """Each run's value less the first run's; None where either lacks the metric."""
@@ -70,6 +76,8 @@ class Comparison:
 
     @property
     def on_clocks(self) -> list[str]:
+        if self.nominal:
+            return remarks.on_nominal(self.results)
         return remarks.on_clocks(self.results) if "cpu.clock" in self.config else []
 
     @property
@@ -81,7 +89,8 @@ class Comparison:
     def warnings(self) -> list[str]:
         """How the runs' work differs, and what their figures leave out."""
         own = on_allocators_own(run.metrics for run in self.results.values())
-        return [*remarks.on_workloads(self.results, self.params), *own]
+        assumed = (s for run in self.results.values() for s in run.summary.get("assumed", []))
+        return [*remarks.on_workloads(self.results, self.params), *own, *dict.fromkeys(assumed)]
 
     def first_difference(self, kinds: str | None = None) -> dict[str, Record | None]:
         """For each later run, the first event at which it parts from the first run, if it does."""

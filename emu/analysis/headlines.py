@@ -4,20 +4,26 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import zip_longest
 
 from emu.base import catalog
-from emu.base.units import format_size
+from emu.base.units import format_size, format_time
+from emu.vm.catalog import CACHES
 
 CYCLES = "cycles.total"
 MEMORY = "memory.peak_bytes"
 HEAP = "heap.peak_size"
+_BY_THE_CLOCK = ("time.nanoseconds", "energy.microjoules")
 
 # Those that tell runs apart best, in that order.
 _TELLING = (
+    "l1d.misses",
     "tlb.misses",
     "paging.faults",
     "gc.pause_max",
     "heap.utilisation",
     "heap.search_steps",
     HEAP,
+    "l2.misses",
+    "l3.misses",
+    "l1i.misses",
     "itlb.misses",
     "l2_tlb.misses",
     "gc.collections",
@@ -29,6 +35,13 @@ _ACTS_ON = {
     "kernel.timeslice": ("sched.switches", "sched.response", "sched.turnaround"),
     "heap.collector": ("gc.pause_max", "gc.collections"),
     "heap.": ("heap.utilisation", "heap.search_steps"),
+    **{f"caches.{name}.prefetch": (f"{name}.misses", f"{name}.prefetches") for name in CACHES},
+    **{f"caches.{name}": (f"{name}.misses", "cycles.memory") for name in CACHES},
+    "cpu.width": ("cycles.compute", "cycles.memory"),
+    "cpu.window": ("cycles.memory", "cycles.walk"),
+    "cpu.outstanding_misses": ("cycles.memory", "cycles.walk"),
+    "memory.line_cycles": ("cycles.memory",),
+    "mmu.walk_through": ("cycles.walk",),
     "mmu.itlb": ("itlb.misses",),
     "mmu.l2_tlb": ("l2_tlb.misses", "walk.reads"),
     "mmu.tlb": ("tlb.misses",),
@@ -67,16 +80,31 @@ def on_allocators_own(runs: Iterable[Mapping[str, float]]) -> list[str]:
     return ["TLB and fault figures are the allocator's own: the trace has no other accesses"]
 
 
+def shown(metrics: Iterable[str], nominal: bool) -> list[str]:
+    """Seconds and energy mean nothing where cycles are nominal."""
+    return [name for name in metrics if not (nominal and name in _BY_THE_CLOCK)]
+
+
+def per_thousand_instructions(metrics: Mapping[str, float], name: str) -> list[str]:
+    """A count in those words, if the run counted instructions."""
+    if not metrics.get("instructions"):
+        return []
+    rate = 1000 * metrics[name] / metrics["instructions"]
+    return [f"{metric_text(name, rate) if rate >= 0.01 else f'{rate:.4f}'} per 1,000 instructions"]
+
+
 def about(metric: str) -> catalog.Metric:
     """A stored run may have a metric that this release does not."""
     return catalog.metrics().get(metric, catalog.Metric("count", ""))
 
 
 def metric_text(metric: str, value: float) -> str:
-    """A value, mean or change: a size, a percentage, a whole number or three significant digits."""
+    """A value, mean or change: a size, time, percentage, whole number or three digits."""
     unit = about(metric).unit
     if unit == "bytes":
         return format_size(round(value))
+    if unit == "nanoseconds":
+        return "-" * (value < 0) + format_time(round(abs(value)), 10**9)
     if unit == "ratio":
         return f"{value:.1%}"
     return f"{round(value):,}" if abs(value) >= 100 else f"{value:.3g}"

@@ -1,4 +1,4 @@
-"""How a trace would fare in memory of any size: its LRU miss curve, and its working set."""
+"""How a trace would fare in memory or a cache of any size: its LRU miss curve, and its working set."""
 
 from collections.abc import Iterable, Mapping
 from contextlib import closing
@@ -8,8 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from emu.base.blame import blaming
+from emu.base.constants import Constants
+from emu.base.document import text
 from emu.base.errors import InputError, Place
 from emu.base.plugins import Plugins
+from emu.config.caches import LINE_SIZE
 from emu.runs.api import ConfigLayer, PluginFiles, layers, plugin_paths
 from emu.runs.plan import prepare
 from emu.runs.request import Request, given, trace_file, trace_workload
@@ -19,38 +22,44 @@ from emu.traces.reading import reading
 from emu.traces.segments import Segments
 
 WINDOW = 10_000
+_LINE = Place("--line")
 
 
 @dataclass(frozen=True)
 class Curve:
-    """An access makes one reference to each page that it touches."""
+    """An access makes one reference to each page that it touches; or with a `line`, each line."""
 
     page_size: int
     references: int
-    misses: list[int] = field(repr=False)  # by the number of frames, from 0 to `distinct_pages`
+    misses: list[int] = field(repr=False)  # by the number of frames or lines, from 0 to `distinct`
     window: int
     working_set: list[int] = field(repr=False)  # the distinct pages in each `window` references
     skipped_lines: int
     trace: dict[str, Any] = field(repr=False)  # how it was read, as in a run's summary
+    line: int | None = None
 
     @property
-    def distinct_pages(self) -> int:
+    def distinct(self) -> int:
+        """How many pages or lines the trace uses."""
         return len(self.misses) - 1
 
+    distinct_pages = distinct_lines = distinct
+
     def misses_with(self, frames: int) -> int:
-        """Also those of a fully associative LRU TLB of that many entries."""
-        return self.misses[min(max(frames, 0), self.distinct_pages)]
+        """Also those of a fully associative LRU TLB of that many entries, or cache of lines."""
+        return self.misses[min(max(frames, 0), self.distinct)]
 
     @property
     def summary(self) -> dict[str, Any]:
         rows = enumerate(self.misses[1:], 1)
+        unit, holders = ("line", "lines") if self.line else ("page", "frames")
         return {
             "trace": self.trace,
-            "page_size": self.page_size,
+            f"{unit}_size": self.line or self.page_size,
             "references": self.references,
-            "distinct_pages": self.distinct_pages,
+            f"distinct_{unit}s": self.distinct,
             "skipped_lines": self.skipped_lines,
-            "curve": [{"frames": frames, "misses": misses} for frames, misses in rows],
+            "curve": [{holders: n, "misses": misses} for n, misses in rows],
             "window": self.window,
             "working_set": self.working_set,
         }
@@ -62,22 +71,30 @@ def curve(
     set: Mapping[str, object] | None = None,
     *,
     window: int = WINDOW,
+    line: int | str | None = None,
     plugins: PluginFiles = (),
     **arguments: object,
 ) -> Curve:
-    """The config gives the page size and address width. Further keywords are as for `replay`."""
+    """The config gives the page size and address width. Further keywords are as for `replay`.
+
+    With `line`, a size in bytes, it counts a cache's lines in place of pages.
+    """
+    size = None if line is None else LINE_SIZE.parse(text(str(line), _LINE), Constants())
     if not 0 < window <= 1 << 60:
         raise InputError(Place("--window"), "write a number of references, 1 or more")
     paths, path = plugin_paths(plugins), str(trace_file(trace))
     workload = trace_workload(path, paths, **arguments)
     mmu = prepare(Request(workload, layers(config), set or {}, plugins=paths)).config.mmu
     known, options = Plugins(paths), Options.of(given(arguments))
-    distances = Distances(mmu.page_shift, window)
+    distances = Distances((size or mmu.page_size).bit_length() - 1, window)
     with blaming(known.foreign):
         reader = options.reader(path, known, mmu.address_bits, mmu.page_shift)
         if reader.allocates:
             problem = f"a {options.format} trace has no memory accesses to draw a curve of"
             raise InputError(Place(path), problem)
+        if size and reader.names_pages:
+            problem = "this trace names pages, and not the lines within them; leave out --line"
+            raise InputError(_LINE, problem)
         with closing(type(reader)(reader.replay)) as source:
             segments = Segments(source, reader.replay.warmup)
             distances.measure(segments)
@@ -86,4 +103,4 @@ def curve(
     hits = accumulate(list(distances.counts)[: distances.indexes.count], initial=0)
     misses = [total - n for n in hits]
     sets, n_skipped = distances.working_sets, source.tally.n_skipped
-    return Curve(mmu.page_size, total, misses, window, sets, n_skipped, read)
+    return Curve(mmu.page_size, total, misses, window, sets, n_skipped, read, size)

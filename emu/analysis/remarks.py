@@ -11,6 +11,7 @@ from emu.runs.plan import Plan
 from emu.runs.result import Result
 from emu.runs.storing import file_hash
 from emu.scenario.expect import MEMORY_ERRORS
+from emu.vm.catalog import CACHES
 
 # Settings that can matter only once some metric is above zero: keys, that metric, and the words.
 _UNUSED = [
@@ -26,6 +27,10 @@ _UNUSED = [
     ("mmu.itlb*", "itlb.lookups", "nothing was fetched, so the fetch TLB had no effect"),
     ("mmu.flush_cycles", "tlb.flushes", "no TLB was flushed, so a flush's cost had no effect"),
     ("mmu.shootdown*", "tlb.shootdowns", "there was no shootdown, so its cost had no effect"),
+    *(
+        (f"caches.{name}.*", f"{name}.lookups", f"no access reached {name}, so it had no effect")
+        for name in CACHES
+    ),
     ("mmu.*", "accesses", "there was no access, so the MMU's settings had no effect"),
 ]
 # Settings that act through a count, which came out the same.
@@ -33,6 +38,10 @@ _EQUAL = [
     ("mmu.tlb.*", "tlb.misses", "the TLB missed equally often ({n:,} times)"),
     ("mmu.itlb.*", "itlb.misses", "the fetch TLB missed equally often ({n:,} times)"),
     ("mmu.l2_tlb.*", "l2_tlb.misses", "the second-level TLB missed equally often ({n:,} times)"),
+    *(
+        (f"caches.{name}.*", f"{name}.misses", name + " missed equally often ({n:,} times)")
+        for name in CACHES
+    ),
     ("mmu.asids", "tlb.flushes", "the TLB was flushed equally often ({n:,} times)"),
     ("paging.policy*", "paging.faults", "pages faulted equally often ({n:,} times)"),
     ("paging.frames", "paging.faults", "pages faulted equally often ({n:,} times)"),
@@ -85,6 +94,12 @@ def on_clocks(results: dict[str, Result]) -> list[str]:
         for name, run in results.items()
     ]
     return [f"The clocks differ, so judge speed by time and not by cycles: {', '.join(times)}"]
+
+
+def on_nominal(results: dict[str, Result]) -> list[str]:
+    names = [name for name, run in results.items() if run.summary.get("nominal")]
+    whose = "" if len(names) == len(results) else f" of {_listed(names)}"
+    return [f"The cycles{whose} are nominal: a trace on flat costs does not predict time"]
 
 
 def on_workloads(results: dict[str, Result], params: dict[str, list[Any]]) -> list[str]:

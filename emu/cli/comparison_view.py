@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from rich.text import Text
 
-from emu.analysis.comparison import Comparison, differing, setting_rows
+from emu.analysis.comparison import Comparison, setting_rows
 from emu.analysis.headlines import CYCLES, MEMORY, metric_text, telling
 from emu.base.clock import PARTS
 from emu.base.events import Record
@@ -91,7 +91,7 @@ def _show_columns(comparison: Comparison) -> None:
         add_metric(f"cycles.{part}", f"  {part}")
     for name in dict.fromkeys([comparison.memory, MEMORY]):
         add_metric(name, name, "bold")
-    if others := [name for name in differing(comparison.metrics) if name not in _costs(comparison)]:
+    if others := [name for name in comparison.changed if name not in _costs(comparison)]:
         rows.append([])
     for name in others:
         add_metric(name, name)
@@ -100,7 +100,7 @@ def _show_columns(comparison: Comparison) -> None:
 
 def _show_rows(comparison: Comparison, cases: bool) -> None:
     results = comparison.results
-    changed = differing(comparison.metrics)
+    changed = comparison.changed
     expected = [each["what"] for run in results.values() for each in run.summary["expectations"]]
     wanted = [*expected, *telling()] if cases else telling(comparison.config)
     always = (CYCLES, MEMORY if cases else comparison.memory)

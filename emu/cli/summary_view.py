@@ -2,12 +2,12 @@
 
 import shlex
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from rich.text import Text
 
-from emu.analysis.headlines import on_allocators_own
+from emu.analysis.headlines import on_allocators_own, per_thousand_instructions
 from emu.base.clock import PARTS
 from emu.base.events import AUTO_CAP, Record
 from emu.base.units import counted, format_size, format_time
@@ -19,6 +19,7 @@ from emu.runs.findings import gathered, leak_text, leaked
 from emu.runs.places import LOGS
 from emu.runs.result import Result
 from emu.scenario.expect import MEMORY_ERRORS
+from emu.vm.catalog import CACHES, MISS_CLASSES, TLBS
 
 _SCREEN = 38  # lines
 _WIDTH = 120  # columns
@@ -29,13 +30,19 @@ _MOST_DECISIONS = 6
 _MOST_WAITS = 8
 _BAR = 30
 _BOUNDS = {"min": "at least", "max": "at most"}
+_BESIDE_MISSES: dict[str, Callable[[int], str]] = {
+    "flushes": lambda n: f"flushed {counted(n, 'time')}",
+    "prefetches": lambda n: f"{n:,} prefetched",
+    "writebacks": lambda n: counted(n, "write-back"),
+    "invalidations": lambda n: counted(n, "invalidation"),
+}
 
 
 def show_summary(result: Result, description: str = "") -> None:
     above = [_headline(result), *first_line(description)]
     below = [
         *_block(trouble(result)),
-        *_block(_traces(result.summary.get("traces", []))),
+        *_block(_traces(result.summary)),
         *_block(_escapes(result.summary["escapes"])),
         *_block(_activity(result)),
         *_block(_cycles(result.metrics)),
@@ -60,13 +67,15 @@ def _block(lines: Iterator[Text]) -> list[Text]:
 def _headline(result: Result) -> Text:
     summary, cycles = result.summary, int(result.metrics["cycles.total"])
     name = " ".join(filter(None, (summary["scenario"], summary["case"])))
-    time = format_time(cycles, result.config["cpu"]["clock"])
+    length = f"{cycles:,} cycles ({format_time(cycles, result.config['cpu']['clock'])})"
+    if summary.get("nominal"):
+        length = f"{cycles:,} nominal cycles"
     ended = {"completed": "completed", "deadlock": "deadlocked", "limit": "hit a limit"}[result.end]
     why = f": {summary['why']}" * (result.end == "completed" and summary["why"] != ALL_ENDED)
     return Text.assemble(
         ("ok", "bold green") if result.ok else ("FAILED", "bold red"),
         (f"  {printable(name)}", "bold"),
-        f" {ended} after {cycles:,} cycles ({time}){printable(why)}",
+        f" {ended} after {length}{printable(why)}",
         leak_remark(leaked(result.findings)),
     )
 
@@ -85,9 +94,10 @@ def _output(output: list[str], room: int) -> Iterator[Text]:
         yield styled(("  | ", "dim"), _clipped(line))
 
 
-def _traces(traces: list[Record]) -> Iterator[Text]:
-    for trace in traces[:_MOST_TROUBLE]:
+def _traces(summary: Record) -> Iterator[Text]:
+    for trace in summary.get("traces", [])[:_MOST_TROUBLE]:
         yield from (Text(f"  {line}") for line in trace_lines(trace))
+    yield from (Text(f"  {sentence}", "yellow") for sentence in summary.get("assumed", []))
 
 
 def _cycles(metrics: Mapping[str, float]) -> Iterator[Text]:
@@ -103,7 +113,7 @@ def _cycles(metrics: Mapping[str, float]) -> Iterator[Text]:
 def _activity(result: Result) -> Iterator[Text]:
     """A row for each part of the machine that did something; first, those that the run is about."""
     m: Mapping[str, Any] = result.metrics
-    hz = result.config["cpu"]["clock"]
+    hz, nominal = result.config["cpu"]["clock"], result.summary.get("nominal")
 
     def some(group: str, **nouns: str) -> list[str]:
         counts = {noun: m.get(f"{group}.{name}") for name, noun in nouns.items()}
@@ -111,8 +121,8 @@ def _activity(result: Result) -> Iterator[Text]:
 
     rows = {
         "trace": some("trace", skipped_lines="skipped line", ignored_records="ignored record"),
-        "accesses": [f"{m['accesses']:,}"] if m["accesses"] else [],
-        **{tlb: _tlb(m, tlb) for tlb in ("tlb", "itlb", "l2_tlb")},
+        "accesses": _accesses(m),
+        **{name: _misses(m, name) for name in (*TLBS, *CACHES)},
         "paging": some(
             "paging",
             faults="fault",
@@ -135,12 +145,13 @@ def _activity(result: Result) -> Iterator[Text]:
             f"{format_size(m['memory.peak_bytes'])} at peak",
             f"with {format_size(m['memory.page_table_bytes'])} of page tables",
         ],
-        "energy": _energy(m) if is_about_energy(result) else [],
+        "energy": _energy(m) if is_about_energy(result) and not nominal else [],
     }
     if m.get("gc.pause_max"):
-        rows["gc"].append(f"longest pause {format_time(m['gc.pause_max'], hz)}")
+        pause = counted(m["gc.pause_max"], "cycle") if nominal else format_time(m["gc.pause_max"], hz)
+        rows["gc"].append(f"longest pause {pause}")
     if on_allocators_own([m]):
-        for title in ("accesses", "tlb", "itlb", "l2_tlb", "paging"):
+        for title in ("accesses", *TLBS, *CACHES, "paging"):
             rows[title] += ["the allocator's own"] * bool(rows[title])
     titles = list(dict.fromkeys([*subjects(result), *rows]))
     titles.remove("")  # it is the heap's second row
@@ -148,14 +159,25 @@ def _activity(result: Result) -> Iterator[Text]:
     for title in titles:
         if facts := rows[title]:
             yield Text(f"  {title:<9}{', '.join(facts)}")
+        if classes := [f"{n:,} {c}" for c in MISS_CLASSES if (n := m.get(f"{title}.{c}_misses"))]:
+            yield Text(f"  {'':<9}misses: {', '.join(classes)}")
 
 
-def _tlb(m: Mapping[str, Any], name: str) -> list[str]:
-    lookups, misses, flushes = (m[f"{name}.{n}"] for n in ("lookups", "misses", "flushes"))
+def _accesses(m: Mapping[str, Any]) -> list[str]:
+    by = f" by {counted(m['instructions'], 'instruction')}" if m.get("instructions") else ""
+    return [f"{m['accesses']:,}{by}"] if m["accesses"] else []
+
+
+def _misses(m: Mapping[str, Any], name: str) -> list[str]:
+    """The row of a TLB or a cache."""
+    lookups, misses = m.get(f"{name}.lookups"), m.get(f"{name}.misses", 0)
     if not lookups:
         return []
-    missed = f"{misses:,} of {lookups:,} lookups missed ({misses / lookups:.2%})"
-    return [missed, f"flushed {counted(flushes, 'time')}"] if flushes else [missed]
+    return [
+        f"{misses:,} of {lookups:,} lookups missed ({misses / lookups:.2%})",
+        *per_thousand_instructions(m, f"{name}.misses"),
+        *(words(n) for count, words in _BESIDE_MISSES.items() if (n := m.get(f"{name}.{count}"))),
+    ]
 
 
 def _energy(m: Mapping[str, Any]) -> list[str]:

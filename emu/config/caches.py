@@ -13,6 +13,7 @@ from emu.config.mmu import PREFETCHERS, TLB_POLICIES
 from emu.config.plugin_key import PluginKey
 
 MAX_LINES = 1 << 24  # in all the caches of all cores
+LINE_SIZE = Size(2, 1 << 20, power_of_two=True)
 
 
 class CacheConfig(Section):
@@ -20,7 +21,7 @@ class CacheConfig(Section):
     ways: Annotated[int | None, OrWord("full", Integer(1, 1 << 20))] = key(
         8, "Lines in a set, or `full`. A cache with fewer lines than this has one set."
     )
-    line: Annotated[int, Size(2, 1 << 20, power_of_two=True)] = key(64, "The bytes in a line.")
+    line: Annotated[int, LINE_SIZE] = key(64, "The bytes in a line.")
     cycles: Annotated[int, Cycles()] = key(4, "Paid by each lookup, hit or miss.")
     line_cycles: Annotated[int, Cycles()] = key(
         0, "Its bandwidth: the least time between two lines going in or out."

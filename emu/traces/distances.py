@@ -16,7 +16,7 @@ _TOP: Final = 8  # pages of the stack that are kept in a plain list
 @final
 class Distances:
     """A reference at distance d finds d other pages used since its own was. So under LRU it
-    misses in d frames or fewer.
+    misses in d frames or fewer. With a small shift, a page here is a cache's line.
 
     Below the top of the stack, each page has a stamp in the order that it left the top, and a
     Fenwick tree counts the stamps in use. They are renumbered when they run out, so memory
@@ -65,16 +65,16 @@ class Distances:
         shift = self.page_shift
         for i in range(batch.position, batch.count):
             address = batch.addresses[i]
-            page = i64(address >> u64(shift))
+            first = i64(address >> u64(shift))
             last = i64((address + u64((batch.attributes[i] >> SIZE_SHIFT) - 1)) >> u64(shift))
-            while page <= last:
+            for step in range(last - first + 1):
+                page = first + step
                 if numbers is None:
                     self._refer(page)
                 else:
                     if numbers.get(page) == ABSENT:
                         numbers.put(page, self.indexes.count)
                     self._refer(numbers.get(page))
-                page += 1
 
     def _end_window(self) -> None:
         if self.n_in_window > 0:

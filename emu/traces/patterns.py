@@ -7,7 +7,7 @@ from mypy_extensions import i64, u64
 
 from emu.base.rng import Rng
 from emu.traces.zipf import ZipfSampler
-from emu.vm.access import BATCH, READ, WRITE, Batch, Source
+from emu.vm.access import BATCH, DEPENDENCE_SHIFT, READ, WRITE, Batch, Source
 
 
 class Pattern:
@@ -94,13 +94,14 @@ class Touches(Source):
     """`count` one-byte accesses at `start + stride * position`; a share of them are writes."""
 
     def __init__(
-        self, start: u64, stride: i64, count: i64, writes: float, pattern: Pattern
+        self, start: u64, stride: i64, count: i64, writes: float, pattern: Pattern, dependent: bool
     ) -> None:
         self.start = start
         self.stride = stride
         self.remaining = count
         self.writes = writes
         self.pattern = pattern
+        self.dependence: i64 = i64(dependent) << DEPENDENCE_SHIFT  # on the read before
 
     def fill(self, batch: Batch) -> bool:
         n = self.remaining if self.remaining < BATCH else BATCH
@@ -108,6 +109,6 @@ class Touches(Source):
         for _ in range(n):
             address = self.start + u64(pattern.pick() * self.stride)
             writing = self.writes > 0.0 and pattern.rng.fraction() < self.writes
-            batch.add(address, 1, WRITE if writing else READ)
+            batch.add(address, 1, (WRITE if writing else READ) | self.dependence)
         self.remaining -= n
         return self.remaining > 0

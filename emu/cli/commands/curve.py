@@ -18,6 +18,8 @@ from emu.cli.trace_view import trace_lines
 
 _BAR = 30
 _MOST_ROWS = 16
+_BY_PAGE = ("frames", "memory", "that many frames or fully associative TLB entries")
+_BY_LINE = ("lines", "cache", "a fully associative cache of that many lines")
 
 
 @t.reads_traces
@@ -27,28 +29,32 @@ def command(
     window: Annotated[
         str, Option(metavar="N", help="How many references each working set covers.")
     ] = str(WINDOW),
+    line: Annotated[
+        str | None,
+        Option(metavar="SIZE", help="Count a cache's lines of this size, in place of pages."),
+    ] = None,
     configs: o.Configs = None,
     settings: o.Settings = None,
     plugins: o.PluginFiles = None,
     as_json: o.Json = False,
 ) -> None:
-    """Show a trace's LRU misses at every size of memory, and its working set over time."""
+    """Show a trace's LRU misses at every size of memory or cache, and its working set over time."""
     with trace_progress():
         found = curve(
             trace,
             configs or (),
             o.pairs("--set", settings),
             window=Integer(1).parse(text(window, Place("--window")), Constants()),
+            line=line,
             plugins=plugins or (),
             **reading,
         )
     if as_json:
         print_json(found.summary)
         return
-    pages = f"{counted(found.distinct_pages, 'page')} of {format_size(found.page_size)}"
-    print(f"{counted(found.references, 'reference')} to {pages}")
-    for line in trace_lines(found.trace):
-        print(line)
+    used = f"{counted(found.distinct, _unit(found))} of {format_size(_size(found))}"
+    print(f"{counted(found.references, 'reference')} to {used}")
+    print(*trace_lines(found.trace), sep="\n")
     if found.skipped_lines:
         print(f"{counted(found.skipped_lines, 'bad line')} skipped")
     if found.references:
@@ -56,18 +62,27 @@ def command(
         _show_working_set(found)
 
 
+def _unit(found: Curve) -> str:
+    return "line" if found.line else "page"
+
+
+def _size(found: Curve) -> int:
+    return found.line or found.page_size
+
+
 def _show_misses(found: Curve) -> None:
-    print("\nLRU misses, in that many frames or fully associative TLB entries (--json has all)")
-    print(f"{'frames':>14}{'memory':>12}{'misses':>15}{'rate':>10}")
-    powers = [1 << n for n in range((found.distinct_pages - 1).bit_length())]
-    for frames in [*powers, found.distinct_pages]:
-        misses, memory = found.misses[frames], format_size(frames * found.page_size)
+    holders, whole, where = _BY_LINE if found.line else _BY_PAGE
+    print(f"\nLRU misses, in {where} (--json has all)")
+    print(f"{holders:>14}{whole:>12}{'misses':>15}{'rate':>10}")
+    powers = [1 << n for n in range((found.distinct - 1).bit_length())]
+    for n in [*powers, found.distinct]:
+        misses, memory = found.misses[n], format_size(n * _size(found))
         rate, bar = misses / found.references, _bar(misses / found.misses[1])
-        print(f"{frames:>14,}{memory:>12}{misses:>15,}{rate:>10.3%}  {bar}".rstrip())
+        print(f"{n:>14,}{memory:>12}{misses:>15,}{rate:>10.3%}  {bar}".rstrip())
 
 
 def _show_working_set(found: Curve) -> None:
-    print(f"\nWorking set: the pages used in each {counted(found.window, 'reference')}")
+    print(f"\nWorking set: the {_unit(found)}s used in each {counted(found.window, 'reference')}")
     print(f"{'from reference':>14}{'mean':>12}{'most':>15}")
     sizes = found.working_set
     step = -(-len(sizes) // _MOST_ROWS)

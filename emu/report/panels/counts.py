@@ -12,7 +12,11 @@ from emu.base.intmap import ABSENT, IntMap
 from emu.report.panels.panel import Bins, Panel
 
 BY_PAGE: Final = ("access", "tlb.miss", "page.fault")
-OVER_TIME: Final = (*BY_PAGE, "itlb.miss", "l2_tlb.miss", "page.evict", "page.writeback")
+OVER_TIME: Final = (
+    *BY_PAGE,
+    *("itlb.miss", "l2_tlb.miss", "page.evict", "page.writeback"),
+    *("l1i.miss", "l1d.miss", "l2.miss", "l3.miss"),
+)
 
 MOST_PROCESSES: Final = 64
 _MOST_BLOCKS: Final = 4096

@@ -2,7 +2,7 @@
 
 from emu.base.errors import InputError, script_fault
 from emu.base.rng import Rng
-from emu.base.scalars import Choice, Integer, Real
+from emu.base.scalars import Choice, Flag, Integer, Real
 from emu.runtime.meter import Metered
 from emu.runtime.task import Task
 from emu.scenario.step import Args, Step
@@ -31,6 +31,13 @@ class Touch(Step):
             Arg("pattern", Choice(*_PATTERNS), "How positions are picked.", "sequential"),
             Arg("stride", BYTES, "The distance between positions.", "page_size"),
             Arg("writes", Real(0, 1), "The share that are writes, such as 0.3 or 30%.", 0),
+            Arg(
+                "dependent",
+                Flag(),
+                "Whether each waits for the read before it, as in a linked list. "
+                "It matters only where `cpu.window` is above 1.",
+                False,
+            ),
             Arg("skew", Real(0, 10), "For `zipf`: position k, from 1, has weight 1/k**skew.", 1),
             Arg("hot_span", Real(0, 1), "For `hot_cold`: the share of the range that is hot.", 0.2),
             Arg("hot_share", Real(0, 1), "For `hot_cold`: the share of accesses to that.", 0.8),
@@ -54,6 +61,9 @@ class Touch(Step):
                 if args.has(name) and name not in own:
                     raise args.error(name, f"`{name}` has no effect without `pattern: {pattern}`")
         self.writes = args.constant("writes")
+        self.dependent = args.constant("dependent")
+        if self.dependent and self.writes == 1:
+            raise args.error("dependent", "`dependent` has no effect if every access is a write")
 
     def run(self, task: Task) -> None:
         start, stride = self.at.number(task), self.stride.small(task)
@@ -70,6 +80,6 @@ class Touch(Step):
         task.kernel.heaps.check_use(task.space, start)
         pattern = self.pattern(n_positions, Rng(task.rng.bits(), "touch"), *self.options)
         count = n_positions if count is None else count
-        touches = Touches(start, stride, count, self.writes, pattern)
+        touches = Touches(start, stride, count, self.writes, pattern, self.dependent)
         task.run_state.accesses.foresee(count)
         task.backlog.stream(Metered(task.run_state.accesses, touches))

@@ -12,6 +12,7 @@ from emu.vm.prefetcher import MAX_DEGREE, Prefetcher
 
 _N_ROWS: Final = 1024
 _LOW_BITS: Final = (1 << 56) - 1  # of an address: enough to find a stride
+_NEVER: Final = -1 << 58  # too far from any block to be a stride away
 
 
 @final
@@ -31,7 +32,7 @@ class Stride(Prefetcher):
         self.degree: i64 = degree
         self.shift: i64 = int(block).bit_length() - 1
         self.longest: i64 = max(min(max_stride, _LOW_BITS) // int(block), 1)
-        self.latest: Final = vec[i64]([0] * _N_ROWS)
+        self.latest: Final = vec[i64]([_NEVER] * _N_ROWS)
         self.strides: Final = vec[i64]([0] * _N_ROWS)
 
     def observe(self, address: u64, pc: u64, hit: bool) -> None:
@@ -40,6 +41,8 @@ class Stride(Prefetcher):
         stride = number - self.latest[row]
         if stride == 0:
             return
+        if not hit and stride == self.strides[row] * (self.degree + 1):
+            stride = self.strides[row]  # a TLB shows only misses: the first past those fetched
         if stride == self.strides[row] and -self.longest <= stride <= self.longest:
             # After a hit, all but the furthest have been asked for already.
             for ahead in range(self.degree if hit else 1, self.degree + 1):
