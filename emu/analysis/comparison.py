@@ -23,7 +23,17 @@ if TYPE_CHECKING:
     import polars
     from structlog.typing import FilteringBoundLogger as Logger
 
-_SIZE_KEYS = ("size", "max_stride", "page_size", "ram", "min", "max", "grow_by", "heap_max", "bandwidth")
+_SIZE_KEYS = (
+    "size",
+    "max_stride",
+    "page_size",
+    "ram",
+    "min",
+    "max",
+    "grow_by",
+    "heap_max",
+    "bandwidth",
+)
 
 
 class Comparison:

@@ -1,4 +1,4 @@
-"""How a trace would fare in memory or a cache of any size: its LRU miss curve, and its working set."""
+"""How a trace would fare in memory or a cache of any size: its LRU misses and working set."""
 
 from collections.abc import Iterable, Mapping
 from contextlib import closing

@@ -24,6 +24,7 @@ _COLOURS: Final = {
     "tlb": "\x1b[33m",
     "itlb": "\x1b[33m",
     "l2_tlb": "\x1b[33m",
+    **dict.fromkeys(["l1i", "l1d", "l2", "l3"], "\x1b[93m"),
     "page": "\x1b[35m",
     "heap": "\x1b[32m",
     "gc": "\x1b[32m",

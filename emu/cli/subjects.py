@@ -4,6 +4,7 @@ from emu.base.plugins import Plugins
 from emu.config.layers import Settings
 from emu.config.schema import flatten
 from emu.runs.result import Result
+from emu.vm.catalog import CACHES
 
 # The summary's row for a metric or a setting, by the start of its name. The first that fits counts.
 # Where a run's settings touch several, this is also their order.
@@ -12,6 +13,7 @@ _ROWS = {
     "gc.": "gc",
     "heap.": "heap",
     "paging.": "paging",
+    **{start: name for name in CACHES for start in (f"caches.{name}.", f"{name}.")},
     "mmu.": "tlb",
     "tlb.": "tlb",
     "walk.": "tlb",

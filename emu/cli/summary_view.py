@@ -148,7 +148,9 @@ def _activity(result: Result) -> Iterator[Text]:
         "energy": _energy(m) if is_about_energy(result) and not nominal else [],
     }
     if m.get("gc.pause_max"):
-        pause = counted(m["gc.pause_max"], "cycle") if nominal else format_time(m["gc.pause_max"], hz)
+        pause = (
+            counted(m["gc.pause_max"], "cycle") if nominal else format_time(m["gc.pause_max"], hz)
+        )
         rows["gc"].append(f"longest pause {pause}")
     if on_allocators_own([m]):
         for title in ("accesses", *TLBS, *CACHES, "paging"):

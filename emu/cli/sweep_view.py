@@ -138,6 +138,8 @@ def _more(n: int) -> Iterator[Text]:
 
 def _footer(sweep: Sweep) -> Iterator[Text]:
     yield from map(Text, sweep.warnings)
+    if sweep.nominal:
+        yield Text("Cycles are nominal: a trace on flat costs does not predict time", "dim")
     if len(sweep.seeds) > 1:
         yield Text(f"Means of {len(sweep.seeds):,} seeds, ± the 95% confidence interval", "dim")
     n_ok, folder = sum(row["ok"] for row in sweep.rows), printable(sweep.folder)

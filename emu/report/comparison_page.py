@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from itertools import accumulate
 from typing import Any
 
-from emu.analysis.comparison import Comparison, differing, setting_rows
+from emu.analysis.comparison import Comparison, setting_rows
 from emu.analysis.headlines import CYCLES, MEMORY, telling
 from emu.base.errors import InputError, Place
 from emu.base.events import Record, Subscription
@@ -13,11 +13,14 @@ from emu.report.panels.panel import Bins
 from emu.report.troubles import Trouble, troubles
 from emu.runs.findings import leaked
 from emu.runs.result import Result
+from emu.vm.catalog import CACHES
 
 MAX_RUNS = 64
 
 _MOST_HEADLINES = 6
-_CURVES = {"tlb.miss": "tlb.misses", "page.fault": "paging.faults"}
+_CURVES = {f"{name}.miss": f"{name}.misses" for name in ("tlb", *CACHES)} | {
+    "page.fault": "paging.faults"
+}
 
 
 def comparison_page(comparison: Comparison) -> bytes:
@@ -26,8 +29,8 @@ def comparison_page(comparison: Comparison) -> bytes:
     if len(results) > MAX_RUNS:
         message = f"a page shows {MAX_RUNS} runs at most; for more, use `emu sweep`"
         raise InputError(Place("emu report"), message)
-    by_time = "cpu.clock" in comparison.config
-    changed = differing(comparison.metrics)
+    by_time = "cpu.clock" in comparison.config and not comparison.nominal
+    changed = comparison.changed
     always = [CYCLES, comparison.memory]
     metrics = [page.TIME | {"values": comparison.seconds}] * by_time + [
         page.described(name) | {"values": comparison.metrics[name]}
@@ -122,7 +125,9 @@ def _curves(result: Result) -> dict[str, Any]:
     """How many misses and faults there had been by the end of each bin of time."""
     total = int(result.metrics[CYCLES])
     bins = Bins(total)
-    counts = {kind: [0] * bins.count for kind, metric in _CURVES.items() if result.metrics[metric]}
+    counts = {
+        kind: [0] * bins.count for kind, metric in _CURVES.items() if result.metrics.get(metric)
+    }
 
     def count(event: Record) -> None:
         counts[event["event"]][bins.of(event["cycle"])] += 1

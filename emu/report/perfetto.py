@@ -22,6 +22,7 @@ from emu.base.events import Record, Subscription
 from emu.report.panels.heaps import CELL_EVENTS
 from emu.runs.event_file import BUFFER_BYTES
 from emu.runs.history import History
+from emu.vm.catalog import CACHES
 
 _MACHINE = "the machine"
 _HEADER = ("cycle", "event", "thread")
@@ -29,6 +30,7 @@ _COUNTED = {
     "tlb.miss": "TLB misses",
     "itlb.miss": "ITLB misses",
     "l2_tlb.miss": "L2 TLB misses",
+    **{f"{name}.miss": f"{name} misses" for name in CACHES},
     "page.fault": "page faults",
     "page.evict": "evictions",
 }

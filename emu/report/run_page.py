@@ -7,6 +7,7 @@ scripts draw into the sections of templates/run/. The event table gets the room 
 from collections.abc import Iterator
 from typing import Any
 
+from emu.analysis.headlines import per_thousand_instructions, shown
 from emu.base.clock import PARTS
 from emu.base.events import Record, Subscription
 from emu.base.units import counted, format_size, format_time
@@ -25,6 +26,7 @@ from emu.report.troubles import troubles
 from emu.runs.findings import leak_text, leaked
 from emu.runs.result import Result
 from emu.scenario.expect import Summary
+from emu.vm.catalog import CACHES
 
 _FEW_ACCESSES = 20_000
 _MOST_TROUBLES = 100
@@ -35,7 +37,7 @@ _MOST_EVENT_BYTES = 3_000_000
 def run_page(result: Result) -> bytes:
     summary, config, history = result.summary, result.config, result.history
     total = summary["metrics"]["cycles.total"]
-    bins = Bins(total)
+    bins, nominal = Bins(total), summary.get("nominal", False)
     listed = troubles(summary)
     seqs = {each.seq for each in listed[:_MOST_TROUBLES]}
     linked = [finding for finding in result.findings if finding["seq"] in seqs]
@@ -49,6 +51,7 @@ def run_page(result: Result) -> bytes:
         "folder": str(result.folder or "latest"),
         "total": total,
         "hz": config["cpu"]["clock"],
+        "nominal": nominal,
         "bin": bins.width,
         "page_size": config["mmu"]["page_size"],
         "parts": page.cycle_parts(result.metrics),
@@ -63,9 +66,9 @@ def run_page(result: Result) -> bytes:
         "source": list(_source(history.source_lines(), sample)),
         "slowest": [_access(chain[0]) for *_, chain in sorted(sample.slowest, reverse=True)],
         "metrics": [
-            page.described(name) | {"value": value}
-            for name, value in result.metrics.items()
-            if value
+            page.described(name) | {"value": result.metrics[name]}
+            for name in shown(result.metrics, nominal)
+            if result.metrics[name]
         ],
         "config": [(key, _setting(value)) for key, value in flatten(config).items()],
     }
@@ -125,9 +128,11 @@ def _tiles(m: dict[str, Any]) -> Iterator[tuple[str, str, str]]:
     tables = format_size(m["memory.page_table_bytes"])
     yield "Cycles", f"{m['cycles.total']:,}", f"{m['accesses']:,} accesses"
     yield "Peak memory", format_size(m["memory.peak_bytes"]), f"{tables} of page tables"
-    if m["tlb.lookups"]:
-        rate = f"{m['tlb.misses'] / m['tlb.lookups']:.2%}"
-        yield "TLB miss rate", rate, f"{m['tlb.misses']:,} of {m['tlb.lookups']:,} lookups"
+    for name in ("tlb", *CACHES):
+        if lookups := m.get(f"{name}.lookups"):
+            misses, rate = m[f"{name}.misses"], per_thousand_instructions(m, f"{name}.misses")
+            remark = "; ".join([f"{misses:,} of {lookups:,} lookups", *rate])
+            yield f"{name.upper()} miss rate", f"{misses / lookups:.2%}", remark
     if m["paging.faults"]:
         yield "Page faults", f"{m['paging.faults']:,}", counted(m["paging.evictions"], "eviction")
     if m["heap.allocs"]:

@@ -2,7 +2,7 @@
 
 from emu.base.catalog import Metric
 
-METRICS: dict[str, Metric] = {}
+METRICS = {"time.nanoseconds": Metric("nanoseconds", "`cycles.total` at the rate of `cpu.clock`.")}
 
 EVENTS = {
     "run.start": "The first event.",

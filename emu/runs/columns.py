@@ -4,6 +4,7 @@
 from collections.abc import Callable
 from typing import Any, Final, final
 
+import orjson
 from mypy_extensions import i64
 
 from emu.base.events import Record
@@ -17,7 +18,7 @@ _ROWS_AT_ONCE: Final = 20_000
 class ColumnSink:
     """Gives `take` a batch of columns of one length whenever it has enough, and at `flush`.
 
-    A field's own fields are the columns `FIELD.NAME`. Lists become text, since one field may hold
+    A field's own fields are the columns `FIELD.NAME`. Lists become JSON, since one field may hold
     several shapes among the kinds of event.
     """
 
@@ -47,7 +48,7 @@ class ColumnSink:
         column = self.columns.get(name)
         if column is None:
             column = self.columns[name] = [None] * _ROWS_AT_ONCE
-        column[self.n_rows] = str(value) if isinstance(value, list) else value
+        column[self.n_rows] = orjson.dumps(value).decode() if isinstance(value, list) else value
 
     def _set_inner(self, field: str, fields: Record) -> None:
         names = self.names.get(field)

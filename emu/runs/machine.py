@@ -11,6 +11,7 @@ from emu.base.errors import Place
 from emu.base.events import EventLog, Record, Subscription
 from emu.base.host import seldom_collecting
 from emu.kernel.kernel import Kernel
+from emu.runs.caveats import caveats
 from emu.runs.oracle import foresee
 from emu.runs.plan import Plan
 from emu.runtime.replay import Replays
@@ -80,6 +81,9 @@ class Machine:
             "findings": self.log.findings,
             "problems": self._problems(),
         }
+        metrics = summary["metrics"]
+        metrics["time.nanoseconds"] = int(metrics["cycles.total"]) * 10**9 // plan.config.cpu.clock
+        summary |= caveats(plan.config, summary["traces"], metrics)
         summary["expectations"] = plan.expectations.judge(summary, self.matcher)
         summary["log"] = {
             "events": self.log.seq,

@@ -84,6 +84,7 @@ class Reader(Source):
     """A format overrides `read`. Making a reader opens its file, and parses no record."""
 
     summary: ClassVar[str] = ""
+    has_dependences: ClassVar[bool] = False  # it says which read each address came from
     allocates: ClassVar[bool] = False  # it gives heap operations, and not accesses
     needs_page_size: ClassVar[bool] = True  # if not, a sweep of page sizes parses the trace once
     takes: ClassVar[tuple[str, ...]] = ()  # which of `columns`, `base` and `skip_lines` it heeds

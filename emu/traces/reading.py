@@ -15,6 +15,7 @@ def reading(reader: Reader, format: str, segments: Segments | None = None) -> Re
     return {
         "file": Path(replay.path).name,
         "format": format,
+        "has_dependences": reader.has_dependences,
         "read_as": reader.describe(),
         "window": {name: n for name, n in window.items() if 0 < n < UNLIMITED},
         "first": [_access(reader, *each) for each in segments.first] if segments else [],

@@ -69,6 +69,8 @@ def run_cell(
         "expectations": {"held": sum(each["ok"] for each in verdicts), "total": len(verdicts)},
         "leaked": leaked(summary["findings"]),
         "clock": plan.config.cpu.clock,
+        "nominal": summary["nominal"],
+        "assumed": summary["assumed"],
         "metrics": summary["metrics"],
     }
     return Outcome(_named(cell) | outcome | stored, stamp)

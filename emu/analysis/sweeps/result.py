@@ -7,7 +7,7 @@ from itertools import groupby, product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from emu.analysis.headlines import CYCLES, memory_metric, on_allocators_own, telling
+from emu.analysis.headlines import CYCLES, memory_metric, on_allocators_own, shown, telling
 from emu.analysis.sweeps import statistics
 from emu.analysis.sweeps.cells import Row
 from emu.base.errors import InputError, Place, unknown
@@ -86,7 +86,9 @@ class Sweep:
         self._tables = [row["metrics"] for point in self._good for row in point.rows]
         self._telling = telling(keys)
         self.memory = memory_metric(self._tables)  # the metric that is weighed against cycles
-        self.warnings = on_allocators_own(self._tables)
+        self.nominal = any(row.get("nominal") for row in rows)  # so it shows no times
+        assumed = dict.fromkeys(each for row in rows for each in row.get("assumed", []))
+        self.warnings = [*on_allocators_own(self._tables), *assumed]
 
     def __repr__(self) -> str:
         n_failed = sum(not row["ok"] for row in self.rows)
@@ -105,7 +107,7 @@ class Sweep:
 
     def quickest(self) -> Point | None:
         """The point that takes the least time, if clocks differ so that cycles cannot tell."""
-        if len({point.clock for point in self._good}) < 2:
+        if self.nominal or len({point.clock for point in self._good}) < 2:
             return None
         return min(self._good, key=lambda point: point.metrics[CYCLES] / point.clock)
 
@@ -134,7 +136,7 @@ class Sweep:
         names = dict.fromkeys([CYCLES, self.memory, *self._telling, *tables[0]] if tables else [])
         return [
             name
-            for name in names
+            for name in shown(names, self.nominal)
             if name in tables[0] and any(table[name] != tables[0][name] for table in tables)
         ]
 

@@ -1,7 +1,7 @@
 // The event table, and the scenario beside it. Every other part of a run's page leads here.
 "use strict";
 
-const timeOf = (cycle) => duration(cycle / data.hz);
+const timeOf = (cycle) => (data.nominal ? "" : ` (${duration(cycle / data.hz)})`);
 const stretch = ([from, to]) => `${exact(from)} to ${exact(to)}`;
 
 /**

@@ -21,7 +21,7 @@ function showTimeline() {
     x: [start, end], y, opacity: Math.min(1, Math.round(2 + 8 * ran / (end - start)) / 10),
     fill: name.startsWith("kernel/null") ? colour("quiet") : hue(processes.indexOf(processOf(name))),
     tip: () => tip(name, [
-      ["from cycle", `${exact(start)} (${timeOf(start)})`],
+      ["from cycle", exact(start) + timeOf(start)],
       ["ran for", `${counted(ran, "cycle")}${ran === end - start ? "" : ` of ${exact(end - start)}`}`],
       ...(why ? [["then", why]] : []),
     ]),
@@ -40,7 +40,7 @@ function showTimeline() {
 function pauseSpot([start, cycles, kind, heap]) {
   return {
     x: [start, start + cycles],
-    tip: () => tip(heap, [["kind", kind], ["from cycle", exact(start)], ["paused for", `${counted(cycles, "cycle")} (${timeOf(cycles)})`]]),
+    tip: () => tip(heap, [["kind", kind], ["from cycle", exact(start)], ["paused for", counted(cycles, "cycle") + timeOf(cycles)]]),
     choose: () => events.show({ cycles: [Math.max(start - 1, 0), start + cycles] }),
   };
 }
@@ -49,17 +49,21 @@ function showRates() {
   const curves = (kinds) => kinds.filter(([kind]) => kind in data.counts)
     .map(([kind, name, fill]) => ({ kind, name, fill, values: data.counts[kind] }));
   const { access = [] } = data.counts;
-  // An access that spans pages may miss more than once.
+  // An access that spans pages or lines may miss more than once.
   const asRate = ({ values, ...curve }) => ({
     ...curve,
     values: values.map((n, i) => (access[i] ? 100 * n / Math.max(access[i], n) : null)),
     text: (i) => (access[i] ? `${exact(values[i])} of ${exact(access[i])} missed` : "no accesses"),
   });
-  const misses = curves([["tlb.miss", "TLB", hue(1)], ["itlb.miss", "ITLB", hue(2)], ["l2_tlb.miss", "L2 TLB", hue(4)]]).map(asRate);
+  const showMisses = (id, title, kinds) => {
+    const misses = curves(kinds).map(asRate);
+    const peak = largest(misses.flatMap((curve) => curve.values));
+    const axis = peak > 75 ? { max: 100, interval: 25 } : { minInterval: 0 };
+    if (misses.length) new TimeChart(byId(id), () => binnedChart(title, misses, exact, { axis }));
+  };
+  showMisses("misses-chart", "Misses per 100 accesses", [["tlb.miss", "TLB", hue(1)], ["itlb.miss", "ITLB", hue(2)], ["l2_tlb.miss", "L2 TLB", hue(4)]]);
+  showMisses("caches-chart", "Cache misses per 100 accesses", [["l1d.miss", "L1D", hue(5)], ["l1i.miss", "L1I", hue(2)], ["l2.miss", "L2", hue(0)], ["l3.miss", "L3", hue(3)]]);
   const faults = curves([["page.fault", "faults", hue(3)], ["page.evict", "evictions", hue(0)], ["page.writeback", "write-backs", hue(6)]]);
-  const peak = largest(misses.flatMap((curve) => curve.values));
-  const axis = peak > 75 ? { max: 100, interval: 25 } : { minInterval: 0 };
-  if (misses.length) new TimeChart(byId("misses-chart"), () => binnedChart("Misses per 100 accesses", misses, exact, { axis }));
   if (byId("faults-chart")) new TimeChart(byId("faults-chart"), () => binnedChart(`Faults per ${counted(data.bin, "cycle")}`, faults, exact));
 }
 

@@ -13,6 +13,7 @@ from emu.vm.access import Batch
 
 class Recording(Reader):
     summary: ClassVar[str] = "What `emu record` writes: a whole run of a real program."
+    has_dependences: ClassVar[bool] = True
     needs_page_size: ClassVar[bool] = False
 
     def __init__(self, replay: Replay) -> None:
