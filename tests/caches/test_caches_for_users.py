@@ -44,7 +44,9 @@ def test_on_flat_costs_a_traces_cycles_are_nominal(cli):
 
 
 def test_time_in_nanoseconds():
-    metrics = run(one_thread([{"compute": 5000}]), config="ideal", set={"cpu.clock": "2GHz"}).metrics
+    metrics = run(
+        one_thread([{"compute": 5000}]), config="ideal", set={"cpu.clock": "2GHz"}
+    ).metrics
     assert metrics["time.nanoseconds"] == 2500
 
 
@@ -81,7 +83,9 @@ def test_sweeps_and_comparisons_lead_with_the_cache_that_varies(cli):
     options = (*L1D, "-s", "caches.l2.size=1KiB")
     out = cli("sweep", "t.lackey", *options, "--vary", "caches.l1d.size=128,256").stdout
     assert "l1d.misses" in out.splitlines()[0]
-    out = cli("compare", "t.lackey", *options, *("-c", "caches.l2.ways=4", "-c", "caches.l2.ways=8"))
+    out = cli(
+        "compare", "t.lackey", *options, *("-c", "caches.l2.ways=4", "-c", "caches.l2.ways=8")
+    )
     assert "l2 missed equally often (3 times)" in out.stdout
 
 

@@ -8,7 +8,7 @@ params: {n: 40, block: 8}  # two matrices of n by n elements of 8 bytes; `block`
 layout: flat
 procedures:
   transpose_block:
-    params: [top, left]
+    args: [top, left]
     steps:
       - for:
           name: i
