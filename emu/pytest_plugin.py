@@ -53,6 +53,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         "--emu-own-case", action="store_true", help="give each student only the case of that name"
     )
     group.addoption(
+        "--emu-hide-expected", action="store_true", help="say which check failed, but no values"
+    )
+    group.addoption(
         "--emu-timeout", type=float, metavar="SECONDS", help=f"for each graded test ({_SECONDS})"
     )
     parser.addini("emu_scenarios", "globs of files that are scenarios", type="args")
@@ -65,7 +68,7 @@ def pytest_configure(config: pytest.Config) -> None:
     if config.option.emu_submissions is not None:
         _set_up_grading(config)
         return
-    for name in ("marks", "roster", "own-case", "timeout"):
+    for name in ("marks", "roster", "own-case", "hide-expected", "timeout"):
         if config.getoption(f"--emu-{name}"):
             raise pytest.UsageError(f"--emu-{name} needs --emu-submissions")
 
@@ -74,7 +77,7 @@ def _set_up_grading(config: pytest.Config) -> None:
     from emu.base.errors import InputError
     from emu.base.files import refuse_input
     from emu.grading.marks import MarkSheet, check_lab_names
-    from emu.grading.roster import read_roster
+    from emu.quizzes.roster import read_roster
     from emu.grading.submissions import submissions
 
     given = config.option
@@ -192,8 +195,9 @@ class ScenarioTest(pytest.Item):
         if path is None:
             problem = "this was not handed in, or has another name"
             raise InputError(Place(self.config.option.emu_submissions), problem)
-        seconds = self.config.option.emu_timeout or _SECONDS
-        return isolated(partial(grade, lab, path), path, seconds)
+        given = self.config.option
+        work = partial(grade, lab, path, given.emu_hide_expected)
+        return isolated(work, path, given.emu_timeout or _SECONDS)
 
     def _scenario_request(self) -> "Request":
         from emu.cli import options

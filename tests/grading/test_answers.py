@@ -6,7 +6,7 @@ import pytest
 from support import blocks, one_thread_text
 
 from emu.base.errors import InputError
-from emu.grading.roster import read_roster
+from emu.quizzes.roster import read_roster
 from emu.grading.verdict import grade
 from emu.runs.request import Request, scenario_workload
 

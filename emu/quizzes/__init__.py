@@ -1,0 +1,1 @@
+"""Set each student a problem of their own, and mark the answers."""
