@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from emu.analysis.sweeps.runner import sweep as sweep
     from emu.base.errors import InputError as InputError
     from emu.base.events import Enough as Enough
+    from emu.quizzes.marking import mark as mark
+    from emu.quizzes.setting import quiz as quiz
     from emu.recorder.session import record as record
     from emu.runs.api import load as load
     from emu.runs.api import replay as replay
@@ -32,6 +34,8 @@ _HOMES = {
     "compare": "emu.analysis.comparison",
     "sweep": "emu.analysis.sweeps.runner",
     "curve": "emu.analysis.miss_curve",
+    "quiz": "emu.quizzes.setting",
+    "mark": "emu.quizzes.marking",
     "InputError": "emu.base.errors",
     "CannotRerun": "emu.runs.history",
     "Enough": "emu.base.events",

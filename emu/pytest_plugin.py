@@ -77,8 +77,8 @@ def _set_up_grading(config: pytest.Config) -> None:
     from emu.base.errors import InputError
     from emu.base.files import refuse_input
     from emu.grading.marks import MarkSheet, check_lab_names
-    from emu.quizzes.roster import read_roster
     from emu.grading.submissions import submissions
+    from emu.quizzes.roster import read_roster
 
     given = config.option
     if given.emu_timeout is not None and not 0 < given.emu_timeout <= 1e6:

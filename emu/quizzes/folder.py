@@ -60,4 +60,8 @@ def files_of(folder: Path, student: str) -> tuple[Path, Path, Path]:
     """The handout, the blank answer file and the key."""
     stem = file_stem(student)
     answers = f"{stem}.yaml"
-    return folder / "handouts" / f"{stem}.md", folder / "answers" / answers, folder / "key" / answers
+    return (
+        folder / "handouts" / f"{stem}.md",
+        folder / "answers" / answers,
+        folder / "key" / answers,
+    )

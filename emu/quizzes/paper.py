@@ -26,7 +26,9 @@ def all_questions(kind: type[Problem], policies: Sequence[str]) -> list[Question
 
 
 class Paper:
-    def __init__(self, kind: type[Problem], policies: Sequence[str], student: str, rng: Rng) -> None:
+    def __init__(
+        self, kind: type[Problem], policies: Sequence[str], student: str, rng: Rng
+    ) -> None:
         self.kind = kind
         self.stem = file_stem(student)
         self.questions = all_questions(kind, policies)
@@ -39,7 +41,8 @@ class Paper:
         name = re.sub(r"[\\`*\[\]&~$]|\b_|_\b", r"\\\g<0>", self.stem)
         total = sum(question.marks for question in self.questions)
         parts = [f"# {self.kind.title}", f"For {name}. There are {total} marks."]
-        parts += [self.problem.statement(), "## Questions", _HOW_TO_ANSWER]
+        parts += map(_filled, self.problem.statement().split("\n\n"))
+        parts += ["## Questions", _HOW_TO_ANSWER]
         parts += [_listed(self.kind.common)] * bool(self.kind.common)
         for policy in self.solutions:
             rule = _wrapped(self.kind.rules[policy], "", "")
@@ -78,6 +81,13 @@ def _solutions(problem: Problem, policies: Sequence[str]) -> dict[str, Solution]
             return {}
         solutions[policy] = solution
     return solutions
+
+
+def _filled(block: str) -> str:
+    """A paragraph or an item, in full lines. A table or code is left as it is."""
+    if block.startswith(("|", " ")):
+        return block
+    return _wrapped(" ".join(block.split()), "", "  " * block.startswith("- "))
 
 
 def _listed(questions: Sequence[Question]) -> str:

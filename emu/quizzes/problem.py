@@ -40,7 +40,7 @@ class Problem:
         raise NotImplementedError
 
     def statement(self) -> str:
-        """In Markdown."""
+        """In Markdown, with an empty line after each paragraph and each item of a list."""
         raise NotImplementedError
 
     def solve(self, policy: str) -> Solution | None:

@@ -92,7 +92,9 @@ def _students_in(folder: Path, wanted: Manifest) -> list[str]:
     found = Manifest.read(folder)
     if (found.kind, found.seed, found.policies) != (wanted.kind, wanted.seed, wanted.policies):
         options = f"{found.kind} --seed {found.seed} --policy {','.join(found.policies)}"
-        raise InputError(Place(str(folder)), f"this has another quiz ({options}); name a new folder")
+        raise InputError(
+            Place(str(folder)), f"this has another quiz ({options}); name a new folder"
+        )
     return found.students
 
 

@@ -14,11 +14,14 @@ _PROGRAM = ("semaphores", "mutexes", "classes", "procedures", "processes")
 
 
 def with_program(lab: Map, submission: Map) -> Map:
-    """The lab, with the student's program if it has none of its own."""
-    if "processes" in lab:
-        return lab
-    program = {key: node for key, node in submission.items() if key in _PROGRAM}
-    return mapping(program | lab, submission.place)
+    """The lab, with the student's program if it has none, or else the procedures that it lacks."""
+    wanted = ("procedures",) if "processes" in lab else _PROGRAM
+    program = {key: node for key, node in submission.items() if key in wanted}
+    merged = mapping(program | lab, lab.place if "processes" in lab else submission.place)
+    if "procedures" in program and "procedures" in lab:
+        theirs = as_map(program["procedures"])
+        merged["procedures"] = mapping(theirs | as_map(lab["procedures"]), theirs.place)
+    return merged
 
 
 def answers(params: dict[str, Text], submission: Map, parts: Iterable[Node]) -> dict[str, Text]:

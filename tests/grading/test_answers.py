@@ -6,8 +6,8 @@ import pytest
 from support import blocks, one_thread_text
 
 from emu.base.errors import InputError
-from emu.quizzes.roster import read_roster
 from emu.grading.verdict import grade
+from emu.quizzes.roster import read_roster
 from emu.runs.request import Request, scenario_workload
 
 TRANSLATION = blocks("teaching.md", "yaml")[1]

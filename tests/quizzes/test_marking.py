@@ -157,5 +157,5 @@ def test_the_lecturers_mistakes_are_refused(cli, arguments, problem):
 
 def test_a_damaged_key_marks_no_one():
     Path("quiz/key/ann.yaml").write_text(changed("tlb:"))
-    with pytest.raises(emu.InputError, match="ann.yaml: the key needs one answer to `tlb`"):
+    with pytest.raises(emu.InputError, match=r"ann\.yaml: the key needs one answer to `tlb`"):
         emu.mark("quiz", "in")

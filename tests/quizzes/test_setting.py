@@ -26,7 +26,9 @@ def test_each_key_follows_from_its_handout_alone(kind):
         text = Path(f"quiz/key/{student}.yaml").read_text()
         key = yaml.safe_load(text)
         assert key == by_hand.solve(kind, Path(f"quiz/handouts/{student}.md").read_text())
-        assert yaml.safe_load(Path(f"quiz/answers/{student}.yaml").read_text()) == dict.fromkeys(key)
+        assert yaml.safe_load(Path(f"quiz/answers/{student}.yaml").read_text()) == dict.fromkeys(
+            key
+        )
         assert "# The working for" in text
         for answer in key.values():
             if isinstance(answer, list) and {"hit", "miss"} & set(answer):
@@ -65,7 +67,7 @@ def test_a_late_student_is_added_and_nothing_is_replaced():
     made = emu.quiz("marking", ["bo", "ann"], "quiz")
     assert (made["students"], made["added"]) == (["ann", "bo"], ["bo"])
     before = files("quiz")
-    with pytest.raises(emu.InputError, match="another quiz .marking --seed 0"):
+    with pytest.raises(emu.InputError, match=r"another quiz \(marking --seed 0"):
         emu.quiz("marking", ["ann"], "quiz", seed=1)
     assert files("quiz") == before
     assert Path("quiz/handouts/ann.md").read_text() == "edited"

@@ -35,7 +35,8 @@ def command(
     print(
         f"Set {made['kind']} ({', '.join(made['policies'])}) for "
         f"{counted(len(made['added']), 'student')}, out of {made['out_of']} marks."
-        + f" Kept the {n_kept:,} set before." * bool(n_kept)
+        + f" Kept the {n_kept:,} set before."
+        * bool(n_kept)
     )
     print(printable(f"Give out {out / 'handouts'} and {out / 'answers'}, and keep the rest."))
     if seed == 0:

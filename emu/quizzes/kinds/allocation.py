@@ -52,13 +52,17 @@ class Allocation(Problem):
     def statement(self) -> str:
         program = "\n".join(f"    {_in_c(call)};" for call in self.calls)
         return f"""\
-A heap has {self.size} bytes, at addresses 0 to {self.size - 1}. It starts as one free block, and never grows.
+A heap has {self.size} bytes, at addresses 0 to {self.size - 1}. It starts as one free block,
+and never grows.
 
-- `malloc(n)` needs a block of exactly n + {self.header} bytes: a header of {self.header} bytes, and then the n bytes.
-  Nothing is rounded up. It returns the address just after the header.
+- `malloc(n)` needs a block of exactly n + {self.header} bytes: a header of {self.header} bytes,
+  and then the n bytes. Nothing is rounded up. It returns the address just after the header.
+
 - The policy chooses a free block, and the request takes the low end of it. Whatever is left stays
   free, however short it is. A free block has no header, so all of its bytes can be used.
+
 - If no free block is long enough, the call fails and changes nothing.
+
 - `free` frees the whole block, header included, and merges it with any free block next to it.
 
 Start again with an empty heap for each policy, and make these calls:
@@ -84,7 +88,9 @@ Start again with an empty heap for each policy, and make these calls:
                 free_lists.append({})
             elif event["state"] == "free":
                 free_lists[-1][event["offset"]] = event["length"]
-        given = [each for (name, _), each in zip(self.calls, results, strict=True) if name in _LATER]
+        given = [
+            each for (name, _), each in zip(self.calls, results, strict=True) if name in _LATER
+        ]
         left = free_lists[-1]
         if given.count("fail") > 1 or len(left) < 2:
             return None

@@ -23,7 +23,7 @@ _QUESTIONS = {
         _objects("order", "In what order do objects turn black?", "Draw the stack.", 4, True),
         _objects(
             "grey",
-            f"Which objects are grey just after {_EARLY} have turned black? Give them in any order.",
+            f"Which are grey just after {_EARLY} objects have turned black? Any order will do.",
             "The grey objects are those on the stack.",
             2,
         ),
@@ -92,8 +92,9 @@ A heap has these objects. Each has two fields, which refer to other objects; `-`
 
 {table(("Object", *_FIELDS), rows)}
 
-The program has two roots: root1 refers to {self.roots[0]}, and root2 refers to {self.roots[1]}. Nothing else refers to any
-object. The program is stopped while the collector works. Start from this heap for each collector."""
+The program has two roots: root1 refers to {self.roots[0]}, and root2 refers to {self.roots[1]}.
+There are no others. The program is stopped while the collector works.
+Start from this heap for each collector."""
 
     def solve(self, policy: str) -> Solution | None:
         links = {f"{name}.{field}": target for (name, field), target in self.fields.items()}

@@ -49,7 +49,8 @@ class Replacement(Problem):
 
     def statement(self) -> str:
         return f"""\
-A process has {_FRAMES} frames, which start empty. It makes these page references, from left to right:
+A process has {_FRAMES} frames, which start empty. It makes these page references,
+from left to right:
 
     {spaced(self.references)}
 

@@ -64,13 +64,18 @@ These jobs share one CPU. A job's length is the time for which it needs the CPU.
 No job does I/O, and a switch between jobs takes no time. A job can be chosen at the very time that
 it arrives. Where a scheduler has a quantum, the quantum is {self.quantum}.
 
-A job's *turnaround time* runs from its arrival to its end. Its *waiting time* is the part of that for
-which it does not have the CPU. Its *response time* runs from its arrival until it first has the CPU."""
+A job's *turnaround time* runs from its arrival to its end. Its *waiting time* is the part of that
+for which it does not have the CPU.
+Its *response time* runs from its arrival until it first has the CPU."""
 
     def solve(self, policy: str) -> Solution | None:
         kernel = {"scheduler": policy, "timeslice": self.quantum}
         processes = {
-            job: {"start": arrival, "layout": "flat", "threads": {"job": {"steps": [{"compute": n}]}}}
+            job: {
+                "start": arrival,
+                "layout": "flat",
+                "threads": {"job": {"steps": [{"compute": n}]}},
+            }
             for job, arrival, n in self.jobs
         }
         scenario = {"config": {"extends": "ideal", "kernel": kernel}, "processes": processes}
@@ -87,7 +92,9 @@ which it does not have the CPU. Its *response time* runs from its arrival until 
         times = {job: summary["threads"][f"{job}/job"]["metrics"] for job in _JOBS}
         rows = [(job, ends[job], *(times[job][name] for name in _TIMES)) for job in _JOBS]
         chart = ", ".join(f"{job} {start}-{end}" for job, start, end in turns)
-        return Solution(answers, f"{chart}\n\n{table(('Job', 'End', *map(str.title, _TIMES)), rows)}")
+        return Solution(
+            answers, f"{chart}\n\n{table(('Job', 'End', *map(str.title, _TIMES)), rows)}"
+        )
 
 
 def _turns(events: list[Record]) -> list[tuple[str, int, int]]:
