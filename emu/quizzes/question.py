@@ -10,7 +10,7 @@ Item = Fraction | str
 
 _SEPARATORS = re.compile(r"""-+>|(?<!\S)[-|>]+(?!\S)|[\s,;|\[\](){}"'`‘’“”→、]""")
 # What may stand beside an answer, and says nothing.
-_UNITS = re.compile(r"and|then|null|~|(page|fault|cycle|byte|bit|write-?back)s?")
+_UNITS = re.compile(r"and|then|(page|fault|cycle|byte|bit|write-?back)s?")
 _DECIMAL = re.compile(r"-?\d{1,30}(\.\d{1,30}|/[1-9]\d{0,30})?")
 _HEX = re.compile(r"0x([\da-f]{1,30})|([\da-f]{1,30})h")
 
@@ -23,6 +23,7 @@ class Question(NamedTuple):
     shape: Literal["one", "list", "set"] = "one"
     base: int | None = 10  # in which the handout writes such numbers. None if no item is a number
     words: Sequence[str] = ()  # what an item may be, other than a number
+    labels: str = ""  # a letter for each item of the list, which a student may write before it
 
     def written(self, answer: Answer) -> str:
         """As YAML."""
@@ -35,15 +36,22 @@ class Question(NamedTuple):
 
     def readings(self, typed: str) -> list[list[Item]]:
         """Each list of items that the text can mean: hex is often written without its `0x`."""
-        if self.shape == "one":
-            typed = re.sub(r"^\s*(\d+),(\d+)\s*$", r"\1.\2", typed)  # a decimal comma
-        tokens = [each.rstrip(".") for each in _SEPARATORS.sub(" ", typed.lower()).split()]
+        tokens = self._tokens(typed.lower())
         readings = []
         for base in (10, 16) if self.base == 16 else (10,):
-            items = [self._items(token, base) for token in tokens if token]
+            items = [self._items(token, base) for token in tokens]
             if None not in items:
                 readings.append([item for each in items for item in each or ()])
         return readings
+
+    def _tokens(self, typed: str) -> list[str]:
+        if self.shape == "one":
+            typed = re.sub(r"^\s*(\d+),(\d+)\s*$", r"\1.\2", typed)  # a decimal comma
+        pairs = re.findall(r"\b([a-z]) *[:=] *(\w+)", typed)
+        if pairs and sorted(label for label, _ in pairs) == sorted(self.labels.lower()):
+            return [dict(pairs)[label] for label in self.labels.lower()]
+        tokens = [each.rstrip(".") for each in _SEPARATORS.sub(" ", typed).split()]
+        return [] if tokens in (["null"], ["~"]) else list(filter(None, tokens))
 
     def _items(self, token: str, base: int) -> list[Item] | None:
         if self.base is not None and (number := _number(token, base)) is not None:

@@ -12,7 +12,14 @@ import emu
 
 QUESTIONS = [
     {"name": "mean_wait", "marks": 1, "shape": "one", "base": 10, "words": []},
-    {"name": "physical", "marks": 4, "shape": "list", "base": 16, "words": ["fault"]},
+    {
+        "name": "physical",
+        "marks": 4,
+        "shape": "list",
+        "base": 16,
+        "words": ["fault"],
+        "labels": "pqrs",
+    },
     {"name": "tlb", "marks": 4, "shape": "list", "base": None, "words": ["hit", "miss"]},
     {"name": "freed", "marks": 3, "shape": "set", "base": None, "words": "ABCDE"},
 ]
@@ -59,6 +66,7 @@ def changed(line):
         "physical: 354, page fault, 0b1, ace",
         "physical: 354h; F; 0b10110001; 2766.",
         "physical:\n\t- 0x354\n\t- fault\n\t- 177\n\t- 0xAcE",
+        "physical: q = fault, p=852, R: 0xb1, s:2766",
         "tlb: H M m h",
         "tlb: HMMH",
         "tlb: Hit -> Miss -> Miss -> Hit",

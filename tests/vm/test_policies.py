@@ -73,6 +73,7 @@ def age(slots):
 MODELS = {
     "enhanced_clock": ({}, enhanced_clock),
     "lfu": ({}, lambda slots: min(slots, key=lambda s: (s.uses, s.used))),
+    "mru": ({}, lambda slots: max(slots, key=lambda s: s.used)),
     "aging": (
         {"interval": 7, "bits": 3},
         lambda slots: min(slots, key=lambda s: (s.referenced, s.counter, s.loaded)),
@@ -157,6 +158,12 @@ def test_the_plugin_in_the_manual(cli):
     assert (
         "5 faults" in cli("replay", "t", "--format", "rw", "--plugin", "mru.py", *settings).stdout
     )
+
+
+def test_a_users_file_outranks_the_built_in_policy_of_its_name():
+    Path("mru.py").write_text(manual_plugin("mru").replace("reversed(", "iter("))
+    assert victims([0, 1, 2], "mru", 2) == [1]
+    assert victims([0, 1, 2], "mru", 2, plugins=[Path("mru.py")]) == [0]
 
 
 def test_a_policy_from_an_entry_point(tmp_path, monkeypatch):

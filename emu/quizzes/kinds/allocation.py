@@ -44,7 +44,7 @@ class Allocation(Problem):
         lengths = "How long is each of those free blocks, in the same order?"
         header = "A block is longer than its request, and the address given is past its header."
         return (
-            Question("addresses", where, header, 4, "list", words=("fail",)),
+            Question("addresses", where, header, 4, "list", words=("fail",), labels=_LATER),
             Question("starts", starts, "Merge a freed block with free neighbours.", 2, "list"),
             Question("lengths", lengths, "A freed block gives back its header too.", 2, "list"),
         )

@@ -40,13 +40,13 @@ class Cache(Problem):
 
     def __init__(self, rng: Rng) -> None:
         self.line = pick(rng, (8, 16, 32))
-        crowded, other, *_ = shuffled(rng, range(_SETS))
+        crowded, second, third, _ = shuffled(rng, range(_SETS))
         tags = [rng.below(8) + 8 * n for n in shuffled(rng, range(_MEMORY // self.line // 32))]
-        lines = [tag * _SETS + crowded for tag in tags[:3]] * 2
-        lines += [tag * _SETS + other for tag in tags[2:4]]
+        lines = [tags[0] * _SETS + second] * 2 + [pick(rng, tags[2:4]) * _SETS + third]
+        lines += [pick(rng, tags[:3]) * _SETS + crowded for _ in range(_ACCESSES - len(lines))]
         self.accesses = [
-            (pick(rng, ("read", "write")), pick(rng, lines) * self.line + rng.below(self.line))
-            for _ in range(_ACCESSES)
+            (pick(rng, ("read", "write")), line * self.line + rng.below(self.line))
+            for line in shuffled(rng, lines)
         ]
 
     @classmethod

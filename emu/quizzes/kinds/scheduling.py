@@ -50,7 +50,7 @@ class Scheduling(Problem):
         other = f"What is the mean {time} time? Give it exactly."
         return (
             Question("order", order, "Check who is ready at each choice.", 3, "list", None, _JOBS),
-            Question("ends", ends, "Draw the chart, and read off the times.", 3, "list"),
+            Question("ends", ends, "Read the times off your chart.", 3, "list", labels=_JOBS),
             Question("waiting", waiting, "Subtract both the arrival and the length from the end."),
             Question(time, other, "Measure from each job's own arrival."),
         )
