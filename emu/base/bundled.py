@@ -1,4 +1,4 @@
-"""The configs and scenarios that ship in the package."""
+"""The configs, scenarios and labs that ship in the package."""
 
 from pathlib import Path
 
@@ -10,6 +10,11 @@ ROOT = Path(__file__).parent.parent / "bundled"
 def bundled(kind: str) -> dict[str, Path]:
     """Each bundled `config` or `scenario`, by name."""
     return {path.stem: path for path in sorted((ROOT / f"{kind}s").rglob("*.yaml"))}
+
+
+def labs() -> dict[str, Path]:
+    """Each lab's folder, by name."""
+    return {path.parent.name: path.parent for path in sorted(ROOT.glob("labs/*/grader.yaml"))}
 
 
 def locate(kind: str, name: str, named_at: Place, folder: Path = Path()) -> Path:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, get_args, get_origin
 import typer
 
 from emu.base import catalog, yaml_reader
-from emu.base.bundled import ROOT, bundled
+from emu.base.bundled import ROOT, bundled, labs
 from emu.base.codes import CODES
 from emu.base.document import as_map
 from emu.base.plugins import Family, Plugins, options_of
@@ -164,6 +164,10 @@ def _bundled(kind: str) -> Callable[[Plugins], Iterator[Entry]]:
     return entries
 
 
+def _labs(plugins: Plugins) -> Iterator[Entry]:
+    return (_file(lab / "grader.yaml", lab)._replace(name=name) for name, lab in labs().items())
+
+
 def _file(path: Path, root: Path) -> Entry:
     document = as_map(yaml_reader.load(path.read_bytes(), str(path)))
     description = " ".join(str(document.get("description", "")).split())
@@ -178,6 +182,7 @@ TOPICS = {
         "",
         _bundled("scenario"),
     ),
+    "labs": Topic("Ready labs", "Copy one with `emu init --lab NAME`.", "", _labs),
     "configs": Topic("Bundled configs", "Choose one with `-c NAME`.", "", _bundled("config")),
     "config": Topic(
         "Config keys", "Write them in a config, or give `--set KEY=VALUE`.", "Default", _config

@@ -112,3 +112,20 @@ def test_a_bad_roster_is_refused(data, problem):
     Path("class.csv").write_bytes(data)
     with pytest.raises(InputError, match=problem):
         read_roster(Path("class.csv"))
+
+
+def test_hidden_feedback_has_no_value_from_a_check_or_an_assert():
+    lab = "params: {guess: null}\nsteps: [let: {key: 4321}, print: '{key}', assert: key == guess]\n"
+    lab += "expect: {output: ['{guess}']}"
+    assert failure(lab, "params: {guess: 1}").count("4321") == 2
+    hidden = grade(Request(scenario_workload("lab.yaml")), Path("mine.yaml"), hide_expected=True)
+    assert hidden.failure.splitlines() == [
+        "expectation failed at line 3: output",
+        "panic in app/main at line 2: an `assert` is false",
+    ]
+
+
+def test_a_student_supplies_only_the_procedures_that_the_lab_lacks():
+    lab = "procedures: {given: {steps: [return: 2]}}\nsteps: [print: '{given() + yours()}']\n"
+    mine = "procedures: {given: {steps: [return: 50]}, yours: {steps: [return: 3]}}\nsteps: [yield]"
+    assert failure(lab + "expect: {output: [5]}", mine) is None

@@ -6,8 +6,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from emu.base.bundled import ROOT, locate
-from emu.base.errors import InputError, Place
+from emu.base.bundled import ROOT, labs, locate
+from emu.base.errors import InputError, Place, unknown
 from emu.cli import options as o
 from emu.cli.terminal import print_json, printable
 from emu.runs.storing import to_json
@@ -21,9 +21,44 @@ def command(
     source: Annotated[
         str | None, Option("--from", metavar="NAME", help="Copy this bundled scenario.")
     ] = None,
+    lab: Annotated[
+        str | None, Option(metavar="NAME", help="Copy this ready lab. `emu list labs` shows them.")
+    ] = None,
+    solution: Annotated[bool, Option("--solution", help="Copy the lab's solution too.")] = False,
     as_json: o.Json = False,
 ) -> None:
-    """Write a starter scenario, and beside it a schema that editors complete from."""
+    """Write a scenario to start from, with a schema that editors complete from; or copy a lab."""
+    if lab is None and solution:
+        raise InputError(Place("--solution"), "only a lab has one; add --lab NAME")
+    if source is not None and (lab is not None or source in labs()):
+        raise InputError(Place("--from"), "this copies a scenario; for a lab, give only --lab NAME")
+    if lab is None:
+        _write_scenario(path, source, as_json)
+    else:
+        _copy_lab(lab.lower().replace("-", "_"), path, solution, as_json)
+
+
+def _copy_lab(name: str, path: Path, with_solution: bool, as_json: bool) -> None:
+    if name not in labs():
+        raise InputError(Place("--lab"), unknown("lab", name, labs()))
+    lab, folder = labs()[name], Path(name) if path == Path() else path
+    patterns = ["*.*", "starter/*.*", *["solution/*.*"] * with_solution]
+    copies = {
+        folder / file.relative_to(lab): file for p in patterns for file in sorted(lab.glob(p))
+    }
+    for copy in copies:
+        if copy.exists():
+            raise InputError(Place(str(copy)), "this exists already; give another folder")
+    for copy, file in copies.items():
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        _write_new(copy, file.read_bytes())
+    if as_json:
+        print_json({"lab": name, "folder": str(folder), "files": list(map(str, copies))})
+    else:
+        print(printable(f"Copied the lab to {folder}. Start with {folder / 'handout.md'}"))
+
+
+def _write_scenario(path: Path, source: str | None, as_json: bool) -> None:
     original = locate("scenario", source, Place("--from")) if source else ROOT / "starter.yaml"
     text = f"# yaml-language-server: $schema={_SCHEMA}\n".encode() + original.read_bytes()
     if path.is_dir() or not path.suffix:

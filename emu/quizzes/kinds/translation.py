@@ -82,7 +82,8 @@ The process reads one byte at each of these virtual addresses, from left to righ
     {spaced(map(hex, self.addresses))}
 
 Each access looks in the TLB once. After a miss, its page is loaded into the TLB. An access to a
-page that is not valid is a miss and also a page fault. The kernel then gives the page an unused frame,
+page that is not valid is a miss and also a page fault. The kernel then
+gives the page an unused frame,
 and the page is loaded into the TLB as after any other miss."""
 
     def solve(self, policy: str) -> Solution | None:

@@ -1,0 +1,6 @@
+params:
+  child:
+  private:
+  shared:
+  parent_copies:
+  copies:

@@ -1,0 +1,6 @@
+params:
+  first:
+  fourth:
+  fifth:
+  missed_pages:
+  cycles:
