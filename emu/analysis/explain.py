@@ -3,6 +3,8 @@
 from pathlib import Path
 
 from emu.analysis import search, stories
+from emu.analysis.cache_path import CACHE_EVENTS, cache_lookups
+from emu.analysis.query import concerns
 from emu.analysis.translation import TLBS, Geometry
 from emu.base.errors import InputError, Place
 from emu.base.events import Record
@@ -12,6 +14,7 @@ from emu.runs.result import Result
 
 _MISSES = [f"{tlb}.miss" for tlb in TLBS]
 _FAULTS = ("page.fault", "page.soft_fault")
+_BEFORE_A_FAULT = ("page.fallback", "page.split", "page.collapse")
 # From a fault or miss: what took the page or entry away, and what needed its place.
 _CAUSES_BACK = 2
 _LONGEST_CHAIN = 5
@@ -62,7 +65,10 @@ def _numbered(history: History, seq: int) -> tuple[Record, list[Record]]:
 
 def accesses(history: History, chosen: list[Record]) -> list[Record]:
     geometry = Geometry(history.config["mmu"])
-    meanwhile = search.during(history, chosen, [*_MISSES, "tlb.shootdown", "page.*"])
+    kinds = [*_MISSES, "tlb.shootdown", "page.*"]
+    if any("served_by" in access for access in chosen):
+        kinds += [*CACHE_EVENTS, "access"]
+    meanwhile = search.during(history, chosen, kinds)
     own = {each["seq"]: _own(each, meanwhile[each["seq"]], geometry) for each in chosen}
     known = {event["seq"]: event for events in own.values() for event in events}
     search.add_causes(history, known, _CAUSES_BACK)
@@ -70,14 +76,20 @@ def accesses(history: History, chosen: list[Record]) -> list[Record]:
 
 
 def _own(access: Record, meanwhile: list[Record], geometry: Geometry) -> list[Record]:
-    """The access's misses and faults, and what those faults did."""
-    pages = geometry.pages_of(access)
+    """The access's misses and faults, and what those did."""
+    start, page_size = int(access["address"], 16), 1 << geometry.page_shift
+    end = start + max(access["size"], 1)
     own: search.Known = {}
     for event in meanwhile:
-        if event["event"] in (*_MISSES, *_FAULTS):
-            if "cause" in access and int(event["page"], 16) in pages:
+        kind = event["event"]
+        if kind == "access":
+            if event["seq"] < access["seq"]:  # overlapped accesses can end in one cycle
+                own.clear()
+        elif kind in (*_MISSES, *_FAULTS, *_BEFORE_A_FAULT):
+            is_in_reach = kind == "page.split" or concerns(event, start, end, page_size)
+            if "cause" in access and is_in_reach:
                 own[event["seq"]] = event
-        elif event.get("cause") in own:
+        elif kind in CACHE_EVENTS or event.get("cause") in own:
             own[event["seq"]] = event
     return list(own.values())
 
@@ -86,7 +98,7 @@ def _access(access: Record, own: list[Record], known: search.Known, geometry: Ge
     causes = search.chain(access, known, 1 + _CAUSES_BACK)
     for event in own:
         causes += [event, *search.chain(event, known, _CAUSES_BACK)]
-    return {
+    told = {
         "seq": access["seq"],
         "cycles": access["cycles"],
         "parts": access["parts"],
@@ -96,3 +108,7 @@ def _access(access: Record, own: list[Record], known: search.Known, geometry: Ge
         "fields": geometry.fields(int(access["address"], 16)),
         "pages": geometry.translations(access, own),
     }
+    if "served_by" in access:
+        told |= {key: access[key] for key in ("served_by", "latency")}
+        told["caches"] = cache_lookups(access, own)
+    return told

@@ -13,7 +13,7 @@ from emu.scenario.expect import MEMORY_ERRORS
 
 _KEPT_AT_EACH_END = 500
 _CELL_EVENTS = ["heap.alloc", "heap.realloc", "heap.free", "object.*", "cleanup.*", "gc.free"]
-_RESERVATIONS = ("chunk.create", "chunk.destroy")
+_RESERVATIONS = ("chunk.create", "chunk.destroy", "process.fork")
 _MOST_CELL_EVENTS = 8
 _MOST_CAUSES = 3
 
@@ -51,6 +51,9 @@ def of_address(history: History, address: int) -> Record:
 
     def see(event: Record) -> None:
         kind = event["event"]
+        if kind == "process.fork" and event["process"] in timelines:
+            timelines[event["process"]].add(event)
+            timelines.setdefault(event["child"], _Timeline()).add(event)
         low = page * page_size if kind == "access" else address
         if not concerns(event, low, low + (page_size if kind == "access" else 1), page_size):
             return

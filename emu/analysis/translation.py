@@ -38,13 +38,22 @@ class Geometry:
 
     def translations(self, access: Record, own: list[Record]) -> list[Record]:
         """For each page that an access touched, given the events that it logged on the way."""
-        logged = {(e["event"], int(e["page"], 16)): e["seq"] for e in own if "page" in e}
         pages = list(self.pages_of(access))
+        # The event of a huge page names its first small one.
+        logged = {
+            (event["event"], max(int(event["page"], 16), pages[0])): event["seq"]
+            for event in own
+            if "page" in event
+        }
         if access.get("failed"):  # it stopped at the page that it could not have
             missed = [page for page in pages if any(page == other for _, other in logged)]
             pages = pages[: pages.index(missed[-1]) + 1] if missed else pages[:1]
         found = [self._translation(access, page, logged) for page in pages]
-        self._add_walks(access, [each for each in found if not each["lookups"][-1]["hit"]])
+        walks = {walk["page"]: walk for walk in access.get("walks", ())}
+        for each in found:
+            if not each["lookups"][-1]["hit"]:
+                refused = "failed" in access and each is found[-1]
+                each["walk"] = self._levels(int(each["page"], 16), walks.get(each["page"]), refused)
         return found
 
     def _translation(self, access: Record, page: int, logged: dict[tuple[str, int], int]) -> Record:
@@ -64,28 +73,19 @@ class Geometry:
         fault = logged.get(("page.fault", page)) or logged.get(("page.soft_fault", page))
         return {"page": hex(page), "lookups": lookups, "walk": [], "fault": fault}
 
-    def _add_walks(self, access: Record, walked: list[Record]) -> None:
-        """The log has the cycles of all an access's walks together, and each is told from that."""
-        levels, cost = len(self.index_bits), self.mmu["walk_cycles"]
-        n_reads = access["parts"].get("walk", 0) // cost if cost else None
-        endings = ["invalid" if each["fault"] else "valid" for each in walked]
-        if access.get("failed") and endings[-1:] == ["valid"]:
-            endings[-1] = "refused"
-        # Only a walk that ends at a valid entry for a small page is sure to have read every level.
-        unsure = [ending != "valid" or "page_size" in access for ending in endings]
-        cached = self.mmu.get("walk_cache", "none") != "none"
-        for each, ending, is_unsure in zip(walked, endings, unsure, strict=True):
-            depth = skipped = 0
-            if n_reads == levels * len(walked) or not (cached or is_unsure):
-                depth = levels
-            elif n_reads is not None and not cached and sum(unsure) == 1:
-                depth = n_reads - levels * (len(walked) - 1)
-            elif n_reads is not None and len(walked) == 1 and not is_unsure:
-                depth, skipped = levels, levels - n_reads
-            entries = ["cached"] * skipped + ["valid"] * (depth - skipped - 1) + [ending]
-            entries = entries + ["not read"] * (levels - depth) if depth else ["unknown"] * levels
-            indexes = self.fields(int(each["page"], 16) << self.page_shift)
-            each["walk"] = [
-                {"level": level, "index": index["value"], "entry": entry}
-                for level, (index, entry) in enumerate(zip(indexes, entries, strict=False), 1)
-            ]
+    def _levels(self, page: int, walk: Record | None, refused: bool) -> list[Record]:
+        """A run stored by release 0.1 has no record of its walks."""
+        levels = [
+            {"level": level, "index": field["value"], "entry": "not read" if walk else "unknown"}
+            for level, field in enumerate(self.fields(page << self.page_shift)[:-1], 1)
+        ]
+        if walk is None:
+            return levels
+        for level in levels[: walk["cached"]]:
+            level["entry"] = "cached"
+        read = levels[walk["cached"] :][: len(walk["reads"])]
+        for level, physical in zip(read, walk["reads"], strict=True):
+            level |= {"entry": "valid", "physical": physical}
+        if refused or not walk["valid"]:
+            read[-1]["entry"] = "refused" if walk["valid"] else "invalid"
+        return levels

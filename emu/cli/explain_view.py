@@ -8,11 +8,12 @@ from emu.analysis.search import chain
 from emu.base import catalog
 from emu.base.clock import PARTS
 from emu.base.events import Record
-from emu.base.units import counted, format_time
+from emu.base.units import counted, format_size, format_time
 from emu.cli.event_view import fields
 from emu.cli.narration import narrate
 from emu.cli.terminal import console, styled
 from emu.runs.history import History
+from emu.vm.catalog import CACHES
 
 _MOST_FINDINGS = 20
 _SHOWN_AT_EACH_END = 20
@@ -20,6 +21,9 @@ _LONGEST_SOURCE = 90
 _ORDER = ["tlb", "walk", "fault", "kernel", "io_wait", "memory"]
 # An access's other events belong to its fault.
 _PART_OF = {"page.writeback": "io_wait", "page.in": "io_wait", "tlb.shootdown": "kernel"}
+_PART_OF |= {f"{cache}.invalidate": "memory" for cache in CACHES}
+_PURPOSES = {"access": "", "walk": "the table entry at ", "prefetch": "a prefetch of "}
+_MOST_LOOKUPS = 12
 _LINE_ROLES = {"holder": "its holder allocated", "stored": "last stored"}
 _LOSS_ROLES = {"thread_end": "its thread ended", "with_holder": "lost with that"}
 _CHAINS = {"allocated_line": "call_chain", "freed_line": "freed_chain", "used_line": "used_chain"}
@@ -101,14 +105,22 @@ class _View:
         yield Text()
         yield from _address_fields(told["fields"])
         yield Text()
-        width = len(f"{told['cycles']:,}")
+        width = len(f"{max(told['cycles'], told.get('latency', 0)):,}")
         indent = 13 + width
         for part in dict.fromkeys([*_ORDER, *PARTS]):
             lines = list(self.part(part, told, indent)) or [Text(" " * indent)] * (part in parts)
             if lines:
                 figure = styled((f"  {part:<9}", "bold"), f"{parts.get(part, 0):>{width},}  ")
                 yield from (figure + lines[0][indent:], *lines[1:])
-        yield styled((f"  {'total':<9}{told['cycles']:>{width},}", "bold"))
+        total = (f"  {'total':<9}{told['cycles']:>{width},}", "bold")
+        if "latency" not in told:
+            yield styled(total)
+            return
+        yield styled(total, "  the stall: how long it held up the core")
+        hidden = told["latency"] - told["cycles"]
+        overlap = f"; the core overlapped {hidden:,} of them with other work" * (hidden > 0)
+        latency = f"  {'latency':<9}{told['latency']:>{width},}"
+        yield styled((latency, "bold"), f"  cycles until {told['served_by']} answered{overlap}")
 
     def part(self, part: str, told: Record, indent: int) -> Iterator[Text]:
         known = {event["seq"]: event for event in told["causes"]}
@@ -118,9 +130,12 @@ class _View:
             if part == "tlb":
                 yield from self.lookups(page, known, indent)
             elif part == "walk":
-                for level in page["walk"]:
-                    entry = f"level {level['level']}: entry {level['index']}"
-                    yield styled(margin, entry, _ENTRIES[level["entry"]])
+                yield from (styled(margin, _level(level)) for level in page["walk"])
+        if part == "walk":
+            yield from self.caches(told, ["walk"], known, indent)
+        elif part == "memory":
+            yield styled(margin, _destination(told["event"]))
+            yield from self.caches(told, ["access", "prefetch"], known, indent)
         for event in own:
             if _PART_OF.get(event["event"], "fault") == part:
                 label = "victim: " * (event["event"] == "page.evict")
@@ -129,12 +144,26 @@ class _View:
                     yield from self.causes(chain(event, known, 2), indent + 2)
         if part == "io_wait" and part in told["parts"]:
             yield from _rest_of_wait(told["event"], own, margin)
-        if part == "memory":
-            event = told["event"]
-            reached = f"physical address {event['physical']}" if "physical" in event else ""
-            yield styled(
-                margin, "refused, so the thread panics" if event.get("failed") else reached
-            )
+
+    def caches(
+        self, told: Record, purposes: list[str], known: dict[int, Record], indent: int
+    ) -> Iterator[Text]:
+        margin = " " * indent
+        lookups = [each for each in told.get("caches", ()) if each["for"] in purposes]
+        misses = [each for each in lookups if not each["hit"]]
+        for each in misses[:_MOST_LOOKUPS]:
+            miss = known[each["miss"]]
+            verdict = (f"{each.get('class', '')} miss".lstrip(), "yellow")
+            what = _PURPOSES[each["for"]] + each["physical"]
+            place = f" in {each['cache']}: {what}, set {each['set']}, tag {each['tag']}"
+            yield styled(margin, verdict, place, (f"  #{miss['seq']}", "dim"))
+            yield from self.causes(chain(miss, known, 1), indent + 2)
+        if len(misses) > _MOST_LOOKUPS:
+            yield styled(margin, f"... and {len(misses) - _MOST_LOOKUPS:,} more, with --json")
+        if "access" in purposes and told.get("served_by") in CACHES:
+            yield styled(margin, ("hit", "green"), f" in {told['served_by']}")
+        elif "access" in purposes and "served_by" in told:
+            yield styled(margin, "served by main memory")
 
     def lookups(self, page: Record, known: dict[int, Record], indent: int) -> Iterator[Text]:
         for lookup in page["lookups"]:
@@ -200,6 +229,18 @@ class _View:
             where = f"  {role:<{width}}  line {number:<{digits}}  "
             yield styled(where, (self.quoted(number), "cyan"))
         yield from self.timeline(story.get("events", []))
+
+
+def _level(level: Record) -> str:
+    place = f" at {level['physical']}" if "physical" in level else ""
+    return f"level {level['level']}: entry {level['index']}{place}{_ENTRIES[level['entry']]}"
+
+
+def _destination(access: Record) -> str:
+    if access.get("failed"):
+        return "refused, so the thread panics"
+    size = f", in a page of {format_size(access['page_size'])}" if "page_size" in access else ""
+    return f"physical address {access['physical']}{size}" if "physical" in access else ""
 
 
 def _roles(story: Record) -> list[tuple[str, int]]:

@@ -5,16 +5,28 @@ from collections.abc import Callable
 from emu.base.events import Record
 from emu.base.units import counted, format_size
 from emu.cli.event_view import fields
+from emu.vm.catalog import CACHES
 
 _SOURCES = {
     "fill": "is new, so it is filled and not read",
     "disk": "is on disk",
     "in_transit": "is already on its way in",
+    "memory": "is in RAM already, and needs only an entry",
+    "copy": "is shared, so the writer gets a copy",
+}
+# Where a fault's kind says more than its source does.
+_KINDS = {
+    ("file", "fill"): "is in the page cache, and needs only an entry",
+    ("huge", "fill"): "starts a new huge page, all of which is filled",
+    ("copy_on_write", "disk"): "is shared and on disk, so it is read into a copy for the writer",
+    ("write_enable", "memory"): "is write-protected but not shared, so nothing is copied",
 }
 _TLBS = {"tlb": "the TLB", "itlb": "the fetch TLB", "l2_tlb": "the second-level TLB"}
 
 
 def _page(e: Record) -> str:
+    if "page" not in e:
+        return "a page that no process maps"
     return f"page {e['page']}" + (f" of {e['process']}" if e.get("process") else "")
 
 
@@ -24,6 +36,33 @@ def _tlb(e: Record) -> str:
 
 def _miss(e: Record) -> str:
     return f"{_page(e)} misses in {_tlb(e)}, and takes an entry of set {e['set']}"
+
+
+def _fault(e: Record) -> str:
+    kind = f" ({e['kind']})" if "kind" in e else ""
+    why = _KINDS.get((e.get("kind", ""), e["source"])) or _SOURCES[e["source"]]
+    return f"{_page(e)} faults{kind}: it {why}"
+
+
+def _writeback(e: Record) -> str:
+    home = "its file" if e.get("of_file") else "swap"
+    return f"{_page(e)} is written to {home}, until cycle {e['done']:,}"
+
+
+def _cache(e: Record) -> str:
+    return str(e["event"].partition(".")[0])
+
+
+def _cache_miss(e: Record) -> str:
+    return f"{e['address']} misses in {_cache(e)}, and takes a line of set {e['set']}"
+
+
+def _invalidate(e: Record) -> str:
+    return f"a write to {e['address']} takes the line out of another core's {_cache(e)}"
+
+
+def _range(e: Record) -> str:
+    return f"{format_size(e['size'])} at {e['address']} of {e['process']}"
 
 
 def _flush(e: Record) -> str:
@@ -63,11 +102,24 @@ _SENTENCES: dict[str, Callable[[Record], str]] = {
     **{f"{name}.miss": _miss for name in _TLBS},
     **{f"{name}.flush": _flush for name in _TLBS},
     "tlb.shootdown": lambda e: f"core {e['target']} is interrupted to drop TLB entries",
-    "page.fault": lambda e: f"{_page(e)} faults: it {_SOURCES[e['source']]}",
+    **{f"{name}.miss": _cache_miss for name in CACHES},
+    **{f"{name}.invalidate": _invalidate for name in CACHES},
+    "page.fault": _fault,
+    "page.fallback": lambda e: f"{e['address']} gets small pages, since {e['reason']}",
+    "page.split": lambda e: f"the huge {_page(e)} is split into small ones",
+    "page.collapse": lambda e: f"{_page(e)} and those after it are one huge page again",
+    "process.fork": lambda e: (
+        f"{e['process']} forks {e['child']}, and they share {counted(e['pages'], 'private page')}"
+    ),
+    "region.map": lambda e: f"{_range(e)} is mapped: {e['region']}, {e['protection']}",
+    "region.unmap": lambda e: f"{_range(e)} is unmapped",
+    "region.remap": lambda e: f"the mapping at {e['from']} becomes {_range(e)}",
+    "region.protect": lambda e: f"{_range(e)} gets the protection {e['protection']}",
+    "region.advise": lambda e: f"{_range(e)} gets the advice {e['advice']}",
     "page.soft_fault": lambda e: f"{_page(e)} was hidden but resident, and is mapped again",
     "page.hide": lambda e: f"{_page(e)} is unmapped, so that the policy hears of its next access",
     "page.evict": _evict,
-    "page.writeback": lambda e: f"{_page(e)} is written to swap, until cycle {e['done']:,}",
+    "page.writeback": _writeback,
     "page.in": lambda e: f"{_page(e)} is read into frame {e['frame']}, until cycle {e['done']:,}",
     "page.unmap": lambda e: f"{e['address']} up to {e['end']} of {e['region']} is unmapped",
     "page.protect": lambda e: f"{e['address']} up to {e['end']} of {e['region']} gets new rights",
@@ -103,5 +155,5 @@ _SENTENCES: dict[str, Callable[[Record], str]] = {
 def narrate(event: Record) -> str:
     try:
         return _SENTENCES[event["event"]](event)
-    except KeyError:  # another kind, or one that lacks a field, as a page in no address space does
+    except KeyError:  # another kind, or one that lacks a field
         return fields(event)

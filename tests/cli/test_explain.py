@@ -86,7 +86,10 @@ def test_an_access_across_pages_has_a_translation_for_each(cli, cli_json):
     ("setting", "walks"),
     [
         ("mmu.walk_cache=none", ["invalid - - -", "valid valid valid invalid", "valid " * 4]),
-        ("mmu.walk_cache=8", ["unknown " * 4, None, "cached cached cached valid"]),
+        (
+            "mmu.walk_cache=8",
+            ["invalid - - -", "cached cached cached invalid", "cached cached cached valid"],
+        ),
     ],
 )
 def test_each_level_of_a_walk(cli, cli_json, setting, walks):

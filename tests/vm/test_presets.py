@@ -61,3 +61,53 @@ def test_more_presets_than_frames_is_out_of_memory():
     scenario = one_thread([], "flat", map={0: 0, 1: 1, 2: 2})
     result = run(scenario, config="textbook", set={"paging.policy": "lru", "paging.frames": 2})
     assert [finding["kind"] for finding in result.findings] == ["out_of_memory"]
+
+
+@pytest.mark.parametrize("asids", [0, 256])
+@pytest.mark.parametrize("case", SYSTEM["cases"], ids=lambda case: case["va_hex"])
+def test_the_small_system_typed_in_as_it_stands(case, asids):
+    table = {page: {"frame": "null"} for page in range(16)} | TABLE | CACHED
+    steps = [{"read": {"at": case["va"], "size": 1}}]
+    scenario = one_thread(steps, "mapped", map=table, tlb=list(CACHED))
+    result = run(scenario, config="textbook", set={"mmu.asids": asids})
+    assert result.metrics["tlb.hits"] == case["tlb_hit"]
+    if not case["page_fault"]:
+        assert int(result.of("access")[0]["physical"], 16) == case["pa"]
+    elif case["vpn"] in table:
+        assert result.metrics["paging.page_ins"] == 1
+
+
+@pytest.mark.parametrize(
+    ("step", "why"),
+    [
+        ({"write": 64}, "does not allow that"),
+        ({"execute": 64}, "does not allow that"),
+        ({"read": 128}, "outside the memory"),
+        ({"read": 126}, "read at 0x80"),
+    ],
+)
+def test_a_mapped_process_has_only_its_map_and_its_protection(step, why):
+    scenario = one_thread([{"read": 64}, step], "mapped", map={1: {"frame": 3, "protection": "r"}})
+    result = run(scenario, config="textbook")
+    assert result.exit() == ("panic", 3, "KERN-EXEC")
+    assert why in result.summary["problems"][0]["message"]
+
+
+def test_preset_bits_decide_the_victims_and_their_writes():
+    """The enhanced clock takes a page with neither bit, and then one that is only dirty."""
+    table = {0: {"frame": 0, "referenced": True}, 1: {"frame": 1, "dirty": True}, 2: 2}
+    scenario = one_thread([{"write": 640}, {"write": 704}], "flat", map=table)
+    result = run(
+        scenario, config="textbook", set={"paging.policy": "enhanced_clock", "paging.frames": 3}
+    )
+    assert [(e["page"], e["dirty"]) for e in result.of("page.evict")] == [
+        ("0x2", False),
+        ("0x1", True),
+    ]
+
+
+def test_the_first_preloaded_entry_is_the_oldest():
+    steps = [{"read": page * 64} for page in (3, 1, 2)]
+    scenario = one_thread(steps, "mapped", map={1: 1, 2: 2, 3: 3}, tlb=[2, 1])
+    result = run(scenario, config="textbook", set={"mmu.tlb": {"entries": 2, "ways": 2}})
+    assert [miss["page"] for miss in result.of("tlb.miss")] == ["0x3", "0x2"]

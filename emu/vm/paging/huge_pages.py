@@ -63,8 +63,9 @@ class HugePages:
             return frame
         log.clock.account[self.fallbacks] += 1
         reason = "the free frames are fragmented" if has_room else "too few frames are free"
-        address = hex(int(first) << space.page_shift)
-        log.emit("page.fallback", {"process": space.name, "address": address, "reason": reason})
+        start, end = (hex(int(each) << space.page_shift) for each in (first, first + n_pages))
+        fields = {"process": space.name, "address": start, "end": end, "reason": reason}
+        log.emit("page.fallback", fields)
         return NO_FRAME
 
     def entry_to_write(self, space: AddressSpace, number: int) -> i64:
@@ -141,7 +142,8 @@ class HugePages:
         pager, pages, mappings = self.pager, self.pages, self.mappings
         head = space.table.ptes.get(first)
         flags = self.ptes.flags(head) - (1 << LEVEL_SHIFT) | self.order << ORDER_SHIFT
-        seq = pager.log.emit("page.collapse", pager.describe(head), space.forked_by)
+        end = hex(first + (1 << int(self.order)) << space.page_shift)
+        seq = pager.log.emit("page.collapse", pager.describe(head) | {"end": end}, space.forked_by)
         small: list[int] = []
         for each in range(first, first + (1 << int(self.order))):
             pte = space.table.ptes.get(each)

@@ -114,7 +114,14 @@ class Pager:
         """The fields that name an entry's page in an event."""
         number: int = self.ptes.numbers[pte]
         address = hex(number << self.page_shift)
-        return {"process": self.ptes.process(pte), "page": hex(number), "address": address}
+        fields: Record = {
+            "process": self.ptes.process(pte),
+            "page": hex(number),
+            "address": address,
+        }
+        if self.ptes.order(pte) > 0:
+            fields["end"] = hex(number + (1 << int(self.ptes.order(pte))) << self.page_shift)
+        return fields
 
     def put(self, page: i64, frame: i64, bits: i64) -> None:
         self.pages.load(page, frame)
