@@ -67,10 +67,9 @@ def load_tlbs(vm: VirtualMemory, space: AddressSpace, numbers: list[int]) -> Non
 
 
 def _load(vm: VirtualMemory, page: int, number: int, bits: int) -> None:
-    if vm.pages.frame(page) != NO_FRAME:
-        vm.frames.bits[vm.pages.frame(page)] |= bits
-        return
-    if not (vm.pager.has_room(1) or vm.pager.reclaim()):
-        raise GuestError(NO_MEMORY, f"no frame is free for the preset frame {number}")
-    vm.frames.reserve(1)
-    vm.pager.admit(page, vm.frames.take_numbered(number), bits)
+    if vm.pages.frame(page) == NO_FRAME:
+        if not (vm.pager.has_room(1) or vm.pager.reclaim()):
+            raise GuestError(NO_MEMORY, f"no frame is free for the preset frame {number}")
+        vm.frames.reserve(1)
+        vm.pager.admit(page, vm.frames.take_numbered(number), bits)
+    vm.frames.bits[vm.pages.frame(page)] |= bits  # a policy may clear one as a page arrives

@@ -88,7 +88,7 @@ def test_an_access_across_pages_has_a_translation_for_each(cli, cli_json):
         ("mmu.walk_cache=none", ["invalid - - -", "valid valid valid invalid", "valid " * 4]),
         (
             "mmu.walk_cache=8",
-            ["invalid - - -", "cached cached cached invalid", "cached cached cached valid"],
+            ["invalid - - -", "valid valid valid invalid", "cached cached cached valid"],
         ),
     ],
 )
@@ -99,7 +99,7 @@ def test_each_level_of_a_walk(cli, cli_json, setting, walks):
     for access, wanted in zip(cli_json("log", "-e", "access"), walks, strict=True):
         (told,) = cli_json("explain", "--seq", access["seq"])["accesses"]
         entries = [level["entry"].replace("not read", "-") for level in told["pages"][0]["walk"]]
-        assert wanted is None or entries == wanted.split()
+        assert entries == wanted.split()
 
 
 def test_any_event_has_its_causes_and_effects(cli, cli_json, paging):

@@ -32,7 +32,8 @@ def test_a_walk_gives_the_physical_address_of_each_entry():
 
 def test_a_run_from_before_walks_were_logged_still_opens(cli, cli_json):
     shutil.copytree(DATA / "runs/format-1", "old")
-    Path("old/scenario.yaml").unlink()
+    summary = Path("old/summary.json")  # it now differs from any rerun
+    summary.write_text(summary.read_text().replace('"cycles.total": ', '"cycles.total": 1'))
     told = cli_json("explain", "old", "--stored", "--slowest", 100)["accesses"]
     walks = [page["walk"] for each in told for page in each["pages"] if page["walk"]]
     assert {level["entry"] for walk in walks for level in walk} == {"unknown"}

@@ -111,3 +111,12 @@ def test_the_first_preloaded_entry_is_the_oldest():
     scenario = one_thread(steps, "mapped", map={1: 1, 2: 2, 3: 3}, tlb=[2, 1])
     result = run(scenario, config="textbook", set={"mmu.tlb": {"entries": 2, "ways": 2}})
     assert [miss["page"] for miss in result.of("tlb.miss")] == ["0x3", "0x2"]
+
+
+def test_a_preset_referenced_bit_stands_where_a_fault_would_set_none():
+    table = {0: {"frame": 0, "referenced": True}, 1: 1}
+    paging = {"policy": {"name": "clock", "load_referenced": False}, "frames": 2}
+    result = run(
+        one_thread([{"read": 640}], "flat", map=table), config=["textbook", {"paging": paging}]
+    )
+    assert [e["page"] for e in result.of("page.evict")] == ["0x1"]

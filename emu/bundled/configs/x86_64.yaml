@@ -6,7 +6,7 @@ mmu:
   page_size: 4KiB
   address_bits: 48
   levels: 4
-  table_bits: none
+  table_bits: 9
   walk_cycles: 12
   asids: 4096
   tlb: {entries: 64, ways: 4, policy: lru, hit_cycles: 1}

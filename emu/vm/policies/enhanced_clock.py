@@ -30,7 +30,7 @@ class EnhancedClock(QueuePolicy):
 
     def insert(self, frame: i64) -> None:
         self.queue.add(0, frame)
-        if not self.residents.referenced(frame):
+        if not (self.residents.referenced(frame) or self.residents.dirty(frame)):
             self.candidates.add(0, frame)
 
     def remove(self, frame: i64) -> None:
