@@ -29,19 +29,29 @@ def config(rng):
     policy = rng.choice(POLICIES)
     paging = {"policy": policy, "read_time": 300, "write_time": 700, "bandwidth": "1TiB"}
     tlb = {"entries": 4, "ways": 2, "policy": rng.choice(modules_in("emu.vm.tlb_policies"))}
+    paging |= {
+        "huge": rng.choice(["never", "madvise", "always"]),
+        "fault_around": rng.choice([1, 4]),
+    }
+    cpu = rng.choice([{}, {}, {"width": 2, "window": 16, "outstanding_misses": 4}])
     return {
-        "cpu": {"cores": rng.choice([1, 1, 2, 3])},
+        "cpu": cpu | {"cores": rng.choice([1, 1, 2, 3])},
+        "caches": rng.choice(
+            [{}, {"l1d": cache(rng)}, {n: cache(rng) for n in ("l1d", "l2", "l3")}]
+        ),
         "memory": {"ram": rng.choice(["128MiB", "128MiB", "160KiB"]), "copy_bytes_per_cycle": 64},
         "mmu": {
             "page_size": rng.choice([1024, 4096]),
             "address_bits": rng.choice([32, 48]),
             "levels": 3,
+            "table_bits": rng.choice(["none", 2]),
             "tlb": tlb,
             "l2_tlb": rng.choice(["none", {"entries": 8}]),
         },
         "paging": paging | ({} if policy == "none" else {"frames": rng.choice([8, 20])}),
         "kernel": {
             "memory_model": rng.choice(modules_in("emu.kernel.models")),
+            "scheduler": rng.choice(["symbian"] * 4 + modules_in("emu.kernel.schedulers")),
             "timeslice": rng.choice([300, 5000]),
             "jitter": rng.choice([0, 0, 100]),
         },
@@ -54,6 +64,72 @@ def config(rng):
         },
         "inject": {"fail_allocation": rng.choice(["none", rng.randrange(1, 60)])},
         "limits": {"steps": 20_000},
+    }
+
+
+def cache(rng):
+    return {
+        "size": rng.choice([256, 2048]),
+        "ways": rng.choice([1, 4]),
+        "line": 32,
+        "write": rng.choice(["back", "back", "through"]),
+        "prefetch": rng.choice(["none", *modules_in("emu.vm.prefetchers")]),
+        "classify": rng.random() < 0.3,
+    }
+
+
+def unix_steps(rng, depth):
+    """Two threads change one range under each other, so that some accesses panic."""
+    at = f"1MiB + {rng.randrange(12)} * page_size"
+    part = {"at": at, "size": f"{rng.choice([1, 2, 4])} * page_size", "status": "e"}
+    backing = rng.choice([{}, {"file": "data"}]) | {"shared": rng.random() < 0.5}
+    touch = {
+        "at": "1MiB",
+        "span": "12 * page_size",
+        "count": 20,
+        "pattern": "uniform",
+        "writes": 0.4,
+    }
+    choices = [
+        [{"touch": touch}],
+        [{"write": {"at": at, "value": rng.randrange(99)}}],
+        [{"read": {"at": at, "as": "x"}}, {"print": "{x}"}],
+        [{"mmap": part | backing}],
+        [{"munmap": part}, {"mmap": part}],
+        [{"mprotect": part | {"protection": each}} for each in ("r", "rw")],
+        [{"madvise": part | {"advice": rng.choice(["dontneed", "huge", "no_huge"])}}],
+        [{"sbrk": {"by": rng.choice([-3000, 5000]), "status": "e"}}],
+        [{"lock": "m"}, {"compute": rng.randrange(2000)}, {"unlock": "m"}],
+    ]
+    if depth < 2:
+        child = [*unix_block(rng, depth + 1), {"exit": 0}]
+        branch = {
+            "cond": "child",
+            "then": [rng.choice(["yield", {"join": "child"}])],
+            "else": child,
+        }
+        fork = {"fork": {"as": "child", "status": "e"}}
+        choices += [[fork, {"if": {"cond": "not e", "then": [{"if": branch}]}}]] * 2
+    return rng.choice(choices)
+
+
+def unix_block(rng, depth):
+    return [step for _ in range(rng.randrange(2, 9 - 2 * depth)) for step in unix_steps(rng, depth)]
+
+
+def unix_process(rng):
+    start = [
+        {"mmap": {"at": "1MiB", "size": "16 * page_size"}},
+        {"spawn": {"thread": "helper", "status": "started"}},
+    ]
+    main = [
+        *start,
+        *unix_block(rng, 0),
+        {"if": {"cond": "started == 0", "then": [{"join": "helper"}]}},
+    ]
+    return {
+        "layout": "mapped",
+        "threads": {"main": {"steps": main}, "helper": {"steps": unix_block(rng, 0)}},
     }
 
 
@@ -159,6 +235,8 @@ def scenario(seed):
         threads["t2"]["heap"] = {"share": "t0"}
         threads["t0"]["steps"] += [{"join": "t1"}, {"join": "t2"}] * (rng.random() < 0.8)
         processes[name] = {"data": "32KiB", "globals": {"shared": 0}, "threads": threads}
+    if rng.random() < 0.7:
+        processes["unix"] = unix_process(rng)
     serve = [
         {"receive": {"as": "m"}},
         {"message.read": {"message": "m", "at": "data.base", "as": "n", "status": "e"}},
@@ -183,6 +261,7 @@ def scenario(seed):
     }
     return {
         "config": config(rng),
+        "files": {"data": {"size": "16KiB", "cached": rng.random() < 0.5}},
         "mutexes": ["m"],
         "classes": {"Node": {"size": 40, "refs": ["next"], "fields": ["n"]}, "Owner": owner},
         "procedures": {"work": {"args": ["n"], "steps": work}},
