@@ -98,7 +98,7 @@ def curve(
         with closing(type(reader)(reader.replay)) as source:
             segments = Segments(source, reader.replay.warmup)
             distances.measure(segments)
-        read = reading(reader, options.format, segments)
+        read = reading(reader, options.format, segments.first)
     total = int(distances.n_references)
     hits = accumulate(list(distances.counts)[: distances.indexes.count], initial=0)
     misses = [total - n for n in hits]

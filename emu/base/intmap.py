@@ -22,6 +22,12 @@ class IntMap:
         self.shift: i64 = 59
         self.count: i64 = 0
 
+    def copy(self) -> "IntMap":
+        twin = IntMap()
+        twin.cells = self.cells[:]
+        twin.mask, twin.shift, twin.count = self.mask, self.shift, self.count
+        return twin
+
     def _home(self, key: i64) -> i64:
         # The mask keeps only bits of the low 64, so wrapping (compiled) or not gives one answer.
         return ((key * GOLDEN) >> (self.shift & 63)) & self.mask

@@ -28,6 +28,7 @@ class Family(NamedTuple):
     package: str  # holds the built-in ones, and is also the entry-point group
     base: str  # "module:Class"
     contract: str = ""  # "module:Class" of the `Contract` that users' plug-ins are held to
+    nothing: str = "none"  # the word for having no plug-in, where a key allows that
 
     def base_class(self) -> type:
         found: type = pkgutil.resolve_name(self.base)
@@ -124,23 +125,24 @@ class Plugins:
         return kind
 
     def choose(self, family: Family, node: Map, constants: Constants, optional: bool) -> Chosen:
-        """Read `{name: ..., OPTION: ...}`. If `optional`, the name may be `none`."""
+        """Read `{name: ..., OPTION: ...}`. If `optional`, the name may be `family.nothing`."""
         written: Text = constants.word(as_text(node["name"]))
         name = written.lower()
         kind = None
-        if not (optional and name == "none") and (kind := self.find(family, name)) is None:
+        if not (optional and name == family.nothing) and (kind := self.find(family, name)) is None:
             if name in self.files:
                 base = family.base.replace(":", ".")
                 message = f"the plug-in has no {family.title}; make its class a subclass of {base}"
                 raise InputError(Place(str(self.files[name].__file__), 1, 1), message)
-            names = self.names(family) + ["none"] * optional
+            names = self.names(family) + [family.nothing] * optional
             raise InputError(written.place, unknown(family.title, written, names))
         declared = options_of(kind)
         for key, why in getattr(kind, "refuses", {}).items():
             if key in node:
                 raise InputError(node[key].place, f"{name} takes no `{key}`: {why}")
         if kind is None and (option := next((key for key in node if key != "name"), None)):
-            message = f"`{option}` has no effect while the {family.title} is none; choose one first"
+            message = f"`{option}` has no effect while the {family.title} is {name}"
+            message += "; choose one first"
             raise InputError(node[option].place, message)
         check_keys(node, ["name", *declared], f"option of {name}")
         values = {

@@ -37,6 +37,7 @@ _OPTIONS = {
     "skip": _text("--skip", "N", "Leave out the first N accesses."),
     "warmup": _text("--warmup", "N", "Then make N accesses without counting them."),
     "limit": _text("--limit", "N", "Then count at most N accesses."),
+    "function": _text("--function", "NAME", "Count only a recording's calls of this function."),
 }
 
 

@@ -17,6 +17,7 @@ ALLOCATORS = Family(
     "emu.heap.allocators",
     "emu.heap.allocator:Allocator",
     "emu.heap.contract:AllocatorContract",
+    nothing="recorded",
 )
 COLLECTORS = Family(
     "collector",
@@ -31,8 +32,8 @@ USUAL_LEAST_BYTES = 256
 
 
 class HeapConfig(Section):
-    allocator: Annotated[Chosen, PluginKey(ALLOCATORS, "rheap")] = key(
-        "rheap", "The design that places cells."
+    allocator: Annotated[Chosen, PluginKey(ALLOCATORS, "rheap", optional=True)] = key(
+        "rheap", "The design that places cells. `recorded` leaves a recording's where they were."
     )
     collector: Annotated[Chosen, PluginKey(COLLECTORS, "none", optional=True)] = key(
         "none", "What reclaims objects. With `none`, the program does."
@@ -66,6 +67,8 @@ class HeapConfig(Section):
                 f"heap max ({format_size(self.max)}) is below min ({format_size(self.min)}); "
                 "raise max or lower min",
             )
+        if self.allocator.kind is None:
+            return
         for name, value, least, usual in (
             ("min", self.min, self.allocator.kind.least_bytes, USUAL_LEAST_BYTES),
             ("align", self.align, self.allocator.kind.least_align, WORD_ALIGN),

@@ -38,6 +38,6 @@ class PluginKey:
         )
 
     def __get_pydantic_json_schema__(self, schema: object, handler: object) -> dict[str, Any]:
-        names = modules_in(self.family.package) + ["none"] * self.optional
+        names = modules_in(self.family.package) + [self.family.nothing] * self.optional
         name = {"anyOf": [{"enum": names}, {"type": "string"}]}
         return {"anyOf": [name, {"type": "object", "properties": {"name": name}}]}

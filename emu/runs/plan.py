@@ -170,7 +170,10 @@ def _layers(
     for node in [_part(document, "config"), *([] if case is None else [case.config])]:
         named = params.get(node, node) if isinstance(node, Text) else node
         layers += layers_of(named, request.workload.folder)
-    for config in request.configs:
+    machine, configs = request.workload.machine, request.configs
+    if machine and not any(isinstance(config, str) for config in configs):
+        configs = (machine, *configs)
+    for config in configs:
         if config == "":  # as from a shell variable that is not set
             raise InputError(Place("--config"), "it is empty; give a config's name or file")
         layers += layers_of(to_node(config, Place("--config")), Path())

@@ -18,10 +18,12 @@ from emu.base.errors import InputError, Place
 from emu.base.plugins import Plugins
 from emu.runtime.traced import process_name, thread_name
 from emu.traces.files import read_start
+from emu.traces.formats.recording import Recording
 from emu.traces.options import Options
 from emu.traces.reader import Reader
 from emu.traces.segments import Segments
 
+_FOR_RECORDINGS = "{extends: replay, heap: {allocator: recorded, max: 1GiB, align: 16}}"
 _YAML_SUFFIXES = ("", ".yaml", ".yml", ".json")
 
 
@@ -34,6 +36,7 @@ class Workload:
     data: bytes
     folder: Path  # that its paths are relative to
     submission: "Workload | None" = None  # a student's scenario, which fills in this one's blanks
+    machine: str | None = None  # the config that it starts from, unless the request names one
 
 
 @dataclass(frozen=True)
@@ -100,24 +103,30 @@ def trace_workload(
         reader = options.reader(str(path), known)
         process, thread = _first_names(reader)
     step = json.dumps({"file": path.name} | options.written(), ensure_ascii=False)
+    config, layout, machine = "replay", "symbian" if reader.allocates else "flat", None
+    if isinstance(reader, Recording):
+        config, layout, machine = _FOR_RECORDINGS, "mapped", "x86_64"
     scenario = (
-        "config: replay\n"
+        f"config: {config}\n"
         "processes:\n"
         f"  {process}:\n"
-        f"    layout: {'symbian' if reader.allocates else 'flat'}\n"
+        f"    layout: {layout}\n"
         "    threads:\n"
         f"      {thread}:\n"
         "        steps:\n"
         f"          - replay: {step}\n"
     )
     name = path.name.partition(".")[0] or "trace"
-    return Workload(name, f"replay of {as_utf8(path)}", scenario.encode(), path.parent)
+    label = f"replay of {as_utf8(path)}"
+    return Workload(name, label, scenario.encode(), path.parent, machine=machine)
 
 
 def _first_names(reader: Reader) -> tuple[str, str]:
     """For the process and thread that make the first access, and so run the `replay` step."""
     owner = ("", "")
-    if reader.has_owners:
+    if isinstance(reader, Recording):
+        owner = (reader.command()[0].rpartition("/")[2], "")
+    elif reader.has_owners:
         with closing(type(reader)(reader.replay)) as source:
             segments = Segments(source, 0)
             segments.advance()

@@ -11,8 +11,9 @@ from emu.runtime.task import Task
 from emu.runtime.traced import Traced, process_name, thread_name
 from emu.runtime.warmup import Warmup
 from emu.traces.cache import Opener
+from emu.traces.formats.recording import Recording
 from emu.traces.reader import Owner, Reader, Tally
-from emu.traces.reading import reading
+from emu.traces.reading import First, reading
 from emu.traces.segments import Segments
 from emu.vm.access import Source
 
@@ -27,7 +28,7 @@ class Replays:
         self.tally = Tally()
         self.streams: dict[HeapStream, None] = {}  # those under way
         self.n_operations = 0  # of the others
-        self.read: dict[Reader, tuple[str, Segments | None]] = {}  # each step's first reading
+        self.read: dict[Reader, tuple[str, First]] = {}  # each step's first reading
 
     def metrics(self) -> dict[str, int]:
         under_way = sum(stream.n_done for stream in self.streams)
@@ -44,11 +45,17 @@ class Replays:
         """The work of a `replay` step, whose `reader` says how its trace is read."""
         source, warmup = open(self.tally), reader.replay.warmup
         if reader.allocates:
-            self.read.setdefault(reader, (format, None))
+            self.read.setdefault(reader, (format, []))
             stream = HeapStream(task, source, task.run_state.operations.for_trace(reader))
             return self._operate(stream, warmup)
+        if isinstance(source, Recording):
+            from emu.runtime.recordings.player import Player  # most runs have no need of it
+
+            player = Player(self.kernel, task.user, source)
+            self.read.setdefault(reader, (format, player.feeder.window.first))
+            return player.play()
         segments = Segments(source, warmup)
-        self.read.setdefault(reader, (format, segments))
+        self.read.setdefault(reader, (format, segments.first))
         meter = task.run_state.accesses.for_trace(reader)
         return _Turns(task.user, segments, Metered(meter, segments) if meter else segments).lead()
 

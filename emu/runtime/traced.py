@@ -41,14 +41,20 @@ class Traced:
         self.kernel = kernel_of(host.process)
         self.lifecycle = kernel_of(host.process).lifecycle
 
-    def start_process(self, parent: UserThread, name: str, thread: str, work: Work) -> Activity:
-        """Make a process with an empty flat address space, and give its first thread."""
+    def start_process(
+        self, parent: UserThread, name: str, thread: str, work: Work, layout: str = "flat"
+    ) -> Activity:
+        """Make a process with an empty address space, and give its first thread.
+
+        With the layout `forked`, it has a copy of its parent's instead.
+        """
+        original = parent.process if layout == "forked" else None
         name = self._unused(name)
         main = self._thread_image(f"{name}/{thread}", work)
         image = replace(
             self.host.process.image,
             name=name,
-            layout="flat",
+            layout=layout if original is None else original.image.layout,
             presets={},
             tlb=[],
             code_size=0,
@@ -59,7 +65,7 @@ class Traced:
 
         def create() -> UserThread:
             self.lifecycle.register(image)
-            return self.lifecycle.create_process(image).threads[main.name]
+            return self.lifecycle.create_process(image, parent=original).threads[main.name]
 
         return self.kernel.server.request(parent.thread, "process.create", create)
 

@@ -1,6 +1,6 @@
 """Turn a checked scenario into the images that the kernel starts processes from."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 
 from emu.base.blame import blame
@@ -38,6 +38,7 @@ def compile_processes(program: Program, document: Map) -> list[ProcessImage]:
         for name, spec in specs.items()
     ]
     _check_collectors(program)
+    _check_allocators(program, [*units.values()])
     if any(heap.escape_analysis for heap in program.settings.heaps):
         from emu.scenario.escape import analyse
 
@@ -74,6 +75,13 @@ def _check_uncalled(program: Program, document: Map, all_globals: list[str]) -> 
             unit.procedure(text(name, document.place))
     build_procedures(unit)
     program.spawned, program.traces = spawned, traces
+
+
+def _check_allocators(program: Program, units: Iterable[Unit]) -> None:
+    for chosen in [heap.allocator for heap in program.settings.heaps if not heap.allocator.kind]:
+        if not all(unit.layout == "mapped" and not unit.uses_heap for unit in units):
+            message = "only a recording has a `recorded` allocator; choose another, such as tlsf"
+            raise InputError(chosen.node.where("name"), message)
 
 
 def _check_collectors(program: Program) -> None:

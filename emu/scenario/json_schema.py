@@ -117,7 +117,7 @@ def _scalar(kind: Scalar[Any]) -> Schema:
 def _plugin(key: PluginKey) -> Schema:
     plugins = Plugins()
     names = plugins.names(key.family)
-    name = _words(names + ["none"] * key.optional)
+    name = _words(names + [key.family.nothing] * key.optional)
     options = {
         option: _scalar(declared.type) | {"description": declared.description}
         for each in names

@@ -24,7 +24,8 @@ SCALARS: dict[str, Scalar[Any]] = {
     "warmup": Integer(0, _MOST),
     "limit": Integer(1, _MOST),
 }
-NAMES = ("format", "columns", *SCALARS)
+NAMES = ("format", "columns", "function", *SCALARS)
+_FOR_SOME_FORMATS = ("columns", "base", "skip_lines", "function")
 
 
 class Options:
@@ -39,6 +40,8 @@ class Options:
         self.format = constants.word(as_text(nodes["format"])).lower() if "format" in nodes else ""
         if self.values.get("base", 10) not in BASE_NAMES:
             raise InputError(nodes["base"].place, "write 2, 10 or 16")
+        if "function" in nodes:
+            self.values["function"] = str(constants.substitute(as_text(nodes["function"])))
         if "columns" in nodes:
             self.values["columns"] = _columns(nodes["columns"], constants)
             self.format = self.format or "table"
@@ -80,7 +83,7 @@ class Options:
         return reader
 
     def _refuse_idle(self, kind: type[Reader]) -> None:
-        idle = [name for name in ("columns", "base", "skip_lines") if name not in kind.takes]
+        idle = [name for name in _FOR_SOME_FORMATS if name not in kind.takes]
         for name in [*idle, *["only", "split"] * kind.allocates]:
             if name in self.nodes:
                 subject = "an allocation trace" if kind.allocates else f"format {self.format}"

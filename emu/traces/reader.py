@@ -49,6 +49,7 @@ class Replay:
         skip: int = 0,
         warmup: int = 0,
         limit: int = UNLIMITED,
+        function: str = "",
     ) -> None:
         self.path = path
         self.address_bits = address_bits
@@ -62,11 +63,12 @@ class Replay:
         self.skip = skip
         self.warmup = warmup  # a reader gives these, and then up to `limit` more
         self.limit = limit
+        self.function = function  # of a recording: the one within which it is measured
 
     def key(self) -> tuple[object, ...]:
         """All that decides what a reader gives, but for the page size."""
         text = (self.skip_bad, self.columns, self.base, self.skip_lines)
-        window = (self.skip, self.warmup, self.limit)
+        window = (self.skip, self.warmup, self.limit, self.function)
         return (self.path, self.address_bits, self.kinds, self.split, text, window)
 
 
@@ -87,7 +89,7 @@ class Reader(Source):
     has_dependences: ClassVar[bool] = False  # it says which read each address came from
     allocates: ClassVar[bool] = False  # it gives heap operations, and not accesses
     needs_page_size: ClassVar[bool] = True  # if not, a sweep of page sizes parses the trace once
-    takes: ClassVar[tuple[str, ...]] = ()  # which of `columns`, `base` and `skip_lines` it heeds
+    takes: ClassVar[tuple[str, ...]] = ()  # any of `columns`, `base`, `skip_lines`, `function`
 
     def __init__(self, replay: Replay) -> None:
         self.replay = replay
@@ -119,8 +121,7 @@ class Reader(Source):
         start = batch.count
         more = self.read(batch)
         self.gave_any = self.gave_any or batch.count > start
-        if self.replay.kinds != ALL_RIGHTS or not self.replay.split:
-            self._select(batch, start)
+        self.select(batch, start)
         self._trim(batch, start)
         if not more:
             self.check_length("accesses")
@@ -153,8 +154,13 @@ class Reader(Source):
         have = self.replay.address_bits
         return f"address {address:#x} needs {bits} bits, and mmu.address_bits is {have}; {fix}"
 
-    def _select(self, batch: Batch, n: i64) -> None:
-        """Instructions that started with an access which is left out start with the next."""
+    def select(self, batch: Batch, n: i64) -> None:
+        """Heed `kinds` and `split`, from access `n` on.
+
+        Instructions that started with an access which is left out start with the next.
+        """
+        if self.replay.kinds == ALL_RIGHTS and self.replay.split:
+            return
         addresses, attributes, pcs = batch.addresses, batch.attributes, batch.pcs
         kinds, split, owed = self.replay.kinds, self.replay.split, self.n_instructions
         for i in range(n, batch.count):

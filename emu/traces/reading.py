@@ -4,12 +4,12 @@ from pathlib import Path
 
 from emu.base.events import Record
 from emu.traces.reader import UNLIMITED, Owner, Reader
-from emu.traces.segments import Segments
 from emu.vm.access import kind_name
 
+First = list[tuple[Owner, int, int]]  # a trace's first few accesses: owner, address and attributes
 
-def reading(reader: Reader, format: str, segments: Segments | None = None) -> Record:
-    """`first` has the first few accesses that `segments` has read."""
+
+def reading(reader: Reader, format: str, first: First) -> Record:
     replay = reader.replay
     window = {"skip": replay.skip, "warmup": replay.warmup, "limit": replay.limit}
     return {
@@ -18,7 +18,7 @@ def reading(reader: Reader, format: str, segments: Segments | None = None) -> Re
         "has_dependences": reader.has_dependences,
         "read_as": reader.describe(),
         "window": {name: n for name, n in window.items() if 0 < n < UNLIMITED},
-        "first": [_access(reader, *each) for each in segments.first] if segments else [],
+        "first": [_access(reader, *each) for each in first],
     }
 
 

@@ -43,7 +43,7 @@ class Segments(Source):
         if self.warming:
             n = min(n, self.n_to_warm)
             self.n_to_warm -= n
-        self._give(batch, n)
+        transfer(self.held, batch, n, n > N_FIRST)
         return self.n_to_warm > 0 or not self.warming
 
     def stop(self) -> None:
@@ -63,18 +63,19 @@ class Segments(Source):
                 self.first.append((self.held_owner, held.addresses[i], held.attributes[i]))
         return held.position < held.count
 
-    def _give(self, batch: Batch, n: i64) -> None:
-        held = self.held
-        batch.has_pcs = held.has_pcs
-        if batch.count == 0 and n == held.count and n > N_FIRST:  # speed: trade vectors
-            batch.addresses, held.addresses = held.addresses, batch.addresses
-            batch.attributes, held.attributes = held.attributes, batch.attributes
-            batch.pcs, held.pcs = held.pcs, batch.pcs
-        else:
-            batch.make_room(batch.count + n)
-            for i in range(n):
-                batch.addresses[batch.count + i] = held.addresses[held.position + i]
-                batch.attributes[batch.count + i] = held.attributes[held.position + i]
-                batch.pcs[batch.count + i] = held.pcs[held.position + i]
-        batch.count += n
-        held.position += n
+
+def transfer(source: Batch, target: Batch, n: i64, may_trade: bool = False) -> None:
+    """Add the source's next `n` accesses to the target. Speed: it `may_trade` their vectors."""
+    target.has_pcs = source.has_pcs
+    if may_trade and target.count == 0 and n == source.count:
+        target.addresses, source.addresses = source.addresses, target.addresses
+        target.attributes, source.attributes = source.attributes, target.attributes
+        target.pcs, source.pcs = source.pcs, target.pcs
+    else:
+        target.make_room(target.count + n)
+        for i in range(n):
+            target.addresses[target.count + i] = source.addresses[source.position + i]
+            target.attributes[target.count + i] = source.attributes[source.position + i]
+            target.pcs[target.count + i] = source.pcs[source.position + i]
+    target.count += n
+    source.position += n

@@ -10,6 +10,7 @@ from emu.runtime.task import Task
 from emu.scenario.step import Args, Step
 from emu.scenario.syntax import OTHER, Arg, Syntax
 from emu.traces.detect import as_keys
+from emu.traces.formats.recording import Recording
 from emu.traces.options import NAMES, SCALARS, Options
 from emu.vm.access import READ
 
@@ -39,6 +40,7 @@ class ReplayStep(Step):
             _option("skip", "Accesses, or heap operations, to leave out at the start.", 0),
             _option("warmup", "Those to make next. The run's counts start after them.", 0),
             _option("limit", "The most to make after that."),
+            _option("function", "For a recording: the counts are of calls of this function."),
         ),
     )
 
@@ -57,6 +59,8 @@ class ReplayStep(Step):
         self.format = options.format
         if self.reader.allocates and not unit.has_chunks:
             raise args.error("file", "an allocation trace needs a heap; use layout: symbian")
+        if isinstance(self.reader, Recording) and unit.layout != "mapped":
+            raise args.error("file", "a recording maps its own memory; use layout: mapped")
         self.open = unit.program.trace_cache.opener(self.reader)
 
     def run(self, task: Task) -> None:

@@ -77,7 +77,10 @@ class Frames:
             problem = f"the recording has format {version}, and this emu reads {VERSION}"
             raise InputError(Place(file.path), f"{problem}; upgrade emu")
         self.next_bytes = self._word()
-        self.header: dict[str, Any] = self._json(self.read())
+        command = self._json(self.read()).get("command")
+        if not (isinstance(command, list) and command):
+            raise self.damaged("it names no command")
+        self.command = [str(word).encode(errors="replace").decode() for word in command]
         self.trailer: dict[str, Any] = {}
 
     def read(self) -> bytes:

@@ -55,6 +55,8 @@ _SAME_LOAD: Final = 255
 _FAR_DELTA: Final = -(1 << 23)
 _MOST_FIELDS: Final = 4 * MOST_STEPS + 1
 _COPY_BYTES: Final = 4096  # a system call's buffer is accessed in aligned pieces of this size
+# Speed: masked with this, an index cannot be negative, so the C compiler drops a branch.
+_INDEX: Final = (1 << 31) - 1
 _OUTSIDE: Final = -1
 _ENTERING: Final = -2
 
@@ -81,6 +83,10 @@ class RecordedThread:
         self.entry_sp: i64 = _OUTSIDE  # of the watched function's outermost call
         self.pc: i64 = 0
 
+    def is_inside(self) -> bool:
+        """Whether it is in a call of the watched function."""
+        return self.entry_sp != _OUTSIDE
+
 
 @final
 class Decoder:
@@ -92,6 +98,7 @@ class Decoder:
     def __init__(self, file: TraceFile, watched: str = "") -> None:
         self.frames: Final = Frames(file)
         self.watched = watched
+        self.has_entered = False
         self.data = b""
         self.at: i64 = 0
         self.chunk_end: i64 = 0
@@ -143,39 +150,41 @@ class Decoder:
         addresses, attributes, pcs, n = batch.addresses, batch.attributes, batch.pcs, batch.count
         mark, stop = thread.mark, i64(_GO_ON)
         while at < chunk_end and n < BATCH and stop == _GO_ON:
-            path = i64(read_i32_le(data, at)) * PATH
-            if path < 0:
+            number = i64(read_i32_le(data, at & _INDEX))
+            if number < 0:
                 break
+            path = number * PATH & _INDEX
             role = paths[path + 5]
             if role & ENTERS_WATCHED and thread.entry_sp == _OUTSIDE:
-                thread.entry_sp, stop = _ENTERING, ENTERED
+                thread.entry_sp, self.has_entered, stop = _ENTERING, True, ENTERED
                 break
             at += 4
             next_load = n_loads + paths[path + 4] + 1
-            base, end = paths[path + 2], paths[path + 3]
+            base, end = paths[path + 2] & _INDEX, paths[path + 3] & _INDEX
             while base < end:
-                word = i64(read_i32_le(data, at))
+                word = i64(read_i32_le(data, at & _INDEX))
+                value = bases[base] + (word >> 8)
                 at += 4
-                if word >> 8 != _FAR_DELTA:
-                    bases[base] = bases[base] + (word >> 8) & ADDRESS_MASK
-                else:
-                    bases[base] = read_i64_le(data, at) & ADDRESS_MASK
+                if word >> 8 == _FAR_DELTA:
+                    value = read_i64_le(data, at & _INDEX)
                     at += 8
-                origin = word & 0xFF
+                origin, last = word & 0xFF, bases[base + 1]
                 load = next_load - origin & -i64(origin != 0)
-                bases[base + 1] ^= (bases[base + 1] ^ load) & -i64(origin != _SAME_LOAD)
-                base += BASE
-            step, end = paths[path], paths[path + 1]
+                bases[base] = value & ADDRESS_MASK
+                bases[base + 1] = last ^ (last ^ load) & -i64(origin != _SAME_LOAD)
+                base = base + BASE & _INDEX
+            step, end = paths[path] & _INDEX, paths[path + 1] & _INDEX
             while step < end:
-                shape, base = steps[step], steps[step + 1]
+                pc, offset = steps[step + 3], steps[step + 2]
+                shape, base, n = steps[step], steps[step + 1] & _INDEX, n & _INDEX
                 distance = n_loads + 1 - bases[base + 1]
                 distance &= -i64(distance & ~FIELD_MASK == 0)
-                addresses[n] = u64(bases[base] + steps[step + 2] & ADDRESS_MASK)
+                addresses[n] = u64(bases[base] + offset & ADDRESS_MASK)
                 attributes[n] = shape | distance << DEPENDENCE_SHIFT | mark
-                pcs[n] = u64(steps[step + 3])
+                pcs[n] = u64(pc & ADDRESS_MASK)
                 n_loads += shape & READ
                 n += 1
-                step += STEP
+                step = step + STEP & _INDEX
             if role:
                 stop = self._watch(code, path)
         if n > batch.count:

@@ -35,6 +35,11 @@ SHARED: Final = 1
 POPULATED: Final = 2
 FROM_FILE: Final = 4
 
+READ_WRITE: Final = 3  # as rights
+
+# Linux's numbers for advice.
+DONT_NEED: Final = 4
+
 # A CALL's purpose.
 ALLOCATE: Final = 0
 ALLOCATE_ZEROS: Final = 1

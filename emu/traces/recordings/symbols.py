@@ -34,7 +34,7 @@ class Symbols:
     def copy(self) -> "Symbols":
         twin = Symbols()
         twin.names, twin.globals = self.names.copy(), self.globals.copy()
-        twin.functions, twin.lines = _copy(self.functions), _copy(self.lines)
+        twin.functions, twin.lines = self.functions.copy(), self.lines.copy()
         return twin
 
     def add_code(self, pc: i64, function_and_file: i64, line: i64) -> None:
@@ -57,13 +57,10 @@ class Symbols:
         file = self.names[found >> 32]
         return Location(self.names[found & _LOW], file, int(self.lines.get(pc)) if file else 0)
 
+    def function_names(self) -> list[str]:
+        numbers = {self.functions.get(pc) & _LOW for pc in self.functions.keys_in(0, 1 << 62)}
+        return sorted([self.names[number] for number in numbers])
+
     def global_at(self, address: int) -> str | None:
         i = bisect_right(self.globals, (address + 1,)) - 1
         return self.globals[i][2] if i >= 0 and address < self.globals[i][1] else None
-
-
-def _copy(original: IntMap) -> IntMap:
-    twin = IntMap()
-    twin.cells = original.cells[:]
-    twin.mask, twin.shift, twin.count = original.mask, original.shift, original.count
-    return twin
