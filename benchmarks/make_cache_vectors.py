@@ -10,25 +10,10 @@ import random
 from importlib.metadata import version
 from pathlib import Path
 
-from cachesim import Cache, CacheSimulator, MainMemory
+from peer_caches import hierarchy
 
 OUT = Path(__file__).parent.parent / "tests/data/vm/pycachesim.json"
 LEVELS = ("l1d", "l2", "l3")
-
-
-def hierarchy(levels: dict[str, dict]) -> tuple[CacheSimulator, dict[str, Cache]]:
-    """`levels` is a `caches` section in which each has `size`, `ways`, `line` and `policy`."""
-    caches: dict[str, Cache] = {}
-    memory, below = MainMemory(), None
-    for name, level in reversed(levels.items()):
-        ways, line = level["ways"], level["line"]
-        shape = (level["size"] // line // ways, ways, line, level["policy"].upper())
-        cache = Cache(name, *shape, write_allocate=name == "l1d", load_from=below, store_to=below)
-        if below is None:
-            memory.load_to(cache)
-            memory.store_from(cache)
-        caches[name] = below = cache
-    return CacheSimulator(below, memory), dict(reversed(caches.items()))
 
 
 def random_levels(rng: random.Random) -> dict[str, dict]:
