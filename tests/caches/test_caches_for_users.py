@@ -2,11 +2,12 @@
 
 import json
 import random
+import shlex
 from pathlib import Path
 
 import polars as pl
 import pytest
-from support import one_thread, refusal, run
+from support import blocks, one_thread, refusal, run
 
 import emu
 
@@ -124,3 +125,14 @@ def test_a_report_has_the_caches(cli):
     cli("report", "run", "-o", "run.html")
     page = Path("run.html").read_text("utf-8")
     assert all(text in page for text in ('id="caches-chart"', "L1D miss rate", "51.25%"))
+
+
+@pytest.mark.once
+def test_the_manuals_examples_print_what_it_shows(cli):
+    for name, text in zip(("walk.yaml", "chase.yaml"), blocks("caches.md", "yaml"), strict=True):
+        Path(name).write_text(text)
+    for block in blocks("caches.md", "console") + blocks("caches.md", "sh"):
+        command, *lines = block.removeprefix("$ ").splitlines()
+        done = cli(*shlex.split(command)[1:])
+        assert done.returncode == 0
+        assert set(lines) <= set(done.stdout.splitlines())
