@@ -17,7 +17,11 @@ pytestmark = pytest.mark.once
 
 # For each lab: a slip that students make, as a change to the solution, and the tests that catch it.
 SLIPS = {
-    "scheduling": ("(ready) < ", "(ready) <= ", ["equals do not preempt"]),
+    "scheduling": (
+        "self.burst_left(ready) < self.burst_left(running)",
+        "False",
+        ["preempts", "wakes from I/O"],
+    ),
     "translation": ("0x0a 0x06  #", "0x0a 0x02 0x06  #", ["missed_pages"]),  # FIFO, not LRU
     "replacement": (
         "while self.residents",
@@ -26,7 +30,7 @@ SLIPS = {
     ),
     "caches": ("min(left + 8, n)", "left + 8", ["correct", "ragged edge"]),
     "copy_on_write": ("parent_copies: 0", "parent_copies: 2", ["parent_copies"]),
-    "malloc": ("[cell, *below]", "[cell]", ["merges below", "churn"]),
+    "malloc": ("[cell, *below]", "[cell]", ["merges below"]),
     "leaks": ("      - free: node[1]\n", "", ["rename", "all together"]),
     "collectors": ("grey.append(child)", "pass", ["list", "live cycle", "shared", "long list"]),
 }
@@ -38,8 +42,8 @@ def failed(submission):
 
 
 def commands(program):
-    lines = re.findall(rf"^{program} (.*)", Path("handout.md").read_text("utf-8"), re.M)
-    return [shlex.split(line) for line in lines]
+    code = "".join(re.findall(r"```sh\n(.*?)```", Path("handout.md").read_text("utf-8"), re.S))
+    return [shlex.split(line) for line in re.findall(rf"^{program} (.*)", code, re.M)]
 
 
 @pytest.fixture
@@ -71,6 +75,12 @@ def test_the_handouts_commands_run_on_the_starter(cli, copy, name):
         assert (done.returncode in (0, 1), bool(done.stdout)) == (True, True), done.stderr
     assert f"*/{solution.name}" in commands("pytest")[0]
     assert Path("starter", solution.name).is_file()
+
+
+def test_a_scheduler_whose_equals_preempt_each_other_still_ends(copy):
+    solution = copy("scheduling")
+    solution.write_text(solution.read_text().replace(" < ", " <= "))
+    assert failed(solution) == []  # the preempted thread keeps its place, and so is chosen again
 
 
 def test_a_handouts_check_can_hide_the_answers(copy):

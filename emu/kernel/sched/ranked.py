@@ -65,6 +65,7 @@ class RankedQueue(ReadyQueue):
             self._rank(thread, over)
         chosen = self.policy.choose(tuple(self.ranked))
         self._unrank(chosen)
+        chosen.kept_core_at = self.n_changes  # or equals could preempt each other for ever
         return chosen
 
     def threads(self) -> list[Thread]:
