@@ -8,8 +8,10 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from emu.analysis.comparison import compare as compare
     from emu.analysis.explain import explain as explain
+    from emu.analysis.frame_table import pages as pages
     from emu.analysis.gantt import gantt as gantt
     from emu.analysis.miss_curve import curve as curve
+    from emu.analysis.moments import show as show
     from emu.analysis.sweeps.runner import sweep as sweep
     from emu.base.errors import InputError as InputError
     from emu.base.events import Enough as Enough
@@ -30,6 +32,8 @@ _HOMES = {
     "record": "emu.recorder.session",
     "load": "emu.runs.api",
     "explain": "emu.analysis.explain",
+    "show": "emu.analysis.moments",
+    "pages": "emu.analysis.frame_table",
     "gantt": "emu.analysis.gantt",
     "compare": "emu.analysis.comparison",
     "sweep": "emu.analysis.sweeps.runner",

@@ -25,6 +25,15 @@ class RingLists:
     def holds(self, item: i64) -> bool:
         return item < len(self.after) and self.after[item] != NOTHING
 
+    def items(self, ring: i64) -> list[int]:
+        """Oldest first."""
+        found: list[int] = []
+        item = self.hands[ring]
+        while item != NOTHING and (not found or item != self.hands[ring]):
+            found.append(item)
+            item = self.after[item]
+        return found
+
     def add(self, ring: i64, item: i64) -> None:
         """Put on an item as the newest."""
         while item >= len(self.after):

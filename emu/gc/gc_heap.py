@@ -75,10 +75,9 @@ class GcHeap:
         self.content.copy(address - self.base, self.content, obj.address - self.base, obj.size)
         self._touch_pages(backlog, obj.address - self.header, size, READ)
         self._bulk(backlog, GC, address - self.header, size, WRITE)
+        old, obj.address = obj.address, address
         if self.moved.note():
-            fields = {"heap": self.chunk.name, "from": hex(obj.address), "address": hex(address)}
-            self.moved.write(fields)
-        obj.address = address
+            self.moved.write({"heap": self.chunk.name, "from": hex(old), "address": hex(address)})
 
     def _bulk(self, backlog: Backlog, part: i64, address: i64, size: i64, kind: i64) -> None:
         backlog.owe(part, (size + self.bytes_per_cycle - 1) // self.bytes_per_cycle)

@@ -58,6 +58,13 @@ class History:
         data = self.workload.data
         return data.decode(json.detect_encoding(data), "replace").splitlines()
 
+    def plan(self) -> Plan:
+        """What makes this run again, to look inside it. Raises CannotRerun if nothing would."""
+        if isinstance(self._rerun, str):
+            problem = "seeing inside the machine means running it again, but"
+            raise CannotRerun(self.place, f"{problem} {self._rerun}")
+        return self._rerun
+
     def insist_on(self, globs: list[str]) -> None:
         """Raise CannotRerun unless `feed` can give every event of these kinds, or need not."""
         capped = self.summary["log"]["capped"] if self.summary else []

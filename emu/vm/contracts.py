@@ -1,5 +1,7 @@
 """What a right answer is, from a user's replacement policy, TLB policy or prefetcher."""
 
+from collections.abc import Iterable
+
 from emu.base.contract import Contract, WrongAnswer, ignored
 
 
@@ -16,6 +18,23 @@ class PolicyContract(Contract):
 
     def reason(self, reason: object, frame: int) -> str:
         return str(reason)
+
+    def describe_order(self, frames: object) -> list[int]:
+        if not isinstance(frames, Iterable):
+            raise WrongAnswer(f"gave {frames!r:.60}; return a list of frames")
+        return [self.victim(frame) for frame in frames]
+
+    def describe_hands(self, hands: object) -> dict[str, int]:
+        return {name: self.victim(frame) for name, frame in _named(hands).items()}
+
+    def describe_frame(self, counters: object, frame: int) -> dict[str, int | str]:
+        return {name: n if type(n) is int else str(n) for name, n in _named(counters).items()}
+
+
+def _named(answer: object) -> dict[str, object]:
+    if not isinstance(answer, dict):
+        raise WrongAnswer(f"gave {answer!r:.60}; return a dict")
+    return {str(name): value for name, value in answer.items()}
 
 
 class TlbPolicyContract(Contract):

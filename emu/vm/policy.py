@@ -76,6 +76,7 @@ class Policy:
 
     summary: ClassVar[str] = ""
     options: ClassVar[dict[str, Option]] = {}
+    order_summary: ClassVar[str] = "next victim first"  # what `describe_order` gives
 
     def __init__(self, residents: Residents) -> None:
         self.residents = residents
@@ -107,3 +108,17 @@ class Policy:
     def reason(self, frame: i64) -> str:
         """Why `victim` has just named `frame`, for the log."""
         return "chosen by the policy"
+
+    # For `emu show`. These must change nothing.
+
+    def describe_order(self) -> list[int]:
+        """Its frames, in the order in which it would consider them for eviction."""
+        return []
+
+    def describe_hands(self) -> dict[str, int]:
+        """The frame that each of its hands points at, by the hand's name."""
+        return {}
+
+    def describe_frame(self, frame: i64) -> dict[str, int | str]:
+        """What it keeps about one of its frames, such as a counter, by name."""
+        return {}

@@ -48,6 +48,8 @@ class Lifecycle:
         self.threads: dict[str, UserThread] = {}  # the latest of each name
         self.endings: dict[str, ExitStatus] = {}  # of threads and processes
         self.failures: list[tuple[str, int, Exit]] = []  # thread, line and exit, for each cause
+        # For looking at a thread while it still has all that it had.
+        self.before_end: Callable[[UserThread, Exit], object] = lambda user, exit: None
 
     def boot(self, images: list[ProcessImage]) -> None:
         for image in images:
@@ -178,6 +180,7 @@ class Lifecycle:
         """The first exit record stays. A critical thread may take its process with it."""
         if user.exit is not PENDING:
             return
+        self.before_end(user, exit)
         user.exit = exit
         thread = user.thread
         if exit.cause:

@@ -141,6 +141,11 @@ class Tlb:
             slot = older
         return any_left
 
+    def entries(self) -> list[tuple[int, int]]:
+        """The slot and page-table entry of each that it holds: by set, and oldest first."""
+        slots = [slot for index in sorted(self.sets_in_use) for slot in self.order.items(index)]
+        return [(slot, self.holders[slot]) for slot in slots if self.holders[slot] != NO_PTE]
+
     def describe_miss(self, pte: i64, page: i64, page_shift: i64, process: str) -> None:
         """Write the miss just noted. Its cause is whatever took the entry out."""
         own_number = page >> self.ptes.order(pte)

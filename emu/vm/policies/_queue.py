@@ -1,9 +1,11 @@
 # compiled
 """The base of policies that keep their frames on one ring."""
 
+from typing import ClassVar
+
 from mypy_extensions import i64
 
-from emu.base.ring_lists import RingLists
+from emu.base.ring_lists import NOTHING, RingLists
 from emu.vm.policy import Policy, Residents
 
 
@@ -26,3 +28,16 @@ class QueuePolicy(Policy):
 
     def victim(self) -> i64:
         return self.queue.hands[0]
+
+    def describe_order(self) -> list[int]:
+        return self.queue.items(0)
+
+
+class HandPolicy(QueuePolicy):
+    """The hand moves round the ring in search of a victim."""
+
+    order_summary: ClassVar[str] = "from the hand onwards"
+
+    def describe_hands(self) -> dict[str, int]:
+        hand = self.queue.hands[0]
+        return {} if hand == NOTHING else {"hand": hand}

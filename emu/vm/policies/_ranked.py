@@ -50,6 +50,14 @@ class RankedPolicy(Policy):
     def victim(self) -> i64:
         return self.heap[0]
 
+    def describe_order(self) -> list[int]:
+        ranked = [(self.true_rank(frame), self.ties[frame], frame) for frame in self.heap]
+        return [frame for _, _, frame in sorted(ranked)]
+
+    def true_rank(self, frame: i64) -> i64:
+        """For a policy that brings a rank up to date only when it must."""
+        return self.ranks[frame]
+
     def _sink(self, frame: i64, i: i64) -> None:
         while (child := 2 * i + 1) < len(self.heap):
             if child + 1 < len(self.heap) and self._lower(self.heap[child + 1], self.heap[child]):

@@ -49,3 +49,9 @@ class Aging(RankedPolicy):
 
     def reason(self, frame: i64) -> str:
         return f"lowest counter, {bin(self.ranks[frame] & (self.referenced - 1))}"
+
+    def true_rank(self, frame: i64) -> i64:
+        return self.ranks[frame] | self.referenced * i64(self.residents.referenced(frame))
+
+    def describe_frame(self, frame: i64) -> dict[str, int | str]:
+        return {"counter": bin(self.ranks[frame] | self.referenced)[3:]}

@@ -8,11 +8,11 @@ from mypy_extensions import i64
 from emu.base.plugins import Option
 from emu.base.scalars import Flag
 from emu.vm.physical.frames import REFERENCED
-from emu.vm.policies._queue import QueuePolicy
+from emu.vm.policies._queue import HandPolicy
 from emu.vm.policy import Residents
 
 
-class ClockPolicy(QueuePolicy):
+class ClockPolicy(HandPolicy):
     summary: ClassVar[str] = "A hand clears referenced bits, and evicts the first page without one."
     options: ClassVar[dict[str, Option]] = {
         "load_referenced": Option(Flag(), True, "Whether a page starts with its bit set.")

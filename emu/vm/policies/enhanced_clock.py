@@ -11,12 +11,12 @@ from typing import ClassVar, final
 from mypy_extensions import i64
 
 from emu.base.ring_lists import NOTHING, RingLists
-from emu.vm.policies._queue import QueuePolicy
+from emu.vm.policies._queue import HandPolicy
 from emu.vm.policy import Residents
 
 
 @final
-class EnhancedClock(QueuePolicy):
+class EnhancedClock(HandPolicy):
     """Only the second round makes candidates for the first, and it makes them in the hand's order.
 
     So the first round looks just at those, and its time does not grow with the frames.

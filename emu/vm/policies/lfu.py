@@ -28,3 +28,6 @@ class Lfu(RankedPolicy):
 
     def reason(self, frame: i64) -> str:
         return f"fewest accesses, {self.ranks[frame]}"
+
+    def describe_frame(self, frame: i64) -> dict[str, int | str]:
+        return {"uses": self.ranks[frame]}

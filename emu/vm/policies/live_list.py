@@ -59,6 +59,12 @@ class LiveList(Policy):
     def reason(self, frame: i64) -> str:
         return "last of the old pages" if self.queue_of[frame] == _OLD else "last of the young"
 
+    def describe_order(self) -> list[int]:
+        return self.queues.items(_OLD) + self.queues.items(_YOUNG)
+
+    def describe_frame(self, frame: i64) -> dict[str, int | str]:
+        return {"queue": "old" if self.queue_of[frame] == _OLD else "young"}
+
     def _join(self, queue: i64, frame: i64) -> None:
         self.queues.add(queue, frame)
         self.queue_of[frame] = queue

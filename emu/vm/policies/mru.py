@@ -26,3 +26,6 @@ class Mru(QueuePolicy):
 
     def reason(self, frame: i64) -> str:
         return "most recently used"
+
+    def describe_order(self) -> list[int]:
+        return self.queue.items(0)[::-1]

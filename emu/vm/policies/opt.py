@@ -94,6 +94,12 @@ class Opt(RankedPolicy):
             return "never used again"
         return f"next used furthest off, in {-self.ranks[frame] - self.n_references} references"
 
+    def describe_frame(self, frame: i64) -> dict[str, int | str]:
+        """The very next reference is 1 away."""
+        if self.ranks[frame] == -_NEVER:
+            return {"next use": "never"}
+        return {"next use": 1 - self.ranks[frame] - self.n_references}
+
     def _next_use(self, due: i64) -> i64:
         """Count a reference that the rehearsal put at `due`."""
         if due != self.n_references or due >= len(self.next_uses):

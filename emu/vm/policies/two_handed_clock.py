@@ -45,3 +45,9 @@ class TwoHandedClock(ClockPolicy):
         for _ in range(min(self.sweep, self.residents.count)):
             self.residents.clear_referenced(self.fast_hand)
             self.fast_hand = self.queue.after[self.fast_hand]
+
+    def describe_hands(self) -> dict[str, int]:
+        hands = super().describe_hands()
+        if self.fast_hand != NOTHING:
+            hands["fast hand"] = self.fast_hand
+        return hands

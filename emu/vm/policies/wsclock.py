@@ -14,12 +14,12 @@ from mypy_extensions import i64
 from emu.base.plugins import Option
 from emu.base.ring_lists import NOTHING
 from emu.base.scalars import Integer
-from emu.vm.policies._queue import QueuePolicy
+from emu.vm.policies._queue import HandPolicy
 from emu.vm.policy import Residents
 
 
 @final
-class WsClock(QueuePolicy):
+class WsClock(HandPolicy):
     summary: ClassVar[str] = "The clock, preferring a clean page that has left the working set."
     options: ClassVar[dict[str, Option]] = {
         "window": Option(Integer(0), 10_000, "A page unused for more accesses is out of the set."),
@@ -68,3 +68,6 @@ class WsClock(QueuePolicy):
         age = self.residents.now() - self.used_at[frame]
         where = "outside the window" if age > self.window else "the longest that the hand saw"
         return f"unused for {age} accesses, {where}"
+
+    def describe_frame(self, frame: i64) -> dict[str, int | str]:
+        return {"last use": self.used_at[frame]}

@@ -1,0 +1,57 @@
+"""`emu show`."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from emu.analysis.moments import show
+from emu.cli import options as o
+from emu.cli.reading import ADDRESS, Run, TrustedPlugins, number, open_run, say_which
+from emu.cli.terminal import print_json
+from emu.runs.places import located
+from emu.runs.state import PARTS
+from emu.runs.state.window import MOST_ROWS
+
+_ROWS_ON_SCREEN = 64
+
+
+def command(
+    run: Run = "latest",
+    parts: Annotated[
+        list[str] | None,
+        Argument(metavar="[PART]...", help=f"Any of {', '.join(PARTS)}. By default, all."),
+    ] = None,
+    at: Annotated[
+        int | None, Option(metavar="SEQ", help="Just after the event with this number.")
+    ] = None,
+    rows: Annotated[
+        int | None,
+        Option(
+            metavar="N",
+            help=f"The most rows of a table: {_ROWS_ON_SCREEN}, or {MOST_ROWS:,} with --json.",
+        ),
+    ] = None,
+    near: Annotated[
+        str | None, Option(metavar="A", help="Keep the rows around this address, not the event's.")
+    ] = None,
+    plugins: TrustedPlugins = None,
+    as_json: o.Json = False,
+) -> None:
+    """Draw the machine: its TLBs, page tables, frames, caches, heaps, objects and threads.
+
+    Without --at, it is as it was just before the last thread ended.
+    """
+    if run in PARTS and not located(run).exists():
+        run, parts = "latest", [run, *(parts or [])]
+    history = open_run(run, plugins)
+    if rows is None:
+        rows = MOST_ROWS if as_json else _ROWS_ON_SCREEN
+    address = None if near is None else number("--near", near, ADDRESS)
+    state = show(history, at, parts or (), rows, address)
+    if as_json:
+        print_json(state)
+    else:
+        from emu.cli.state_view import show_state
+
+        show_state(state, history, bool(parts))
+    say_which(run, history.place)
