@@ -126,10 +126,12 @@ def _activity(result: Result) -> Iterator[Text]:
         "paging": some(
             "paging",
             faults="fault",
+            cow_faults="copy-on-write fault",
             soft_faults="soft fault",
             evictions="eviction",
             writebacks="write-back",
         ),
+        "huge": some("paging", huge_faults="page", huge_fallbacks="fallback", huge_splits="split"),
         "heap": some(
             "heap",
             allocs="alloc",
@@ -158,6 +160,8 @@ def _activity(result: Result) -> Iterator[Text]:
     titles = list(dict.fromkeys([*subjects(result), *rows]))
     titles.remove("")  # it is the heap's second row
     titles.insert(titles.index("heap") + 1, "")
+    titles.remove("huge")
+    titles.insert(titles.index("paging") + 1, "huge")
     for title in titles:
         if facts := rows[title]:
             yield Text(f"  {title:<9}{', '.join(facts)}")

@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import DATA, one_thread
+from support import DATA, blocks, one_thread, run
 
 import emu
 from emu.analysis.explain import explain
@@ -106,3 +106,21 @@ def test_misses_of_walks_and_prefetches_are_told_apart(purpose):
     (told,) = explained([{"read": 0}], {"caches": caches, "mmu": {"walk_through": "l2"}})
     assert way(told) == [("l1d", False), ("l2", False)]
     assert way(told, purpose) == [("l2", False)]
+
+
+def test_the_summary_has_copies_and_huge_pages_only_when_there_are_some(cli):
+    copying = cli("run", "copy_on_write", "--case", "it writes 16 pages").stdout
+    huge = cli("run", "huge_pages", "--case", "sparse, huge pages").stdout
+    assert "273 faults, 16 copy-on-write faults" in copying
+    assert "paging   8 faults\n  huge     8 pages\n" in huge
+    assert "  huge  " not in copying
+
+
+def test_the_manuals_examples(cli):
+    first, *others = blocks("address-spaces.md", "yaml")
+    for scenario in others:
+        run(scenario).assert_ok()
+    Path("fork.yaml").write_text(first)
+    assert cli("run", "fork.yaml").returncode == 0
+    told = cli("explain", "--slowest", 2).stdout
+    assert all(line.strip() in told for line in blocks("address-spaces.md", "text")[0].splitlines())
