@@ -151,7 +151,20 @@ def setting_rows(comparison: Comparison) -> dict[str, list[str]]:
     rows = {key: comparison.config[key] for key in keys} | params | seeds
     # An optional section that some runs lack is told by its keys.
     rows = {key: row for key, row in rows.items() if set(map(str, row)) != {"none", "None"}}
-    return {key: [_setting(key, value) for value in row] for key, row in rows.items()}
+    return {
+        key: [_setting(key, value) for value in row]
+        for key, row in rows.items()
+        if not _follows_from_size(key, rows)
+    }
+
+
+def _follows_from_size(key: str, rows: Mapping[str, list[Any]]) -> bool:
+    """Whether a cache's key differs only because some runs lack the cache, as its size shows."""
+    size = ".".join([*key.split(".")[:2], "size"])
+    if key == size or size not in rows:
+        return False
+    pairs = zip(rows[key], rows[size], strict=True)
+    return len({value for value, n_bytes in pairs if n_bytes is not None}) == 1
 
 
 def _position(sections: list[str], key: str) -> int:

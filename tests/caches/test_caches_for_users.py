@@ -90,6 +90,16 @@ def test_sweeps_and_comparisons_lead_with_the_cache_that_varies(cli):
     assert "l2 missed equally often (3 times)" in out.stdout
 
 
+def test_a_cache_that_one_run_lacks_is_told_by_its_size(cli):
+    columns = ("-c", "replay", "-c", "caches.l1d.size=1KiB")
+    out = cli("compare", "t.lackey", *columns).stdout
+    assert ("caches.l1d.size" in out, "caches.l1d.ways" in out) == (True, False)
+    out = cli(
+        "compare", "t.lackey", *columns, "-c", "caches.l1d.size=1KiB,caches.l1d.line=8"
+    ).stdout
+    assert "caches.l1d.line " in out
+
+
 def test_a_curve_by_line_gives_the_misses_of_each_fully_associative_cache(cli):
     rng = random.Random(0)
     Path("t").write_text("".join(f" L {rng.randrange(900):x},8\n" for _ in range(400)))

@@ -135,6 +135,17 @@ def test_the_bandwidth_of_memory():
     assert ends(misses(4), WIDE | {"memory.line_cycles": 30}) == [105, 135, 165, 195]
 
 
+def test_a_write_waits_for_its_turn_on_the_way_to_memory():
+    assert ends(misses(4, kind="w"), WIDE | {"memory.line_cycles": 30}) == [1, 31, 61, 91]
+
+
+@pytest.mark.parametrize("prefetch", ["none", "stride"])
+def test_a_stream_of_writes_loads_and_writes_back_each_line_within_the_bandwidth(prefetch):
+    settings = WIDE | {"memory.line_cycles": 30, "caches.l1d.prefetch": prefetch}
+    retired = ends(misses(200, kind="w"), settings)
+    assert retired[199] - retired[99] == 100 * 2 * 30
+
+
 def test_the_bandwidth_of_a_cache():
     assert ends([access(0)] * 4, WIDE | {"caches.l1d.line_cycles": 3}) == [5, 8, 11, 14]
 

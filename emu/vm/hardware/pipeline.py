@@ -24,8 +24,9 @@ class Pipeline:
     Whatever else takes time on the core, such as a fault, leaves nothing in flight.
     """
 
-    def __init__(self, config: Cpu, clock: Clock) -> None:
+    def __init__(self, config: Cpu, clock: Clock, miss_cycles: i64) -> None:
         self.clock: Final = clock
+        self.miss_cycles = miss_cycles  # the latency of a line from main memory, with no queue
         self.window: i64 = config.window
         self.overlaps = config.window > 1
         self.per_instruction: i64 = ceil((1 << _FRACTION_BITS) / config.width)
@@ -83,7 +84,8 @@ class Pipeline:
         elif kind & FETCH:
             self.issued_at = max(self.issued_at, ends_at)  # nothing is issued until it is fetched
         elif self.overlaps:
-            ends_at = self.starts_at  # a write waits in the store buffer
+            # The store buffer hides a write's latency, but not a queue for bandwidth.
+            ends_at = max(self.starts_at, ends_at - tlb - walk - max(memory, self.miss_cycles))
         stall = ends_at - clock.now
         if stall > 0:
             if tlb + walk > 0:

@@ -36,7 +36,8 @@ class Port:
         self.fetch: Final[Level] = caches.get("l1i") or data
         self.walks_through: Final = caches.get(config.mmu.walk_through)
         self.fills_through: Final = caches.get(config.paging.fill_through)
-        self.pipeline: Final = Pipeline(config.cpu, clock)
+        miss_cycles = sum(cache.cycles for cache in below_fetch) + memory.cycles
+        self.pipeline: Final = Pipeline(config.cpu, clock, miss_cycles)
         self.is_flat = config.is_flat
         self.access_cycles: i64 = config.memory.access_cycles
         self.page_shift: i64 = config.mmu.page_shift
