@@ -22,6 +22,7 @@ def add_file(vm: VirtualMemory, name: str, size: int, cached: bool, fill: int = 
     """Make a guest file. A `cached` one starts as if all its pages were in the page cache."""
     file = MemoryObject(f"file {name}", CACHED_FILE if cached else DISK_FILE, fill)
     file.committed.add(0, -(-size >> vm.page_shift))
+    file.content.fill(size, -size % vm.page_size, 0)
     vm.files[name] = file
     return file
 

@@ -91,3 +91,14 @@ def test_an_interval_map_is_a_value_for_each_offset(changes):
         model[at : at + n] = [value] * n
         assert [ours.find(start + i, start + i + 1) for i in range(52)] == model
         assert ours.find(start + at, start + 52) == next(filter(None, model[at:]), None)
+
+
+def test_a_map_that_was_once_large_shrinks_when_scanned_and_loses_nothing():
+    table = IntMap()
+    for key in range(5000):
+        table.put(key * 3, key)
+    for key in range(20, 5000):
+        table.remove(key * 3)
+    assert table.all_keys() == list(range(0, 60, 3))
+    assert [table.get(key * 3) for key in range(20)] == list(range(20))
+    assert len(table.cells) < 5000

@@ -304,6 +304,18 @@ def test_a_files_pages_need_no_swap_and_only_dirty_ones_are_written():
     assert result.of("page.writeback")[0]["of_file"]
 
 
+def test_a_file_larger_than_ram_can_be_read_with_no_policy():
+    steps = [on("mmap", 8, 8, file="data"), {"touch": {"at": 8 * K, "count": 8}}]
+    result = run(mapped(*steps) | FILES, set={"memory.ram": 3 * K}).assert_ok()
+    assert counts(result, "evictions", "writebacks", "swap_bytes") == [5, 0, 0]
+
+
+def test_the_rest_of_a_files_last_page_is_zero():
+    steps = [on("mmap", 8, 1, file="data"), {"read": {"at": 8 * K + 98, "as": "x"}}]
+    files = {"files": {"data": {"size": 100, "fill": 1}}}
+    assert run(mapped(*steps, {"print": "{x:#x}"}) | files).output == ["0x101"]
+
+
 def test_unmapping_writes_a_dirty_page_back_once_and_leaves_it_cached():
     again = [on("mmap", 8, 2, file="data", shared=True), {"read": 8 * K}, {"read": 9 * K}]
     result = run(mapped(*again, *writes(8), on("munmap", 8, 2), *again) | FILES)

@@ -131,7 +131,7 @@ class Pager:
     def _victim(self, swap_has_room: bool) -> i64:
         """The frame of a small page that can be evicted, or NO_FRAME."""
         if not self.replacement.can_evict:
-            return self._unmapped_file_page()
+            return self._next_file_page()
         if self.residents.count == 0:
             return NO_FRAME
         frame = self.replacement.policy.victim()
@@ -174,12 +174,12 @@ class Pager:
                 return frame
         return NO_FRAME
 
-    def _unmapped_file_page(self) -> i64:
-        """With no policy, all that can go is what the page cache holds for nobody."""
+    def _next_file_page(self) -> i64:
+        """With no policy, only files' pages can go, and they take turns."""
         for _ in range(len(self.frames.pages)):
             self.hand = (self.hand + 1) % len(self.frames.pages)
             page = self.frames.pages[self.hand]
-            if self.pages.flags(page) & FILE and self.pages.first_pte(page) == NO_PTE:
+            if self.pages.flags(page) & FILE:
                 return self.hand
         return NO_FRAME
 
@@ -194,7 +194,7 @@ class Pager:
         fields["dirty"] = self.frames.bits[frame] & DIRTY != 0
         fields["reason"] = self.replacement.policy.reason(frame)
         if not self.replacement.can_evict:
-            fields["reason"] = "no process maps this page of a file"
+            fields["reason"] = "with no paging.policy, only a file's page can go"
         elif self.swap.n_held >= self.swap.capacity:
             fields["reason"] = "swap is full, and it needs no room there"
         self.evicted.write(fields, cause)
