@@ -3,12 +3,15 @@
 from emu.base.plugins import Plugins
 from emu.config.layers import Settings
 from emu.config.schema import flatten
+from emu.kernel.catalog import THREAD_TIMES
 from emu.runs.result import Result
 from emu.vm.catalog import CACHES
 
 # The summary's row for a metric or a setting, by the start of its name. The first that fits counts.
 # Where a run's settings touch several, this is also their order.
 _ROWS = {
+    "kernel.scheduler": "times",
+    **{f"sched.{name}": "times" for name in THREAD_TIMES},
     "heap.collector": "gc",
     "gc.": "gc",
     "heap.": "heap",

@@ -14,6 +14,7 @@ from emu.base.units import counted, format_size, format_time
 from emu.cli.subjects import is_about_energy, subjects
 from emu.cli.terminal import console, printable, styled
 from emu.cli.trace_view import trace_lines
+from emu.kernel.catalog import THREAD_TIMES
 from emu.kernel.kernel import ALL_ENDED
 from emu.runs.findings import gathered, leak_text, leaked
 from emu.runs.places import LOGS
@@ -119,7 +120,9 @@ def _activity(result: Result) -> Iterator[Text]:
         counts = {noun: m.get(f"{group}.{name}") for name, noun in nouns.items()}
         return [counted(n, noun) for noun, n in counts.items() if n]
 
+    about = subjects(result)
     rows = {
+        "times": _times(m) if "times" in about else [],
         "trace": some("trace", skipped_lines="skipped line", ignored_records="ignored record"),
         "accesses": _accesses(m),
         **{name: _misses(m, name) for name in (*TLBS, *CACHES)},
@@ -157,7 +160,7 @@ def _activity(result: Result) -> Iterator[Text]:
     if on_allocators_own([m]):
         for title in ("accesses", *TLBS, *CACHES, "paging"):
             rows[title] += ["the allocator's own"] * bool(rows[title])
-    titles = list(dict.fromkeys([*subjects(result), *rows]))
+    titles = list(dict.fromkeys([*about, *rows]))
     titles.remove("")  # it is the heap's second row
     titles.insert(titles.index("heap") + 1, "")
     titles.remove("huge")
@@ -167,6 +170,11 @@ def _activity(result: Result) -> Iterator[Text]:
             yield Text(f"  {title:<9}{', '.join(facts)}")
         if classes := [f"{n:,} {c}" for c in MISS_CLASSES if (n := m.get(f"{title}.{c}_misses"))]:
             yield Text(f"  {'':<9}misses: {', '.join(classes)}")
+
+
+def _times(m: Mapping[str, Any]) -> list[str]:
+    means = ", ".join(f"{name} {round(m[f'sched.{name}'], 2):,}" for name in THREAD_TIMES)
+    return [f"mean {means}; `emu gantt` draws them"]
 
 
 def _accesses(m: Mapping[str, Any]) -> list[str]:

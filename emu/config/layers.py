@@ -13,8 +13,16 @@ from emu.base.plugins import Plugins
 from emu.base.section import NOWHERE, Context, Section
 from emu.config.hardware import Cpu
 from emu.config.heap import HeapConfig
+from emu.config.kernel import KernelConfig
 from emu.config.plugin_key import PluginKey
 from emu.config.schema import Config
+
+_TEXTBOOK_WORDS: dict[tuple[type[Section], str], str] = {
+    (Config, "quantum"): "kernel.timeslice",
+    (KernelConfig, "quantum"): "kernel.timeslice",
+    (Config, "fit"): "heap.allocator.fit",
+    (HeapConfig, "fit"): "heap.allocator.fit",
+}
 
 
 def layers_of(node: Node, folder: Path, seen: tuple[Path, ...] = ()) -> list[Map]:
@@ -47,10 +55,21 @@ def merge(model: type[Section], layers: Iterable[Node]) -> Map:
     merged = mapping({}, NOWHERE)
     for layer in layers:
         merged.place = layer.place
-        for name, new in as_map(layer).items():
+        for name, new in as_map(layer).named():
+            if name not in model.model_fields and (meant := _meant(model, name)):
+                raise InputError(name.place, f"unknown key '{name}'; did you mean {meant}?")
             old = merged.pop(name, None)  # so that keys stand in the order last written
             merged[name] = _merge_key(model.model_fields.get(name), old, new)
     return merged
+
+
+def _meant(model: type[Section], name: str) -> str:
+    """The keys that a textbook's word stands for, or one that is written without its section."""
+    if (model, name) in _TEXTBOOK_WORDS:
+        return f"'{_TEXTBOOK_WORDS[model, name]}'"
+    sections = Config.model_fields.items() if model is Config else ()
+    homes = [key for key, info in sections if name in getattr(info.annotation, "model_fields", ())]
+    return " or ".join(f"'{home}.{name}'" for home in homes)
 
 
 def _merge_key(field: Any, old: Node | None, new: Node) -> Node:

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 from pathlib import Path
 
 from emu.base.errors import InputError, Place
@@ -9,13 +10,14 @@ from emu.base.yaml_reader import read_file
 
 _COLUMN = "student"
 _DELIMITERS = ",;\t"
+_FENCE = re.compile(r"^```\w*", re.MULTILINE)  # left by pasting from Markdown
 
 
 def read_roster(path: Path) -> list[str]:
     """From a file with a name on each line, or a CSV file with a `student` column."""
     data = read_file(path)
     try:
-        lines = data.decode(json.detect_encoding(data)).splitlines()
+        lines = _FENCE.sub("", data.decode(json.detect_encoding(data))).splitlines()
     except UnicodeError:
         raise InputError(Place(str(path)), "not text; save the file as UTF-8") from None
     students: dict[str, int] = {}

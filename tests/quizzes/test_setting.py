@@ -49,12 +49,13 @@ def test_a_replacement_problem_has_hits_and_evictions_and_tells_the_policies_apa
 
 
 def test_a_problem_follows_from_the_name_and_the_seed(cli):
-    Path("class.csv").write_text("name,student\nAnn,ann\nBo,bo\n")
+    Path("class.csv").write_text("```csv\nstudent,name\nann,Ann\nbo,Bo\n```\n")
     done = cli("quiz", "replacement", "--roster", "class.csv", "-o", "first", "--json")
     assert json.loads(done.stdout) | {"folder": "same"} == emu.quiz(
         "replacement", "class.csv", "same"
     )
     assert files("first") == files("same")
+    assert json.loads(done.stdout)["students"] == ["ann", "bo"]
     emu.quiz("replacement", ["cy", "bo"], "others")
     emu.quiz("replacement", ["bo"], "reseeded", seed=1)
     first, others, reseeded = (Path(f, "key/bo.yaml") for f in ("first", "others", "reseeded"))

@@ -108,3 +108,23 @@ def test_the_summary_leads_with_what_the_scenario_is_about(cli, about, row):
     assert rows[0] == row
     assert rows.index("ram") < rows.index("kernel")
     assert ("energy" in rows) == (row == "energy")
+
+
+@pytest.mark.parametrize(
+    ("key", "meant"),
+    [
+        ("fit", "heap.allocator.fit"),
+        ("kernel.quantum", "kernel.timeslice"),
+        ("scheduler", "kernel.scheduler"),
+        ("frames", "paging.frames"),
+    ],
+)
+def test_a_setting_in_a_textbooks_words(key, meant):
+    assert f"did you mean '{meant}'?" in refusal({"steps": ["yield"]}, set={key: 4})
+
+
+def test_the_summary_of_a_schedule_leads_with_its_times(cli):
+    jobs = (f"  p{n}: {{threads: {{main: {{steps: [compute: {n}]}}}}}}\n" for n in (24, 3, 6))
+    Path("jobs.yaml").write_text("processes:\n" + "".join(jobs))
+    printed = cli("run", "jobs.yaml", "-c", "ideal", "-s", "kernel.scheduler=fcfs").stdout
+    assert "mean turnaround 28.0, response 17.0, waiting 17.0" in printed.splitlines()[2]

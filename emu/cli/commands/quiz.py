@@ -23,7 +23,10 @@ def command(
         list[str] | None,
         Option(metavar="A,B", help="The policies to ask about, in place of the usual ones."),
     ] = None,
-    seed: o.Seed = 0,
+    seed: Annotated[
+        int,
+        Option(min=0, max=(1 << 63) - 1, metavar="N", help="Decides the problems. Keep it secret."),
+    ] = 0,
     as_json: o.Json = False,
 ) -> None:
     """Set each student a problem of their own, with a blank answer file and a key."""
