@@ -73,7 +73,7 @@ def test_the_handouts_commands_run_on_the_starter(cli, copy, name):
     for command in commands("emu"):
         done = cli(*command)
         assert (done.returncode in (0, 1), bool(done.stdout)) == (True, True), done.stderr
-    assert f"*/{solution.name}" in commands("pytest")[0]
+    assert f"starter/*{solution.suffix}" in commands("pytest")[0]
     assert Path("starter", solution.name).is_file()
 
 
@@ -85,11 +85,11 @@ def test_a_scheduler_whose_equals_preempt_each_other_still_ends(copy):
 
 def test_a_handouts_check_can_hide_the_answers(copy):
     copy("translation")
-    Path("starter/answers.yaml").write_text("params: {first: 0x111, missed_pages: 2}")
+    Path("starter/answers.yaml").write_text("params: {first: 0x111, missed_pages: 2, cycles: 11}")
     printed = run_pytest(*commands("pytest")[0], "--emu-marks=marks.csv")
     with open("marks.csv", newline="") as marks:
-        solution, starter = csv.DictReader(marks)
-    assert (solution["mark"], starter["mark"], starter["out_of"]) == ("5", "0", "5")
+        (starter,) = csv.DictReader(marks)
+    assert (starter["mark"], starter["out_of"]) == ("1", "5")
     assert "grader missed_pages: expectation failed at line" in starter["feedback"]
     assert not re.search("0xce5|0x1b", printed + starter["feedback"])
 
