@@ -207,11 +207,10 @@ def _heap_space(m: Mapping[str, Any]) -> list[str]:
         return []
     payload, size = format_size(m["heap.peak_payload"]), format_size(m["heap.peak_size"])
     internal, external = m["heap.internal_fragmentation"], m["heap.external_fragmentation"]
-    return [
-        f"{payload} live in {size} at peak ({m['heap.utilisation']:.0%})",
-        f"fragmentation {internal:.0%} internal",
-        f"{external:.0%} external",
-    ]
+    peak = f"{payload} live in {size} at peak ({m['heap.utilisation']:.0%})"
+    if not m["cycles.heap"] and m["instructions"]:  # a recorded allocator's cells are not known
+        return [peak]
+    return [peak, f"fragmentation {internal:.0%} internal", f"{external:.0%} external"]
 
 
 def _escapes(by_process: Mapping[str, list[Record]]) -> Iterator[Text]:

@@ -23,6 +23,8 @@ _OPTIONS = (
     "--trace-children=yes",
     "--fair-sched=try",
     "--show-below-main=yes",
+    "--read-inline-info=yes",
+    "--fullpath-after=",
     "--vgdb=no",
 )
 _SOCKET_BYTES = 4 << 20
@@ -86,7 +88,7 @@ def record(
             )
             theirs.close()
             writer = Writer(file, words)
-            with _supervising(program):
+            with _supervising(program, ours):
                 _receive(ours, writer, progress)
             writer.finish(program.returncode)
         messages = _messages(scratch)
@@ -105,14 +107,17 @@ def _receive(ours: socket.socket, writer: Writer, progress: Callable[[int], obje
 
 
 @contextmanager
-def _supervising(program: subprocess.Popen[bytes]) -> Iterator[None]:
+def _supervising(program: subprocess.Popen[bytes], ours: socket.socket) -> Iterator[None]:
     """Pass on signals that would end us, and record on until the program has dealt with them.
 
-    A terminal sends Ctrl-C to the program itself, so there it is not sent twice.
+    A terminal sends Ctrl-C to the program itself, so there it is not sent twice. Once the program
+    has ended, a signal stops the wait for any children that it left running.
     """
 
     def pass_on(number: int, frame: object) -> None:
-        if number != signal.SIGINT or not _is_in_foreground():
+        if program.poll() is not None:
+            ours.shutdown(socket.SHUT_RD)
+        elif number != signal.SIGINT or not _is_in_foreground():
             program.send_signal(number)
 
     is_main = threading.current_thread() is threading.main_thread()

@@ -28,8 +28,9 @@ def program(workshop):
     @functools.cache
     def build(name):
         (source,) = PROGRAMS.glob(f"{name}.c*")
-        compiler = ["cc", "-O1"] if source.suffix == ".c" else ["c++", "-std=c++17"]
-        subprocess.run([*compiler, "-g", "-pthread", "-o", workshop / name, source], check=True)
+        compiler = ["cc"] if source.suffix == ".c" else ["c++", "-std=c++17"]
+        options = ["-O1", "-g", "-pthread", "-o", workshop / name]
+        subprocess.run([*compiler, *options, source], check=True)
         return workshop / name
 
     return build

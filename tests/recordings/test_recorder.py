@@ -107,6 +107,13 @@ def test_a_call_site_is_in_the_programs_own_code(recording, line_of):
     assert sites[len("seventeen letters") + 1] == line_of("cells.c", "STRDUP")
 
 
+@pytest.mark.once
+def test_a_call_site_is_outside_an_inlined_template(recording, line_of):
+    made = calls(decode(recording("operators"), 0)[1])
+    sites = [symbols.locate(fields[4]).label() for fields, symbols in made if fields[2] == 400]
+    assert sites == [line_of("operators.cc", "VECTOR")]
+
+
 def test_the_allocators_accesses_are_marked(recording):
     accesses, _ = decode(recording("cells"))
     marks = {(each.location.function, each.incidental) for each in accesses}

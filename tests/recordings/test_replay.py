@@ -180,6 +180,7 @@ def test_what_cannot_work_is_refused(recording, cli):
     path = recording("cells")
     assert "only a recording has" in cli("run", "tour", "-s", "heap.allocator=recorded").stderr
     assert "set mmu.address_bits to" in cli("replay", path, "-c", "arm1176").stderr
+    assert "frees its own" in cli("replay", path, "-s", "heap.collector=copying").stderr
     small = cli("replay", path, "-s", "heap.allocator=tlsf", "-s", "heap.max=64KiB")
     assert (small.returncode, "raise heap.max" in small.stdout) == (1, True)
     Path("cut.rec").write_bytes(path.read_bytes()[:-20])

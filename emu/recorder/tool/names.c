@@ -61,15 +61,32 @@ static Bool is_in_system(const HChar *path)
            || VG_STREQN(12, path, "/usr/include");
 }
 
-/* Whether it has a source line, and is from neither the system's libraries nor their headers. */
-static Bool is_own_code(Addr pc)
+/* Find the line, if there is one, of the program's own code: that is from neither the system's
+   libraries nor their headers. It may be a line that such code was inlined into. */
+static Bool find_own_line(Addr pc, Place *place)
 {
     DiEpoch now = VG_(current_DiEpoch)();
-    const HChar *object, *file, *folder;
-    UInt line;
-    return VG_(get_objname)(now, pc, &object) && !is_in_system(object)
-           && VG_(get_filename_linenum)(now, pc, &file, &folder, &line)
-           && !is_in_system(*file == '/' ? file : folder);
+    const HChar *object;
+    if (!VG_(get_objname)(now, pc, &object) || is_in_system(object))
+        return False;
+    VG_(clo_read_inline_info) = True; /* for what has been read already */
+    InlIPCursor *inlined = VG_(new_IIPC)(now, pc);
+    Bool found = False;
+    do {
+        /* Valgrind tells of inlined calls only as text, which ends in ` (FILE:LINE)`. */
+        HChar *text = VG_(strdup)("line", VG_(describe_IP)(now, pc, inlined));
+        HChar *colon = VG_(strrchr)(text, ':'), *file = VG_(strrchr)(text, '(');
+        if (file && colon > file && VG_(isdigit)(colon[1]) && !is_in_system(file + 1)) {
+            *colon = 0;
+            place->file = name_number(file + 1);
+            place->line = VG_(strtoll10)(colon + 1, NULL);
+            found = True;
+        }
+        VG_(free)(text);
+    } while (!found && VG_(next_IIPC)(inlined));
+    VG_(delete_IIPC)(inlined);
+    VG_(clo_read_inline_info) = False;
+    return found;
 }
 
 /* The first time that code runs in an executable or a library, write its variables. */
@@ -92,7 +109,7 @@ void put_globals(Addr pc)
         Bool is_code;
         VG_(DebugInfo_syms_getidx)(info, i, &address, &size, &name, NULL, &is_code, NULL, NULL);
         if (is_code) {
-            has_own_code |= VG_STREQ(name, "main") && is_own_code(address);
+            has_own_code |= VG_STREQ(name, "main") && find_own_line(address, &(Place){0});
         } else if (size) {
             VG_(demangle)(True, False, name, &name);
             EVENT(GLOBAL, address, size, name_number(name));
@@ -110,9 +127,9 @@ static const Caller *caller_at(Addr pc)
     Caller *caller = VG_(OSetGen_Lookup)(callers, &pc);
     if (!caller) {
         caller = VG_(OSetGen_AllocNode)(callers, sizeof *caller);
-        *caller = (Caller){pc, is_own_code(pc)};
-        VG_(OSetGen_Insert)(callers, caller);
         Place place = place_of(pc);
+        *caller = (Caller){pc, find_own_line(pc, &place)};
+        VG_(OSetGen_Insert)(callers, caller);
         EVENT(SITE, pc, place.function, place.file, place.line);
     }
     return caller;

@@ -67,6 +67,7 @@ void put_text(Tag tag, const HChar *text);
     put_event(tag, (ULong[]){__VA_ARGS__}, sizeof((ULong[]){__VA_ARGS__}) / sizeof(ULong))
 
 /* names.c: functions, files and globals. */
+extern Bool VG_(clo_read_inline_info); /* in valgrind's core, but not in its headers */
 typedef struct { UInt function, file, line; } Place;
 UInt name_number(const HChar *text);
 Place place_of(Addr pc);

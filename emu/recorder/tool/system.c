@@ -46,6 +46,7 @@ static void on_first_instruction(ThreadId tid)
     if (!is_later)
         put_map(end - size, size, READ | WRITE, "[stack]");
     is_later = True;
+    VG_(clo_read_inline_info) = False; /* it is slow to read, so only the executable's is */
     EVENT(STACK, end - size, size);
 }
 

@@ -3,7 +3,7 @@
 import re
 
 from emu.base.document import Node, Text, as_list, text
-from emu.base.errors import unknown
+from emu.base.errors import InputError, unknown
 from emu.base.scalars import Integer
 from emu.runtime.replay import Replays
 from emu.runtime.task import Task
@@ -61,6 +61,9 @@ class ReplayStep(Step):
             raise args.error("file", "an allocation trace needs a heap; use layout: symbian")
         if isinstance(self.reader, Recording) and unit.layout != "mapped":
             raise args.error("file", "a recording maps its own memory; use layout: mapped")
+        if isinstance(self.reader, Recording) and (collector := unit.config.heap.collector).kind:
+            message = "a recorded program frees its own cells; remove heap.collector"
+            raise InputError(collector.node.where("name"), message)
         self.open = unit.program.trace_cache.opener(self.reader)
 
     def run(self, task: Task) -> None:
