@@ -78,6 +78,16 @@ def test_threads_overlap_unless_a_join_orders_them(recording):
     assert four["cycles.total"] < one["cycles.total"]
 
 
+def test_a_futex_and_a_new_mapping_hold_threads_back(recording):
+    events = []
+    subscription = Subscription(events.append, ["region.map", "thread.exit"])
+    assert Machine(plan(recording("handover"), {"cpu.cores": 3}), [subscription]).run()["ok"]
+    (mapped,) = [each["cycle"] for each in events if each.get("size") == 40960][-1:]
+    exits = [each["cycle"] for each in events if each["event"] == "thread.exit"]
+    assert len(exits) == 3
+    assert min(exits) > mapped
+
+
 def test_a_shell_forks_and_execs():
     emu.record(["sh", "-c", "/bin/true | /bin/true; exec /bin/true"], "sh.rec")
     emu.record(["/bin/true"], "true.rec")

@@ -63,12 +63,11 @@ _ENTERING: Final = -2
 
 @final
 class RecordedProcess:
-    """One program in one process: `exec` makes another, whose `parent` is the one before."""
+    """One program in one process: `exec` makes another."""
 
-    def __init__(self, pid: i64, code: Code, parent: "RecordedProcess | None") -> None:
+    def __init__(self, pid: i64, code: Code) -> None:
         self.pid = pid
         self.code = code
-        self.parent = parent
         self.name = ""
         self.threads: dict[int, RecordedThread] = {}  # by valgrind's number, which is used again
         self.running: i64 = 1
@@ -104,7 +103,7 @@ class Decoder:
         self.chunk_end: i64 = 0
         self.pid: i64 = 0  # of the chunk
         self.processes: dict[int, RecordedProcess] = {}
-        self.thread = RecordedThread(RecordedProcess(0, Code(watched), None), None)
+        self.thread = RecordedThread(RecordedProcess(0, Code(watched)), None)
         self.fields: Final = vec[i64]([0] * _MOST_FIELDS)  # of the latest event
         self.copy_at: i64 = 0  # what is left of a system call's buffer
         self.copy_end: i64 = 0
@@ -285,7 +284,7 @@ class Decoder:
         return self.data[start : self.at].rstrip(b"\0").decode("utf-8", "replace")
 
     def _start(self, parent: RecordedProcess | None, code: Code, name: str) -> None:
-        process = self.processes[self.pid] = RecordedProcess(self.pid, code, parent)
+        process = self.processes[self.pid] = RecordedProcess(self.pid, code)
         process.name = name
         creator = None if parent is None else parent.threads[parent.running]
         self.thread = process.threads[1] = RecordedThread(process, creator)
