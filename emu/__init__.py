@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from emu.analysis.sweeps.runner import sweep as sweep
     from emu.base.errors import InputError as InputError
     from emu.base.events import Enough as Enough
+    from emu.profiling.ranking import profile as profile
     from emu.quizzes.marking import mark as mark
     from emu.quizzes.setting import quiz as quiz
     from emu.recorder.session import record as record
@@ -34,6 +35,7 @@ _HOMES = {
     "explain": "emu.analysis.explain",
     "show": "emu.analysis.moments",
     "pages": "emu.analysis.frame_table",
+    "profile": "emu.profiling.ranking",
     "gantt": "emu.analysis.gantt",
     "compare": "emu.analysis.comparison",
     "sweep": "emu.analysis.sweeps.runner",

@@ -72,7 +72,20 @@ def accesses(history: History, chosen: list[Record]) -> list[Record]:
     own = {each["seq"]: _own(each, meanwhile[each["seq"]], geometry) for each in chosen}
     known = {event["seq"]: event for events in own.values() for event in events}
     search.add_causes(history, known, _CAUSES_BACK)
-    return [_access(each, own[each["seq"]], known, geometry) for each in chosen]
+    return [
+        _access(each, own[each["seq"]], known, geometry) | _code(history, each) for each in chosen
+    ]
+
+
+def _code(history: History, access: Record) -> Record:
+    """The function and line that made an access, named as `emu profile` names them."""
+    scenario, line = history.scenario_file, access["line"]
+    if "pc" in access or not (scenario and line):
+        return {
+            "function": access.get("function", access.get("pc")),
+            "source": access.get("source"),
+        }
+    return {"function": history.functions.get(line), "source": f"{Path(scenario).name}:{line}"}
 
 
 def _own(access: Record, meanwhile: list[Record], geometry: Geometry) -> list[Record]:

@@ -138,6 +138,7 @@ class EventLog:
         self.line: i64 = 0
         self.channels: dict[str, Channel] = {}
         self.findings: list[Record] = []
+        self.describe_pc: Callable[[int], Record] | None = None  # gives more fields for an access
         self.left_out: tuple[str, ...] = ()  # kinds that get no number, and are never written
 
     def channel(self, kind: str) -> Channel:

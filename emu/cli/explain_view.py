@@ -102,6 +102,9 @@ class _View:
         time = format_time(told["cycles"], self.config["cpu"]["clock"])
         took = f"took {counted(told['cycles'], 'cycle')} ({time})"
         yield from self.heading(event, f"{narrate(event)} {took}")
+        if told["function"] not in (None, event["thread"]):
+            code = ", at ".join(filter(None, (told["function"], told["source"])))
+            yield styled("  made by ", (code, "cyan"))
         yield Text()
         yield from _address_fields(told["fields"])
         yield Text()

@@ -20,6 +20,7 @@ from emu.report.panels.chunks import Chunks
 from emu.report.panels.counts import Counts
 from emu.report.panels.heap_maps import heap_maps, heaps_panel
 from emu.report.panels.panel import Bins, Panel, Router
+from emu.report.panels.profile import profile_tables
 from emu.report.panels.sample import Sample
 from emu.report.panels.timeline import Pauses, Timeline, lane_names
 from emu.report.troubles import troubles
@@ -45,6 +46,7 @@ def run_page(result: Result) -> bytes:
     counts = Counts(bins, config["mmu"]["page_size"].bit_length() - 1)
     timeline, pauses, chunks = Timeline(summary), Pauses(), Chunks(bins)
     heaps = heaps_panel(summary, linked, bins)
+    profile = profile_tables(history)  # first, since its run stands for the history's trial
     _feed(result, sample, counts, timeline, pauses, chunks, heaps)
     over_time = {kind: series.listed() for kind, series in counts.over_time.items()}
     data: dict[str, Any] = {
@@ -56,6 +58,7 @@ def run_page(result: Result) -> bytes:
         "page_size": config["mmu"]["page_size"],
         "parts": page.cycle_parts(result.metrics),
         "threads": _thread_parts(summary),
+        "profile": profile,
         "timeline": timeline.finish(),
         "pauses": pauses.pauses,
         "counts": {kind: series for kind, series in over_time.items() if any(series)},

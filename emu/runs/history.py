@@ -65,6 +65,18 @@ class History:
             raise CannotRerun(self.place, f"{problem} {self._rerun}")
         return self._rerun
 
+    @property
+    def scenario_file(self) -> str:
+        """The name of the file that the run's steps are in; or "" if it only replays a trace."""
+        label = self.workload.label
+        return "" if label.startswith("replay of ") else label
+
+    @cached_property
+    def functions(self) -> dict[int, str]:
+        """By line: the procedure or thread whose step is there. Empty if it cannot be compiled."""
+        procedures = [] if isinstance(self._plan, str) else self._plan.procedures
+        return {step.line: each.name for each in procedures for step in each.code if step.line}
+
     def insist_on(self, globs: list[str]) -> None:
         """Raise CannotRerun unless `feed` can give every event of these kinds, or need not."""
         capped = self.summary["log"]["capped"] if self.summary else []

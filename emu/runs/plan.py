@@ -18,6 +18,7 @@ from emu.config.schema import Config
 from emu.kernel.process.images import ProcessImage
 from emu.runs.oracle import check_foreseeable
 from emu.runs.request import Request, Workload
+from emu.runtime.frame import Procedure
 from emu.scenario.compiler import compile_processes
 from emu.scenario.expect import Expectations, overlay
 from emu.scenario.hints import checked_outline
@@ -42,6 +43,7 @@ class Plan:
     traces: list[Path]
     plugins: Plugins
     inputs: list[Path]  # every file that it is made from: scenario, configs, traces and plug-ins
+    procedures: list[Procedure]
     left_out: tuple[str, ...] = ()  # kinds of event, to number the rest as a stored run did
 
     @property
@@ -83,6 +85,7 @@ def prepare(request: Request, trace_cache: TraceCache | None = None) -> Plan:
         traces=list(program.traces),
         plugins=plugins,
         inputs=_inputs(request, settings, program),
+        procedures=program.procedures,
     )
 
 

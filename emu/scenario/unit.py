@@ -26,6 +26,7 @@ class Program:
         self.traces: dict[Path, None] = {}
         self.spawned: set[str] = set()  # threads and processes that a `spawn` names
         self.compiled: set[str] = set()  # procedures and classes that some process uses
+        self.procedures: list[Procedure] = []  # of every process, threads' own steps included
         self.scripts_cycles = False  # it has a `gc.start`
         self.late_stacks: list[str] = []  # threads that a `gc.step` names
         # By process or process/thread: its threads' full names. A `count` makes several.
@@ -77,6 +78,7 @@ class Unit:
     def declare(self, name: str, arguments: list[str], steps: Node) -> Procedure:
         procedure = Procedure(name, arguments)
         self.unbuilt.append((procedure, steps))
+        self.program.procedures.append(procedure)
         return procedure
 
     def heap_of(self, thread: str, keys: Map) -> tuple[HeapConfig, str | None]:

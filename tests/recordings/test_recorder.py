@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from bisect import bisect
 from collections import Counter
 from contextlib import closing
 from pathlib import Path
@@ -56,11 +57,16 @@ def decode(path, most=None):
                     word >> a.DEPENDENCE_SHIFT & a.FIELD_MASK,
                     bool(word & a.INCIDENTAL),
                     symbols.locate(pc),
-                    symbols.global_at(address),
+                    global_at(symbols.globals, address),
                 )
                 for address, word, pc in rows
             ]
     return accesses, events
+
+
+def global_at(variables, address):
+    below = bisect(variables, (address + 1,))
+    return variables[below - 1][2] if below and address < variables[below - 1][1] else None
 
 
 def calls(events):

@@ -3,7 +3,6 @@
 import json
 import re
 import subprocess
-from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -14,8 +13,6 @@ from emu.base.events import Subscription
 from emu.runs.machine import Machine
 from emu.runs.plan import prepare
 from emu.runs.request import Request, trace_workload
-from emu.runtime.recordings.names import RecordedNames
-from emu.runtime.recordings.player import Player
 
 # A program makes 100,000 accesses before `main`, which is slow uncompiled.
 pytestmark = [pytest.mark.usefixtures("workshop"), pytest.mark.once]
@@ -145,28 +142,6 @@ def test_the_recorded_allocators_work_gives_way_to_a_plugins(recording, cli):
     assert bump["heap.peak_size"] == 300 * (16 + 4096)
     assert recorded["instructions"] - bump["instructions"] > 600 * 50
     assert (recorded["cycles.heap"], bump["cycles.heap"]) == (0, 600 * 20)
-
-
-@pytest.mark.parametrize("allocator", ["recorded", "tlsf"])
-def test_a_running_replay_names_code_and_data(allocator, recording, line_of, monkeypatch):
-    machine = Machine(plan(recording("cells"), {"heap.allocator": allocator}))
-    names, seen, pay = machine.kernel.attached(RecordedNames), Counter(), Player._pay
-    names.follows_cells, line = True, line_of("cells.c", "SUM")
-
-    def spy(player, backlog, start, end):
-        batch, known = backlog.batch, names.of("cells")
-        for i in range(start, end):
-            if known.locate(batch.pcs[i]).label() == line:
-                seen[known.holder(batch.addresses[i])] += 1
-        return pay(player, backlog, start, end)
-
-    with monkeypatch.context() as patch:
-        patch.setattr(Player, "_pay", spy)
-        summary = machine.run()
-    assert summary == Machine(machine.plan).run()
-    del seen[None]  # the fetches
-    cell = ("cell", line_of("cells.c", "CALLOC"))
-    assert seen == {cell: 700, ("global", "table"): 1000, ("stack", "cells/main"): 50}
 
 
 @pytest.mark.parametrize("size", ["1KiB", "16KiB", "2MiB"])

@@ -9,18 +9,19 @@ from emu.analysis.sweeps.folder import SweepFolder
 from emu.base.errors import InputError, Place, unknown
 from emu.cli import options as o
 from emu.cli.reading import Stored, TrustedPlugins, say_which
+from emu.cli.trace_progress import trace_progress
 from emu.cli.writing import announce
 from emu.report import subjects
 from emu.runs import event_file
 from emu.runs.history import History
 
-_SUFFIXES = {"perfetto": ".json", "csv": ".csv", "parquet": ".parquet"}
+_SUFFIXES = {"perfetto": ".json", "csv": ".csv", "parquet": ".parquet", "callgrind": ".callgrind"}
 
 
 def command(
     name: Annotated[str, Argument(metavar="RUN|SWEEP", help="A folder, or `latest`.")] = "latest",
     to: Annotated[
-        str | None, Option(metavar="perfetto|csv|parquet", help="By default, as --out is named.")
+        str | None, Option(metavar="|".join(_SUFFIXES), help="By default, as --out is named.")
     ] = None,
     out: Annotated[
         Path | None, Option("-o", "--out", metavar="FILE", help="By default, after the folder.")
@@ -32,14 +33,14 @@ def command(
     plugins: TrustedPlugins = None,
     as_json: o.Json = False,
 ) -> None:
-    """Write a run's events, or a sweep's cells, for other tools."""
+    """Write a run's events or profile, or a sweep's cells, for other tools."""
     target = _target(to, out)
     globs = event_file.globs(",".join(events), "--event") if events else None
     folder = subjects.find(name, plugins or ())
     path = out or Path(folder.path.resolve().name + _SUFFIXES[target])
     with subjects.replacing(path, folder.files()) as file:
         if isinstance(folder, SweepFolder):
-            if target == "perfetto" or events:
+            if target in ("perfetto", "callgrind") or events:
                 message = "a sweep has no events; export its cells --to csv or parquet"
                 raise InputError(Place(str(folder.path)), message)
             from emu.report.tables import write_table
@@ -70,6 +71,13 @@ def _write_run(history: History, globs: list[str] | None, target: str, path: Pat
         history.insist_on(kinds_drawn(globs))
         with path.open("wb", event_file.BUFFER_BYTES) as file:
             write_perfetto(history, globs, file)
+    elif target == "callgrind":
+        from emu.report.callgrind import callgrind_lines
+
+        if globs:
+            raise InputError(Place("--event"), "a profile has no events; leave this option out")
+        with trace_progress():
+            path.write_text("\n".join(callgrind_lines(history)) + "\n", "utf-8", newline="")
     else:
         from emu.report.tables import write_events
 

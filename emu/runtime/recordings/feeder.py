@@ -112,7 +112,7 @@ class Feeder:
             self.work.cancel()
         if self.follows_cells:
             new = heap.cells.describe(cell if cell != ABSENT else call.cell)
-            self.cell_changes.append((int(batch.count), old, new))
+            self.cell_changes.append((int(batch.count), old, new, cell != ABSENT))
         if heap.released is not None:
             self._flush()
             self._change(r.ADVISE, (*heap.released, r.DONT_NEED), "")

@@ -1,21 +1,12 @@
-"""Ask a replay, while it runs, about the program that was recorded.
+"""What a replay knows, while it runs, of the names in the program that was recorded."""
 
-names = kernel.attached(RecordedNames)
-names.follows_cells = True                  # before the run, if `holder` will be used
-names.of("app").locate(pc)                  # Location("main", "/src/app.c", 12)
-names.of("app").holder(address)             # Holder("cell", "app.c:7")
-"""
+from collections.abc import Callable
 
-from typing import NamedTuple
-
+from emu.base.events import Record
+from emu.kernel.kernel import Kernel
 from emu.runtime.recordings.cells import Cells
 from emu.traces.recordings.decoder import RecordedProcess
 from emu.traces.recordings.symbols import Location
-
-
-class Holder(NamedTuple):
-    kind: str  # cell, global or stack
-    name: str  # the site that allocated the cell, the variable, or the thread
 
 
 class ProcessNames:
@@ -25,42 +16,54 @@ class ProcessNames:
         self.path = recorded.name  # of its program
         self.symbols = recorded.code.symbols
         self.cells = Cells(indexed=True)
+        self.twins: list[tuple[int, ...]] = []  # cells that are just like one in `cells`
         self.stacks: dict[tuple[int, int], str] = {}  # the thread, by start and end
+        self.n_stacks = 0  # ever added
 
     def locate(self, pc: int) -> Location | None:
         return self.symbols.locate(pc)
 
-    def holder(self, address: int) -> Holder | None:
-        if cell := self.cells.holding(address):
-            site = self.locate(self.cells.site(cell))
-            return Holder("cell", site.label() if site else "unknown")
-        if name := self.symbols.global_at(address):
-            return Holder("global", name)
-        for (start, end), thread in reversed(self.stacks.items()):
-            if start <= address < end:
-                return Holder("stack", thread)
-        return None
+    def variables(self) -> list[tuple[int, int, str]]:
+        """The start, end and name of each global and stack, in order."""
+        stacks = [(*span, f"stack of {thread}") for span, thread in self.stacks.items()]
+        return sorted(self.symbols.globals + stacks)
+
+    def version(self) -> int:
+        """It changes whenever `variables` does."""
+        return len(self.symbols.globals) + self.n_stacks
 
     def add_stack(self, thread: str, start: int, size: int) -> None:
-        self.stacks.pop((start, start + size), None)
+        self.n_stacks += 1
         self.stacks[start, start + size] = thread
 
     def replace_cell(self, old: tuple[int, ...], new: tuple[int, ...]) -> None:
-        """Each is a start, a size and a site, or zeros. Another thread may be at `old` by now."""
-        cells = self.cells
-        if old[0] and cells.describe(cells.starts.get(old[0])) == old:
+        """Each is a start, a size and a site, or zeros.
+
+        On several cores, threads that had an address one after the other may have it at once.
+        """
+        cells, twins = self.cells, self.twins
+        if old in twins:
+            twins.remove(old)
+        elif old[0] and cells.describe(cells.starts.get(old[0])) == old:
             cells.remove(cells.detach(old[0]))
-        if new[0]:
-            if (stale := cells.detach(new[0])) > 0:
-                cells.remove(stale)
-            cells.add(*new)
+        if not new[0]:
+            return
+        if (other := cells.detach(new[0])) > 0:
+            if cells.describe(other) == new:
+                twins.append(new)
+            cells.remove(other)
+        cells.add(*new)
 
 
 class RecordedNames:
-    """It is attached to the kernel."""
+    """It is attached to the kernel. Cells are followed only if `on_request` is set before the run.
 
-    def __init__(self, kernel: object) -> None:
-        self.follows_cells = False
+    That is given the call's pc, the cell's address and size, and whether it is new or resized.
+    """
+
+    def __init__(self, kernel: Kernel) -> None:
+        self.kernel = kernel
+        self.on_request: Callable[[int, int, int, bool], object] | None = None
         self.processes: dict[str, ProcessNames] = {}  # by the kernel's name for each
 
     def of(self, process: str) -> ProcessNames:
@@ -68,8 +71,24 @@ class RecordedNames:
 
     def start(self, process: str, recorded: RecordedProcess) -> None:
         self.processes[process] = ProcessNames(recorded)
+        self.kernel.log.describe_pc = self._describe_pc
+
+    def change_cell(
+        self, process: str, old: tuple[int, ...], new: tuple[int, ...], is_request: bool
+    ) -> None:
+        self.of(process).replace_cell(old, new)
+        if is_request and self.on_request is not None:
+            self.on_request(new[2], new[0], new[1], not old[0])
 
     def fork(self, parent: str, process: str, recorded: RecordedProcess) -> None:
         self.start(process, recorded)
         self.of(process).cells = self.of(parent).cells.copy()
         self.of(process).stacks = dict(self.of(parent).stacks)
+
+    def _describe_pc(self, pc: int) -> Record:
+        space = self.kernel.scheduler.core.current.space
+        names = None if space is None else self.processes.get(space.name)
+        place = None if names is None else names.locate(pc)
+        if place is None:
+            return {}
+        return {"function": place.function} | ({"source": place.label()} if place.file else {})

@@ -37,7 +37,8 @@ class Player:
         self.traced = Traced(host)
         self.names = kernel.attached(RecordedNames)
         self.mappings = Mappings(kernel)
-        self.feeder = Feeder(reader, kernel, host.process.name, self.names.follows_cells)
+        follows_cells = self.names.on_request is not None
+        self.feeder = Feeder(reader, kernel, host.process.name, follows_cells)
         self.tracks = self.feeder.tracks
         self.read_ahead = _READ_AHEAD * kernel.config.cpu.cores * (kernel.config.cpu.cores > 1)
         self.users: dict[Track, UserThread] = {}  # those that are being played
@@ -109,9 +110,9 @@ class Player:
                 backlog.owe(part, cycles)
         self.tracks.unload(item, backlog.batch)
         start, end = 0, backlog.batch.count
-        for stop, old, new in item.cell_changes:
+        for stop, old, new, is_request in item.cell_changes:
             yield from self._pay(backlog, start, stop)
-            self.names.of(user.process.name).replace_cell(old, new)
+            self.names.change_cell(user.process.name, old, new, is_request)
             start = stop
         yield from self._pay(backlog, start, end)
 

@@ -21,8 +21,8 @@ FAIL: Final = 102  # the new allocator has no room
 EVERYWHERE: Final = (0, 1 << 62)
 
 # After so many of an item's accesses: the start, size and site of a cell that goes, and of one that
-# comes.
-CellChange = tuple[int, tuple[int, ...], tuple[int, ...]]
+# comes; and whether the program asked for that one.
+CellChange = tuple[int, tuple[int, ...], tuple[int, ...], bool]
 
 _PAGE_SHIFT: Final = 12
 

@@ -1,7 +1,7 @@
 # compiled
 """The names of a recorded program's code and variables."""
 
-from bisect import bisect_right, insort
+from bisect import insort
 from typing import Final, NamedTuple, final
 
 from mypy_extensions import i64
@@ -60,7 +60,3 @@ class Symbols:
     def function_names(self) -> list[str]:
         numbers = {self.functions.get(pc) & _LOW for pc in self.functions.keys_in(0, 1 << 62)}
         return sorted([self.names[number] for number in numbers])
-
-    def global_at(self, address: int) -> str | None:
-        i = bisect_right(self.globals, (address + 1,)) - 1
-        return self.globals[i][2] if i >= 0 and address < self.globals[i][1] else None

@@ -65,6 +65,8 @@ def describe_access(log: EventLog, backlog: Backlog, page_shift: i64, failed: bo
         record["latency"] = progress.latency
     if batch.has_pcs:
         record["pc"] = hex(batch.pcs[batch.position])
+        if log.describe_pc is not None:
+            record.update(log.describe_pc(int(batch.pcs[batch.position])))
     return record
 
 
