@@ -20,6 +20,12 @@ FIELD_MASK: Final = 0x3FF  # of each of those two
 SIZE_SHIFT: Final = 24
 MAX_ACCESS_BYTES: Final = 1 << 24
 
+# Speed: `(attributes & TALLIED) * SPREAD & TALLY` gives a word that can be summed over a batch:
+#     | instructions (30) | fetches (16) | writes (15) | 0 |
+TALLIED: Final = 0x3FF6
+SPREAD: Final = 0x10004001
+TALLY: Final = 0x3FF00010002
+
 BATCH: Final = 4096
 _MOST_GROWTH: Final = 1 << 16  # a vec reserves ahead by itself, in memory that it does not touch
 
@@ -57,10 +63,10 @@ class Batch:
         self.attributes[i] = size << SIZE_SHIFT | kind
         self.count = i + 1
 
-    def pc(self) -> u64:
-        """The program counter of the next access to be made, or 0 if it is not known."""
+    def pc(self, i: i64) -> u64:
+        """The program counter of an access, or 0 if it is not known."""
         if self.has_pcs:
-            return self.pcs[self.position]
+            return self.pcs[i]
         return 0
 
     def make_room(self, count: i64) -> None:

@@ -22,6 +22,7 @@ from emu.vm.physical.pages import FILE, NO_FRAME, Pages
 from emu.vm.physical.usage import MemoryUsage
 from emu.vm.policy import Residents
 from emu.vm.replacement import Replacement
+from emu.vm.shortcuts.chooser import ShortcutChooser
 from emu.vm.spaces.region import ANONYMOUS, MemoryObject, Region
 from emu.vm.spaces.space import AddressSpace
 from emu.vm.tables.page_table import PageTable, TableMemory
@@ -60,13 +61,11 @@ class VirtualMemory:
         self.huge_pages = HugePages(config, self.mappings)
         ports = build_ports(config, self.frames, log, seed)
         self.faults = FaultDispatcher(config, self.huge_pages, ports)
-        self.mmus = [
-            Mmu(
-                Translator(config.mmu, tlbs, port, self.faults, self.replacement),
-                config.mmu.flush_cycles,
-            )
-            for tlbs, port in zip(self.tlbs.cores, ports, strict=True)
-        ]
+        self.mmus: list[Mmu] = []
+        for tlbs, port in zip(self.tlbs.cores, ports, strict=True):
+            translator = Translator(config.mmu, tlbs, port, self.faults, self.replacement)
+            shortcut = ShortcutChooser(translator, self.faults)
+            self.mmus.append(Mmu(translator, shortcut, config.mmu.flush_cycles))
         self.files: dict[str, MemoryObject] = {}  # with their page cache, by name
         self.presets = MemoryObject("a preset page", ANONYMOUS)  # those shared, by frame number
         self.presets.is_transient = True

@@ -24,7 +24,8 @@ class Prefetcher:
         self.n_wanted: i64 = 0
 
     def observe(self, address: u64, pc: u64, hit: bool) -> None:
-        """An access has looked up this virtual address. `pc` is 0 where it is not known."""
+        """An access to this virtual address has missed, or is the first `hit` on a line that was
+        prefetched. `pc` is 0 where it is not known."""
         raise NotImplementedError
 
     def fetch(self, address: int) -> None:

@@ -44,7 +44,7 @@ def caches(kernel: Kernel, window: Window) -> Record:
     """The `core` of a cache that all cores share is None."""
     rows, levels, config = list[Record](), [], kernel.config.caches.levels()
     for core, mmu in enumerate(kernel.vm.mmus):
-        for name, cache in mmu.translator.port.caches.items():
+        for name, cache in mmu.translator.port.caches.levels.items():
             level = config[name]
             if core == 0 or not level.shared:
                 which = {"core": None if level.shared else core, "level": name}

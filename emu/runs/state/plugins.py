@@ -38,7 +38,7 @@ def _in_use(kernel: Kernel) -> Iterator[tuple[str, object]]:
         for name, tlb in tlbs.items():
             yield f"mmu.{name}.policy{whose}", tlb.policy
             yield f"mmu.{name}.prefetch{whose}", tlb.prefetcher
-        for name, cache in mmu.translator.port.caches.items():
+        for name, cache in mmu.translator.port.caches.levels.items():
             yield f"caches.{name}.policy{whose}", cache.sets.policy
             yield f"caches.{name}.prefetch{whose}", cache.prefetcher
     for process in kernel.lifecycle.processes.values():

@@ -11,7 +11,7 @@ from emu.base.intmap import IntMap
 from emu.base.rng import Rng
 from emu.config.caches import CacheConfig
 from emu.vm.access import WRITE, kind_name
-from emu.vm.hardware.cache_sets import EMPTY, NOT_HELD, CacheSets
+from emu.vm.hardware.cache_sets import DIRTY, EMPTY, LINE_SHIFT, NOT_HELD, UNUSED, CacheSets
 from emu.vm.hardware.miss_classes import MissClassifier
 from emu.vm.hardware.packet import ADDRESS_MASK, MAIN_MEMORY, SPACE_SHIFT, Link, Packet
 from emu.vm.prefetcher import Prefetcher
@@ -86,7 +86,8 @@ class Cache(Level):
         clock.account[self.lookups] += 1
         self.queue()
         latency = self.cycles
-        hit = self.sets.use(line, dirties)
+        word = self.sets.use(line, dirties)
+        hit = word != EMPTY
         if hit:
             clock.account[self.hits] += 1
             self.packet.served_by = self.name
@@ -98,10 +99,18 @@ class Cache(Level):
             latency += self._miss(line, virtual, physical, kind, dirties)
         if self.is_virtual and dirties:
             self.physicals.put(line, physical)
-        if self.prefetcher is not None and self.packet.trains:
+        if self.prefetcher is not None and self.packet.trains and (not hit or word & UNUSED):
             for i in range(self.prefetcher.ask(self.packet.address, self.packet.pc, hit)):
                 self._prefetch(self.prefetcher.wanted[i], virtual, physical)
         return latency
+
+    def has_plain_hits(self) -> bool:
+        """Whether a hit that changes no flag does no more than `sets.renew`, and count."""
+        return (
+            self.classifier is None
+            and self.link.line_cycles == 0
+            and not self.sets.policy.wants_hits
+        )
 
     def accept(self, virtual: i64, physical: i64) -> None:
         self.link.carry(self.packet.sent_at)
@@ -113,7 +122,7 @@ class Cache(Level):
             self.physicals.put(line, physical)
         slot = self.sets.find(line)
         if slot == NOT_HELD:
-            self._insert(line, 1, 0)
+            self._insert(line, DIRTY, 0)
         else:
             self.sets.set_dirty(slot, 1)
 
@@ -175,13 +184,13 @@ class Cache(Level):
         self._insert(line, dirties, seq)
         return latency
 
-    def _insert(self, line: i64, dirty: i64, cause: i64) -> None:
-        replaced = self.sets.insert(line, dirty)
+    def _insert(self, line: i64, flags: i64, cause: i64) -> None:
+        replaced = self.sets.insert(line, flags)
         if replaced != EMPTY:
             self.log.clock.account[self.evictions] += 1
-            self._blame(replaced >> 1, cause)
-            if replaced & 1:
-                self._write_back(replaced >> 1)
+            self._blame(replaced >> LINE_SHIFT, cause)
+            if replaced & DIRTY:
+                self._write_back(replaced >> LINE_SHIFT)
 
     def _write_back(self, line: i64) -> None:
         self.log.clock.account[self.writebacks] += 1
@@ -217,7 +226,7 @@ class Cache(Level):
         packet.address, packet.queued, packet.trains = address, 0, False
         latency = self.below.access(virtual, physical, 1)
         packet.expect(physical, packet.sent_at + packet.queued + latency)
-        self._insert(line, 0, 0)
+        self._insert(line, UNUSED, 0)
         packet.queued, packet.served_by, packet.missed, packet.miss_seq = (
             queued,
             served_by,

@@ -8,8 +8,11 @@ from mypy_extensions import i64
 
 from emu.vm.tlb_policy import TlbPolicy
 
-# A slot holds one word:  | line number | dirty |
-EMPTY: Final = -2
+# A slot holds one word:  | line number | UNUSED | DIRTY |
+DIRTY: Final = 1
+UNUSED: Final = 2  # it was prefetched, and no access has used it yet
+LINE_SHIFT: Final = 2
+EMPTY: Final = -4
 NOT_HELD: Final = -1
 
 
@@ -40,35 +43,44 @@ class CacheSets:
         slot = self.set_of(line) * self.n_ways
         end = slot + self.n_ways
         while slot < end:
-            if self.words[slot] >> 1 == line:
+            if self.words[slot] >> LINE_SHIFT == line:
                 return slot
             slot += 1
         return NOT_HELD
 
-    def use(self, line: i64, dirties: i64) -> bool:
-        """Look a line up for an access, which is a write if `dirties` is 1. True if it is held."""
-        slot = self.set_of(line) * self.n_ways
-        if self.words[slot] >> 1 == line and self.policy.takes_oldest:
-            self.words[slot] |= dirties
-            return True
-        first, slot = slot, self.find(line)
+    def use(self, line: i64, dirties: i64) -> i64:
+        """Look a line up for an access, a write if `dirties` is 1. Gives its word as it was."""
+        slot = self.find(line)
         if slot == NOT_HELD:
-            return False
-        self.words[slot] |= dirties
+            return EMPTY
+        word = self.words[slot]
+        self.words[slot] = word & ~UNUSED | dirties
         if self.policy.hits_renew:
-            self._to_front(first, slot, self.words[slot])
+            self._to_front(self.set_of(line) * self.n_ways, slot, self.words[slot])
         elif self.policy.wants_hits:
             self.policy.hit(self.set_of(line), slot)
-        return True
+        return word
 
-    def insert(self, line: i64, dirty: i64) -> i64:
+    def renew(self, line: i64, writes: i64) -> bool:
+        """`use`, but only if that would change no flag. The policy must not want hits."""
+        first = slot = self.set_of(line) * self.n_ways
+        wanted, end = line << LINE_SHIFT | DIRTY, first + self.n_ways
+        while slot < end:
+            if self.words[slot] | DIRTY - writes == wanted:
+                if self.policy.hits_renew:
+                    self._to_front(first, slot, self.words[slot])
+                return True
+            slot += 1
+        return False
+
+    def insert(self, line: i64, flags: i64) -> i64:
         """Take in a line that is not held, and return the word that it replaced."""
         set_index = self.set_of(line)
         first = set_index * self.n_ways
         slot = first + self.n_ways - 1
         if self.policy.takes_oldest:
             replaced = self.words[slot]
-            self._to_front(first, slot, line << 1 | dirty)
+            self._to_front(first, slot, line << LINE_SHIFT | flags)
             return replaced
         end, slot = slot + 1, first
         while slot < end and self.words[slot] != EMPTY:
@@ -77,7 +89,7 @@ class CacheSets:
             slot = self.policy.victim(set_index)
         self.policy.filled(set_index, slot)
         replaced = self.words[slot]
-        self.words[slot] = line << 1 | dirty
+        self.words[slot] = line << LINE_SHIFT | flags
         return replaced
 
     def remove(self, slot: i64) -> None:
@@ -88,15 +100,19 @@ class CacheSets:
         self.words[slot] = EMPTY
 
     def is_dirty(self, slot: i64) -> bool:
-        return self.words[slot] & 1 != 0
+        return self.words[slot] & DIRTY != 0
 
     def set_dirty(self, slot: i64, dirty: i64) -> None:
-        self.words[slot] = self.words[slot] & ~1 | dirty
+        self.words[slot] = self.words[slot] & ~DIRTY | dirty
 
     def lines(self) -> list[tuple[int, int, bool]]:
         """The slot, number and dirty bit of each line held."""
         words = self.words
-        return [(i, words[i] >> 1, words[i] & 1 != 0) for i in range(len(words)) if words[i] >= 0]
+        return [
+            (i, words[i] >> LINE_SHIFT, words[i] & DIRTY != 0)
+            for i in range(len(words))
+            if words[i] >= 0
+        ]
 
     def clear(self) -> None:
         for slot in range(len(self.words)):

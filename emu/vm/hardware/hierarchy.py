@@ -5,6 +5,7 @@ from emu.base.events import EventLog
 from emu.base.rng import Rng
 from emu.config.schema import Config
 from emu.vm.hardware.cache import Cache, Level
+from emu.vm.hardware.core_caches import CoreCaches
 from emu.vm.hardware.packet import MAIN_MEMORY, Packet
 from emu.vm.hardware.port import Port
 from emu.vm.physical.frames import Frames
@@ -15,7 +16,7 @@ def build_ports(config: Config, frames: Frames, log: EventLog, seed: int) -> lis
     packet = Packet(min((each.line for each in levels.values()), default=1).bit_length() - 1)
     memory = Level(MAIN_MEMORY, config.memory.access_cycles, config.memory.line_cycles, packet)
     shared: dict[str, Cache] = {}
-    ports = []
+    views = []
     for core in range(config.cpu.cores):
         caches: dict[str, Cache] = {}
         below = memory
@@ -26,11 +27,11 @@ def build_ports(config: Config, frames: Frames, log: EventLog, seed: int) -> lis
                 shared[name] = caches[name]
             if not name.startswith("l1"):
                 below = caches[name]
-        ports.append(Port(config, Clock(core), frames, dict(reversed(caches.items())), memory))
-    for port in ports:
-        port.shared = next((shared[n] for n in levels if n in shared and n != "l1i"), memory)
-        others = [other.caches for other in ports if other is not port]
-        port.peers = [caches[name] for caches in others for name in caches if name not in shared]
-        for name in port.caches.keys() - shared.keys():
-            port.caches[name].peers = port.peers
-    return ports
+        views.append(CoreCaches(config, dict(reversed(caches.items())), memory))
+    for view in views:
+        view.shared = next((shared[n] for n in levels if n in shared and n != "l1i"), memory)
+        others = [other.levels for other in views if other is not view]
+        view.peers = [caches[name] for caches in others for name in caches if name not in shared]
+        for name in view.levels.keys() - shared.keys():
+            view.levels[name].peers = view.peers
+    return [Port(config, Clock(core), frames, view) for core, view in enumerate(views)]

@@ -9,11 +9,17 @@ from emu.base.clock import IO_WAIT, SWITCH, Clock
 from emu.base.errors import Panic
 from emu.base.events import EventLog
 from emu.vm.backlog import Backlog
-from emu.vm.hardware.fast_path import FastPath
 from emu.vm.hardware.translator import Translator
 from emu.vm.spaces.space import AddressSpace
 
-_FEW: Final = 4  # accesses, which are not worth starting the fast path for
+_FEW: Final = 4  # accesses, which are not worth starting a shortcut for
+
+
+class Shortcut:
+    """A quicker way through some accesses than the translator's; see `emu.vm.shortcuts`."""
+
+    def run(self, backlog: Backlog, space: AddressSpace) -> None:
+        """Make as many of the next accesses as it can, which may be none."""
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
@@ -30,9 +36,9 @@ class Observer:
 
 @final
 class Mmu:
-    def __init__(self, translator: Translator, flush_cycles: i64) -> None:
+    def __init__(self, translator: Translator, shortcut: Shortcut, flush_cycles: i64) -> None:
         self.translator: Final = translator
-        self.fast_path: Final = FastPath(translator)
+        self.shortcut: Final = shortcut
         self.log: Final[EventLog] = translator.log
         self.clock: Final[Clock] = translator.clock
         self.flush_cycles = flush_cycles
@@ -49,7 +55,7 @@ class Mmu:
 
     def flush_caches(self) -> None:
         """Write back and empty the caches that go by virtual addresses."""
-        self.translator.port.flush_virtual()
+        self.translator.port.caches.flush_virtual(self.clock.now)
 
     def run(self, backlog: Backlog, space: AddressSpace) -> None:
         """Make the accesses owed, up to the horizon. Raises Panic for one that is not allowed."""
@@ -77,11 +83,11 @@ class Mmu:
         """Go on to the end of the batch, the horizon, or an access that must wait for its page."""
         clock, batch = self.clock, backlog.batch
         while batch.position < batch.count and clock.now < clock.horizon:
-            if (
-                backlog.progress.waiting
-                or batch.count - batch.position < _FEW
-                or not self.fast_path.run(backlog, space)
-            ):
-                self.translator.access(backlog, space)
+            if not backlog.progress.waiting and batch.count - batch.position >= _FEW:
+                self.shortcut.run(backlog, space)
+                is_over = batch.position == batch.count or clock.now >= clock.horizon
+                if is_over or backlog.progress.waiting:
+                    return
+            self.translator.access(backlog, space)
             if backlog.progress.waiting:
                 return

@@ -9,7 +9,7 @@ from mypy_extensions import i64, u64
 MAIN_MEMORY: Final = "memory"
 ADDRESS_MASK: Final = (1 << 61) - 1  # what caches keep of an address
 SPACE_SHIFT: Final = 48  # where a virtual cache's tag has the address space
-_IN_FLIGHT: Final = 1024
+IN_FLIGHT: Final = 1024
 
 
 @final
@@ -28,19 +28,19 @@ class Packet:
         self.miss_seq: i64 = 0  # the event of its latest miss
         self.line_shift = line_shift
         # Lines lately asked for, by their low bits, and when each arrives.
-        self.lines: Final = vec[i64]([-1] * _IN_FLIGHT)
-        self.arrivals: Final = vec[i64]([0] * _IN_FLIGHT)
+        self.lines: Final = vec[i64]([-1] * IN_FLIGHT)
+        self.arrivals: Final = vec[i64]([0] * IN_FLIGHT)
 
     def expect(self, physical: i64, time: i64) -> None:
         """Note that a line, which its cache already counts as held, arrives only then."""
         line = physical >> self.line_shift
-        self.lines[line & _IN_FLIGHT - 1] = line
-        self.arrivals[line & _IN_FLIGHT - 1] = time
+        self.lines[line & IN_FLIGHT - 1] = line
+        self.arrivals[line & IN_FLIGHT - 1] = time
 
     def arrival(self, physical: i64) -> i64:
         line = physical >> self.line_shift
-        if self.lines[line & _IN_FLIGHT - 1] == line:
-            return self.arrivals[line & _IN_FLIGHT - 1]
+        if self.lines[line & IN_FLIGHT - 1] == line:
+            return self.arrivals[line & IN_FLIGHT - 1]
         return 0
 
 

@@ -17,6 +17,9 @@ from emu.vm.access import (
     INCIDENTAL,
     INSTRUCTIONS_SHIFT,
     SIZE_SHIFT,
+    SPREAD,
+    TALLIED,
+    TALLY,
     WRITE,
     Batch,
 )
@@ -145,30 +148,21 @@ class Translator:
     def finish(self, backlog: Backlog, failed: bool) -> None:
         """Count and log the access that has just been made, or has raised Panic."""
         batch = backlog.batch
-        self.count(batch, batch.position, batch.position + 1)
+        self.count(1, (batch.attributes[batch.position] & TALLIED) * SPREAD & TALLY)
         cycles = self.clock.now - backlog.progress.started_at
         if self.accessed.note_access(batch.addresses[batch.position], cycles):
             self.accessed.send(describe_access(self.log, backlog, self.page_shift, failed))
         batch.position += 1
 
-    def count(self, batch: Batch, start: i64, end: i64) -> i64:
-        """Count some of a batch's accesses by kind. Returns how many are fetches."""
-        all_attributes = batch.attributes
-        writes: i64 = 0
-        fetches: i64 = 0
-        instructions: i64 = 0
-        for i in range(start, end):
-            attributes = all_attributes[i]
-            writes += attributes & WRITE
-            fetches += attributes & FETCH
-            instructions += attributes & FIELD_MASK << INSTRUCTIONS_SHIFT
-        writes, fetches = writes >> 1, fetches >> 2
+    def count(self, n: i64, tally: i64) -> i64:
+        """Count `n` accesses from the sum of their tallies. Returns how many are fetches."""
+        writes, fetches = tally >> 1 & 0x7FFF, tally >> 16 & 0xFFFF
         account = self.clock.account
-        account[self.accesses] += end - start
-        account[self.reads] += end - start - writes - fetches
+        account[self.accesses] += n
+        account[self.reads] += n - writes - fetches
         account[self.writes] += writes
         account[self.fetches] += fetches
-        account[self.instructions] += instructions >> INSTRUCTIONS_SHIFT
+        account[self.instructions] += tally >> 32
         return fetches
 
     def _look_up(self, tlb: Tlb, space: AddressSpace, pte: i64, page: i64) -> bool:
@@ -244,7 +238,9 @@ class Translator:
     ) -> None:
         """A TLB's prefetcher sees its misses. It gets, for nothing, entries that are valid."""
         for i in range(
-            prefetcher.ask(u64(page) << u64(self.page_shift), backlog.batch.pc(), False)
+            prefetcher.ask(
+                u64(page) << u64(self.page_shift), backlog.batch.pc(backlog.batch.position), False
+            )
         ):
             wanted = i64(prefetcher.wanted[i] >> u64(self.page_shift))
             pte = space.table.ptes.get(wanted)
@@ -262,8 +258,8 @@ class Translator:
                 progress.physical = port.physical(batch.addresses[batch.position], word)
                 progress.order = word >> ORDER_SHIFT & 63
             if not port.is_flat:
-                progress.served_by = port.packet.served_by
-                progress.latency += port.latency
+                progress.served_by = port.caches.packet.served_by
+                progress.latency += port.pipeline.latency
 
     def _has_gone(self, space: AddressSpace, first: i64, last: i64, kind: i64) -> bool:
         pte = space.table.ptes.get(first)

@@ -34,7 +34,7 @@ class Walker:
             start = self._start(self.cache, table, page, depth)
         self.clock.account[self.reads] += depth - start
         self.port.delay(WALK, (depth - start) * self.read_cycles)
-        if self.port.walks_through is not None:
+        if self.port.caches.walks_through is not None:
             for level in range(start, depth):
                 self.port.read_table(table.entry_address(level, page))
         return start

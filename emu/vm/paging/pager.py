@@ -59,7 +59,7 @@ class Pager:
         if frame == NO_FRAME:
             raise self._out_of_memory()
         self._leave_swap(flags)
-        self._evict(frame, self.cause)
+        self.evict(frame, self.cause)
         self.put(page, frame, bits)
         self.replacement.policy.replace(frame)
         return frame
@@ -87,7 +87,7 @@ class Pager:
         """Free a frame for a use other than a fault. False if no page can be evicted."""
         frame = self._victim(False)
         if frame != NO_FRAME:
-            self._evict(frame, 0)
+            self.evict(frame, 0)
             self._release(frame, 1)
         return frame != NO_FRAME
 
@@ -129,7 +129,7 @@ class Pager:
         self.frames.bits[frame] = bits
 
     def _victim(self, swap_has_room: bool) -> i64:
-        """The frame of a small page that can be evicted, or NO_FRAME."""
+        """The frame of a page that can be evicted, or NO_FRAME."""
         if not self.replacement.can_evict:
             return self._next_file_page()
         if self.residents.count == 0:
@@ -137,12 +137,13 @@ class Pager:
         frame = self.replacement.policy.victim()
         if self.swap.n_held >= self.swap.capacity and not swap_has_room:
             frame = self._needing_no_swap(frame)
-        if frame != NO_FRAME and self.pages.flags(self.frames.pages[frame]) & LARGE:
-            self.split(self.frames.pages[frame], self.cause)
         return frame
 
-    def _evict(self, frame: i64, cause: i64) -> None:
+    def evict(self, frame: i64, cause: i64) -> None:
+        """Take a page from its frame. Of a huge one, only the first small page goes."""
         page = self.frames.pages[frame]
+        if self.pages.flags(page) & LARGE:
+            self.split(page, self.cause)
         self.log.clock.account[self.evictions] += 1
         if self.evicted.note():
             self._describe_eviction(frame, cause)

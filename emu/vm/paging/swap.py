@@ -23,6 +23,7 @@ class Swap:
         self.write_cycles: i64 = config.cycles(paging.write_time) + transfer
         self.busy_until: i64 = 0
         self.capacity: i64 = 1 << 60 if paging.swap is None else paging.swap // page_size
+        self.is_limited = paging.swap is not None
         self.n_held: i64 = 0  # pages that were written, and have no frame
         self.peak_held: i64 = 0
 

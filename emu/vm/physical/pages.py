@@ -19,8 +19,8 @@ FILE: Final = 0x80  # it is written back to its file, and never to swap
 SHARED: Final = 0x100  # it has more than one page-table entry
 LARGE: Final = 0xFC00  # the bits of its order: it spans 2 ** order small pages
 _ORDER_SHIFT: Final = 10
-_PLACE_SHIFT: Final = 16
-_FLAGS: Final = 0xFFFF
+PLACE_SHIFT: Final = 16
+FLAGS: Final = 0xFFFF
 
 NO_PAGE: Final = 0
 NO_FRAME: Final = -1
@@ -52,7 +52,7 @@ class Pages:
         return [page for page in range(len(self.words) >> 1) if self.words[2 * page] != 0]
 
     def flags(self, page: i64) -> i64:
-        return self.words[2 * page] & _FLAGS
+        return self.words[2 * page] & FLAGS
 
     def set(self, page: i64, flags: i64) -> None:
         self.words[2 * page] |= flags
@@ -69,20 +69,20 @@ class Pages:
     def frame(self, page: i64) -> i64:
         state = self.words[2 * page]
         if state & RESIDENT:
-            return state >> _PLACE_SHIFT
+            return state >> PLACE_SHIFT
         return NO_FRAME
 
     def evicted_by(self, page: i64) -> i64:
         """The number of the event, for a page with no frame. 0 if it has never had one."""
-        return self.words[2 * page] >> _PLACE_SHIFT
+        return self.words[2 * page] >> PLACE_SHIFT
 
     def load(self, page: i64, frame: i64) -> None:
-        self.words[2 * page] = frame << _PLACE_SHIFT | self.words[2 * page] & _FLAGS | RESIDENT
+        self.words[2 * page] = frame << PLACE_SHIFT | self.words[2 * page] & FLAGS | RESIDENT
 
     def unload(self, page: i64, seq: i64) -> i64:
         """Record its eviction by event `seq`, and return its flags."""
-        flags = self.words[2 * page] & _FLAGS & ~(RESIDENT | HIDDEN) | ON_DISK | EVICTED
-        self.words[2 * page] = seq << _PLACE_SHIFT | flags
+        flags = self.words[2 * page] & FLAGS & ~(RESIDENT | HIDDEN) | ON_DISK | EVICTED
+        self.words[2 * page] = seq << PLACE_SHIFT | flags
         return flags
 
     def first_pte(self, page: i64) -> i64:

@@ -22,7 +22,7 @@ UNUSED: Final = 0x400  # its first access must fault, even if its page is reside
 LEVEL_SHIFT: Final = 11  # of the table that holds it, with the root at 0
 ORDER_SHIFT: Final = 14  # it spans 2 ** order small pages
 FRAME_SHIFT: Final = 20
-_LASTING: Final = 0xFFFE0  # all but the frame, VALID, WATCHED and the rights in effect
+LASTING: Final = 0xFFFE0  # all but the frame, VALID, WATCHED and the rights in effect
 
 NO_PTE: Final = 0  # an entry that grants nothing, and is in no TLB
 
@@ -66,7 +66,7 @@ class Ptes:
 
     def link(self, pte: i64, page: i64) -> None:
         """Point an entry that has no page at this one. A page's first entry stays its first."""
-        self.words[pte] = page << FRAME_SHIFT | self.words[pte] & _LASTING
+        self.words[pte] = page << FRAME_SHIFT | self.words[pte] & LASTING
         first = self.pages.first_pte(page)
         if first == NO_PTE:
             self.pages.set_first_pte(page, pte)
@@ -105,7 +105,7 @@ class Ptes:
 
     def flags(self, pte: i64) -> i64:
         """What `add` would take to make its like."""
-        return self.words[pte] & _LASTING
+        return self.words[pte] & LASTING
 
     def protection(self, pte: i64) -> i64:
         return self.words[pte] >> PROTECTION_SHIFT & ALL_RIGHTS
@@ -121,7 +121,7 @@ class Ptes:
 
     def validate(self, pte: i64, frame: i64, watched: i64) -> i64:
         """Give an entry its page's frame and put its rights in effect. Returns its word."""
-        word = self.words[pte] & _LASTING
+        word = self.words[pte] & LASTING
         rights = word >> PROTECTION_SHIFT & ALL_RIGHTS
         if word & COPY_ON_WRITE:
             rights &= ~WRITE
@@ -130,7 +130,7 @@ class Ptes:
         return word
 
     def invalidate(self, pte: i64, page: i64) -> None:
-        self.words[pte] = page << FRAME_SHIFT | self.words[pte] & _LASTING
+        self.words[pte] = page << FRAME_SHIFT | self.words[pte] & LASTING
 
     def change(self, pte: i64, cleared: i64, added: i64) -> None:
         """Change the flags or the protection of an invalid entry."""
