@@ -13,15 +13,11 @@ from emu.config.mmu import MmuConfig
 from emu.vm.access import (
     ALL_RIGHTS,
     FETCH,
-    FIELD_MASK,
     INCIDENTAL,
-    INSTRUCTIONS_SHIFT,
     SIZE_SHIFT,
     SPREAD,
     TALLIED,
     TALLY,
-    WRITE,
-    Batch,
 )
 from emu.vm.backlog import Backlog
 from emu.vm.hardware.access_event import describe_access, describe_walk, start_access
