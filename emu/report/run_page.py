@@ -1,7 +1,8 @@
 """The page of one run.
 
 The run's events go once through the panels. Each leaves its result in `data`, which the page's
-scripts draw into the sections of templates/run/. The event table gets the room that is left.
+scripts draw into the sections of templates/run/. The player and then the event table get the
+room that is left.
 """
 
 from collections.abc import Iterator
@@ -23,6 +24,7 @@ from emu.report.panels.panel import Bins, Panel, Router
 from emu.report.panels.profile import profile_tables
 from emu.report.panels.sample import Sample
 from emu.report.panels.timeline import Pauses, Timeline, lane_names
+from emu.report.player import player
 from emu.report.troubles import troubles
 from emu.runs.findings import leak_text, leaked
 from emu.runs.result import Result
@@ -35,7 +37,8 @@ _MOST_SOURCE_BYTES = 400_000
 _MOST_EVENT_BYTES = 3_000_000
 
 
-def run_page(result: Result) -> bytes:
+def run_page(result: Result, played: range | None = None) -> bytes:
+    """`played` has the numbers of the player's events, if the user chose them."""
     summary, config, history = result.summary, result.config, result.history
     total = summary["metrics"]["cycles.total"]
     bins, nominal = Bins(total), summary.get("nominal", False)
@@ -54,6 +57,7 @@ def run_page(result: Result) -> bytes:
         "total": total,
         "hz": config["cpu"]["clock"],
         "nominal": nominal,
+        "player": {"steps": []},
         "bin": bins.width,
         "page_size": config["mmu"]["page_size"],
         "parts": page.cycle_parts(result.metrics),
@@ -95,8 +99,10 @@ def run_page(result: Result) -> bytes:
         "n_lines": len(history.source_lines()),
         "data": data,
     }
-    room = min(page.MAX_PAGE_BYTES - len(page.render("run.html", **values)), _MOST_EVENT_BYTES)
-    data["events"] = event_table(sample, history, room)
+    room = page.MAX_PAGE_BYTES - len(page.render("run.html", **values))
+    data["player"] = player(history, played, room // 2)
+    room -= len(page.script_data(data["player"]).encode())
+    data["events"] = event_table(sample, history, min(room, _MOST_EVENT_BYTES))
     return page.render("run.html", **values)
 
 

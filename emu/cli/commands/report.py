@@ -7,8 +7,9 @@ from typer import Argument, Option
 
 from emu.analysis.sweeps.folder import SweepFolder
 from emu.base.errors import InputError, Place
+from emu.base.scalars import Integer
 from emu.cli import options as o
-from emu.cli.reading import Stored, TrustedPlugins, noting, say_which
+from emu.cli.reading import Stored, TrustedPlugins, noting, number_range, say_which
 from emu.cli.writing import announce
 from emu.report import subjects
 from emu.runs.folder import RunFolder
@@ -24,15 +25,20 @@ def command(
     out: Annotated[
         Path | None, Option("-o", "--out", metavar="FILE.html", help="By default, NAME.html.")
     ] = None,
+    play: Annotated[
+        str | None,
+        Option(metavar="FROM..TO", help="The numbers of the events that the player steps through."),
+    ] = None,
     stored: Stored = False,
     plugins: TrustedPlugins = None,
     as_json: o.Json = False,
 ) -> None:
     """Draw a run, several runs side by side, or a sweep, in one page that works offline."""
     folders = [folder for name in names or ["latest"] for folder in _folders(name, plugins or [])]
+    played = None if play is None else _played(play, folders)
     path = out or Path(f"{folders[0].path.resolve().name if len(folders) == 1 else 'compare'}.html")
     with subjects.replacing(path, [file for folder in folders for file in folder.files()]) as file:
-        file.write_bytes(_page(folders, stored))
+        file.write_bytes(_page(folders, stored, played))
     if not subjects.is_stdout(path):
         announce(path, as_json)
     if not names or "latest" in names:
@@ -45,7 +51,17 @@ def _folders(name: str, plugins: list[Path]) -> list[RunFolder | SweepFolder]:
     ]
 
 
-def _page(folders: list[RunFolder | SweepFolder], stored: bool) -> bytes:
+def _played(written: str, folders: list[RunFolder | SweepFolder]) -> range:
+    """One number alone is where the player starts."""
+    from emu.report.player import USUAL_EVENTS
+
+    if len(folders) > 1 or isinstance(folders[0], SweepFolder):
+        raise InputError(Place("--play"), "only the page of one run has a player; give one run")
+    first, end = number_range("--play", written, Integer(1))
+    return range(first, end if ".." in written else first + USUAL_EVENTS)
+
+
+def _page(folders: list[RunFolder | SweepFolder], stored: bool, played: range | None) -> bytes:
     runs = [folder for folder in folders if isinstance(folder, RunFolder)]
     sweeps = [folder for folder in folders if isinstance(folder, SweepFolder)]
     if sweeps and len(folders) > 1:
@@ -60,7 +76,7 @@ def _page(folders: list[RunFolder | SweepFolder], stored: bool) -> bytes:
     if len(results) == 1:
         from emu.report.run_page import run_page
 
-        return run_page(results[0])
+        return run_page(results[0], played)
     from emu.analysis.comparison import Comparison, named
     from emu.report.comparison_page import comparison_page
 

@@ -41,11 +41,11 @@ def _entries(vm: VirtualMemory, tlb: Tlb, window: Window) -> Iterator[Record]:
 
 
 def caches(kernel: Kernel, window: Window) -> Record:
-    """The `core` of a cache that all cores share is None."""
+    """From the top level down. The `core` of a cache that all cores share is None."""
     rows, levels, config = list[Record](), [], kernel.config.caches.levels()
-    for core, mmu in enumerate(kernel.vm.mmus):
-        for name, cache in mmu.translator.port.caches.levels.items():
-            level = config[name]
+    for name, level in config.items():
+        for core, mmu in enumerate(kernel.vm.mmus):
+            cache = mmu.translator.port.caches.levels[name]
             if core == 0 or not level.shared:
                 which = {"core": None if level.shared else core, "level": name}
                 shape = {"sets": level.n_sets, "ways": level.n_ways, "line": level.line}
