@@ -33,3 +33,22 @@ def test_the_source_gives_the_same_logs_as_the_compiled_build():
     other_is_compiled, *digests = finished.stdout.split()
     assert other_is_compiled == "False"
     assert digests == [whole_system.digest(seed) for seed in seeds]
+
+
+def test_a_collectors_worker_that_spins_starves_no_other_under_srtf():
+    steps = [
+        {
+            "for": {
+                "name": "i",
+                "to": 60,
+                "do": [{"new": {"class": "Node", "as": "b"}}, {"let": {"b.next": "a", "a": "b"}}],
+            }
+        }
+    ]
+    scenario = {
+        "classes": {"Node": {"size": 40, "refs": ["next"]}},
+        "steps": [{"let": {"a": 0}}, *steps, "gc.collect"],
+    }
+    collector = {"name": "generational", "initial": 1500, "workers": 2}
+    settings = {"kernel.scheduler": "srtf", "heap.collector": collector, "limits.time": "20ms"}
+    assert Run(plan_of(scenario, set=settings)).summary["end"] == "completed"

@@ -122,8 +122,10 @@ class Tracer:
         """Spend time, and then let the other threads catch up."""
         thread.backlog.owe(GC, cycles)
         yield
+        thread.spins = True
         self.collector.scheduler.rotate(thread)
         yield
+        thread.spins = False
 
     def scan_some(self, thread: Thread, worker: int) -> Activity:
         self.scan_batch(thread.backlog, worker)

@@ -111,7 +111,8 @@ class RankedQueue(ReadyQueue):
             self.n_joined += 1
             thread.place = self.n_joined
             self._fill_slice(thread)
-        key: Any = (rank, int(thread.place))
+        # One that spins goes last, or it could starve the thread that it is waiting for.
+        key: Any = (thread.spins, 0 if thread.spins else rank, int(thread.place))
         i = bisect_left(self.keys, key)
         self.keys.insert(i, key)
         self.ranked.insert(i, thread)

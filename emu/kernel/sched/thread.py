@@ -95,6 +95,7 @@ class Thread:
         self.blocked_at: i64 = 0
         self.not_before: i64 = 0  # a core that is ahead of the others may have run or woken it
         self.urgent = False  # the kernel server, or exiting: no policy but Symbian's holds it up
+        self.spins = False  # it has given up its turn only to wait for another thread
         self.tickets: int = priority  # its share of the processor, for a policy that deals in those
         self.place: i64 = 0  # among its equals in a ranked queue
         self.kept_core_at: i64 = (
