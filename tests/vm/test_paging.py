@@ -120,7 +120,8 @@ def large(size, page_size, more=(), **options):
 
 @pytest.mark.parametrize(("size", "reads"), [("64KiB", 4), ("2MiB", 3), ("4MiB", 3)])
 def test_a_large_page_is_one_entry_as_high_in_the_table_as_it_can_be(size, reads):
-    result = large(1, size, [{"touch": {"at": "c.base", "span": "c.size"}}], config="x86_64")
+    touch = {"touch": {"at": "c.base", "span": "c.size"}}
+    result = large(1, size, [touch], config="x86_64", set={"mmu.walk_through": "none"})
     accesses = result.of("access")
     assert [each["parts"]["walk"] for each in accesses if "miss" in each] == [reads * 12]
     span = len(accesses) * 4096

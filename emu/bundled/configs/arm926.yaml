@@ -1,8 +1,13 @@
-# The TLB's shape is from ARM DDI 0198D, section 3.1, without its 8 lockable entries.
-# The manual names no replacement policy. That, the clock, the RAM and all costs are chosen.
-description: An ARM926EJ-S phone. It has no ASIDs, so Symbian uses the moving model
+# Sourced: the TLB's shape (ARM DDI 0198D, section 3.1), without its 8 lockable entries; the caches'
+# ways, lines, virtual index and policy (section 4.1); their size (ST RM0082, for the SPEAr300).
+# Chosen: the TLB's policy, the clock, the RAM and all costs.
+description: An ARM926EJ-S phone. It has virtual caches and no ASIDs, so Symbian uses the moving model
+extends: ../bare.yaml
 cpu: {clock: 220MHz}
-memory: {ram: 64MiB, access_cycles: 10}
+memory: {ram: 64MiB, access_cycles: 30}
+caches:
+  l1i: {size: 16KiB, ways: 4, line: 32, cycles: 0, policy: round_robin, index: virtual}
+  l1d: {size: 16KiB, ways: 4, line: 32, cycles: 1, policy: round_robin, index: virtual}
 mmu:
   page_size: 4KiB
   address_bits: 32

@@ -1,0 +1,6 @@
+# What each machine extends, so that it keeps nothing of the caches or the core of one under it.
+cpu: {width: 1, window: 1, outstanding_misses: 1}
+memory: {line_cycles: 0, placement: ordered}
+caches: {l1i: none, l1d: none, l2: none, l3: none}
+mmu: {walk_through: none, walk_cache: none}
+paging: {fill_through: none}
