@@ -9,7 +9,16 @@ from support import one_thread, plan_of, run
 
 import emu
 
-MACHINES = "arm926 arm1176 cortex_a8 cortex_a53 x86_64 zen4 apple_m1 sifive_u74".split()
+MACHINES = [
+    "arm926",
+    "arm1176",
+    "cortex_a8",
+    "cortex_a53",
+    "x86_64",
+    "zen4",
+    "apple_m1",
+    "sifive_u74",
+]
 
 
 def config_of(*names):
