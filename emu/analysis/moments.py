@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from emu.base.blame import blaming
-from emu.base.errors import InputError, Place, unknown
+from emu.base.errors import InputError, Place
 from emu.base.events import Enough, Record, Subscription
 from emu.kernel.kernel import Kernel
 from emu.kernel.process.exits import PENDING, Exit
@@ -20,7 +20,7 @@ from emu.runs.history import History
 from emu.runs.machine import Machine
 from emu.runs.plan import Plan
 from emu.runs.result import Result
-from emu.runs.state import PARTS, describe
+from emu.runs.state import checked_parts, describe
 from emu.runs.state.window import MOST_ROWS
 
 Look = Callable[[Kernel, Record], Record]  # describes the machine, given the latest event
@@ -47,19 +47,22 @@ def show(
     """
     if isinstance(run, str | Path):
         run = api.load(run)
-    history = run.history if isinstance(run, Result) else run
-    chosen = [parts] if isinstance(parts, str) else list(parts)
-    for part in chosen:
-        if part not in PARTS:
-            raise InputError(Place(part), unknown("part", part, PARTS))
-    if rows < 1:
-        raise InputError(Place("--rows"), "give 1 or more")
+    state = moment(run.history if isinstance(run, Result) else run, at, parts, rows, near)
+    del state["event"]
+    return state
+
+
+def moment(
+    history: History, at: int | None, parts: str | Iterable[str], rows: int, near: int | None
+) -> Record:
+    """`show`, with the `event` too, which is None without `at`."""
+    chosen = checked_parts(parts, rows)
     if at is not None:
         check_seq(history, at, "--at")
 
     def look(kernel: Kernel, event: Record) -> Record:
         focus = event if near is None else event | {"address": hex(near), "physical": hex(near)}
-        return describe(kernel, chosen or PARTS, rows, focus)
+        return describe(kernel, chosen, rows, focus)
 
     if at is None:
         return _before_the_end(history.plan(), look) | {"event": None}

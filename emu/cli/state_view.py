@@ -20,6 +20,7 @@ Cells = dict[str, object]  # a row, by the titles of its columns
 _NUMBERS = {"set", "way", "frame", "R", "D", "valid", "length", "asked", "line", "refs", "priority"}
 _COLOURS = {"white": "○ white", "grey": "◐ grey", "black": "● black"}
 _STYLES = {"running": "green", "ready": "yellow", "free": "green", "freed": "red"}
+_PLAIN_REGIONS = ("anonymous memory", "flat memory")
 _BAR = 64  # columns
 _MARK = "▸"
 
@@ -41,7 +42,7 @@ def show_state(state: Record, history: History, asked: bool) -> None:
         ("plugins", view.plugins, "No plug-in has a method `describe_state`."),
     ):
         if state.get(key):
-            terminal.print(*draw(), sep="\n")
+            terminal.print(*draw(), sep="\n", crop=False)
         elif asked and key in state:
             terminal.print(f"\n{nothing}")
     if omitted := state["omitted"]:
@@ -86,7 +87,7 @@ class _View:
                 self._page_mark(row)
                 | {"page": row["page"], "valid": row["valid"], "frame": row["frame"]}
                 | {"R": row["referenced"], "D": row["dirty"], "rights": row["protection"]}
-                | {"region": None if row["region"] == "anonymous memory" else row["region"]}
+                | {"region": None if row["region"] in _PLAIN_REGIONS else row["region"]}
                 | {" ": self._traits(row)}
                 for row in self.state["pages"]
                 if row["process"] == process
@@ -154,10 +155,15 @@ class _View:
             collecting = any(heap.startswith(f"{process}/") for heap in running)
             yield _title(f"Objects of {process}", "a collection is under way" * collecting)
             yield _table(self._object(row, names) for row in rows)
+            for row in rows:
+                for invariant, line in row["broken"].items():
+                    broke = (
+                        f"Line {line} broke the {invariant} invariant for {names[row['address']]}."
+                    )
+                    yield _indented(styled((broke, "red")))
 
     def _object(self, row: Record, names: dict[str, str]) -> Cells:
         edges = (f"{field} → {names.get(to, to)}" for field, to in row["edges"].items())
-        notes = [f"{name} invariant broke at line {at}" for name, at in row["broken"].items()]
         return _mark(row["address"] == self.event.get("address")) | {
             "name": ", ".join(row["variables"]) or row["name"],
             "class": row["class"],
@@ -166,7 +172,6 @@ class _View:
             "refs": row["references"],
             "edges": ", ".join(edges),
             "state": "freed" if row["freed"] else None if row["reachable"] else "garbage",
-            " ": Text("; ".join(notes), "red"),
         }
 
     def threads(self) -> Drawing:
@@ -229,7 +234,9 @@ def _level(level: Record, n_rows: int, levels: list[Record]) -> tuple[str, str]:
     several = level["core"] is not None and any(each["core"] for each in levels)
     shape = f"{counted(level['sets'], 'set')} of {counted(level['ways'], 'way')}"
     name = level["level"].upper().replace("_", " ") + f" of core {level['core']}" * several
-    return name, shape + ", each oldest first" * (level["ways"] > 1 and n_rows > 1)
+    return name, shape + ", each oldest first" * (
+        level["oldest_first"] and min(level["ways"], n_rows) > 1
+    )
 
 
 def _within(address: str | None, start: str, length: int) -> bool:
@@ -245,7 +252,7 @@ def _title(name: str, about: str) -> Text:
 
 
 def _indented(drawing: RenderableType) -> Padding:
-    return Padding(drawing, (0, 0, 0, 2), expand=False)
+    return Padding(drawing, (0, 0, 0, 3), expand=False)
 
 
 def _text(value: object) -> str:
@@ -257,23 +264,26 @@ def _text(value: object) -> str:
 
 
 def _table(rows: Iterable[Cells]) -> RenderableType:
-    """A column in which every cell is empty is left out, but for the marks' own."""
-    listed = list(rows)
+    """A column in which every cell is empty is left out, but for the marks'. No word is broken."""
+    listed = [_mark(False) | row for row in rows]
     titles = list(dict.fromkeys(title for row in listed for title in row))
     titles.sort(key=str.isspace)
     titles = [each for each in titles if not each or any(_cell(row.get(each)) for row in listed)]
     table = Table(box=None, pad_edge=False, padding=(0, 1), header_style="dim")
     for title in titles:
         numeric = title in _NUMBERS or all(isinstance(row.get(title) or 0, int) for row in listed)
-        table.add_column(printable(title), justify="right" if numeric else "left", overflow="fold")
+        words = (word for row in listed for word in _cell(row.get(title)).split(" "))
+        table.add_column(
+            printable(title),
+            justify="right" if numeric else "left",
+            min_width=max(len(title), *(word.cell_len for word in words), 1),
+        )
     for row in listed:
         table.add_row(*(_cell(row.get(each)) for each in titles), style="bold" * bool(row.get("")))
-    return table if "" in titles else _indented(table)
+    return table
 
 
 def _cell(value: object) -> Text:
-    if isinstance(value, Text):
-        return value
     text = _text(value)
     return styled((text, _STYLES.get(text, "")))
 

@@ -171,7 +171,7 @@ def test_the_player_stops_at_the_room_that_it_is_given(walk):
 
 def test_a_run_that_is_not_made_again_has_no_player(walk, cli):
     assert cli("report", "run", "--stored", "-o", "page.html").returncode == 0
-    assert "There is no player: seeing inside" in Path("page.html").read_text("utf-8")
+    assert "There is no player: to see inside" in Path("page.html").read_text("utf-8")
 
 
 @pytest.mark.parametrize(
@@ -181,7 +181,7 @@ def test_a_run_that_is_not_made_again_has_no_player(walk, cli):
         (["--play", "1..9999"], "at most 5,000 events"),
         (["--play", "5..2"], "runs backwards"),
         (["run", "--play", "1"], "only the page of one run"),
-        (["--stored", "--play", "1"], "means running it again"),
+        (["--stored", "--play", "1"], "emu must repeat the run"),
     ],
 )
 def test_a_stretch_that_cannot_be_played(walk, cli, arguments, message):

@@ -2,9 +2,13 @@
 
 import json
 import re
+import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
+from support import blocks, environment
 
 import emu
 from emu.base.plugins import modules_in
@@ -68,7 +72,7 @@ def test_by_default_it_is_just_before_the_last_thread_ends(cli):
     cli("run", "leaked_cycle", "--case", "refcount")
     state = json.loads(cli("show", "--json").stdout)
     assert state == emu.show()
-    assert state["event"] is None
+    assert state.keys() == emu.start("leaked_cycle", case="refcount").state().keys()
     assert [row["reachable"] for row in state["objects"]] == [False, False]
     assert state["threads"][0]["state"] == "running"
     assert json.loads(cli("show", "tlb", "--json").stdout).keys() >= {"seq", "cycle", "tlb"}
@@ -92,11 +96,12 @@ def test_a_deadlock_is_shown_with_its_waits():
 def test_a_lost_object_is_white_with_the_lines_that_broke_the_invariants(cli):
     result = emu.run("lost_object", case="no barrier", out="run")
     lines = words(cli("show", "run", "objects", "--at", seq_of(result, "gc.invariant", 1)).stdout)
-    assert [re.sub(r" 0x\w+", "", line) for line in lines[-3:]] == [
+    assert [re.sub(r" 0x\w+", "", line) for line in lines[-5:]] == [
         "a Node ● black 1 next → a.next",
         "b Node ◐ grey 1",
-        "▸ a.next Node ○ white 1 strong invariant broke at line 17; "
-        "weak invariant broke at line 18",
+        "▸ a.next Node ○ white 1",
+        "Line 17 broke the strong invariant for a.next.",
+        "Line 18 broke the weak invariant for a.next.",
     ]
 
 
@@ -182,3 +187,22 @@ def test_bad_arguments(cli, arguments, message):
     done = cli("show", "run", *arguments)
     assert done.returncode == 2
     assert message in done.stderr
+
+
+@pytest.mark.once
+def test_a_console_without_unicode():
+    emu.run("lost_object", case="no barrier", out="run")
+    command = [sys.executable, "-m", "emu", "show", "run", "--at", "64"]
+    out = subprocess.check_output(command, env=environment(PYTHONIOENCODING="cp1252"))
+    assert b"next > a.next" in out
+    assert b"?" not in out
+
+
+def test_the_manual_s_examples(cli):
+    Path("walk.yaml").write_text(blocks("state.md", "yaml")[0])
+    for example in "".join(blocks("state.md", "console")).split("$ emu ")[1:]:
+        command, _, shown = example.partition("\n")
+        done = cli(*shlex.split(command))
+        assert done.returncode == 0, done.stderr
+        assert not shown or words(done.stdout) == words(shown)
+    exec(blocks("state.md", "python")[0], {})

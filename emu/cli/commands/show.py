@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from emu.analysis.moments import show
+from emu.analysis.moments import moment, show
 from emu.cli import options as o
 from emu.cli.reading import ADDRESS, Run, TrustedPlugins, number, open_run, say_which
 from emu.cli.terminal import print_json
@@ -47,11 +47,10 @@ def command(
     if rows is None:
         rows = MOST_ROWS if as_json else _ROWS_ON_SCREEN
     address = None if near is None else number("--near", near, ADDRESS)
-    state = show(history, at, parts or (), rows, address)
     if as_json:
-        print_json(state)
+        print_json(show(history, at, parts or (), rows, address))
     else:
         from emu.cli.state_view import show_state
 
-        show_state(state, history, bool(parts))
+        show_state(moment(history, at, parts or (), rows, address), history, bool(parts))
     say_which(run, history.place)

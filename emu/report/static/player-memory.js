@@ -172,7 +172,7 @@ const drawCaches = setsPicture("caches", "cache_levels", {
   identity: (row) => row.address,
   setOf: ({ view }, level) => Number(BigInt(cacheAddress(view, level) ?? 0) / BigInt(level.line) % BigInt(level.sets)),
   concerns: ({ view }, row, level) => spans(row.address, level.line, cacheAddress(view, level)),
-  order: ({ ways }) => (ways > 1 ? "tags, oldest first" : "tag"),
+  order: (level) => (level.ways > 1 && level.oldest_first ? "tags, oldest first" : "tag"),
 });
 
 const heightOf = (key) => clamp(largest(versions(key).map((rows) => rows.length)), 1, MOST_LINES);

@@ -5,6 +5,7 @@ Each part is a function that reads the kernel, changes nothing, and gives keys o
 
 from collections.abc import Callable, Iterable
 
+from emu.base.errors import InputError, Place, unknown
 from emu.base.events import Record
 from emu.kernel.kernel import Kernel
 from emu.runs.state import hardware, heaps, objects, paging, plugins, threads
@@ -34,3 +35,14 @@ def describe(
     for part in parts:
         state |= PARTS[part](kernel, window)
     return state | {"omitted": window.omitted}
+
+
+def checked_parts(parts: str | Iterable[str], rows: int) -> list[str]:
+    """The parts that a user has asked for, or all if none. Raises InputError."""
+    chosen = [parts] if isinstance(parts, str) else list(parts)
+    for part in chosen:
+        if part not in PARTS:
+            raise InputError(Place(part), unknown("part", part, PARTS))
+    if rows < 1:
+        raise InputError(Place("--rows"), "give 1 or more")
+    return chosen or list(PARTS)

@@ -1,4 +1,4 @@
-"""What the TLBs and caches hold, set by set. Within a set, the oldest comes first."""
+"""What the TLBs and caches hold, set by set."""
 
 from collections.abc import Iterator
 
@@ -16,8 +16,9 @@ def tlbs(kernel: Kernel, window: Window) -> Record:
     vm, rows, levels = kernel.vm, list[Record](), []
     for core, own in enumerate(vm.tlbs.cores):
         for name, tlb in own.items():
-            levels.append({"core": core, "level": name, "sets": tlb.n_sets, "ways": tlb.n_ways})
-            rows += ({"core": core, "level": name} | row for row in _entries(vm, tlb, window))
+            which, shape = {"core": core, "level": name}, {"sets": tlb.n_sets, "ways": tlb.n_ways}
+            levels.append(which | shape | {"oldest_first": tlb.policy.takes_oldest})
+            rows += (which | row for row in _entries(vm, tlb, window))
     return {"tlb": rows, "tlb_levels": levels}
 
 
@@ -49,7 +50,8 @@ def caches(kernel: Kernel, window: Window) -> Record:
             if core == 0 or not level.shared:
                 which = {"core": None if level.shared else core, "level": name}
                 shape = {"sets": level.n_sets, "ways": level.n_ways, "line": level.line}
-                levels.append(which | shape | {"index": level.index})
+                traits = {"index": level.index, "oldest_first": cache.sets.policy.takes_oldest}
+                levels.append(which | shape | traits)
                 rows += (which | row for row in _lines(cache, window))
     return {"caches": rows, "cache_levels": levels}
 

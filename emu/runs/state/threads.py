@@ -36,7 +36,7 @@ def threads(kernel: Kernel, window: Window) -> Record:
 
 def _thread(thread: Thread, core: int | None, kernel: Kernel) -> Record:
     state = _STATES[thread.state]
-    line = kernel.log.line if thread.name == kernel.log.thread else thread.line
+    line = (thread.name == kernel.log.thread and kernel.log.line) or thread.line
     return {
         "name": thread.name,
         "state": state,
