@@ -10,6 +10,8 @@ from contextlib import suppress
 from emu.base.host import ALLOCATIONS_BETWEEN_COLLECTIONS
 from emu.cli.signals import end_tidily, exit_code
 
+_PLAINER = dict(zip("━▸→←○◐●█▓░", "=>><o%@#=.", strict=True)) | {"±": "+-"}
+
 
 def main(arguments: list[str] | None = None) -> None:
     """Given `arguments`, it is a guest in another program's process, and leaves that as it is."""
@@ -45,4 +47,4 @@ def _set_up_process() -> None:
 def _plainer(error: UnicodeError) -> tuple[str, int]:
     """For what a console's encoding lacks. A bar is still a bar there."""
     assert isinstance(error, UnicodeEncodeError)
-    return {"━": "=", "±": "+-"}.get(error.object[error.start], "?"), error.start + 1
+    return _PLAINER.get(error.object[error.start], "?"), error.start + 1

@@ -61,7 +61,7 @@ class History:
     def plan(self) -> Plan:
         """What makes this run again, to look inside it. Raises CannotRerun if nothing would."""
         if isinstance(self._rerun, str):
-            problem = "seeing inside the machine means running it again, but"
+            problem = "to see inside the machine, emu must repeat the run, but"
             raise CannotRerun(self.place, f"{problem} {self._rerun}")
         return self._rerun
 

@@ -1,5 +1,6 @@
 """A run that can be paused, looked at, and taken on. Pausing changes nothing in it."""
 
+from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -14,7 +15,8 @@ from emu.runs.machine import Machine
 from emu.runs.places import claim
 from emu.runs.plan import Plan
 from emu.runs.result import Result
-from emu.runs.state import describe
+from emu.runs.state import checked_parts, describe
+from emu.runs.state.window import MOST_ROWS
 from emu.runs.storing import stored_run
 from emu.runtime.shared import RunState
 
@@ -88,9 +90,9 @@ class PausedRun:
                 self._files = files.pop_all()
         return self
 
-    def state(self) -> Record:
+    def state(self, parts: str | Iterable[str] = (), rows: int = MOST_ROWS) -> Record:
         """The machine as it is now, in the shape that `emu show --json` prints."""
-        return describe(self._kernel)
+        return describe(self._kernel, checked_parts(parts, rows), rows)
 
     def signal(self, semaphore: str, n: int = 1) -> None:
         """Signal one of the scenario's `semaphores`, as a device's interrupt would."""
