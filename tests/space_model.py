@@ -57,6 +57,10 @@ class Model:
         self.sharing = []  # for each line of output: the written page at each (process, number)
         self.panicked = []
         self.n_copies = self.peak_written = 0
+        for number in range(
+            END + 1, END + rng.choice([0, 40]), 2
+        ):  # many regions take another path
+            self.mmap(number, number + 1)
         self.mmap(FIRST + 4, END)
         actions = [self.write] * 8 + [self.read] * 6 + [self.map_some] * 3 + [self.switch] * 3
         actions += [self.munmap, self.mprotect, self.madvise, self.sbrk, self.fork, self.end]

@@ -74,7 +74,7 @@ class VirtualMemory:
     def create_space(self, name: str) -> AddressSpace:
         mmu = self.config.mmu
         table = PageTable(mmu.index_bits, mmu.word_size, self.table_memory)
-        space = AddressSpace(len(self.ptes.space_names), name, self.page_shift, table)
+        space = AddressSpace(len(self.ptes.space_names), name, self.page_shift, table, self.ptes)
         self.spaces[space.index] = space
         self.ptes.space_names.append(name)
         return space

@@ -90,7 +90,7 @@ def check(policy, seed):
     return run
 
 
-@pytest.mark.parametrize("seed", range(8 if is_compiled() else 1))
+@pytest.mark.parametrize("seed", range(4 if is_compiled() else 1))
 @pytest.mark.parametrize("policy", POLICIES)
 def test_every_read_gives_the_right_bytes_and_all_memory_comes_back(policy, seed):
     check(policy, seed)

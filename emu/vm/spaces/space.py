@@ -2,25 +2,33 @@
 """An address space: its regions, its page table, and the bytes that it can reach."""
 
 from bisect import bisect_left, bisect_right
-from typing import final
+from typing import Final, final
 
 from mypy_extensions import i64
 
 from emu.base.errors import Panic, cpu_fault
 from emu.base.extents import Extents
+from emu.base.intmap import ABSENT
 from emu.vm.access import kind_name
 from emu.vm.content import Content
+from emu.vm.physical.pages import OWNED
 from emu.vm.spaces.region import PRIVATE, MemoryObject, Region
 from emu.vm.tables.page_table import PageTable
+from emu.vm.tables.ptes import NO_PTE, Ptes
+
+_FEW: Final = 16  # regions
 
 
 @final
 class AddressSpace:
-    def __init__(self, index: i64, name: str, page_shift: int, table: PageTable) -> None:
+    def __init__(
+        self, index: i64, name: str, page_shift: int, table: PageTable, ptes: Ptes
+    ) -> None:
         self.index = index
         self.name = name
         self.page_shift = page_shift
         self.table = table
+        self.ptes = ptes
         self.n_pages: int = 1 << int(table.shifts[0])
         self.regions: list[Region] = []  # in address order
         self.firsts: list[int] = []
@@ -97,9 +105,14 @@ class AddressSpace:
 
     def allows_pages(self, page: int, last: int, kind: i64) -> bool:
         while page <= last:
-            region = self.committed_region(page)
-            if region is None or region.rights & kind == 0:
-                return False
+            pte = self._shortcut(page)
+            if pte != NO_PTE:
+                if self.ptes.protection(pte) & kind == 0:
+                    return False
+            else:
+                region = self.committed_region(page)
+                if region is None or region.rights & kind == 0:
+                    return False
             page += 1
         return True
 
@@ -168,11 +181,22 @@ class AddressSpace:
             offset = (page + region.to_index) << shift
             self.private.content.copy(page << shift, region.backing.content, offset, 1 << shift)
 
+    def _shortcut(self, page: int) -> i64:
+        """Speed: among many regions, a page's entry, which saves the search; or else NO_PTE."""
+        if len(self.regions) > _FEW and 0 <= page < self.n_pages:
+            pte = self.table.ptes.get(page)
+            if pte != ABSENT:
+                return pte
+        return NO_PTE
+
     def _to_page_end(self, address: int) -> int:
         return (((address >> self.page_shift) + 1) << self.page_shift) - address
 
     def _bytes_at(self, address: int, writing: bool) -> tuple[Content, int]:
         page, shift = address >> self.page_shift, self.page_shift
+        pte = self._shortcut(page)
+        if pte != NO_PTE and self.ptes.pages.flags(self.ptes.page(pte)) & OWNED == 0:
+            return self.private.content, address
         region = self.region_at(page)
         assert region is not None
         if region.copies_on_write:
