@@ -18,6 +18,7 @@ from emu.runs.machine import Machine
 from emu.runs.plan import Plan
 from emu.runtime.warmup import Warmup
 from emu.scenario.expect import Summary
+from emu.traces.files import watcher
 
 FILE = "profile.json"
 _VERSION = 1  # raise it when rows change their meaning, and stored profiles are made afresh
@@ -71,17 +72,29 @@ def _measure(history: History, summary: Summary) -> Record:
     is_recording = not scenario and formats == ["recording"]  # which tells of its cells itself
 
     def run(plan: Plan) -> Summary:
-        cells = Subscription(print, [] if is_recording else CELL_EVENTS)
-        machine = Machine(plan, [cells])
+        cells = Subscription(lambda event: profiler.take_cell_event(event), CELL_EVENTS)
+        machine = Machine(plan, [] if is_recording else [cells])
         profiler = Profiler(machine.kernel, ledger, scenario)
-        cells.sink = profiler.take_cell_event
         machine.kernel.attachments[Warmup] = _Window(profiler)
-        fresh = machine.run()
+        machine.start()
+        if not plan.traces:  # whose readers tell their own progress
+            _tell_progress(machine, summary["metrics"]["cycles.total"])
+        fresh = machine.finish()
         profiler.settle_all()
         return fresh
 
     history.repeat(run, "a profile needs the run to be made again")
     return {"metrics": ledger.kept, **ledger.tables()}
+
+
+def _tell_progress(machine: Machine, n_cycles: int) -> None:
+    """Run it nearly to its end, with pauses for whoever is watching."""
+    if watch := watcher.get():
+        for percent in range(1, 100):
+            machine.kernel.simulation.pause_at(n_cycles * percent // 100)
+            if not machine.advance():
+                return
+            watch(machine.plan.name, percent / 100)
 
 
 class _Window(Warmup):

@@ -6,7 +6,7 @@ from typing import Final, final
 from librt.vecs import vec
 from mypy_extensions import i64, u64
 
-from emu.base.clock import COMPUTE, COUNTERS, IDLE, KERNEL, N_PARTS, PARTS, SWITCH
+from emu.base.clock import COMPUTE, COUNTERS, HEAP, IDLE, KERNEL, N_PARTS, PARTS, SWITCH
 from emu.base.events import EventLog, Record
 from emu.kernel.kernel import Kernel
 from emu.kernel.sched.scheduler import Scheduler
@@ -215,7 +215,7 @@ class Profiler(Observer):
             return
         row: i64 = NO_ROW
         if kind == "heap.alloc" or kind == "heap.realloc":
-            site, name, line = self.part_sites[COMPUTE], "(cells)", 0
+            site, name, line = self.part_sites[HEAP], "(cells)", 0
             if self.scenario and isinstance(task, Task):
                 name, line = "", int(self.log.line)
                 site = self.ledger.row(SITES, task.frame.procedure.name, self.scenario, line)

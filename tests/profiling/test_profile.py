@@ -12,6 +12,7 @@ import pytest
 import emu
 from emu.profiling.ranking import VIEWS
 from emu.runs.machine import Machine
+from emu.traces.files import watcher
 
 SHOP = """\
 procedures:
@@ -185,13 +186,23 @@ def test_a_bad_option_is_refused(cli, shop, arguments, message):
 
 def test_only_the_first_profile_runs_it_again(shop, monkeypatch):
     emu.run(shop, out="run")
-    runs, run = [], Machine.run
-    monkeypatch.setattr(Machine, "run", lambda self: runs.append(self) or run(self))
+    runs, run = [], Machine.finish
+    monkeypatch.setattr(Machine, "finish", lambda self: runs.append(self) or run(self))
     first = emu.profile("run", "line")
     emu.profile("run", "allocation", "tlb.misses")
     assert len(runs) == 1
     Path("run/profile.json").write_text('{"stamp": ')
     assert (emu.profile("run", "line"), len(runs)) == (first, 2)
+
+
+def test_progress_is_told_and_changes_no_row(shop):
+    shares = []
+    token = watcher.set(lambda name, share: shares.append(share))
+    watched = emu.profile(emu.run(shop), "line")
+    watcher.reset(token)
+    assert shares == sorted(shares)
+    assert shares[0] < 0.1 < 0.9 < shares[-1]
+    assert watched == emu.profile(emu.run(shop), "line")
 
 
 def test_a_trace_that_has_changed_is_not_profiled(cli):

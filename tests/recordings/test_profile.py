@@ -36,6 +36,12 @@ def test_a_whole_run_adds_up_and_counts_each_sites_cells(recording, line_of):
     assert_adds_up(result, "cycles.total", "heap.allocs", "heap.requested_bytes")
 
 
+def test_a_warm_up_is_left_out(recording):
+    result = emu.replay(recording("cells"), skip=1000, warmup=5000, limit=3000)
+    assert result.metrics["accesses"] == 3000
+    assert_adds_up(result, "cycles.total")
+
+
 def test_threads_on_several_cores_add_up(recording):
     result = emu.replay(recording("threads"), set={"cpu.cores": 2, "cpu.quantum": 1000})
     writes = column(result, "allocation", "accesses.write")["threads.c:7"]
