@@ -116,11 +116,15 @@ def flat_memory(folder: Path) -> Iterator[Row]:
     yield Row("The second over the first", peaks[1] / peaks[0], "x", high=1.1)
 
 
-def measure(folder: Path, seed: int) -> Iterator[Row]:
-    rng = random.Random(seed)
+def write_words(folder: Path, rng: random.Random) -> None:
+    """The input of the programs."""
     words = ["".join(rng.choices("etaoinshrdlucmfw", k=rng.randint(2, 9))) for _ in range(5000)]
     lines = (" ".join(rng.choices(words, k=6)) + "\n" for _ in range(90_000))
     (folder / "words").write_text("".join(lines))
+
+
+def measure(folder: Path, seed: int) -> Iterator[Row]:
+    write_words(folder, random.Random(seed))
     cpu_seconds([*EMU, "record", "--", "true"], folder)  # which builds the recorder
     for name, command in PROGRAMS.items():
         if shutil.which(command[0]):

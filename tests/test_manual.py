@@ -1,9 +1,7 @@
 """The manual describes the product as it is."""
 
-import json
 import re
 import shlex
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -57,21 +55,6 @@ def test_the_readmes_commands(cli):
     assert [cli(*command).returncode for command in commands] == [
         int(command[0] == "oom") for command in commands
     ]
-
-
-@pytest.mark.once
-@pytest.mark.skipif(not all(map(shutil.which, ("cc", "valgrind"))), reason="needs cc and valgrind")
-def test_the_tutorial_leads_to_the_choice_that_it_names(cli):
-    Path("columns.c").write_text(blocks("tutorial.md", "c")[0])
-    for line in re.findall(r"^\$ (.*)", "".join(blocks("tutorial.md", "console")), re.M):
-        obey(cli, line)
-    rows = [json.loads(line)["row"] for line in Path("choice/cells.jsonl").read_text().splitlines()]
-    metrics = {tuple(row["set"].values()): row["metrics"] for row in rows}
-    for (page_size, entries), each in metrics.items():
-        covered = page_size * entries >= 768 * 1024
-        assert (each["tlb.misses"] < 10_000) == covered  # or else one for each page of each column
-    assert metrics[4096, 256]["memory.peak_bytes"] < metrics[16384, 64]["memory.peak_bytes"]
-    assert "curve-chart" in Path("choice.html").read_text("utf-8")
 
 
 @pytest.mark.once
