@@ -20,8 +20,9 @@ from emu.runs.state import describe
 USUAL_EVENTS = 1000
 _MOST_EVENTS = 5000
 _ROWS = 64
-# Describing a large machine takes time for each row, even one that is left out.
-_MOST_ROWS_LEFT_OUT = 3_000_000
+# Describing a large machine takes time even for the rows left out, and most for these.
+_WORK_BY_ROW = {"objects": 40, "cells": 20}
+_MOST_WORK = 100_000_000
 
 
 def player(history: History, chosen: range | None, room: int) -> Record:
@@ -63,7 +64,7 @@ class _Recorder:
         self.steps: list[int] = []
         self.kinds: set[str] = set()
         self.near: Record = {}  # an event with no address leaves the tables where they were
-        self.n_left_out = 0
+        self.work = 0
         self.cut = False
 
     def look(self, kernel: Kernel, event: Record) -> Record:
@@ -74,13 +75,13 @@ class _Recorder:
     def take(self, state: Record) -> None:
         n_values, step = len(self.values), self._index(state)
         self.room -= len(page.script_data(self.values[n_values:]).encode()) + len(str(step))
-        if self.room < 0 or self.n_left_out > _MOST_ROWS_LEFT_OUT:
+        if self.room < 0 or self.work > _MOST_WORK:
             del self.values[n_values:]
             self.cut = True
             raise Enough
         self.steps.append(step)
         self.kinds.add(state["event"]["event"])
-        self.n_left_out += sum(state["omitted"].values())
+        self.work += sum(n * _WORK_BY_ROW.get(table, 1) for table, n in state["omitted"].items())
 
     def _index(self, value: Any) -> int:
         key = blake2b(json.dumps(value).encode(), digest_size=16).digest()

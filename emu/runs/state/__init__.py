@@ -26,7 +26,7 @@ PARTS: dict[str, Callable[[Kernel, Window], Record]] = {
 def describe(
     kernel: Kernel, parts: Iterable[str] = PARTS, rows: int = MOST_ROWS, near: Record | None = None
 ) -> Record:
-    """Each table has at most `rows` rows, and `omitted` counts the rest, by part.
+    """Each table has at most `rows` rows, and `omitted` counts the rest.
 
     The rows kept are those around what `near` names, in the fields of an event.
     """

@@ -1,5 +1,9 @@
 """The page tables' entries, and the frames in the replacement policy's order."""
 
+from collections.abc import Sequence
+from heapq import nsmallest
+from itertools import compress
+
 from emu.base.events import Record
 from emu.kernel.kernel import Kernel
 from emu.runs.state.window import Window
@@ -12,22 +16,28 @@ from emu.vm.tables.ptes import COPY_ON_WRITE, NO_PTE
 
 def pages(kernel: Kernel, window: Window) -> Record:
     """A page has an entry once it has been touched, or preset."""
-    vm, keys, middle = kernel.vm, list[tuple[AddressSpace, int]](), 0
-    for space in vm.spaces.values():
-        numbers = _first_pages(vm, space)
-        if space.name == window.process:
-            wanted = window.address >> vm.page_shift
-            middle = len(keys) + sum(number < wanted for number in numbers)
-        keys += [(space, number) for number in numbers]
-    return {"pages": [_entry(vm, *key) for key in window.cut("pages", keys, middle)]}
+    vm, spaces = kernel.vm, list(kernel.vm.spaces.values())
+    middle = next((i for i, space in enumerate(spaces) if space.name == window.process), 0)
+    kept = window.cut("page tables", spaces, middle)
+    return {"pages": [_entry(vm, space, key) for space in kept for key in _keys(vm, space, window)]}
 
 
-def _first_pages(vm: VirtualMemory, space: AddressSpace) -> list[int]:
-    """One key for each entry, in order. A large page has a key for each part that was touched."""
-    keys = space.table.ptes.all_keys()
-    if not vm.frames.orders:
+def _keys(vm: VirtualMemory, space: AddressSpace, window: Window) -> Sequence[int]:
+    """One for each entry that is kept, in order."""
+    ptes = space.table.ptes
+    wanted = window.address >> vm.page_shift if space.name == window.process else 0
+    # Speed: where every page nearby is in use, the rest of a large table need not be read.
+    first = window.start(wanted)
+    if (
+        not vm.frames.orders
+        and len(keys := ptes.keys_in(first, first + window.rows)) == window.rows
+    ):
+        window.leave_out("pages", ptes.count - len(keys))
         return keys
-    return list({space.table.ptes.get(key): key for key in keys}.values())
+    keys = ptes.all_keys()
+    if vm.frames.orders:  # a large page has a key for each part of it that was touched
+        keys = list({ptes.get(key): key for key in keys}.values())
+    return window.around("pages", keys, wanted, int)
 
 
 def _entry(vm: VirtualMemory, space: AddressSpace, key: int) -> Record:
@@ -63,9 +73,13 @@ def frames(kernel: Kernel, window: Window) -> Record:
     """Those that the policy gives no order for follow the others, by number."""
     vm, policy = kernel.vm, kernel.vm.replacement.policy
     numbers = vm.frames.numbers
-    used = {frame for frame, page in enumerate(vm.frames.pages) if page != NO_PAGE}
-    ordered = [frame for frame in dict.fromkeys(policy.describe_order()) if frame in used]
-    listed = ordered + sorted(used.difference(ordered), key=lambda frame: numbers[frame])
+    held = list(vm.frames.pages)
+    ordered = policy.describe_order()[: window.rows]
+    listed = [frame for frame in dict.fromkeys(ordered) if held[frame] != NO_PAGE]
+    if len(listed) < window.rows:
+        others = set(compress(range(len(held)), held)).difference(listed)
+        listed += nsmallest(window.rows - len(listed), others, key=list(numbers).__getitem__)
+    window.leave_out("frames", len(held) - held.count(NO_PAGE) - len(listed))
     about = None
     if vm.demand_paged:
         about = {
@@ -74,7 +88,7 @@ def frames(kernel: Kernel, window: Window) -> Record:
             "hands": {name: numbers[at] for name, at in policy.describe_hands().items()},
             "capacity": vm.replacement.residents.capacity,
         }
-    return {"frames": [_frame(vm, each) for each in window.cut("frames", listed)], "policy": about}
+    return {"frames": [_frame(vm, each) for each in listed], "policy": about}
 
 
 def _frame(vm: VirtualMemory, frame: int) -> Record:

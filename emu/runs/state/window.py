@@ -22,17 +22,23 @@ class Window:
         self.process: str = near.get("process") or self.thread.partition("/")[0]
         self.omitted: dict[str, int] = {}
 
-    def cut(self, part: str, items: Sequence[T], middle: int = 0) -> Sequence[T]:
-        """The rows around index `middle`. They move in blocks, so that near ones share a view."""
-        if len(items) <= self.rows:
-            return items
-        self.omitted[part] = self.omitted.get(part, 0) + len(items) - self.rows
+    def start(self, middle: int) -> int:
+        """Of the rows around index `middle`. It moves in blocks, so that near rows share a view."""
         block = max(self.rows // 2, 1)
-        start = max(0, min((middle - block // 2) // block * block, len(items) - self.rows))
+        return max(0, (middle - block // 2) // block * block)
+
+    def leave_out(self, table: str, n_rows: int) -> None:
+        if n_rows > 0:
+            self.omitted[table] = self.omitted.get(table, 0) + n_rows
+
+    def cut(self, table: str, items: Sequence[T], middle: int = 0) -> Sequence[T]:
+        """The rows around index `middle`."""
+        self.leave_out(table, len(items) - self.rows)
+        start = max(0, min(self.start(middle), len(items) - self.rows))
         return items[start : start + self.rows]
 
     def around(
-        self, part: str, items: Sequence[T], wanted: int, key: Callable[[T], int]
+        self, table: str, items: Sequence[T], wanted: int, key: Callable[[T], int]
     ) -> Sequence[T]:
         """`cut`, about where `wanted` is or would be. The items are in order of `key`."""
-        return self.cut(part, items, bisect_left(items, wanted, key=key))
+        return self.cut(table, items, bisect_left(items, wanted, key=key))
