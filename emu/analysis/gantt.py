@@ -20,15 +20,15 @@ def gantt(run: Result | History) -> Record:
     history.insist_on(_KINDS)
     assert history.summary is not None
     total = history.summary["metrics"]["cycles.total"]
-    recorder = _Recorder()
-    history.feed(Subscription(recorder.take, _KINDS))
-    for core in list(recorder.running):
-        recorder.leave(core, total)
+    switches = _Switches()
+    history.feed(Subscription(switches.take, _KINDS))
+    for core in list(switches.running):
+        switches.leave(core, total)
     threads: dict[str, Record] = {}
     for name, thread in history.summary["threads"].items():
-        metrics, runs = thread["metrics"], recorder.runs.get(name, [])
-        if name in recorder.created and "turnaround" in metrics:
-            end = recorder.exits.get(name) if thread["exit"]["type"] != "pending" else None
+        metrics, runs = thread["metrics"], switches.runs.get(name, [])
+        if name in switches.created and "turnaround" in metrics:
+            end = switches.exits.get(name) if thread["exit"]["type"] != "pending" else None
             arrival = (total if end is None else end) - metrics["turnaround"]
             times = {each: metrics[each] for each in THREAD_TIMES}
             threads[name] = {"arrival": arrival, "completion": end, **times, "runs": runs}
@@ -39,7 +39,7 @@ def gantt(run: Result | History) -> Record:
     return {"cycles": total, "threads": threads, "average": average}
 
 
-class _Recorder:
+class _Switches:
     def __init__(self) -> None:
         self.running: dict[int, tuple[str, int]] = {}  # by core: which thread, and since when
         self.runs: dict[str, list[Record]] = {}

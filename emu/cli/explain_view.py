@@ -38,7 +38,7 @@ _ENTRIES = {
 
 
 def show_explanation(document: Record, history: History) -> None:
-    view = _View(history)
+    view = _Explanation(history)
     blocks: list[Iterator[Text]] = []
     if "findings" in document and (document["findings"] or "accesses" not in document):
         blocks += view.findings(document["findings"])
@@ -60,7 +60,7 @@ def _who(record: Record) -> str:
     return ", ".join(filter(None, (record.get("thread"), line)))
 
 
-class _View:
+class _Explanation:
     def __init__(self, history: History) -> None:
         self.config = history.config
         self.source = history.source_lines()

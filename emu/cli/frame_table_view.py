@@ -29,19 +29,19 @@ class Row(NamedTuple):
     loaded: frozenset[int] = frozenset()  # the cells whose page has just come in
 
 
-class Grid(NamedTuple):
+class FrameTable(NamedTuple):
     references: list[str]
     policies: dict[str, tuple[int, list[Row]]]  # each one's faults, and its rows
     key: str
 
 
-def grid(table: Record, bits: bool) -> Grid:
+def grid(table: Record, bits: bool) -> FrameTable:
     policies = {
         name: (each["faults"], list(_rows(each["steps"], table["frames"], bits)))
         for name, each in table["policies"].items()
     }
     steps = next(iter(table["policies"].values()))["steps"]
-    return Grid([step["page"] + "w" * step["write"] for step in steps], policies, _KEY * bits)
+    return FrameTable([step["page"] + "w" * step["write"] for step in steps], policies, _KEY * bits)
 
 
 def _rows(steps: list[Record], frames: int, bits: bool) -> Iterator[Row]:
@@ -61,7 +61,7 @@ def _marked(step: Record, frame: int) -> str:
     return f"{'>' * (frame in step['hands'].values())}{step['frames'][frame]}{bits}{counters}"
 
 
-def _terminal(table: Grid) -> None:
+def _terminal(table: FrameTable) -> None:
     """A table that is too wide goes on below."""
     terminal, rows = console(), [row for _, own in table.policies.values() for row in own]
     margin = 2 + max(len(row.title) for row in rows)
@@ -97,7 +97,9 @@ def _pieces(widths: list[int], room: int) -> Iterator[range]:
     yield range(start, len(widths))
 
 
-def _blocks(table: Grid, escape: Callable[[str], str], bold: str) -> Iterator[list[list[str]]]:
+def _blocks(
+    table: FrameTable, escape: Callable[[str], str], bold: str
+) -> Iterator[list[list[str]]]:
     """The heading, and then each policy's rows. A page that has just come in is in `bold`."""
     yield [["Policy", "Reference", *map(escape, table.references), "Faults"]]
     for name, (faults, rows) in table.policies.items():
@@ -115,7 +117,7 @@ def _blocks(table: Grid, escape: Callable[[str], str], bold: str) -> Iterator[li
         ]
 
 
-def _markdown(table: Grid) -> None:
+def _markdown(table: FrameTable) -> None:
     def escape(text: str) -> str:
         return re.sub(r"[\\`*_|<>\[\]]", r"\\\g<0>", printable(text))
 
@@ -126,7 +128,7 @@ def _markdown(table: Grid) -> None:
         print(f"\n{escape(table.key)}")
 
 
-def _latex(table: Grid) -> None:
+def _latex(table: FrameTable) -> None:
     """It needs no package."""
 
     def escape(text: str) -> str:
@@ -140,14 +142,14 @@ def _latex(table: Grid) -> None:
         print(f"\n{escape(table.key)}")
 
 
-def _csv(table: Grid) -> None:
+def _csv(table: FrameTable) -> None:
     """No cell can start a formula, since each starts with a name, a number or `>`."""
     writer = csv.writer(sys.stdout, lineterminator="\n")
     for block in _blocks(table, printable, "%s"):
         writer.writerows([block[0][0], *row[1:]] for row in block)
 
 
-WRITERS: dict[str | None, Callable[[Grid], None]] = {
+WRITERS: dict[str | None, Callable[[FrameTable], None]] = {
     None: _terminal,
     "markdown": _markdown,
     "latex": _latex,

@@ -27,12 +27,12 @@ from emu.traces.reader import FORMATS
 _EACH: dict[object, str] = {dict: ".NAME", list: "[]"}
 
 
-class Entry(NamedTuple):
+class Definition(NamedTuple):
     name: str
     description: str
     group: str = ""
     detail: str = ""  # a default, a unit, or how it is called: the topic says which
-    parts: tuple["Entry", ...] = ()  # its arguments or options, with their defaults
+    parts: tuple["Definition", ...] = ()  # its arguments or options, with their defaults
 
     def record(self) -> dict[str, Any]:
         return self._asdict() | {"parts": [part.record() for part in self.parts]}
@@ -42,7 +42,7 @@ class Topic(NamedTuple):
     title: str
     introduction: str
     detail: str  # the heading of its entries' `detail`
-    entries: Callable[[Plugins], Iterator[Entry]]
+    entries: Callable[[Plugins], Iterator[Definition]]
 
 
 def _default(value: object) -> str:
@@ -61,7 +61,7 @@ def _described(description: str, kind: object) -> str:
     return f"{description} One of {', '.join(f'`{choice}`' for choice in choices)}."
 
 
-def _keys(model: type[Section], prefix: str = "") -> Iterator[tuple[Entry, Any]]:
+def _keys(model: type[Section], prefix: str = "") -> Iterator[tuple[Definition, Any]]:
     """Each key by its dotted name, with the marker that types it."""
     told: dict[type, str] = {}
     for field, info in model.model_fields.items():
@@ -73,47 +73,49 @@ def _keys(model: type[Section], prefix: str = "") -> Iterator[tuple[Entry, Any]]
         inner = next((k for k in kinds if isinstance(k, type) and issubclass(k, Section)), None)
         if inner in told:
             description += f" It has the keys of `{told[inner]}`."
-        yield Entry(name, description, name.partition(".")[0].rstrip("[]"), default), marker
+        yield Definition(name, description, name.partition(".")[0].rstrip("[]"), default), marker
         if inner is not None and inner not in told:
             told[inner] = name
             each = _EACH.get(get_origin(info.annotation), "")
             yield from _keys(inner, f"{name}{each}.")
 
 
-def _config(plugins: Plugins) -> Iterator[Entry]:
+def _config(plugins: Plugins) -> Iterator[Definition]:
     return (entry for entry, _ in _keys(Config) if entry.name != entry.group)
 
 
-def _scenario_keys(plugins: Plugins) -> Iterator[Entry]:
+def _scenario_keys(plugins: Plugins) -> Iterator[Definition]:
     for entry, _ in _keys(Scenario):
         yield entry._replace(group="")
         if entry.name == "expect":
-            yield from (Entry(f"expect.{key}", why) for key, why in EXPECT_KEYS.items())
+            yield from (Definition(f"expect.{key}", why) for key, why in EXPECT_KEYS.items())
 
 
-def _steps(plugins: Plugins) -> Iterator[Entry]:
+def _steps(plugins: Plugins) -> Iterator[Definition]:
     for kind in vocabulary().steps.values():
         syntax: Syntax = kind.syntax
         parts = [
-            Entry(arg.name, _described(arg.description, arg.type), detail=_default(arg.default))
+            Definition(
+                arg.name, _described(arg.description, arg.type), detail=_default(arg.default)
+            )
             for arg in syntax.args
         ]
-        parts += [Entry("as", syntax.gives)] * bool(syntax.gives)
-        parts += [Entry("status", STATUS)] * syntax.takes_status
+        parts += [Definition("as", syntax.gives)] * bool(syntax.gives)
+        parts += [Definition("status", STATUS)] * syntax.takes_status
         group = kind.__module__.rpartition(".")[2]
-        yield Entry(syntax.name, syntax.description, group, parts=tuple(parts))
+        yield Definition(syntax.name, syntax.description, group, parts=tuple(parts))
 
 
-def _names(plugins: Plugins) -> Iterator[Entry]:
+def _names(plugins: Plugins) -> Iterator[Definition]:
     for name, builtin in sorted(vocabulary().builtins.items()):
         call = f"({', '.join(builtin.arguments)})" if builtin.arguments else ""
-        yield Entry(name + call, builtin.description, "names and functions")
+        yield Definition(name + call, builtin.description, "names and functions")
     for name, meaning in vocabulary().fields.items():
-        yield Entry(f".{name}", meaning, "fields of handles")
-    yield from (Entry(name, str(code), "error codes") for name, code in CODES.items())
+        yield Definition(f".{name}", meaning, "fields of handles")
+    yield from (Definition(name, str(code), "error codes") for name, code in CODES.items())
 
 
-def _plugins(plugins: Plugins) -> Iterator[Entry]:
+def _plugins(plugins: Plugins) -> Iterator[Definition]:
     families: dict[Family, str] = {}
     for entry, marker in _keys(Config):
         if isinstance(marker, PluginKey):
@@ -122,29 +124,29 @@ def _plugins(plugins: Plugins) -> Iterator[Entry]:
         for name in plugins.names(family):
             kind = plugins.find(family, name)
             parts = tuple(
-                Entry(option, _described(o.description, o.type), detail=_default(o.default))
+                Definition(option, _described(o.description, o.type), detail=_default(o.default))
                 for option, o in options_of(kind).items()
             )
             summary = getattr(kind, "summary", "") or (kind.__doc__ or "").partition("\n")[0]
-            yield Entry(name, summary, f"{family.title} ({key})", parts=parts)
+            yield Definition(name, summary, f"{family.title} ({key})", parts=parts)
 
 
-def _metrics(plugins: Plugins) -> Iterator[Entry]:
-    return (Entry(name, m.description, detail=m.unit) for name, m in catalog.metrics().items())
+def _metrics(plugins: Plugins) -> Iterator[Definition]:
+    return (Definition(name, m.description, detail=m.unit) for name, m in catalog.metrics().items())
 
 
-def _events(plugins: Plugins) -> Iterator[Entry]:
-    return (Entry(kind, meaning) for kind, meaning in catalog.events().items())
+def _events(plugins: Plugins) -> Iterator[Definition]:
+    return (Definition(kind, meaning) for kind, meaning in catalog.events().items())
 
 
-def _commands(plugins: Plugins) -> Iterator[Entry]:
+def _commands(plugins: Plugins) -> Iterator[Definition]:
     root: Any = typer.main.get_command(build_app([]))
     for name, command in root.commands.items():
         parts = tuple(_parameter(each) for each in command.params)
-        yield Entry(f"emu {name}", " ".join(command.help.split()), parts=parts)
+        yield Definition(f"emu {name}", " ".join(command.help.split()), parts=parts)
 
 
-def _parameter(parameter: Any) -> Entry:
+def _parameter(parameter: Any) -> Definition:
     value = parameter.metavar or parameter.name.upper()
     if parameter.param_type_name == "argument":
         name = value
@@ -153,25 +155,25 @@ def _parameter(parameter: Any) -> Entry:
         name += "" if parameter.is_flag else f" {value}"
     default = None if getattr(parameter, "is_flag", False) else parameter.default
     shown = REQUIRED if parameter.required else "" if default is None else str(default)
-    return Entry(name, parameter.help or "", detail=_default(shown))
+    return Definition(name, parameter.help or "", detail=_default(shown))
 
 
-def _bundled(kind: str) -> Callable[[Plugins], Iterator[Entry]]:
-    def entries(plugins: Plugins) -> Iterator[Entry]:
+def _bundled(kind: str) -> Callable[[Plugins], Iterator[Definition]]:
+    def entries(plugins: Plugins) -> Iterator[Definition]:
         found = [_file(path, ROOT / f"{kind}s") for path in bundled(kind).values()]
         return iter(sorted(found, key=lambda entry: entry.group))
 
     return entries
 
 
-def _labs(plugins: Plugins) -> Iterator[Entry]:
+def _labs(plugins: Plugins) -> Iterator[Definition]:
     return (_file(lab / "grader.yaml", lab)._replace(name=name) for name, lab in labs().items())
 
 
-def _file(path: Path, root: Path) -> Entry:
+def _file(path: Path, root: Path) -> Definition:
     document = as_map(yaml_reader.load(path.read_bytes(), str(path)))
     description = " ".join(str(document.get("description", "")).split())
-    return Entry(path.stem, description, "/".join(path.parent.relative_to(root).parts))
+    return Definition(path.stem, description, "/".join(path.parent.relative_to(root).parts))
 
 
 TOPICS = {

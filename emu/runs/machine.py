@@ -124,9 +124,12 @@ class Machine:
         counters = self._counters()
         threads: dict[str, Record] = {}
         for image in lifecycle.thread_images.values():
-            ending, user = lifecycle.endings[image.name], lifecycle.threads.get(image.name)
+            exit_status, user = (
+                lifecycle.exit_statuses[image.name],
+                lifecycle.threads.get(image.name),
+            )
             threads[image.name] = {
-                "exit": (user.exit if user else ending.exit).record(),
+                "exit": (user.exit if user else exit_status.exit).record(),
                 "started": user is not None,
                 "metrics": counters.get(image.name, {}),
             }

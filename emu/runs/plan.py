@@ -24,7 +24,7 @@ from emu.scenario.expect import Expectations, overlay
 from emu.scenario.hints import checked_outline
 from emu.scenario.schema import Case, Scenario, with_processes
 from emu.scenario.submission import answers, with_program
-from emu.scenario.unit import Program
+from emu.scenario.unit import Compilation
 from emu.traces.cache import TraceCache
 
 _NOT_RUN = ("description", "params", "expect", "cases")
@@ -67,7 +67,7 @@ def prepare(request: Request, trace_cache: TraceCache | None = None) -> Plan:
     params = _params(document, case, request)
     settings = _settings(document, case, request, params)
     scenario = Scenario.read(document, settings.context)
-    program = Program(scenario, settings, request.workload.folder)
+    program = Compilation(scenario, settings, request.workload.folder)
     program.trace_cache = trace_cache or program.trace_cache
     plugins = settings.context.plugins
     with blaming(plugins.foreign):
@@ -125,7 +125,7 @@ def _expect(document: Map, case: Case | None) -> Map:
     return expect if case is None else overlay(expect, as_map(case.expect))
 
 
-def _inputs(request: Request, settings: Settings, program: Program) -> list[Path]:
+def _inputs(request: Request, settings: Settings, program: Compilation) -> list[Path]:
     texts = [request.workload.label, *(layer.place.file for layer in settings.layers)]
     paths = [*(Path(name) for name in texts if isfile(name)), *program.traces, *request.plugins]
     return list(dict.fromkeys(path.resolve() for path in paths))

@@ -99,7 +99,7 @@ class _Turns:
         self._stop()
         for user in self.threads.values():
             if user is not host:
-                yield from lifecycle.join(host.thread, lifecycle.endings[user.name])
+                yield from lifecycle.join(host.thread, lifecycle.exit_statuses[user.name])
         if self.error is not None:
             raise self.error
 

@@ -91,7 +91,7 @@ class Traced:
 
     def _unused(self, name: str) -> str:
         names = (f"{name}.{n}" if n > 1 else name for n in count(1))
-        return next(each for each in names if each not in self.lifecycle.endings)
+        return next(each for each in names if each not in self.lifecycle.exit_statuses)
 
 
 class _Worker(Body):

@@ -15,10 +15,10 @@ from emu.scenario.presets import read_map, read_tlb
 from emu.scenario.schema import ProcessSpec, ThreadSpec
 from emu.scenario.step import build_procedures
 from emu.scenario.task_factory import TaskFactory
-from emu.scenario.unit import Program, Unit
+from emu.scenario.unit import Compilation, Unit
 
 
-def compile_processes(program: Program, document: Map) -> list[ProcessImage]:
+def compile_processes(program: Compilation, document: Map) -> list[ProcessImage]:
     """Raises InputError at the first mistake, even in a procedure that nothing calls."""
     nodes = as_map(document["processes"])
     specs = program.scenario.processes
@@ -64,7 +64,7 @@ def _needs_chunks(unit: Unit, node: Map) -> bool:
     return unit.uses_heap or bool(keys & {"kind", "code", "data", "stack", "heap"})
 
 
-def _check_uncalled(program: Program, document: Map, all_globals: list[str]) -> None:
+def _check_uncalled(program: Compilation, document: Map, all_globals: list[str]) -> None:
     unit = Unit(program, "", all_globals, layout="symbian")
     spawned, traces = set(program.spawned), dict(program.traces)
     for name in program.scenario.classes:
@@ -77,14 +77,14 @@ def _check_uncalled(program: Program, document: Map, all_globals: list[str]) -> 
     program.spawned, program.traces = spawned, traces
 
 
-def _check_allocators(program: Program, units: Iterable[Unit]) -> None:
+def _check_allocators(program: Compilation, units: Iterable[Unit]) -> None:
     for chosen in [heap.allocator for heap in program.settings.heaps if not heap.allocator.kind]:
         if not all(unit.layout == "mapped" and not unit.uses_heap for unit in units):
             message = "only a recording has a `recorded` allocator; choose another, such as tlsf"
             raise InputError(chosen.node.where("name"), message)
 
 
-def _check_collectors(program: Program) -> None:
+def _check_collectors(program: Compilation) -> None:
     for chosen in [heap.collector for heap in program.settings.heaps if heap.collector.kind]:
         if objection := chosen.kind.objection(dict(chosen.options), program.scripts_cycles):
             if not (isinstance(objection, tuple) and len(objection) == 2):

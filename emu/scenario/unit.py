@@ -15,7 +15,7 @@ from emu.scenario.vocabulary import vocabulary
 from emu.traces.cache import TraceCache
 
 
-class Program:
+class Compilation:
     """What compiling a scenario finds out about it as a whole."""
 
     def __init__(self, scenario: Scenario, settings: Settings, folder: Path) -> None:
@@ -47,7 +47,7 @@ class Program:
 class Unit:
     """A procedure is compiled once for each process that calls it, since globals differ."""
 
-    def __init__(self, program: Program, process: str, globals: list[str], layout: str) -> None:
+    def __init__(self, program: Compilation, process: str, globals: list[str], layout: str) -> None:
         self.program = program
         self.process = process
         self.globals = globals

@@ -7,7 +7,7 @@ from itertools import islice, pairwise
 from typing import NamedTuple
 
 from emu.traces.columns import BASE_NAMES, OPS, fields, surely_hex
-from emu.traces.lists import Sample, as_list
+from emu.traces.lists import ListSample, as_list
 from emu.traces.text import content_lines
 
 _MOST_ROWS = 500
@@ -43,12 +43,12 @@ def readings(sample: bytes) -> tuple[str, list[Reading]]:
     return "a line that is unlike the rest may be a header, and not part of the list", found
 
 
-def _after_header(sample: bytes, listed: Sample) -> Iterator[Reading]:
+def _after_header(sample: bytes, listed: ListSample) -> Iterator[Reading]:
     lengths = [len(row) for row in listed.rows]
     first = next((n for n, length in enumerate(lengths) if 2 * length > max(lengths)), 0)
     if lengths[-1] == 1 and lengths.count(1) > len(lengths) / 2 and max(lengths) <= 4:
         first = max(n for n, length in enumerate(lengths) if length > 1) + 1
-    rest = Sample(listed.title, listed.rows[first:])
+    rest = ListSample(listed.title, listed.rows[first:])
     if first and rest.is_one_list:
         lines = _numbered(sample)
         n_titles = next(n for n, (_, line) in enumerate(lines) if as_list(line + b"\n"))
@@ -57,7 +57,7 @@ def _after_header(sample: bytes, listed: Sample) -> Iterator[Reading]:
             yield Reading({"skip_lines": n_lines} | options, condition)
 
 
-def _as_list(listed: Sample, subject: str) -> Iterator[Reading]:
+def _as_list(listed: ListSample, subject: str) -> Iterator[Reading]:
     for name, base, what in _units([each.rstrip(b"rwRW") for each in listed.references]):
         options: dict[str, object] = {"format": "pages" if name == "page" else "addresses"}
         yield Reading(options | ({"base": base} if base else {}), f"{subject} are {what}")

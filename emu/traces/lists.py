@@ -49,7 +49,7 @@ def dashes_separate(line: bytes) -> bool:
 
 
 @dataclass(frozen=True)
-class Sample:
+class ListSample:
     """The start of a file that could be a list."""
 
     title: bytes
@@ -87,7 +87,7 @@ class Sample:
         return "pages" if small or re.fullmatch(rb"\W*(pages?|vpn)\W*", title) else ""
 
 
-def as_list(sample: bytes, most: int = 4000) -> Sample | None:
+def as_list(sample: bytes, most: int = 4000) -> ListSample | None:
     """None unless its first `most` lines, but for a title, hold only references."""
     if b"\n" not in sample:  # it may have been cut inside a character, or just after 0x
         sample = re.sub(rb"0[xX]$", b"0", sample.decode(errors="ignore").encode())
@@ -101,7 +101,7 @@ def as_list(sample: bytes, most: int = 4000) -> Sample | None:
             if not all(re.fullmatch(_REFERENCE, each) for each in row):
                 return None
             rows.append(row)
-    return Sample(title, rows) if rows else None
+    return ListSample(title, rows) if rows else None
 
 
 @lru_cache(maxsize=1)

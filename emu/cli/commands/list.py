@@ -11,10 +11,10 @@ from typer import Argument
 from emu.base.errors import InputError, Place, unknown
 from emu.base.plugins import Plugins
 from emu.cli import options as o
-from emu.cli.inventory import TOPICS, Entry
+from emu.cli.inventory import TOPICS, Definition
 from emu.cli.terminal import console, print_json, styled
 
-Listing = dict[str, list[Entry]]  # by topic
+Listing = dict[str, list[Definition]]  # by topic
 
 _KINDS_OF_PLUGIN = ("policies", "allocators", "collectors", "formats")
 _LEAST_DESCRIPTION = 30  # columns; with fewer, it goes below its name
@@ -52,7 +52,7 @@ def command(
 def _named(listing: Listing, word: str) -> Listing:
     """The entries with this name, or whose names go on from it after a dot."""
 
-    def name_of(entry: Entry) -> str:
+    def name_of(entry: Definition) -> str:
         return entry.name.lower().removeprefix("emu ").partition("(")[0]
 
     found = {
@@ -66,7 +66,7 @@ def _named(listing: Listing, word: str) -> Listing:
     return {topic: entries for topic, entries in found.items() if entries}
 
 
-def _show(terminal: Console, topic: str, entries: list[Entry], with_parts: bool) -> None:
+def _show(terminal: Console, topic: str, entries: list[Definition], with_parts: bool) -> None:
     terminal.print(styled((TOPICS[topic].title, "bold"), (f"  (emu list {topic})", "dim")))
     rows = []
     for group, members in groupby(entries, lambda entry: entry.group):

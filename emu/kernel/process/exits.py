@@ -98,8 +98,8 @@ class ThreadObject(KernelObject):
 
     def __init__(self, table: ObjectTable, kind: str, name: str) -> None:
         super().__init__(table, kind, name)
-        self.ending = ExitStatus(name)
+        self.exit_status = ExitStatus(name)
 
     def field(self, process: Owner, name: str) -> int | None:
-        exit = self.ending.exit
+        exit = self.exit_status.exit
         return {"exit_type": EXIT_TYPES.index(exit.type), "exit_reason": exit.reason}.get(name)

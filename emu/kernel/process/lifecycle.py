@@ -46,7 +46,7 @@ class Lifecycle:
         self.thread_images: dict[str, ThreadImage] = {}
         self.processes: dict[str, Process] = {}  # those not yet reaped
         self.threads: dict[str, UserThread] = {}  # the latest of each name
-        self.endings: dict[str, ExitStatus] = {}  # of threads and processes
+        self.exit_statuses: dict[str, ExitStatus] = {}  # of threads and processes
         self.failures: list[tuple[str, int, Exit]] = []  # thread, line and exit, for each cause
         # For looking at a thread while it still has all that it had.
         self.before_end: Callable[[UserThread, Exit], object] = lambda user, exit: None
@@ -62,13 +62,13 @@ class Lifecycle:
     def register(self, image: ProcessImage) -> None:
         """Make a process known, with its threads, so that they can be created and waited for."""
         self.images[image.name] = image
-        self.endings[image.name] = ExitStatus(image.name)
+        self.exit_statuses[image.name] = ExitStatus(image.name)
         for thread in image.threads:
             self.register_thread(thread)
 
     def register_thread(self, image: ThreadImage) -> None:
         self.thread_images[image.name] = image
-        self.endings[image.name] = ExitStatus(image.name)
+        self.exit_statuses[image.name] = ExitStatus(image.name)
 
     def create_process(
         self, image: ProcessImage, suspended: bool = False, parent: Process | None = None
@@ -102,7 +102,7 @@ class Lifecycle:
         """
         parent = user.process
         name = next(
-            n for i in parent.child_numbers if (n := f"{parent.name}.{i}") not in self.endings
+            n for i in parent.child_numbers if (n := f"{parent.name}.{i}") not in self.exit_statuses
         )
         main = replace(user.image, start=0, make_body=make_body, critical="process_permanent")
         others = [
@@ -226,17 +226,17 @@ class Lifecycle:
         self.log.finding("killed_at_exit", message, details)
         self.end_thread(user, exit)
 
-    def join(self, thread: Thread, ending: ExitStatus) -> Activity:
+    def join(self, thread: Thread, exit_status: ExitStatus) -> Activity:
         """Wait for a thread or process to end, and give its exit reason."""
-        if ending.exit is PENDING:
-            self.scheduler.wait_in(thread, ending)
+        if exit_status.exit is PENDING:
+            self.scheduler.wait_in(thread, exit_status)
             yield
-        return ending.exit.reason
+        return exit_status.exit.reason
 
-    def acknowledge(self, ending: ExitStatus) -> None:
+    def acknowledge(self, exit_status: ExitStatus) -> None:
         """A thread has been given the code with which another could not start, to deal with."""
-        if ending.exit.cause and ending.exit.type != "panic":
-            self.failures = [each for each in self.failures if each[2] is not ending.exit]
+        if exit_status.exit.cause and exit_status.exit.type != "panic":
+            self.failures = [each for each in self.failures if each[2] is not exit_status.exit]
 
     def _release(self, user: UserThread) -> None:
         """A main thread is made with its process, and so waits for its `start` suspended."""
@@ -348,17 +348,17 @@ class Lifecycle:
             self._announce(process.name, process.exit)
 
     def _begin(self, name: str, life: ThreadObject | None) -> None:
-        if self.endings[name].begun:
-            self.endings[name] = ExitStatus(name)
-        self.endings[name].begun = True
+        if self.exit_statuses[name].begun:
+            self.exit_statuses[name] = ExitStatus(name)
+        self.exit_statuses[name].begun = True
         if life is not None:
-            life.ending = self.endings[name]
+            life.exit_status = self.exit_statuses[name]
 
     def _announce(self, name: str, exit: Exit) -> None:
-        ending = self.endings[name]
-        ending.exit = exit
-        for waiter in ending.waiters.threads():
+        exit_status = self.exit_statuses[name]
+        exit_status.exit = exit
+        for waiter in exit_status.waiters.threads():
             self.scheduler.wake(waiter)
-        for request in ending.logons:
+        for request in exit_status.logons:
             request.complete(exit.reason)
-        ending.meet(exit.reason)
+        exit_status.meet(exit.reason)

@@ -9,7 +9,7 @@ from emu.kernel.sched.policy import SchedulingPolicy
 from emu.kernel.sched.thread import Thread
 
 
-class Stride(SchedulingPolicy):
+class StrideScheduling(SchedulingPolicy):
     """A thread's pass grows by the cycles that it runs, divided by its tickets."""
 
     summary = "Each slice goes to the thread that has run least for its `tickets`."

@@ -12,7 +12,7 @@ _LATER = "pqrs"
 Call = tuple[str, int | None]  # a variable, and the bytes to allocate or None to free it
 
 
-class Allocation(Problem):
+class AllocationProblem(Problem):
     title = "Heap allocation"
     usual = ("first", "best", "worst")
     rules: ClassVar = {

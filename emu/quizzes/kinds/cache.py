@@ -13,7 +13,7 @@ _MEMORY = 4096  # bytes, which are one page
 _COUNTS = ("l1d.evictions", "l1d.writebacks")
 
 
-class Cache(Problem):
+class CacheProblem(Problem):
     title = "Caches"
     usual = ("lru",)
     rules: ClassVar = {

@@ -42,7 +42,7 @@ _QUESTIONS = {
 }
 
 
-class Marking(Problem):
+class MarkingProblem(Problem):
     title = "Garbage collection"
     usual = ("mark_sweep", "copying", "refcount")
     rules: ClassVar = {

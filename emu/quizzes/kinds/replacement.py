@@ -12,7 +12,7 @@ _REFERENCES = 16
 _PAGE_SIZE = 4096
 
 
-class Replacement(Problem):
+class ReplacementProblem(Problem):
     title = "Page replacement"
     usual = ("fifo", "lru", "opt")
     rules: ClassVar = {

@@ -13,7 +13,7 @@ _TIMES = ("turnaround", "response", "waiting")
 _SLICED = ("round_robin", "mlfq")  # the policies that aim at a short response
 
 
-class Scheduling(Problem):
+class SchedulingProblem(Problem):
     title = "CPU scheduling"
     usual = ("sjf", "srtf", "round_robin")
     rules: ClassVar = {

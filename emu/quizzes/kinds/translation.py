@@ -13,7 +13,7 @@ _WAYS = 2
 _ACCESSES = 8
 
 
-class Translation(Problem):
+class TranslationProblem(Problem):
     title = "Address translation"
     usual = ("lru",)
     rules: ClassVar = {

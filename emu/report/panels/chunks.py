@@ -13,7 +13,7 @@ _OTHERS = "other chunks"
 
 
 @dataclass
-class Chunk:
+class ChunkHistory:
     committed: Gauge
     address: int = 0
     size: int = 0  # reserved
@@ -27,8 +27,8 @@ class Chunk:
 class Chunks(Panel):
     def __init__(self, bins: Bins) -> None:
         self.bins = bins
-        self.chunks: dict[str, Chunk] = {}
-        self.others = Chunk(Gauge(bins))
+        self.chunks: dict[str, ChunkHistory] = {}
+        self.others = ChunkHistory(Gauge(bins))
 
     def wants(self, kind: str) -> bool:
         return kind.startswith("chunk.")
@@ -38,7 +38,7 @@ class Chunks(Panel):
         if kind == "chunk.create":
             if name not in self.chunks and len(self.chunks) < _MOST_CHUNKS:
                 address = int(event["address"], 16)
-                self.chunks[name] = Chunk(Gauge(self.bins), address, event["size"])
+                self.chunks[name] = ChunkHistory(Gauge(self.bins), address, event["size"])
             return
         chunk = self.chunks.get(name, self.others)
         if kind == "chunk.reserve":

@@ -25,7 +25,7 @@ _FOR_EVER: Final = 1 << 60
 
 
 @final
-class Cell:
+class CellLifetime:
     """It is there after change `born`, and gone after change `died`."""
 
     def __init__(
@@ -59,8 +59,8 @@ class Moment:
 @final
 class HeapHistory:
     def __init__(self, bins: Bins) -> None:
-        self.live: dict[int, Cell] = {}  # by the address of the payload
-        self.dead: list[Cell] = []  # those that some moment shows
+        self.live: dict[int, CellLifetime] = {}  # by the address of the payload
+        self.dead: list[CellLifetime] = []  # those that some moment shows
         self.occupancy: Occupancy | None = None  # takes the place of `dead`
         self.payload = Gauge(bins)
         self.moments: list[Moment] = []
@@ -71,7 +71,7 @@ class HeapHistory:
         self.failure: Record | None = None  # the first
         self.marks: list[Record] = []  # for each finding: its seq, change and extents
 
-    def change(self, kind: str, event: Record) -> Cell | None:
+    def change(self, kind: str, event: Record) -> CellLifetime | None:
         """Take one of CELL_EVENTS. Gives the cell that it freed or moved, if any."""
         self.n_changes += 1
         self.cycle = event["cycle"]
@@ -81,9 +81,13 @@ class HeapHistory:
         now = self.n_changes
         if kind == "heap.alloc" or kind == "heap.realloc":
             header, padding = event.get("header", 0), event.get("padding", 0)
-            self._add(Cell(address, header, event["request"], padding, event["line"] or 0, now))
+            self._add(
+                CellLifetime(address, header, event["request"], padding, event["line"] or 0, now)
+            )
         elif moved is not None:
-            self._add(Cell(address, moved.header, moved.request, moved.padding, moved.line, now))
+            self._add(
+                CellLifetime(address, moved.header, moved.request, moved.padding, moved.line, now)
+            )
         if now % self.stride == 0:
             self._keep_moment()
             self._thin()
@@ -98,7 +102,7 @@ class HeapHistory:
         self.last_pinned = self.n_changes
         return self.n_changes
 
-    def mark(self, finding: Record, freed: Cell | None) -> None:
+    def mark(self, finding: Record, freed: CellLifetime | None) -> None:
         """`freed` is the cell that a stale pointer pointed into."""
         cells = [freed] if freed is not None else self._named_by(finding)
         address = int(finding["address"], 16)
@@ -106,7 +110,7 @@ class HeapHistory:
         extents = extents or [(address, address + finding.get("size", 1))]
         self.marks.append({"seq": finding["seq"], "change": self.pin(), "extents": extents})
 
-    def _named_by(self, finding: Record) -> list[Cell]:
+    def _named_by(self, finding: Record) -> list[CellLifetime]:
         """A leak names only some of its cells. The rest are known if their line has no others."""
         addresses = [int(text, 16) for text in finding["addresses"]]
         named = [self.live[address] for address in addresses if address in self.live]
@@ -146,13 +150,13 @@ class HeapHistory:
             moment.snapshot = occupancy.snapshot()
         self.dead = []
 
-    def _add(self, cell: Cell) -> None:
+    def _add(self, cell: CellLifetime) -> None:
         self.live[cell.start + int(cell.header)] = cell
         self.payload.add(cell.request, self.cycle)
         if self.occupancy is not None:
             self.occupancy.cover(cell.start, cell.end, 1)
 
-    def _drop(self, address: int) -> Cell | None:
+    def _drop(self, address: int) -> CellLifetime | None:
         cell = self.live.pop(address, None)
         if cell is not None:
             cell.died = self.n_changes
@@ -172,7 +176,9 @@ class Heaps(Panel):
     def __init__(self, names: list[str], marked: list[Record], bins: Bins) -> None:
         self.heaps = {name: HeapHistory(bins) for name in names}
         self.marked = {finding["seq"]: finding for finding in marked}
-        self.freed: dict[int, Cell | None] = {  # by the seq of the free that a finding names
+        self.freed: dict[
+            int, CellLifetime | None
+        ] = {  # by the seq of the free that a finding names
             finding["freed_seq"]: None for finding in marked if "freed_seq" in finding
         }
 

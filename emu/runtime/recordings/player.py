@@ -160,7 +160,7 @@ class Player:
     def _join_all(self, user: UserThread) -> Activity:
         lifecycle = self.kernel.lifecycle
         for name in [name for name in user.process.threads if name != user.name]:
-            yield from lifecycle.join(user.thread, lifecycle.endings[name])
+            yield from lifecycle.join(user.thread, lifecycle.exit_statuses[name])
 
     def _measure(self, tag: int) -> None:
         """The run's counts leave out all but the time after warm-up that is in the function."""

@@ -47,22 +47,23 @@ class _OnThreads(Step):
             target = named(args, key)
             self.names = args.unit.program.threads.get(target, [target])
 
-    def endings(self, task: Task) -> list[ExitStatus]:
+    def exit_statuses(self, task: Task) -> list[ExitStatus]:
         if self.handle is None:
             return [
-                task.kernel.lifecycle.endings[task.user.process.own_name(n)] for n in self.names
+                task.kernel.lifecycle.exit_statuses[task.user.process.own_name(n)]
+                for n in self.names
             ]
         life = task.user.handles.target(self.handle.number(task))
         if not isinstance(life, ThreadObject):
             raise Panic("KERN-EXEC", 0, f"the handle is to a {life.kind}, not a thread or process")
-        return [life.ending]
+        return [life.exit_status]
 
     def create_manual(self, task: Task) -> Activity:
         """Create, suspended, each `manual` target that has not begun and that nothing spawns."""
         lifecycle, own = task.kernel.lifecycle, task.user.process
         for declared in self.names:
             name = own.own_name(declared)
-            if lifecycle.endings[name].begun or declared in self.program.spawned:
+            if lifecycle.exit_statuses[name].begun or declared in self.program.spawned:
                 continue
             job: Callable[[], object]
             if name in lifecycle.images and lifecycle.images[name].start is None:
@@ -77,14 +78,14 @@ class _OnThreads(Step):
         """Those that have not ended. A thread must be of this process."""
         lifecycle, own = task.kernel.lifecycle, task.user.process
         found: list[UserThread | Process] = []
-        for ending in self.endings(task):
-            name = ending.name
+        for exit_status in self.exit_statuses(task):
+            name = exit_status.name
             if name not in lifecycle.images and not name.startswith(own.name + "/"):
                 raise Panic("KERN-EXEC", 46, f"{name} is a thread of another process")
-            if not ending.begun:
+            if not exit_status.begun:
                 raise GuestError(NOT_FOUND, f"{name} has not been started; `spawn` it first")
             target = own.threads.get(name) or lifecycle.processes.get(name)
-            if target and target.life.ending is ending and target.exit is PENDING:
+            if target and target.life.exit_status is exit_status and target.exit is PENDING:
                 found.append(target)
         return found
 
@@ -103,10 +104,10 @@ class Join(_OnThreads):
 
     def _join(self, task: Task) -> Activity:
         reason = 0
-        for ending in self.endings(task):
-            reason = yield from task.kernel.lifecycle.join(task.thread, ending)
+        for exit_status in self.exit_statuses(task):
+            reason = yield from task.kernel.lifecycle.join(task.thread, exit_status)
             if self.result:
-                task.kernel.lifecycle.acknowledge(ending)
+                task.kernel.lifecycle.acknowledge(exit_status)
         return reason
 
 
@@ -126,7 +127,7 @@ class Logon(_OnThreads):
 
     def run(self, task: Task) -> None:
         task.kernel.charge_call()
-        request = self.endings(task)[0].logon(task.user, self.rendezvous, task.kernel.bounds)
+        request = self.exit_statuses(task)[0].logon(task.user, self.rendezvous, task.kernel.bounds)
         self.keep(task, RequestValue(request))
 
 
@@ -146,9 +147,9 @@ class Rendezvous(Step):
         reason, user = exits.word(self.reason.number(task)), task.user
         task.kernel.charge_call()
         task.log.emit("thread.rendezvous", {"reason": reason})
-        user.life.ending.meet(reason)
+        user.life.exit_status.meet(reason)
         if user.is_main:
-            user.process.life.ending.meet(reason)
+            user.process.life.exit_status.meet(reason)
 
 
 class _OnSiblings(_OnThreads):

@@ -11,7 +11,7 @@ from emu.traces.reader import Replay
 
 
 @final
-class Pages(NumberList):
+class PageList(NumberList):
     summary: ClassVar[str] = "A list of page numbers or letters. `6W` is a write."
 
     def __init__(self, replay: Replay) -> None:

@@ -62,7 +62,7 @@ class _Process:
 
 
 @final
-class Valgrind(LogReader):
+class ValgrindLog(LogReader):
     summary: ClassVar[str] = "Allocations, as `valgrind --trace-malloc=yes` logs them."
 
     def __init__(self, replay: Replay) -> None:
