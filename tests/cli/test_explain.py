@@ -67,7 +67,8 @@ def test_a_miss_leads_back_to_the_flush(cli, cli_json, scenario):
     cli("run", scenario(*steps, rest=other), "-c", "arm926")
     (access,) = cli_json("log", "-e", "access", "--line", 8)
     (told,) = cli_json("explain", "--seq", access["seq"])["accesses"]
-    assert [cause["event"] for cause in told["causes"]] == ["tlb.miss", "tlb.flush"]
+    causes = [cause["event"] for cause in told["causes"]]
+    assert causes == ["tlb.miss", "tlb.flush", "l1d.miss", "cache.flush"]  # its caches are virtual
     assert "the TLB is flushed" in cli("explain", "--seq", access["seq"]).stdout
 
 

@@ -58,6 +58,7 @@ CACHES = """
               - mmap: {size: 64KiB, file: data, shared: true, protection: rwx, as: both}
               - touch: {at: both, span: 64KiB}
               - touch: {at: own, span: 8KiB, stride: 32}
+              - touch: {at: own, span: 2KiB, stride: 128}
               - repeat:
                   times: 60
                   do:
@@ -217,10 +218,10 @@ def assert_it_matters(scenario, settings, key):
 
 def keys():
     """tests/kernel/test_config_keys.py has each key of the other sections."""
-    written = flatten(plan_of(PAGES).config.written()) | flatten(plan_of(CACHES).config.written())
+    paged, cached = (flatten(plan_of(each).config.written()) for each in (PAGES, CACHES))
     return [
         key
-        for key in written
+        for key in paged | {key: None for key in cached if key.startswith(OF_CACHES)}
         if key.startswith(("mmu", "paging", "heap", "inject", *OF_CACHES))
         and key != "caches.l1i.write"  # nothing writes it, so that is refused
         and key.count(".") > key.startswith("caches")

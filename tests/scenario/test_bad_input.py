@@ -113,7 +113,7 @@ def test_scenario(scenario, message):
         ("mmu: {tlb: {ways: all}}", "(or 'full')"),
         ("mmu: {tlb: {policy: lur}}", "unknown TLB policy 'lur'; did you mean 'lru'?"),
         ("mmu: {address_bits: 12}", "leave no bits for a page number"),
-        ("mmu: {table_bits: 10, levels: 3}", "1:31: 32-bit addresses with 4 KiB pages leave 20"),
+        ("mmu: {table_bits: none, levels: 3, address_bits: 14}", "leave 2 bits of page number"),
         ("memory: {ram: 1KiB}", "less than one page"),
         ("paging: {frames: 3}", "1:18: paging.frames has no effect under policy none"),
         ("paging: {policy: {name: lru, load_referenced: true}}", "unknown option of lru"),

@@ -102,6 +102,12 @@ def test_table_bits(bits, size):
     assert pages([0], {"mmu.table_bits": bits})["memory.page_table_bytes"] == size
 
 
+def test_a_level_that_is_left_no_bits_is_dropped():
+    two, three = (pages([0], {"mmu.table_bits": 10, "mmu.levels": n}) for n in (2, 3))
+    assert three["memory.page_table_bytes"] == 4096 + 4096
+    assert three["cycles.walk"] == two["cycles.walk"]
+
+
 @pytest.mark.parametrize(("ways", "misses"), [(1, 6), (2, 2), ("full", 2)])
 def test_ways(ways, misses):
     assert pages([0, 4] * 3, {"mmu.tlb.ways": ways})["tlb.misses"] == misses
