@@ -198,8 +198,8 @@ class Pipeline:
                     starts_at, ends_at, latency = self._go_further(
                         virtual, physical, attributes, starts_at, tlb, walk, latency
                     )
-                total += ends_at - starts_at
                 if overlaps:
+                    total += ends_at - starts_at
                     if attributes & READ:
                         read_ends[self.n_reads & FIELD_MASK] = ends_at
                     elif attributes & FETCH:
@@ -222,7 +222,7 @@ class Pipeline:
                     starts_at = now
             made += 1
         clock.now = self.retired_at = now
-        self.issued_at, self.latency = issued, total
+        self.issued_at, self.latency = issued, total if overlaps else in_memory
         if not overlaps:
             clock.account[TLB] += in_tlbs
             clock.account[WALK] += self.walk_cycles
