@@ -3,10 +3,11 @@
 
 from typing import Final, final
 
+from librt.vecs import vec
 from mypy_extensions import i64, u64
 
 from emu.base.clock import MEMORY, TLB, WALK
-from emu.base.intmap import ABSENT, GOLDEN, IntMap
+from emu.base.intmap import GOLDEN, IntMap
 from emu.vm.access import ALL_RIGHTS, FETCH, SIZE_SHIFT, SPREAD, TALLIED, TALLY, Batch
 from emu.vm.backlog import Backlog
 from emu.vm.hardware.tlb import HELD, SLOT_SHIFT, Tlb
@@ -18,13 +19,15 @@ from emu.vm.spaces.space import AddressSpace
 from emu.vm.tables.page_table import PageTable
 from emu.vm.tables.ptes import (
     FRAME_SHIFT,
+    LARGE,
     LEVEL_SHIFT,
     NO_PTE,
-    ORDER_SHIFT,
     VALID,
     WATCHED,
 )
 
+_PTE_SHIFT: Final = 24  # a request is  | page-table entry | TLB set (21) | kind (3) |
+_FIRST_STRETCH: Final = 16
 _STRETCH: Final = 256
 _FEW_PAGES: Final = 4096  # which stay in the host's caches, with no reading ahead
 
@@ -37,125 +40,166 @@ class MissRun:
         self.tlb: Final = tlb
         self.second: Final = second
         self.replacement: Final = translator.replacement
+        self.residents: Final = translator.replacement.residents
         self.swap_in: Final = SwapIn(translator, faults)
         self.is_deep = second is not None or translator.walker.cache is not None
-        self.fills_itself = tlb.policy.takes_oldest and tlb.n_sets & (tlb.n_sets - 1) == 0
+        is_usual = tlb.policy.takes_oldest and tlb.n_sets & (tlb.n_sets - 1) == 0
+        self.odd_entries: i64 = LARGE if is_usual else -1  # the TLB fills those with these bits
         self.apart: i64 = 0 if translator.fetch_tlb is tlb else FETCH  # has a TLB of its own
-        self.streak: i64 = 0  # of hits
+        self.requests: Final = vec[i64]([0] * _STRETCH)
+        self.tally: i64 = 0  # of their attributes
         self.checksum: i64 = 0  # a result, so that the compiler keeps what is read ahead
 
     def run(self, backlog: Backlog, space: AddressSpace, patience: i64) -> bool:
-        """Go on until `patience` accesses in a row have hit. False if it stops before that."""
-        batch, replacement = backlog.batch, self.replacement
+        """Go on until `patience` accesses have hardly missed. False if it stops before that."""
+        batch, replacement, table = backlog.batch, self.replacement, space.table
         if not _is_quiet(self.tlb) or (self.second is not None and not _is_quiet(self.second)):
             return False
         self.swap_in.review()
-        self.streak = 0
-        stretch = patience
-        while self.streak < patience:
+        stretch: i64 = _FIRST_STRETCH
+        calm: i64 = 0
+        while calm < patience:
             n_to_tick = replacement.next_tick - replacement.residents.n_accesses - 1
-            end = min(batch.count, batch.position + min(stretch, n_to_tick))
-            if stretch == _STRETCH and space.table.ptes.count > _FEW_PAGES:
-                self._read_ahead(batch, space.table.ptes, end)
-            start = batch.position
-            self._run_to(backlog, space.table, end)
+            start, limit = (
+                batch.position,
+                min(batch.count - batch.position, min(stretch, n_to_tick)),
+            )
+            n = self._resolve(batch, table.ptes, limit)
+            if table.ptes.count > _FEW_PAGES:
+                self._read_ahead(n)
+                self.swap_in.read_ahead()
+            n_misses = self._make(backlog, table, n)
             if batch.position < start + stretch:
                 return False
-            stretch = min(2 * stretch, _STRETCH)
+            if n_misses > 1:
+                calm, stretch = 0, min(2 * stretch, _STRETCH)
+            else:
+                calm += stretch
         return True
 
-    def _run_to(self, backlog: Backlog, table: PageTable, end: i64) -> None:
-        translator, batch, tlb = self.translator, backlog.batch, self.tlb
-        clock, residents = translator.clock, self.replacement.residents
+    def _resolve(self, batch: Batch, table: IntMap, limit: i64) -> i64:
+        """Make requests of the next accesses that stay in one page, which has an entry."""
         addresses = batch.addresses
         all_attributes = batch.attributes
-        cells = table.ptes.cells
+        cells = table.cells
+        requests = self.requests
+        shift, set_mask = u64(self.translator.page_shift & 63), self.tlb.n_sets - 1
+        start, hash_shift, hash_mask = batch.position, table.shift & 63, table.mask
+        n: i64 = 0
+        tally: i64 = 0
+        while n < limit:
+            address, attributes = addresses[start + n], all_attributes[start + n]
+            page = i64(address >> shift)
+            cell = (page * GOLDEN) >> hash_shift & hash_mask
+            cell = (cell + 2 * i64(cells[cell] != page)) & hash_mask  # with no branch to guess
+            cell = (cell + 2 * i64(cells[cell] != page)) & hash_mask
+            pte = cells[cell + 1]
+            if cells[cell] != page:
+                pte = table.get(page)
+            if pte < 0 or i64((address + u64(attributes >> SIZE_SHIFT) - 1) >> shift) != page:
+                break
+            requests[n] = pte << _PTE_SHIFT | (page & set_mask) << 3 | attributes & ALL_RIGHTS
+            tally += (attributes & TALLIED) * SPREAD & TALLY
+            n += 1
+        self.tally = tally
+        return n
+
+    def _read_ahead(self, n: i64) -> None:
+        """Read what the requests will need. With no branch on it, the host overlaps the waits."""
+        requests = self.requests
+        words = self.tlb.ptes.words
+        cached = self.tlb.cached
+        pages = self.tlb.ptes.pages.words
+        checksum: i64 = 0
+        for i in range(n):
+            pte = requests[i] >> _PTE_SHIFT
+            word = words[pte]
+            checksum ^= cached[pte] ^ pages[2 * (word >> FRAME_SHIFT) * i64(word & VALID == 0)]
+        self.checksum = checksum
+
+    def _make(self, backlog: Backlog, table: PageTable, n: i64) -> i64:
+        """Make up to `n` requests, and return how many missed."""
+        translator, tlb, clock = self.translator, self.tlb, self.translator.clock
+        requests = self.requests
         words = tlb.ptes.words
         cached = tlb.cached
         holders = tlb.holders
         hands = tlb.order.hands
         after = tlb.order.after
-        bits = residents.frames.bits
-        shift, set_mask = u64(translator.page_shift & 63), tlb.n_sets - 1
-        hash_shift, hash_mask = table.ptes.shift & 63, table.ptes.mask
-        hit_cycles, read_cycles = (
-            tlb.hit_cycles + translator.port.access_cycles,
-            translator.walker.read_cycles,
-        )
-        now, horizon, apart = clock.now, clock.horizon, self.apart
-        is_deep, fills_itself = self.is_deep, self.fills_itself
-        i = start = batch.position
-        first_access, last_miss = residents.n_accesses - i, i - self.streak
+        bits = self.residents.frames.bits
+        hit_cycles = tlb.hit_cycles + translator.port.access_cycles
+        miss_cycles = table.levels * translator.walker.read_cycles
+        now, horizon, first_access = clock.now, clock.horizon, self.residents.n_accesses
+        apart, is_deep, odd = self.apart, self.is_deep, self.odd_entries
+        i: i64 = 0
         n_misses: i64 = 0
-        n_reads: i64 = 0
-        tally: i64 = 0
-        while i < end and now < horizon:
-            address, attributes = addresses[i], all_attributes[i]
-            page = i64(address >> shift)
-            cell = (page * GOLDEN) >> hash_shift & hash_mask
-            while cells[cell] != page and cells[cell] != ABSENT:
-                cell = (cell + 2) & hash_mask
-            pte = cells[cell + 1]
-            if pte < 0 or i64((address + u64(attributes >> SIZE_SHIFT) - 1) >> shift) != page:
-                break
+        n_unwalked: i64 = 0  # misses whose walks were not of the usual kind
+        while i < n and now < horizon:
+            request = requests[i]
+            pte = request >> _PTE_SHIFT
             word = words[pte]
-            if attributes & apart:
+            if request & apart:
                 if translator.fetch_tlb.cached[pte] & FETCH == 0:
                     break
                 translator.fetch_tlb.renew(pte)
                 now += translator.fetch_tlb.hit_cycles - tlb.hit_cycles
-            elif cached[pte] & attributes & ALL_RIGHTS:
+            elif cached[pte] & request & ALL_RIGHTS:
                 tlb.renew(pte)
             else:
-                if word & attributes & ALL_RIGHTS == 0:
-                    if not self.swap_in.is_plain(word, attributes):
+                if word & request & ALL_RIGHTS == 0:
+                    if not self.swap_in.is_plain(word, request):
                         break
-                    residents.n_accesses = first_access + i
-                    clock.now = now + tlb.hit_cycles
-                    word = self.swap_in.serve(backlog, pte, page, attributes)
-                    if word == 0:
-                        now = clock.now
-                        break
-                    now = clock.now - tlb.hit_cycles
-                elif is_deep:
-                    clock.now = now
-                    self._look_further(table, pte, page, word)
+                    self.residents.n_accesses, clock.now = first_access + i, now + tlb.hit_cycles
+                    word = self.swap_in.serve(backlog, pte, request)
                     now = clock.now
+                    if word == 0:
+                        break
+                    now -= tlb.hit_cycles
+                    n_unwalked += 1
+                elif is_deep or word & LARGE:
+                    clock.now = now
+                    self._look_further(table, pte, word)
+                    now = clock.now
+                    n_unwalked += 1
                 else:
-                    depth = (word >> LEVEL_SHIFT & 7) + 1
-                    n_reads += depth
-                    now += depth * read_cycles
-                set_index = page >> (word >> ORDER_SHIFT & 63) & set_mask
+                    now += miss_cycles
+                set_index = (request & (1 << _PTE_SHIFT) - 1) >> 3
                 slot = hands[set_index]
                 displaced = holders[slot]
-                if fills_itself and displaced != NO_PTE:
+                if displaced == NO_PTE or word & odd:
+                    tlb.fill(pte, tlb.ptes.numbers[pte], 0)
+                else:
                     hands[set_index] = after[slot]
                     holders[slot] = pte
                     cached[displaced] = 0
                     cached[pte] = slot << SLOT_SHIFT | HELD | word & ALL_RIGHTS
-                else:
-                    tlb.fill(pte, page, 0)
                 n_misses += 1
-                last_miss = i + 1
             if word & VALID:  # or else its fault has told the policy
-                bits[word >> FRAME_SHIFT] |= REFERENCED | attributes & DIRTY
+                bits[word >> FRAME_SHIFT] |= REFERENCED | request & DIRTY
                 if word & WATCHED:
-                    residents.n_accesses = first_access + i
+                    self.residents.n_accesses = first_access + i
                     self.replacement.policy.touch(word >> FRAME_SHIFT)
             now += hit_cycles
-            tally += (attributes & TALLIED) * SPREAD & TALLY
             i += 1
-        batch.position, clock.now, self.streak = i, now, i - last_miss
-        residents.n_accesses = first_access + i
-        translator.log.seq += i - start + n_misses
-        n_apart = translator.count(i - start, tally) * i64(apart != 0)
-        self._charge(tlb, i - start - n_apart, n_misses, n_reads)
+        clock.now, self.residents.n_accesses = now, first_access + i
+        self._settle(backlog.batch, n, i, n_misses, (n_misses - n_unwalked) * table.levels)
+        return n_misses
+
+    def _settle(self, batch: Batch, n_requests: i64, n: i64, n_misses: i64, n_reads: i64) -> None:
+        """Count the first `n` of the requests, which have been made."""
+        translator = self.translator
+        for i in range(batch.position + n, batch.position + n_requests):
+            self.tally -= (batch.attributes[i] & TALLIED) * SPREAD & TALLY
+        batch.position += n
+        translator.log.seq += n + n_misses
+        n_apart = translator.count(n, self.tally) * i64(self.apart != 0)
+        self._charge(self.tlb, n - n_apart, n_misses, n_reads)
         self._charge(translator.fetch_tlb, n_apart, 0, 0)
         self.swap_in.charge()
 
-    def _look_further(self, table: PageTable, pte: i64, page: i64, word: i64) -> None:
+    def _look_further(self, table: PageTable, pte: i64, word: i64) -> None:
         """Take a miss through the second TLB and the walk cache, which charge for themselves."""
-        second = self.second
+        second, page = self.second, self.tlb.ptes.numbers[pte]
         if second is not None:
             self.translator.clock.spend(TLB, second.hit_cycles)
             if second.look_up(pte):
@@ -174,29 +218,6 @@ class MissRun:
         account[TLB] += n * tlb.hit_cycles
         account[WALK] += n_reads * walker.read_cycles
         account[MEMORY] += n * self.translator.port.access_cycles
-
-    def _read_ahead(self, batch: Batch, table: IntMap, end: i64) -> None:
-        """Read what the accesses will need. With no branch on it, the host overlaps the waits."""
-        addresses = batch.addresses
-        cells = table.cells
-        words = self.tlb.ptes.words
-        cached = self.tlb.cached
-        pages = self.tlb.ptes.pages.words
-        shift, hash_shift, hash_mask = (
-            u64(self.translator.page_shift & 63),
-            table.shift & 63,
-            table.mask,
-        )
-        checksum: i64 = 0
-        for i in range(batch.position, end):
-            page = i64(addresses[i] >> shift)
-            cell = (page * GOLDEN) >> hash_shift & hash_mask
-            cell = (cell + 2 * i64(cells[cell] != page)) & hash_mask
-            pte = cells[cell + 1]
-            pte &= ~(pte >> 63)  # NO_PTE for ABSENT
-            word = words[pte]
-            checksum ^= cached[pte] ^ pages[2 * (word >> FRAME_SHIFT) * i64(word & VALID == 0)]
-        self.checksum = checksum
 
 
 def _is_quiet(tlb: Tlb) -> bool:

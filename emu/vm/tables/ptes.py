@@ -21,6 +21,7 @@ GLOBAL: Final = 0x200  # TLBs keep it through a flush
 UNUSED: Final = 0x400  # its first access must fault, even if its page is resident
 LEVEL_SHIFT: Final = 11  # of the table that holds it, with the root at 0
 ORDER_SHIFT: Final = 14  # it spans 2 ** order small pages
+LARGE: Final = 0xFC000  # the bits of the order
 FRAME_SHIFT: Final = 20
 LASTING: Final = 0xFFFE0  # all but the frame, VALID, WATCHED and the rights in effect
 
