@@ -38,6 +38,7 @@ def pages(
     frames: int,
     policy: str | Iterable[str] = DEFAULT_POLICIES,
     *,
+    bits: bool = False,
     page_size: int | str | None = None,
     seed: int = 0,
     plugins: api.PluginFiles = (),
@@ -45,7 +46,8 @@ def pages(
 ) -> Record:
     """What `emu pages --json` prints, for a reference string, a list of pages or a trace file.
 
-    A policy may have options, as in `aging:interval=4`. Further keywords are for reading a trace.
+    A policy may have options, as in `aging:interval=4`. With `bits`, each step has the
+    bits, hands and counters too. Further keywords are for reading a trace.
     """
     paths = api.plugin_paths(plugins)
     policies = _policies(policy.split(",") if isinstance(policy, str) else policy)
@@ -65,7 +67,7 @@ def pages(
     if len(listed) > most:
         problem = f"a table of {frames:,} frames holds at most {most:,} references"
         raise InputError(Place("references"), f"{problem}; take some with --skip and --limit")
-    return {"frames": frames, "policies": _tables(listed, frames, policies, seed, paths)}
+    return {"frames": frames, "policies": _tables(listed, frames, policies, seed, paths, bits)}
 
 
 def _policies(written: Iterable[str]) -> dict[str, dict[str, str]]:
@@ -165,6 +167,7 @@ def _tables(
     policies: dict[str, dict[str, str]],
     seed: int,
     plugins: tuple[Path, ...],
+    bits: bool,
 ) -> dict[str, Record]:
     numbers = {name: n for n, name in enumerate(dict.fromkeys(each.page for each in references))}
     with TemporaryDirectory(prefix="emu-") as folder:
@@ -181,10 +184,14 @@ def _tables(
                     raise
                 raise InputError(Place(f"--policy {title}"), error.message) from None
         names = {hex(number): name for name, number in numbers.items()}
-        return {title: _table(plan, references, names, frames) for title, plan in plans.items()}
+        return {
+            title: _table(plan, references, names, frames, bits) for title, plan in plans.items()
+        }
 
 
-def _table(plan: Plan, references: list[Reference], names: dict[str, str], frames: int) -> Record:
+def _table(
+    plan: Plan, references: list[Reference], names: dict[str, str], frames: int, bits: bool
+) -> Record:
     steps: list[Record] = []
 
     def look(kernel: Kernel, event: Record) -> Record:
@@ -198,9 +205,11 @@ def _table(plan: Plan, references: list[Reference], names: dict[str, str], frame
         before = steps[-1]["frames"] if steps else [None] * frames
         fault = page not in before
         step = {"page": page, "fault": fault, "victim": before[now.index(page)] if fault else None}
-        step |= {"frames": now, "write": writes, "hands": state["policy"]["hands"]}
-        for key in ("referenced", "dirty", "counters"):
-            step[key] = [row and row[key] for row in rows]
+        step |= {"frames": now, "write": writes}
+        if bits:
+            step["hands"] = state["policy"]["hands"]
+            for key in ("referenced", "dirty", "counters"):
+                step[key] = [row and row[key] for row in rows]
         steps.append(step)
 
     watch(plan, range(1, END_OF_TIME), look, take, "access")

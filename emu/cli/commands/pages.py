@@ -54,6 +54,7 @@ def command(
         " ".join(references),
         frames,
         ",".join(policy or [DEFAULT_POLICIES]),
+        bits=bits,
         page_size=page_size,
         seed=seed,
         plugins=plugins or (),

@@ -26,11 +26,11 @@ const film = (() => {
     step.address = access?.address ?? event.address;
     step.view = last = {
       process: access?.thread.split("/")[0] ?? (owner && owner !== "kernel" ? owner : last.process),
-      thread: event.line && owner !== "kernel" ? event.thread : last.thread,
+      thread: event.line && event.thread && owner !== "kernel" ? event.thread : last.thread,
       line: event.line ?? step.threads.find(({ name }) => name === last.thread)?.line ?? last.line,
       core: event.core ?? 0,
       address: step.address ?? last.address,
-      physical: access?.physical ?? last.physical,
+      physical: event.physical ?? last.physical,
     };
   }
   return all;

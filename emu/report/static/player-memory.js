@@ -40,6 +40,7 @@ function ledger(titles, rows, height, { cells, was, concerns, faint = () => fals
 
 const isOfPage = (step, row) => row.process === step.view.process && row.page !== null
   && spans(BigInt(row.page) * BigInt(data.page_size), row.size ?? data.page_size, step.address);
+const isLower = ({ level }) => /^l[23]/.test(level);
 const ownLevels = (step, key) => step[key].filter(({ core }) => core === null || core === step.view.core);
 
 /** The levels that an access would try, in order. */
@@ -107,10 +108,13 @@ function drawAccess(step) {
   const splits = el("div", { className: "splits" }, el("div", {}, ...virtualRows), el("div", {}, ...physicalRows));
   const stop = ({ title, outcome }) => el("li", { className: outcome ? outcome[0] : "passed" },
     el("span", {}, title), el("b", {}, outcome?.[1] ?? "\xa0"), el("small", {}, outcome?.[2] ?? "\xa0"));
-  return [el("div", { className: "pane access" }, splits, el("ol", { className: "way" }, ...way.map(stop)))];
+  return [el("div", { className: "pane access", style: `flex-basis: ${Math.max(42, 7.2 * way.length)}em` }, splits, el("ol", { className: "way" }, ...way.map(stop)))];
 }
 
-/** A picture of TLBs or caches. Of a large one it has only the sets that the stretch uses. */
+/**
+ * A picture of TLBs or caches. Of a large one it has only the sets that the stretch uses.
+ * It draws either the first levels or the `lower` ones.
+ */
 function setsPicture(key, levelsKey, { text, identity, setOf, concerns, order }) {
   const placed = (rows, { core, level }) => {
     const own = rows.filter((row) => row.core === core && row.level === level), counts = {};
@@ -128,7 +132,9 @@ function setsPicture(key, levelsKey, { text, identity, setOf, concerns, order })
   // Two cores are drawn side by side. Of more, just the event's is drawn.
   const drawn = (step) => (step[levelsKey].some(({ core }) => core > 1) ? ownLevels(step, levelsKey) : step[levelsKey]);
 
-  return (step, before) => drawn(step).filter((level) => used.get(level).length).map((level) => {
+  const longest = largest([5, ...versions(key).map((rows) => largest(rows.map((row) => text(row).length)))]);
+
+  return (step, before, lower) => drawn(step).filter((level) => used.get(level).length && isLower(level) === lower).map((level) => {
     const now = placed(step[key], level), old = placed(before[key], level), lines = used.get(level);
     const same = (rows, row) => [...rows.values()].find((each) => identity(each) === identity(row));
     // Of a large table the step has only some sets, and the first and last of those in part.
@@ -140,9 +146,9 @@ function setsPicture(key, levelsKey, { text, identity, setOf, concerns, order })
     const slot = (set, way) => {
       const row = now.get(`${set} ${way}`), gone = old.get(`${set} ${way}`);
       if (!row && !isKnown(step, now, set)) return el("td", { className: "faint" }, "…");
-      if (!row) return gone && !same(now, gone) ? el("td", { className: "changed" }, el("s", {}, text(gone, step))) : el("td", { className: "faint" }, "–");
+      if (!row) return gone && !same(now, gone) ? el("td", { className: "changed" }, el("s", {}, text(gone))) : el("td", { className: "faint" }, "–");
       const was = same(old, row), changed = was ? was.dirty !== row.dirty : isKnown(before, old, set);
-      return el("td", { className: classes({ changed, found: looksHere && concerns(step, row, level) }) }, text(row, step));
+      return el("td", { className: classes({ changed, found: looksHere && concerns(step, row, level) }) }, text(row));
     };
     const width = Math.min(level.ways, 4), range = (n) => [...Array(n).keys()], shown = blockOf(lines, index < 0 ? lines.length : index, MOST_LINES);
     const table = el("table", { className: "sets" },
@@ -150,8 +156,10 @@ function setsPicture(key, levelsKey, { text, identity, setOf, concerns, order })
       ...shown.map(([set, first], i) => el("tr", { className: classes({ concerned: looksHere && set === wanted }) },
         el("th", {}, i && shown[i - 1][0] === set ? "" : set), ...range(width).map((n) => (first + n < level.ways ? slot(set, first + n) : el("td", {}))))));
     const whose = level.core !== null && step[levelsKey].some(({ core }) => core) ? ` of core ${level.core}` : "";
-    return pane(`ways-${width} ${key} ${classes({ named: severalProcesses })}`, levelName(level.level) + whose, `${counted(level.sets, "set")} of ${counted(level.ways, "way")}`, table,
+    const box = pane(key, levelName(level.level) + whose, `${counted(level.sets, "set")} of ${counted(level.ways, "way")}`, table,
       el("p", { className: "more" }, key === "caches" ? "* is dirty" : ""));
+    box.style.flexBasis = `${Math.max(12, 4.4 + width * (0.55 * longest + 0.7))}em`;
+    return box;
   });
 }
 

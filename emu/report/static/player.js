@@ -4,6 +4,8 @@
 film.length && (() => {
   const section = byId("player"), stage = byId("stage"), position = byId("player-position"), seqBox = byId("player-seq");
   const has = (key) => versions(key).some((rows) => Object.keys(rows).length);
+  const hasLevel = (key, lower) => versions(key).some((rows) => rows.some((row) => isLower(row) === lower));
+  const drawLower = (...steps) => [...drawTlbs(...steps, true), ...drawCaches(...steps, true)];
   const hasAccesses = film.some((step) => step.access), hasObjects = has("objects"), hasCells = heapsInUse.size > 0;
   const count = (kinds) => film.filter(({ event }) => kinds.test(event.event)).length;
   // An allocator makes a dozen or so accesses of its own for each call.
@@ -12,10 +14,11 @@ film.length && (() => {
   const parts = [
     { title: "Scenario", draw: drawSource, exists: true, on: true, state: () => 0 },
     { title: "Address", draw: drawAccess, exists: hasAccesses, on: aboutMemory, state: (step) => step.access && step },
-    { title: "TLB", draw: drawTlbs, exists: has("tlb"), on: aboutMemory, state: (step) => step.tlb },
+    { title: "TLB", draw: (...steps) => drawTlbs(...steps, false), exists: has("tlb"), on: aboutMemory, state: (step) => step.tlb },
     { title: "Page table", draw: drawPages, exists: has("pages"), on: aboutMemory, state: (step) => step.pages },
     { title: "Frames", draw: drawFrames, exists: has("frames"), on: aboutMemory && film[0].policy, state: (step) => step.frames },
-    { title: "Caches", draw: drawCaches, exists: has("caches"), on: aboutMemory, state: (step) => step.caches },
+    { title: "Caches", draw: (...steps) => drawCaches(...steps, false), exists: hasLevel("caches", false), on: aboutMemory, state: (step) => step.caches },
+    { title: "Lower levels", draw: drawLower, exists: hasLevel("tlb", true) || hasLevel("caches", true), on: aboutMemory && has("caches") && !hasLevel("caches", false), state: (step) => step.caches },
     { title: "Objects", draw: drawObjects, exists: hasObjects, on: true, state: (step) => step.objects },
     { title: "Heap", draw: drawHeaps, exists: hasCells, on: !aboutMemory, state: (step) => step.heap },
     { title: "Threads", draw: drawThreads, exists: true, on: !aboutMemory && !film.some(({ collectors }) => collectors.length), state: ({ threads }) => threads.map((row) => [row.state, row.cleanup.length]).join() },
@@ -108,7 +111,7 @@ film.length && (() => {
     "ArrowRight": moves.on, " ": moves.on, "ArrowLeft": moves.back, "Home": moves.first, "End": moves.last,
     "ArrowDown": moves.change, "PageDown": moves.change, "ArrowUp": moves.changeBack, "PageUp": moves.changeBack,
     "f": () => present(!isPresenting()), "Escape": () => present(false), "p": () => play(!timer),
-    ...Object.fromEntries(parts.map((part, i) => [(i + 1) % 10, () => toggle(part)])),
+    ...Object.fromEntries(parts.slice(0, 10).map((part, i) => [(i + 1) % 10, () => toggle(part)])),
   };
   section.onkeydown = (event) => {
     const { key, target } = event, byLine = event.shiftKey && { ArrowRight: moves.line, ArrowLeft: moves.lineBack }[key];
@@ -127,7 +130,7 @@ film.length && (() => {
     section.focus({ preventScroll: true });
   };
   parts.forEach((part, i) => {
-    part.button = el("button", { ariaPressed: !!part.on, onclick: () => toggle(part) }, el("kbd", {}, (i + 1) % 10), ` ${part.title}`);
+    part.button = el("button", { ariaPressed: !!part.on, onclick: () => toggle(part) }, i < 10 ? el("kbd", {}, (i + 1) % 10) : "", ` ${part.title}`);
     byId("player-parts").append(part.button);
   });
   for (const button of section.querySelectorAll("[data-move]")) button.onclick = moves[button.dataset.move];
