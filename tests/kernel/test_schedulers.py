@@ -249,3 +249,20 @@ def test_a_students_scheduler_is_graded():
     run_pytest("lab.yaml", "--emu-submissions", "*/mine.py", "--emu-marks", "marks.csv")
     rows = Path("marks.csv").read_text("utf-8").splitlines()[1:]
     assert [row.split(",")[:2] for row in rows] == [["right", "1"], ["wrong", "0"]]
+
+
+@pytest.mark.parametrize("cores", [1, 2, 3])
+def test_a_scheduler_that_always_preempts_is_asked_only_as_threads_arrive(cores):
+    Path("mine.py").write_text(
+        "from emu.kernel.sched.policy import SchedulingPolicy\n"
+        "class Mine(SchedulingPolicy):\n"
+        "    n_asked = 0\n"
+        "    def preempts(self, ready, running):\n"
+        "        self.n_asked += 1\n"
+        "        assert self.n_asked < 100\n"
+        "        return True\n"
+    )
+    jobs = scenario({name: (arrival, 10**6) for arrival, name in enumerate("abcdef")})
+    keys = {"kernel.scheduler": "mine", "cpu.cores": cores}
+    result = emu.run(jobs, "ideal", set=keys, plugins=["mine.py"])
+    assert result.metrics["cycles.total"] == 6 * 10**6 // cores + cores - 1

@@ -40,7 +40,7 @@ class SchedulingPolicy:
         return None
 
     def preempts(self, ready: Thread, running: Thread) -> bool:
-        """Whether the first in the queue takes the core now. Asked when the queue has changed."""
+        """Whether the first in the queue takes the core now. Asked when a thread has joined it."""
         return False
 
     def choose(self, ready: Sequence[Thread]) -> Thread:

@@ -48,6 +48,7 @@ class RankedQueue(ReadyQueue):
             self.urgent.remove(thread)
         elif self.interrupted.pop(thread, None) is None:
             self._unrank(thread)
+            self.n_changes += 1
 
     def first(self) -> Thread:
         if self.urgent:
@@ -97,7 +98,10 @@ class RankedQueue(ReadyQueue):
                 self._fill_slice(thread)
 
     def _is_preempted(self, thread: Thread) -> bool:
-        """The policy is asked once for each change, so running ahead cannot alter its answer."""
+        """The policy is asked once for each change, so running ahead cannot alter its answer.
+
+        A preemption is not itself a change, or cores could set each other off on every cycle.
+        """
         if not self.ranked or thread.kept_core_at == self.n_changes:
             return False
         if self.policy.preempts(self.ranked[0], thread):
@@ -108,6 +112,7 @@ class RankedQueue(ReadyQueue):
     def _rank(self, thread: Thread, new_turn: bool) -> None:
         rank = self.policy.rank(thread)
         if new_turn:
+            self.n_changes += 1
             self.n_joined += 1
             thread.place = self.n_joined
             self._fill_slice(thread)
@@ -116,13 +121,11 @@ class RankedQueue(ReadyQueue):
         i = bisect_left(self.keys, key)
         self.keys.insert(i, key)
         self.ranked.insert(i, thread)
-        self.n_changes += 1
 
     def _unrank(self, thread: Thread) -> None:
         i = self.ranked.index(thread)
         del self.ranked[i]
         del self.keys[i]
-        self.n_changes += 1
 
     def _fill_slice(self, thread: Thread) -> None:
         cycles: int = self.policy.slice(thread) or END_OF_TIME
