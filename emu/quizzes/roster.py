@@ -11,6 +11,10 @@ from emu.base.yaml_reader import read_file
 _COLUMN = "student"
 _DELIMITERS = ",;\t"
 _FENCE = re.compile(r"^```\w*", re.MULTILINE)  # left by pasting from Markdown
+# A spreadsheet's own rows. `Mean` and `Sum` are left alone, since they are also people's names.
+_NOT_A_STUDENT = re.compile(
+    r"(?i)((grand |sub-?|class )?(totals?|averages?)|points possible)([\W\d]|students?)*"
+)
 
 
 def read_roster(path: Path) -> list[str]:
@@ -22,6 +26,8 @@ def read_roster(path: Path) -> list[str]:
         raise InputError(Place(str(path)), "not text; save the file as UTF-8") from None
     students: dict[str, int] = {}
     for line, name in _names(lines, path):
+        if _NOT_A_STUDENT.fullmatch(name):
+            continue
         if name in students:
             problem = f"'{name}' is on line {students[name]} too; give each student their own name"
             raise InputError(Place(str(path), line, 1), problem)

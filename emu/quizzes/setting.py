@@ -1,6 +1,7 @@
 """`emu.quiz`."""
 
 import importlib
+import secrets
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -17,24 +18,29 @@ from emu.quizzes.roster import read_roster
 KINDS = "emu.quizzes.kinds"
 
 _LONGEST_STEM = 200  # bytes
+_SEED_BITS = 53  # the most that every reader of JSON keeps exactly
 
 
 def quiz(
     kind: str,
     roster: str | Path | Iterable[str],
     out: str | Path,
-    seed: int = 0,
+    seed: int | None = None,
     policies: str | Iterable[str] = (),
 ) -> Record:
     """Write a handout, a blank answer file and a key for each student, under `out`.
 
     `roster` is a file, or the names themselves. A student's problem follows from their name and
-    the seed. If `out` holds this quiz already, only students who are new to it get files.
+    the seed, which is drawn at random unless it is given, and is kept in the folder. If `out` holds
+    this quiz already, only students who are new to it get files.
     Gives what `emu quiz --json` prints.
     """
     kind, folder = kind.lower(), Path(out)
     problem = find_kind(kind)
     chosen = _policies(problem, policies)
+    if seed is None:
+        is_set = (folder / MANIFEST).exists()
+        seed = Manifest.read(folder).seed if is_set else secrets.randbits(_SEED_BITS)
     manifest = Manifest(kind, seed, chosen, [], all_questions(problem, chosen))
     earlier = _students_in(folder, manifest)
     is_file = isinstance(roster, str | Path)

@@ -20,7 +20,7 @@ def files(folder):
 
 @pytest.mark.parametrize("kind", modules_in(KINDS))
 def test_each_key_follows_from_its_handout_alone(kind):
-    emu.quiz(kind, STUDENTS, "quiz", policies=find_kind(kind).rules)
+    emu.quiz(kind, STUDENTS, "quiz", policies=find_kind(kind).rules, seed=0)
     keys = set()
     for student in STUDENTS:
         text = Path(f"quiz/key/{student}.yaml").read_text()
@@ -40,7 +40,7 @@ def test_each_key_follows_from_its_handout_alone(kind):
 
 
 def test_a_replacement_problem_has_hits_and_evictions_and_tells_the_policies_apart():
-    emu.quiz("replacement", STUDENTS, "quiz")
+    emu.quiz("replacement", STUDENTS, "quiz", seed=0)
     for student in STUDENTS:
         key = yaml.safe_load(Path(f"quiz/key/{student}.yaml").read_text())
         n_references = len(by_hand.shown(Path(f"quiz/handouts/{student}.md").read_text()))
@@ -51,24 +51,25 @@ def test_a_replacement_problem_has_hits_and_evictions_and_tells_the_policies_apa
 def test_a_problem_follows_from_the_name_and_the_seed(cli):
     Path("class.csv").write_text("```csv\nstudent,name\nann,Ann\nbo,Bo\n```\n")
     done = cli("quiz", "replacement", "--roster", "class.csv", "-o", "first", "--json")
+    seed = json.loads(Path("first/quiz.json").read_text())["seed"]
     assert json.loads(done.stdout) | {"folder": "same"} == emu.quiz(
-        "replacement", "class.csv", "same"
+        "replacement", "class.csv", "same", seed
     )
     assert files("first") == files("same")
     assert json.loads(done.stdout)["students"] == ["ann", "bo"]
-    emu.quiz("replacement", ["cy", "bo"], "others")
+    emu.quiz("replacement", ["cy", "bo"], "others", seed)
     emu.quiz("replacement", ["bo"], "reseeded", seed=1)
     first, others, reseeded = (Path(f, "key/bo.yaml") for f in ("first", "others", "reseeded"))
     assert first.read_text() == others.read_text() != reseeded.read_text()
 
 
 def test_a_late_student_is_added_and_nothing_is_replaced():
-    emu.quiz("marking", ["ann"], "quiz")
+    seed = emu.quiz("marking", ["ann"], "quiz")["seed"]
     Path("quiz/handouts/ann.md").write_text("edited")
     made = emu.quiz("marking", ["bo", "ann"], "quiz")
     assert (made["students"], made["added"]) == (["ann", "bo"], ["bo"])
     before = files("quiz")
-    with pytest.raises(emu.InputError, match=r"another quiz \(marking --seed 0"):
+    with pytest.raises(emu.InputError, match=rf"another quiz \(marking --seed {seed}"):
         emu.quiz("marking", ["ann"], "quiz", seed=1)
     assert files("quiz") == before
     assert Path("quiz/handouts/ann.md").read_text() == "edited"
@@ -101,3 +102,18 @@ def test_bad_input_writes_nothing(cli, arguments, roster, problem):
     done = cli("quiz", *arguments, "--roster", "class.txt", "-o", "quiz")
     assert (done.returncode, Path("quiz").exists()) == (2, False)
     assert problem in done.stderr
+
+
+def test_a_student_cannot_make_their_key_by_setting_the_quiz_themselves():
+    for folder in ("teacher", "student"):
+        emu.quiz("replacement", ["ann"], folder)
+    assert Path("teacher/key/ann.yaml").read_text() != Path("student/key/ann.yaml").read_text()
+    seed = str(json.loads(Path("teacher/quiz.json").read_text())["seed"])
+    for given_out in ("handouts/ann.md", "answers/ann.yaml"):
+        assert seed not in Path("teacher", given_out).read_text("utf-8")
+
+
+@pytest.mark.parametrize("row", ["Total,2", "TOTAL: 2 students,", "Class average,7", "Grand Total"])
+def test_a_spreadsheets_summary_is_not_a_student(row):
+    Path("class.csv").write_text(f"student,mark\nSum,6\nTotalo,8\n{row}\n")
+    assert emu.quiz("marking", "class.csv", "quiz")["students"] == ["Sum", "Totalo"]

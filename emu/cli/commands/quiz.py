@@ -24,9 +24,14 @@ def command(
         Option(metavar="A,B", help="The policies to ask about, in place of the usual ones."),
     ] = None,
     seed: Annotated[
-        int,
-        Option(min=0, max=(1 << 63) - 1, metavar="N", help="Decides the problems. Keep it secret."),
-    ] = 0,
+        int | None,
+        Option(
+            min=0,
+            max=(1 << 63) - 1,
+            metavar="N",
+            help="Sets the same problems again. By default it is random, and kept in quiz.json.",
+        ),
+    ] = None,
     as_json: o.Json = False,
 ) -> None:
     """Set each student a problem of their own, with a blank answer file and a key."""
@@ -42,5 +47,3 @@ def command(
         * bool(n_kept)
     )
     print(printable(f"Give out {out / 'handouts'} and {out / 'answers'}, and keep the rest."))
-    if seed == 0:
-        print("Anyone with emu can make these keys. For a graded quiz, choose a secret --seed.")
