@@ -47,7 +47,7 @@ class Replays:
         if reader.allocates:
             self.read.setdefault(reader, (format, []))
             stream = HeapStream(task, source, task.run_state.operations.for_trace(reader))
-            return self._operate(stream, warmup)
+            return self._operate(stream, warmup, reader.replay.limit)
         if isinstance(source, Recording):
             from emu.runtime.recordings.player import Player  # most runs have no need of it
 
@@ -59,12 +59,14 @@ class Replays:
         meter = task.run_state.accesses.for_trace(reader)
         return _Turns(task.user, segments, Metered(meter, segments) if meter else segments).lead()
 
-    def _operate(self, stream: HeapStream, warmup: int) -> Activity:
+    def _operate(self, stream: HeapStream, warmup: int, limit: int) -> Activity:
         self.streams[stream] = None
         if warmup:
             yield from stream.activity(warmup)
             self.kernel.attached(Warmup).end()
         yield from stream.activity()
+        if stream.n_done >= warmup + limit:
+            stream.origin.exempt = True  # the rest of the trace may free them, so none is a leak
         del self.streams[stream]
         self.n_operations += stream.n_done
 

@@ -7,10 +7,12 @@ from itertools import islice, pairwise
 from typing import NamedTuple
 
 from emu.traces.columns import BASE_NAMES, OPS, fields, surely_hex
-from emu.traces.lists import ListSample, as_list
+from emu.traces.lists import MOST_COLUMNS, ListSample, as_list
 from emu.traces.text import content_lines
 
 _MOST_ROWS = 500
+_MOST_HEADER_LINES = 5
+_HEADER = "a line that is unlike the rest may be a header, and not part of the list"
 _NUMBER = re.compile(rb"(?i)(0x)?[0-9a-f]+")
 _HEADINGS = {
     "address": rb".*addr.*|va|pa",
@@ -31,16 +33,33 @@ def readings(sample: bytes) -> tuple[str, list[Reading]]:
     """What is unclear about a sample of text, and its likely readings, the likeliest first."""
     listed = as_list(sample)
     if listed is None:
-        return _as_table(sample)
+        return _after_words(sample) or _as_table(sample)
     if listed.is_one_list:
         return "these numbers may be byte addresses or page numbers", [*_as_list(listed, "they")]
     if listed.n_columns:
         problem, found = _as_table(sample)
-        if len(listed.rows) < 4 or listed.n_columns > 3:
-            found += islice(_as_list(listed, "all the numbers"), not listed.title)
-        return problem, found
+        whole = [*islice(_as_list(listed, "all the numbers"), not listed.title)]
+        if any(each.lower() in (b"r", b"w") for each in listed.references):
+            return problem, found
+        if listed.n_columns > 3 and len(listed.rows[-1]) < listed.n_columns:  # it was wrapped
+            return problem, whole + found
+        return problem, found + whole * (len(listed.rows) < 4 or listed.n_columns > 3)
     found = [*_after_header(sample, listed), next(_as_list(listed, "all the numbers"))]
-    return "a line that is unlike the rest may be a header, and not part of the list", found
+    return _HEADER, found
+
+
+def _after_words(sample: bytes) -> tuple[str, list[Reading]] | None:
+    """For a list below a line that is no plain title, such as `3 frames`."""
+    for n_lines, _ in _numbered(sample)[1:_MOST_HEADER_LINES]:
+        rest = as_list(sample.split(b"\n", n_lines)[-1])
+        if rest is not None and rest.is_one_list and len(rest.rows[0]) > MOST_COLUMNS // 2:
+            return _HEADER, [*_from_line(rest, n_lines)]
+    return None
+
+
+def _from_line(rest: ListSample, n_lines: int) -> Iterator[Reading]:
+    for options, condition in _as_list(rest, f"from line {n_lines + 1} on they"):
+        yield Reading({"skip_lines": n_lines} | options, condition)
 
 
 def _after_header(sample: bytes, listed: ListSample) -> Iterator[Reading]:
@@ -52,9 +71,7 @@ def _after_header(sample: bytes, listed: ListSample) -> Iterator[Reading]:
     if first and rest.is_one_list:
         lines = _numbered(sample)
         n_titles = next(n for n, (_, line) in enumerate(lines) if as_list(line + b"\n"))
-        n_lines = lines[n_titles + first][0]
-        for options, condition in _as_list(rest, f"from line {n_lines + 1} on they"):
-            yield Reading({"skip_lines": n_lines} | options, condition)
+        yield from _from_line(rest, lines[n_titles + first][0])
 
 
 def _as_list(listed: ListSample, subject: str) -> Iterator[Reading]:
@@ -168,14 +185,21 @@ class _Table:
 
     def _others(self, target: int) -> list[tuple[dict[int, str], str]]:
         """What another column may be, where that would change the result."""
-        ignored: tuple[dict[int, str], str] = ({}, "")
-        for i, column in enumerate(self.columns):
-            values = set(column)
-            few = 1 < len(values) <= min(len(column) // 2, 64)
-            if few and i != target and i not in self.named and not self.has_headings:
-                found = [({i: "process"}, f", and field {i + 1} is the process")]
-                if values == {b"0", b"1"} and "op" not in self.named.values():
-                    found.insert(0, ({i: "op"}, f", and field {i + 1} is 1 for a write"))
-                ignored = ({}, f", and field {i + 1} does not matter")
-                return [*found, ignored] if i < target else [ignored, *found]
-        return [ignored]
+        n_values = {
+            i: len(set(column))
+            for i, column in enumerate(self.columns)
+            if i != target and i not in self.named and 1 < len(set(column)) < len(column)
+        }
+        if self.has_headings or not n_values:
+            return [({}, "")]
+        i = min(n_values, key=n_values.__getitem__)
+        column = self.columns[i]
+        found = [({i: "process"}, f", and field {i + 1} is the process")]
+        if set(column) == {b"0", b"1"} and "op" not in self.named.values():
+            found.insert(0, ({i: "op"}, f", and field {i + 1} is 1 for a write"))
+        ignored: tuple[dict[int, str], str] = ({}, f", and field {i + 1} does not matter")
+        # A process is written first, or is one of very few, or keeps the processor for a while.
+        few = n_values[i] <= min(len(column) // 2, 64)
+        stays = 2 * sum(a == b for a, b in pairwise(column)) > len(column)
+        likely = few and (i < target or n_values[i] == 2 or stays)
+        return [*found, ignored] if likely else [ignored, *found]

@@ -13,8 +13,6 @@ import emu
 
 FOLDER = DATA / "traces"
 CASES = {case["file"]: case for case in json.loads((FOLDER / "index.json").read_text())}
-# What only the user can know: the words that pick their line of the advice.
-KNOWN = {"op-address-pid.trace": "is the process"}
 FOUR_FRAMES = {"paging.policy": "lru", "paging.frames": 4}
 
 
@@ -43,7 +41,7 @@ def test_the_right_result_or_advice_that_gives_it(name):
     try:
         result = emu.replay(FOLDER / name, set=settings, **options)
     except emu.InputError as error:
-        result = emu.replay(FOLDER / name, set=settings, **advised(error, KNOWN.get(name, "")))
+        result = emu.replay(FOLDER / name, set=settings, **advised(error))
     assert {metric: result.metrics[metric] for metric in case["right"]} == case["right"]
 
 
@@ -188,3 +186,28 @@ def test_hashed_object_ids_get_pages_of_their_own():
     half = 1 << 35
     pages = [page for _, page in first(emu.replay(saved(data)))]
     assert pages == [half, 5, half + 1, half, half + 2, 5]
+
+
+@pytest.mark.parametrize(
+    ("data", "known", "n_accesses", "n_faults"),
+    [
+        ("3 frames\n7 0 1 2 0 3\n", "", 6, 5),
+        ("1,2,3,4,\n5,6,7,8,\n9,1\n", "", 10, 9),
+        ("".join(f"l 0x1000 {n // 5}\n" for n in range(20)), "", 20, 4),
+        ("1 5\n1 6\n2 5\n", "is the process", 3, 3),
+        ("".join(f"{n % 70} R 0x{n:x}\n" for n in range(140)), "is the process", 140, 70),
+    ],
+    ids=["words above", "wrapped", "process last", "short", "many processes"],
+)
+def test_advice_for_other_shapes(data, known, n_accesses, n_faults):
+    with pytest.raises(emu.InputError) as refused:
+        emu.replay(saved(data))
+    metrics = emu.replay("t", **advised(refused.value, known)).metrics
+    assert (metrics["accesses"], metrics["paging.faults"]) == (n_accesses, n_faults)
+
+
+def test_a_column_of_ops_is_never_offered_as_part_of_a_list():
+    with pytest.raises(emu.InputError) as refused:
+        emu.replay(saved("7,R\n8,W\n"))
+    assert "--columns page,op" in str(refused.value)
+    assert "--format" not in str(refused.value)

@@ -113,5 +113,17 @@ def test_a_window_of_heap_operations():
     Path("t").write_text("4 8\na 0 8\na 1 16\na 2 24\nf 0\nr 1 32\nf 2\na 3 40\nf 3\n")
     metrics = emu.replay("t", skip=2, warmup=1, limit=4).metrics
     names = ("allocs", "reallocs", "frees", "requested_bytes", "leaked_bytes")
-    assert [metrics[f"heap.{name}"] for name in names] == [2, 0, 1, 72, 72]
+    assert [metrics[f"heap.{name}"] for name in names] == [2, 0, 1, 72, 0]
     assert metrics["trace.heap_operations"] == 4
+
+
+@pytest.mark.parametrize(("limit", "leaked"), [(2, 0), (4, 16)])
+def test_a_block_that_is_live_at_the_limit_is_no_leak(limit, leaked):
+    Path("t").write_text("2 3\na 0 8\na 1 16\nf 0\n")
+    result = emu.replay("t", limit=limit)
+    assert (result.metrics["heap.leaked_bytes"], len(result.findings)) == (leaked, bool(leaked))
+
+
+def test_a_trace_of_more_processes_than_a_phone_has_asids():
+    result = emu.replay(table([(n, 7) for n in range(300)]), columns="process,page")
+    assert (result.ok, result.metrics["paging.faults"]) == (True, 300)

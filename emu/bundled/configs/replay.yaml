@@ -4,6 +4,7 @@ mmu:
   address_bits: 48
   levels: 4
   table_bits: none
+  asids: 65536
   tlb: {entries: 64, ways: 4, policy: lru}
   itlb: none
   l2_tlb: none

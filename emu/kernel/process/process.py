@@ -61,7 +61,7 @@ class Process(Owner):
         self.early_heaps: dict[str, UserHeap] = {}  # by thread: made by a sharer that came first
         asids = memory.config.mmu.asids
         if memory.model.uses_asids and len(memory.vm.spaces) >= asids - 1:
-            raise GuestError(NO_MEMORY, f"all {asids} ASIDs are in use")
+            raise GuestError(NO_MEMORY, f"all {asids} ASIDs are in use (mmu.asids)")
         with ExitStack() as undo:
             self.life = ThreadObject(memory.objects, "process", self.name)
             undo.callback(self.life.close)
