@@ -50,16 +50,26 @@ class Curve:
         return self.misses[min(max(frames, 0), self.distinct)]
 
     @property
+    def holders(self) -> str:
+        """What the sizes along the curve count."""
+        return "lines" if self.line else "frames"
+
+    @property
     def summary(self) -> dict[str, Any]:
-        rows = enumerate(self.misses[1:], 1)
-        unit, holders = ("line", "lines") if self.line else ("page", "frames")
+        holders, rows = self.holders, enumerate(self.misses[1:], 1)
+        return self.outline | {"curve": [{holders: n, "misses": misses} for n, misses in rows]}
+
+    @property
+    def outline(self) -> dict[str, Any]:
+        """The summary, without the rows of its curve."""
+        unit = "line" if self.line else "page"
         return {
             "trace": self.trace,
             f"{unit}_size": self.line or self.page_size,
             "references": self.references,
             f"distinct_{unit}s": self.distinct,
             "skipped_lines": self.skipped_lines,
-            "curve": [{holders: n, "misses": misses} for n, misses in rows],
+            "curve": [],
             "window": self.window,
             "working_set": self.working_set,
         }

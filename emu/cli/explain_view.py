@@ -11,7 +11,8 @@ from emu.base.events import Record
 from emu.base.units import counted, format_size, format_time
 from emu.cli.event_view import fields
 from emu.cli.narration import narrate
-from emu.cli.terminal import console, styled
+from emu.cli.table import pieces
+from emu.cli.terminal import console, show_lines, styled
 from emu.runs.history import History
 from emu.vm.catalog import CACHES
 
@@ -48,7 +49,7 @@ def show_explanation(document: Record, history: History) -> None:
     if "event" in document:
         blocks.append(view.event(document))
     blocks = blocks or [_say("No access was found.")]
-    console().print(Text("\n\n").join(Text("\n").join(block) for block in blocks), soft_wrap=True)
+    show_lines([line for block in blocks for line in (Text(), *block)][1:])
 
 
 def _say(sentence: str) -> Iterator[Text]:
@@ -63,6 +64,7 @@ def _who(record: Record) -> str:
 class _Explanation:
     def __init__(self, history: History) -> None:
         self.config = history.config
+        self.nominal = (history.summary or {}).get("nominal", False)
         self.source = history.source_lines()
 
     def quoted(self, number: int | None) -> str:
@@ -99,9 +101,10 @@ class _Explanation:
 
     def access(self, told: Record) -> Iterator[Text]:
         event, parts = told["event"], told["parts"]
-        time = format_time(told["cycles"], self.config["cpu"]["clock"])
-        took = f"took {counted(told['cycles'], 'cycle')} ({time})"
-        yield from self.heading(event, f"{narrate(event)} {took}")
+        took = counted(told["cycles"], "nominal cycle" if self.nominal else "cycle")
+        if not self.nominal:
+            took += f" ({format_time(told['cycles'], self.config['cpu']['clock'])})"
+        yield from self.heading(event, f"{narrate(event)} took {took}")
         if told["function"] not in (None, event["thread"]):
             code = ", at ".join(filter(None, (told["function"], told["source"])))
             yield styled("  made by ", (code, "cyan"))
@@ -279,6 +282,9 @@ def _address_fields(found: list[Record]) -> Iterator[Text]:
         bits = format(int(each["value"], 16), f"0{each['high_bit'] - each['low_bit'] + 1}b")
         span = f"bits {each['high_bit']}-{each['low_bit']}"
         columns.append((each["name"], span, bits, each["value"]))
-    for row, style in enumerate(("bold", "dim", "", "")):
-        cells = [column[row].ljust(max(map(len, column))) for column in columns]
-        yield styled((("  " + "  ".join(cells)).rstrip(), style))
+    widths = [2 + max(map(len, column)) for column in columns]
+    for number, piece in enumerate(pieces(widths, console().width)):
+        yield from [Text()] * (number > 0)
+        for row, style in enumerate(("bold", "dim", "", "")):
+            cells = [f"  {columns[i][row]}".ljust(widths[i]) for i in piece]
+            yield styled(("".join(cells).rstrip(), style))

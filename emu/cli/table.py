@@ -23,14 +23,19 @@ def show_table(titles: Sequence[Text], rows: Rows, n_keys: int = 1) -> None:
     if max(widths[n_keys:], default=0) > room:
         terminal.print(Text("\n").join(_as_list(titles, rows, n_keys)))
         return
-    pieces: list[list[int]] = [[]]
-    for column in range(n_keys, len(titles)):
-        if sum(widths[each] for each in (*pieces[-1], column)) > room:
-            pieces.append([])
-        pieces[-1].append(column)
-    for number, piece in enumerate(pieces):
+    for number, piece in enumerate(pieces(widths, room, n_keys)):
         terminal.line(number > 0)
         terminal.print(_table(titles, rows, [*range(n_keys), *piece]))
+
+
+def pieces(widths: Sequence[int], room: int, first: int = 0) -> list[list[int]]:
+    """The columns from `first` on, in runs that each fit the room."""
+    found: list[list[int]] = [[]]
+    for column in range(first, len(widths)):
+        if found[-1] and sum(widths[each] for each in (*found[-1], column)) > room:
+            found.append([])
+        found[-1].append(column)
+    return found
 
 
 def column_widths(titles: Sequence[Text], rows: Rows) -> list[int]:

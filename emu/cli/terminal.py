@@ -1,14 +1,17 @@
 """Writing to the terminal. Users' text is never taken for markup or control codes."""
 
 import os
+import re
 import sys
 import unicodedata
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from rich.console import Console
     from rich.text import Text
 
+_DEEPEST_COLUMN = 24
 _CONTROLS = [*range(0x20), *range(0x7F, 0xA0), *range(0x202A, 0x202F), *range(0x2066, 0x206A)]
 _ESCAPES = {code: chr(code).encode("unicode_escape").decode() for code in _CONTROLS}
 
@@ -46,6 +49,32 @@ def styled(*pieces: str | tuple[str, str]) -> "Text":
 
     pairs = [(each, "") if isinstance(each, str) else each for each in pieces]
     return Text.assemble(*((printable(text), style) for text, style in pairs))
+
+
+def show_lines(lines: Iterable["Text"]) -> None:
+    """On a terminal, a line that is too long goes on below, indented, and no word is broken."""
+    from rich.text import Text
+
+    terminal = console()
+    if terminal.is_terminal:
+        lines = [part for line in lines for part in _wrapped(line, terminal.width)]
+    terminal.print(Text("\n").join(lines), soft_wrap=True)
+
+
+def _wrapped(line: "Text", width: int) -> Iterator["Text"]:
+    """It goes on just inside the last of its columns that starts near the left."""
+    gaps = [gap.end() for gap in re.finditer("  +", line.plain[:_DEEPEST_COLUMN])]
+    margin = 2 + max(gaps, default=0)
+    while line.cell_len > width:
+        spaces = [*re.finditer(r"(?<=\S) +(?=\S)", line.plain)]
+        fitting = [each for each in spaces if columns(line.plain[: each.start()]) <= width]
+        if not fitting:
+            break
+        yield line[: fitting[-1].start()]
+        line = line[fitting[-1].end() :]
+        room = width - columns(line.plain.split(" ")[0])
+        line.pad_left(max(min(margin, room), 0))
+    yield line
 
 
 def note(message: str) -> None:

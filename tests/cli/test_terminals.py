@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from rich.console import Console, ConsoleDimensions
@@ -43,6 +44,27 @@ def test_no_word_or_number_is_broken(cli, paging, monkeypatch, command):
     whole = words(shown(monkeypatch, 400, show))
     for width in (50, 65, 80):
         assert words(shown(monkeypatch, width, show)) == whole
+
+
+@pytest.mark.parametrize(
+    "command", ["curve t", "curve t --line 64", "explain r", "explain r --address 0x7000"]
+)
+def test_every_line_fits_and_has_whole_words(cli, monkeypatch, command):
+    Path("t").write_text("".join(f"{n % 1500 << 12:#x} R\n" for n in range(2000)))
+    cli("replay", "t", "-o", "r", "-s", "paging.frames=4")
+    whole = words(shown(monkeypatch, 400, lambda: cli(*command.split()).stdout))
+    for width in (50, 65, 80):
+        text = shown(monkeypatch, width, lambda: cli(*command.split()).stdout)
+        assert max(map(len, text.splitlines())) <= width
+        assert words(text) == whole != set()
+
+
+@pytest.mark.parametrize(("config", "timed"), [("replay", False), ("x86_64", True)])
+def test_explain_gives_no_time_for_nominal_cycles(cli, config, timed):
+    Path("t").write_text("0x1000 R\n")
+    cli("replay", "t", "-c", config)
+    heading = cli("explain").stdout.splitlines()[0]
+    assert (heading.endswith("s)"), heading.endswith("nominal cycles")) == (timed, not timed)
 
 
 @pytest.mark.parametrize(

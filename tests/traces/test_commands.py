@@ -118,3 +118,10 @@ def test_a_param_may_hold_the_pages(given):
     scenario = one_thread([{"replay": {"pages": "refs"}}], "flat") | {"params": {"refs": "0"}}
     settings = {"paging.policy": "fifo", "paging.frames": 3}
     assert emu.run(scenario, set=settings, params={"refs": given}).metrics["paging.faults"] == 9
+
+
+def test_a_curves_json_is_its_summary(cli):
+    Path("t").write_text("0x0 R\n0x1000 R\n0x0 R\n")
+    printed = json.loads(cli("curve", "t", "--json").stdout)
+    assert printed["curve"] == [{"frames": 1, "misses": 3}, {"frames": 2, "misses": 2}]
+    assert printed == emu.curve("t").summary

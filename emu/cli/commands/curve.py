@@ -1,5 +1,7 @@
 """`emu curve`."""
 
+import sys
+from collections.abc import Iterator, Sequence
 from typing import Annotated
 
 from typer import Option
@@ -12,14 +14,15 @@ from emu.base.scalars import Integer
 from emu.base.units import counted, format_size
 from emu.cli import options as o
 from emu.cli import trace_options as t
-from emu.cli.terminal import print_json
+from emu.cli.terminal import console, show_lines, styled
 from emu.cli.trace_progress import trace_progress
 from emu.cli.trace_view import trace_lines
+from emu.runs.storing import to_json
 
 _BAR = 30
 _MOST_ROWS = 16
-_BY_PAGE = ("frames", "memory", "that many frames or fully associative TLB entries")
-_BY_LINE = ("lines", "cache", "a fully associative cache of that many lines")
+_BY_PAGE = ("memory", "that many frames or fully associative TLB entries")
+_BY_LINE = ("cache", "a fully associative cache of that many lines")
 
 
 @t.reads_traces
@@ -50,16 +53,30 @@ def command(
             **reading,
         )
     if as_json:
-        print_json(found.summary)
+        _print_json(found)
         return
+    show_lines(map(styled, _lines(found, console().width)))
+
+
+def _print_json(found: Curve) -> None:
+    """The curve has a row for each page, so its rows are never all held at once."""
+    before, _, after = to_json(found.outline).decode().partition('"curve": []')
+    write, holders = sys.stdout.buffer.write, found.holders.encode()
+    write(f'{before}"curve": ['.encode())
+    for n in range(1, len(found.misses)):
+        write(b'%s\n    {"%s": %d, "misses": %d}' % (b"," * (n > 1), holders, n, found.misses[n]))
+    write(f"\n  ]{after}".encode())
+
+
+def _lines(found: Curve, width: int) -> Iterator[str]:
     used = f"{counted(found.distinct, _unit(found))} of {format_size(_size(found))}"
-    print(f"{counted(found.references, 'reference')} to {used}")
-    print(*trace_lines(found.trace), sep="\n")
+    yield f"{counted(found.references, 'reference')} to {used}"
+    yield from trace_lines(found.trace)
     if found.skipped_lines:
-        print(f"{counted(found.skipped_lines, 'bad line')} skipped")
+        yield f"{counted(found.skipped_lines, 'bad line')} skipped"
     if found.references:
-        _show_misses(found)
-        _show_working_set(found)
+        yield from _misses(found, width)
+        yield from _working_set(found, width)
 
 
 def _unit(found: Curve) -> str:
@@ -70,28 +87,35 @@ def _size(found: Curve) -> int:
     return found.line or found.page_size
 
 
-def _show_misses(found: Curve) -> None:
-    holders, whole, where = _BY_LINE if found.line else _BY_PAGE
-    print(f"\nLRU misses, in {where} (--json has all)")
-    print(f"{holders:>14}{whole:>12}{'misses':>15}{'rate':>10}")
-    powers = [1 << n for n in range((found.distinct - 1).bit_length())]
-    for n in [*powers, found.distinct]:
+def _misses(found: Curve, width: int) -> Iterator[str]:
+    whole, where = _BY_LINE if found.line else _BY_PAGE
+    yield from ("", f"LRU misses, in {where} (--json has all)")
+    sizes = [*(1 << n for n in range((found.distinct - 1).bit_length())), found.distinct]
+    rows = [(found.holders, whole, "misses", "rate")]
+    for n in sizes:
         misses, memory = found.misses[n], format_size(n * _size(found))
-        rate, bar = misses / found.references, _bar(misses / found.misses[1])
-        print(f"{n:>14,}{memory:>12}{misses:>15,}{rate:>10.3%}  {bar}".rstrip())
+        rows.append((f"{n:,}", memory, f"{misses:,}", f"{misses / found.references:.3%}"))
+    yield from _with_bars(rows, [found.misses[n] / found.misses[1] for n in sizes], width)
 
 
-def _show_working_set(found: Curve) -> None:
-    print(f"\nWorking set: the {_unit(found)}s used in each {counted(found.window, 'reference')}")
-    print(f"{'from reference':>14}{'mean':>12}{'most':>15}")
+def _working_set(found: Curve, width: int) -> Iterator[str]:
+    yield ""
+    yield f"Working set: the {_unit(found)}s used in each {counted(found.window, 'reference')}"
     sizes = found.working_set
-    step = -(-len(sizes) // _MOST_ROWS)
+    step, most = -(-len(sizes) // _MOST_ROWS), max(sizes)
+    rows, shares = [("from reference", "mean", "most")], []
     for first in range(0, len(sizes), step):
         some = sizes[first : first + step]
         mean = sum(some) / len(some)
-        bar = _bar(mean / max(sizes))
-        print(f"{first * found.window:>14,}{mean:>12,.1f}{max(some):>15,}{'':10}  {bar}".rstrip())
+        rows.append((f"{first * found.window:,}", f"{mean:,.1f}", f"{max(some):,}"))
+        shares.append(mean / most)
+    yield from _with_bars(rows, shares, width)
 
 
-def _bar(share: float) -> str:
-    return "━" * round(_BAR * share)
+def _with_bars(rows: Sequence[Sequence[str]], shares: list[float], width: int) -> Iterator[str]:
+    """The first row has the titles. The bars take what room the figures leave."""
+    widths = [2 + max(map(len, column)) for column in zip(*rows, strict=True)]
+    longest = min(_BAR, width - sum(widths) - 2)
+    for row, share in zip(rows, [0, *shares], strict=True):
+        figures = "".join(map(str.rjust, row, widths))
+        yield f"{figures}  {'━' * round(longest * share)}".rstrip()
