@@ -4,9 +4,10 @@
 from typing import Final, final
 
 from librt.vecs import append, extend, vec
-from mypy_extensions import i32, i64
+from mypy_extensions import i32, i64, u64
 
 from emu.base.intmap import ABSENT, IntMap
+from emu.vm.access import FETCH, Batch
 
 # A cell is the index of its record: | start | end | size | site | shift | home |
 _START: Final = 0
@@ -124,6 +125,17 @@ class Cells:
                 return self.latest & -i64(self._holds(self.latest, address, _OVERREAD))
         self.latest = cell
         return cell
+
+    def move(self, batch: Batch, first: i64) -> None:
+        """Send each access from `first` on to where its cell now is."""
+        addresses, attributes, records = batch.addresses, batch.attributes, self.records
+        low, high, cell = self.low, self.high, self.latest
+        for i in range(first, batch.count):
+            address = i64(addresses[i])
+            if low <= address < high and attributes[i] & FETCH == 0:
+                if not records[cell + _START] <= address < records[cell + _END]:
+                    cell = self.holding(address)
+                addresses[i] = u64(address + records[cell + _SHIFT])
 
     def _holds(self, cell: i64, address: i64, slack: i64) -> bool:
         return self.records[cell + _START] - slack <= address < self.records[cell + _END] + slack

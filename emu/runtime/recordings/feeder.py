@@ -57,7 +57,7 @@ class Feeder:
             heap = track.program.heap
             if heap.replaced and batch.count > first:
                 if not track.in_allocator:
-                    heap.move(batch, first)
+                    heap.cells.move(batch, first)
                 else:
                     track.allocator_pc = track.allocator_pc or i64(batch.pcs[first])
                     batch.count = first

@@ -3,7 +3,7 @@
 
 from typing import Final, final
 
-from mypy_extensions import i64, u64
+from mypy_extensions import i64
 
 from emu.base.clock import KERNEL
 from emu.base.events import EventLog, Record
@@ -25,7 +25,7 @@ from emu.traces.recordings.records import (
     REALLOCATE,
     REMAP,
 )
-from emu.vm.access import INCIDENTAL, WRITE, Batch
+from emu.vm.access import INCIDENTAL, WRITE
 from emu.vm.backlog import Backlog
 from emu.vm.content import Content
 
@@ -134,13 +134,6 @@ class RecordedHeap:
         else:
             return self._place(call, result)
         return ABSENT
-
-    def move(self, batch: Batch, first: i64) -> None:
-        """Send each access from `first` on to where its cell now is."""
-        addresses, cells = batch.addresses, self.cells
-        for i in range(first, batch.count):
-            address = i64(addresses[i])
-            addresses[i] = u64(address + cells.shift(cells.holding(address)))
 
     def note_mapping(self, tag: i64, fields: tuple[int, ...]) -> None:
         """The recorded allocator has changed the address space."""
