@@ -10,6 +10,7 @@ import pkgutil
 import sys
 import traceback
 from collections.abc import Iterable, Mapping
+from functools import cache
 from importlib.metadata import entry_points
 from pathlib import Path
 from types import ModuleType
@@ -82,6 +83,11 @@ def options_of(kind: Any) -> Mapping[str, Option]:
 
 def modules_in(package: str) -> list[str]:
     """The names of its public modules, sorted, without importing them."""
+    return list(_listed(package))
+
+
+@cache
+def _listed(package: str) -> list[str]:
     paths = importlib.import_module(package).__path__
     return sorted(m.name for m in pkgutil.iter_modules(paths) if not m.name.startswith("_"))
 
