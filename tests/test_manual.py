@@ -6,11 +6,14 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import ROOT, blocks, manual_plugin, one_thread, run
+from support import ROOT, blocks, manual_plugin, run
 
 from emu.cli.manual import pages
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+TOPICS = ["config", "model", "kernel", "memory", "traces"]
+TOPICS += ["heaps", "leaves", "collectors", "results", "sweeps"]
 
 
 def obey(cli, line):
@@ -41,9 +44,24 @@ def test_each_link_leads_to_a_file_or_heading(page):
         assert not anchor or anchor in anchors(target)
 
 
-def test_the_first_config():
-    Path("mine.yaml").write_text(blocks("config.md", "yaml")[0])
-    assert run(one_thread([{"write": "heap.base"}]), config="mine.yaml").metrics["paging.faults"]
+@pytest.mark.once
+@pytest.mark.parametrize("name", TOPICS)
+def test_each_example_prints_what_it_shows(cli, name):
+    """Spaces do not matter, and `...` stands for anything."""
+    Path("tests").symlink_to(ROOT / "tests")
+    page = (ROOT / f"docs/{name}.md").read_text("utf-8")
+    for file, text in re.findall(r"as\s`([\w.]+)`:\n\n```yaml\n(.*?)```", page, re.DOTALL):
+        Path(file).write_text(text)
+    _, *examples = re.split(r"^\$ emu ", "".join(blocks(f"{name}.md", "console")), flags=re.M)
+    assert examples
+    for example in examples:
+        command, *shown = example.splitlines()
+        done = cli(*shlex.split(command))
+        assert done.returncode == ("\nFAILED" in example), done.stderr
+        printed = (" ".join(line.split()) for line in done.stdout.splitlines())
+        for line in [line for line in shown if line != "..."]:
+            pattern = ".*".join(re.escape(" ".join(part.split())) for part in line.split("..."))
+            assert any(re.fullmatch(pattern, each) for each in printed), (line, done.stdout)
 
 
 @pytest.mark.once
