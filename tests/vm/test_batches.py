@@ -136,3 +136,19 @@ def test_a_time_limit_stops_a_batch_at_the_first_boundary_at_or_after_it(limit):
     config = {"memory": {"copy_bytes_per_cycle": 4096}, "limits": {"time": limit}}
     metrics = Machine(plan_of(scenario, config, settings)).run()["metrics"]
     assert limit <= metrics["cycles.total"] < limit + 1 + 30 + 10
+
+
+@pytest.mark.parametrize("policy", ["lru", "clock", "live_list", "wsclock"])
+@pytest.mark.parametrize("machine", ["lru", "second level", "caches"])
+def test_rare_events_are_numbered_rightly_and_slow_no_other_access(policy, machine):
+    """A default log keeps wanting the kinds that never reach its cap."""
+    more = MACHINES.get(machine, {"caches.l1d.size": "4KiB", "caches.l2.size": "8KiB"})
+    touch = {"span": 40 * 4096, "count": 1500, "pattern": "zipf", "stride": 4096, "writes": "5%"}
+    settings = {"paging.policy": policy, "paging.frames": 30, "mmu.tlb.entries": 16} | more
+    logged, events = run(one_thread([{"touch": touch}], "flat"), set=settings), []
+    rare = Subscription(events.append, ["page.hide", "page.writeback", "l2*.miss", "*.invalidate"])
+    machine = Machine(logged.plan, [rare])
+    assert machine.run() == logged.summary
+    assert events == [event for event in logged.events if rare.wants(event["event"])]
+    assert events
+    assert any(machine.kernel.vm.mmus[0].translator.port.pipeline.translations)

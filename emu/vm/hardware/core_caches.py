@@ -5,6 +5,7 @@ from typing import Final, final
 
 from mypy_extensions import i64, u64
 
+from emu.base.events import EventLog
 from emu.config.schema import Config
 from emu.vm.access import FETCH, READ, WRITE
 from emu.vm.hardware.cache import Cache, Level
@@ -14,7 +15,9 @@ from emu.vm.hardware.packet import ADDRESS_MASK, Packet
 
 @final
 class CoreCaches:
-    def __init__(self, config: Config, levels: dict[str, Cache], memory: Level) -> None:
+    def __init__(
+        self, config: Config, levels: dict[str, Cache], memory: Level, log: EventLog
+    ) -> None:
         below_fetch = [cache for name, cache in levels.items() if name != "l1i"]
         data: Level = below_fetch[0] if below_fetch else memory
         self.levels: Final = levels  # by name, from the top
@@ -23,18 +26,10 @@ class CoreCaches:
         self.fetch: Final[Level] = levels.get("l1i") or data
         self.walks_through: Final = levels.get(config.mmu.walk_through)
         self.fills_through: Final = levels.get(config.paging.fill_through)
-        self.channels: Final = [
-            c for each in levels.values() for c in (each.missed, each.invalidated)
-        ]
+        self.log: Final = log
         self.peers: list[Cache] = []  # other cores' own caches
         self.shared: Level = memory  # the first level that all cores share
         self.snoop_cycles: i64 = config.memory.snoop_cycles
-
-    def is_logged(self) -> bool:
-        """Once nobody wants an event, nobody ever will."""
-        while self.channels and not self.channels[-1].wanted:
-            self.channels.pop()
-        return len(self.channels) > 0
 
     def access(self, virtual: i64, physical: i64, kind: i64) -> i64:
         """Make the access in the packet, within one line, and return its latency."""

@@ -27,7 +27,7 @@ def build_ports(config: Config, frames: Frames, log: EventLog, seed: int) -> lis
                 shared[name] = caches[name]
             if not name.startswith("l1"):
                 below = caches[name]
-        views.append(CoreCaches(config, dict(reversed(caches.items())), memory))
+        views.append(CoreCaches(config, dict(reversed(caches.items())), memory, log))
     for view in views:
         view.shared = next((shared[n] for n in levels if n in shared and n != "l1i"), memory)
         others = [other.levels for other in views if other is not view]

@@ -76,6 +76,7 @@ class Pipeline:
         cpu = config.cpu
         self.clock: Final = clock
         self.caches: Final = caches
+        self.log: Final = caches.log
         self.packet: Final = caches.packet
         self.data: Final = FirstLevel(caches.data, config.mmu.page_size)
         self.fetch: Final = FirstLevel(caches.fetch, config.mmu.page_size)
@@ -147,6 +148,7 @@ class Pipeline:
         salt = (space.index & _SPACE_MASK) << SPACE_SHIFT
         line_shift = self.packet.line_shift & 63
         made: i64 = 0
+        numbered: i64 = 0
         total: i64 = 0
         n_data_hits: i64 = 0
         n_fetch_hits: i64 = 0
@@ -192,12 +194,15 @@ class Pipeline:
                         ends_at = max(ends_at, self.packet.arrival(physical))
                 else:
                     clock.now, self.packet.address = now, address
+                    self.log.seq += made - numbered  # so that a miss is numbered after them
+                    numbered = made
                     self.packet.sent_at = issued if overlaps else now + tlb + walk
                     self.packet.page_mask = u64((offset_mask + 1 << self.orders[cell]) - 1)
                     self.packet.pc = batch.pc(start + made)
                     starts_at, ends_at, latency = self._go_further(
                         virtual, physical, attributes, starts_at, tlb, walk, latency
                     )
+                    horizon = clock.horizon
                 if overlaps:
                     total += ends_at - starts_at
                     if attributes & READ:
@@ -222,6 +227,7 @@ class Pipeline:
                     starts_at = now
             made += 1
         clock.now = self.retired_at = now
+        self.log.seq -= numbered  # numbering them is for the caller
         self.issued_at, self.latency = issued, total if overlaps else in_memory
         if not overlaps:
             clock.account[TLB] += in_tlbs

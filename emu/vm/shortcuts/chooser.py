@@ -26,7 +26,7 @@ class ShortcutChooser(Shortcut):
 
     def run(self, backlog: Backlog, space: AddressSpace) -> None:
         translator, batch = self.translator, backlog.batch
-        if translator.accessed.wanted or translator.port.caches.is_logged():
+        if translator.accessed.wanted:
             return
         while True:
             n = self.hit_run.run(batch, space)

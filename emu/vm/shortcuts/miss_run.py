@@ -53,7 +53,7 @@ class MissRun:
     def run(self, backlog: Backlog, space: AddressSpace, patience: i64) -> bool:
         """Go on until `patience` accesses have hardly missed. False if it stops before that."""
         batch, replacement, table = backlog.batch, self.replacement, space.table
-        if not _is_quiet(self.tlb) or (self.second is not None and not _is_quiet(self.second)):
+        if not _is_quiet(self.tlb):
             return False
         self.swap_in.review()
         stretch: i64 = _FIRST_STRETCH
@@ -133,6 +133,7 @@ class MissRun:
         apart, is_deep, odd = self.apart, self.is_deep, self.odd_entries
         i: i64 = 0
         n_misses: i64 = 0
+        numbered: i64 = 0  # of the events of these accesses and misses
         n_unwalked: i64 = 0  # misses whose walks were not of the usual kind
         while i < n and now < horizon:
             request = requests[i]
@@ -150,15 +151,19 @@ class MissRun:
                     if not self.swap_in.is_plain(word, request):
                         break
                     self.residents.n_accesses, clock.now = first_access + i, now + tlb.hit_cycles
+                    translator.log.seq += i + n_misses - numbered
+                    numbered = i + n_misses
                     word = self.swap_in.serve(backlog, pte, request)
                     now = clock.now
                     if word == 0:
                         break
                     now -= tlb.hit_cycles
+                    numbered += 1
                     n_unwalked += 1
                 elif is_deep or word & LARGE:
                     clock.now = now
-                    self._look_further(table, pte, word)
+                    if not self._look_further(table, pte, word):
+                        break
                     now = clock.now
                     n_unwalked += 1
                 else:
@@ -182,6 +187,7 @@ class MissRun:
             now += hit_cycles
             i += 1
         clock.now, self.residents.n_accesses = now, first_access + i
+        translator.log.seq += i + n_misses - numbered
         self._settle(backlog.batch, n, i, n_misses, (n_misses - n_unwalked) * table.levels)
         return n_misses
 
@@ -191,22 +197,24 @@ class MissRun:
         for i in range(batch.position + n, batch.position + n_requests):
             self.tally -= (batch.attributes[i] & TALLIED) * SPREAD & TALLY
         batch.position += n
-        translator.log.seq += n + n_misses
         n_apart = translator.count(n, self.tally) * i64(self.apart != 0)
         self._charge(self.tlb, n - n_apart, n_misses, n_reads)
         self._charge(translator.fetch_tlb, n_apart, 0, 0)
         self.swap_in.charge()
 
-    def _look_further(self, table: PageTable, pte: i64, word: i64) -> None:
-        """Take a miss through the second TLB and the walk cache, which charge for themselves."""
+    def _look_further(self, table: PageTable, pte: i64, word: i64) -> bool:
+        """Take a miss through the second TLB and the walk cache, unless that must be logged."""
         second, page = self.second, self.tlb.ptes.numbers[pte]
         if second is not None:
+            if not (second.holds(pte) or _is_quiet(second)):
+                return False
             self.translator.clock.spend(TLB, second.hit_cycles)
             if second.look_up(pte):
-                return
+                return True
             self.translator.log.seq += 1
             second.fill(pte, page, 0)
         self.translator.walker.walk(table, page, (word >> LEVEL_SHIFT & 7) + 1)
+        return True
 
     def _charge(self, tlb: Tlb, n: i64, n_misses: i64, n_reads: i64) -> None:
         """Count `n` lookups, whose cycles the clock has been moved on by."""

@@ -40,6 +40,7 @@ class SwapIn:
         pager = faults.pager
         self.translator: Final = translator
         self.clock: Final = translator.clock
+        self.log: Final = translator.log
         self.tlb: Final = translator.tlb
         self.faults: Final = faults
         self.pager: Final = pager
@@ -49,7 +50,7 @@ class SwapIn:
         self.swap: Final = pager.swap
         self.residents: Final = pager.residents
         self.replacement: Final = pager.replacement
-        self.channels = [faults.faulted, faults.read, pager.evicted, pager.written, pager.hid]
+        self.channels = [faults.faulted, faults.read, pager.evicted]
         self.is_possible = (
             len(pager.tlbs.all) == 1
             and translator.walker.cache is None
@@ -107,6 +108,8 @@ class SwapIn:
         word, faults, walker = self.ptes.words[pte], self.faults, self.translator.walker
         page, depth = word >> FRAME_SHIFT, (word >> LEVEL_SHIFT & 7) + 1
         clock.now += depth * walker.read_cycles + faults.fault_cycles
+        self.log.seq += 2  # the miss and the fault
+        self.pager.cause = self.log.seq
         frame = self.replacement.policy.victim()
         state = pages.words[2 * page] & FLAGS
         swap.n_held -= i64(state & WRITTEN != 0)
@@ -117,6 +120,7 @@ class SwapIn:
         self.replacement.policy.replace(frame)
         ready_at = max(clock.now, swap.busy_until) + swap.read_cycles
         swap.busy_until = frames.ready_at[frame] = ready_at
+        self.log.seq += 1  # the read
         self.n_faults += 1
         self.n_reads += depth
         if ready_at >= clock.horizon or pages.words[2 * page] & HIDDEN:
@@ -138,7 +142,6 @@ class SwapIn:
         account[FAULT] += self.n_faults * faults.fault_cycles
         account[WALK] += self.n_reads * walker.read_cycles
         account[IO_WAIT] += self.waited
-        self.translator.log.seq += 2 * self.n_faults + self.n_evictions
         self.n_latest = self.n_faults
         self.n_faults = self.n_evictions = self.n_reads = self.waited = 0
 
@@ -150,6 +153,7 @@ class SwapIn:
             self.pager.evict(frame, 0)
             return
         self.n_evictions += 1
+        self.log.seq += 1
         pages.words[2 * page] = state & ~(RESIDENT | HIDDEN) | ON_DISK | EVICTED
         self.ptes.words[pte] = page << FRAME_SHIFT | self.ptes.words[pte] & LASTING
         if self.tlb.cached[pte] & HELD:
@@ -162,7 +166,6 @@ class SwapIn:
         account[tlb.lookups] += 1
         account[tlb.misses] += 1
         account[TLB] += tlb.hit_cycles
-        self.translator.log.seq += 1
         backlog.stalled_until = ready_at
         backlog.progress.page = number
         backlog.progress.waiting = True
