@@ -151,4 +151,4 @@ def test_rare_events_are_numbered_rightly_and_slow_no_other_access(policy, machi
     assert machine.run() == logged.summary
     assert events == [event for event in logged.events if rare.wants(event["event"])]
     assert events
-    assert any(machine.kernel.vm.mmus[0].translator.port.pipeline.translations)
+    assert any(machine.kernel.vm.mmus[0].shortcut.hit_run.ptes)

@@ -27,6 +27,7 @@ from emu.vm.hardware.packet import ADDRESS_MASK, IN_FLIGHT, SPACE_SHIFT
 from emu.vm.spaces.space import AddressSpace
 
 N_TRANSLATIONS: Final = 2048
+OWN_CELL: Final = N_TRANSLATIONS  # one more, for `run_one`
 _FRACTION_BITS: Final = 24
 _SPACE_MASK: Final = 0x1FFF
 
@@ -88,8 +89,8 @@ class Pipeline:
         self.per_instruction: i64 = ceil((1 << _FRACTION_BITS) / cpu.width)
         # What it is given: by access, a cell; and by cell, a small page's physical address.
         self.translations: Final = vec[i64]([0] * BATCH)
-        self.bases: Final = vec[i64]([0] * N_TRANSLATIONS)
-        self.orders: Final = vec[i64]([0] * N_TRANSLATIONS)  # of the pages that those are in
+        self.bases: Final = vec[i64]([0] * (OWN_CELL + 1))
+        self.orders: Final = vec[i64]([0] * (OWN_CELL + 1))  # of the pages that those are in
         self.tlb_cycles: i64 = 0  # that the next access's translation has taken
         self.walk_cycles: i64 = 0
         self.skipped: i64 = 0  # its bytes in earlier pages
@@ -117,9 +118,9 @@ class Pipeline:
         return self.issued_at if self.retired_at == self.clock.now else self.clock.now
 
     def run_one(self, batch: Batch, space: AddressSpace, page: i64) -> None:
-        """Make the part of the next access that lies in `page`, whose translation is in cell 0."""
+        """Make the part of the next access that lies in `page`, as translated in OWN_CELL."""
         address, start = batch.addresses[batch.position], u64(page) << u64(self.page_shift & 63)
-        self.translations[0] = 0
+        self.translations[0] = OWN_CELL
         if start > address:
             self.skipped = i64(start - address)
         is_fetch = batch.attributes[batch.position] & FETCH != 0

@@ -10,7 +10,7 @@ from emu.config.schema import Config
 from emu.vm.access import Batch
 from emu.vm.hardware.core_caches import CoreCaches
 from emu.vm.hardware.packet import ADDRESS_MASK
-from emu.vm.hardware.pipeline import Pipeline
+from emu.vm.hardware.pipeline import OWN_CELL, Pipeline
 from emu.vm.physical.frames import Frames
 from emu.vm.spaces.space import AddressSpace
 from emu.vm.tables.ptes import FRAME_SHIFT, ORDER_SHIFT
@@ -64,7 +64,7 @@ class Port:
         if self.is_flat:
             self.clock.spend(MEMORY, self.access_cycles)
         else:
-            self.translate_to(0, page, word)
+            self.translate_to(OWN_CELL, page, word)
             self.pipeline.run_one(batch, space, page)
 
     def reach_nothing(self) -> None:

@@ -29,7 +29,7 @@ class ShortcutChooser(Shortcut):
         if translator.accessed.wanted:
             return
         while True:
-            n = self.hit_run.run(batch, space)
+            n = self.hit_run.run(backlog, space)
             if batch.position == batch.count or not translator.port.is_flat:
                 return
             n_pages = self.hit_run.n_uses

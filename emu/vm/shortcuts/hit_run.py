@@ -2,7 +2,7 @@
 """Take a run of TLB hits together.
 
 Only the order of last use matters to LRU, and a bit that is set twice is set once. So the policies
-hear of just the last access of each kind to each page.
+hear of just the last access of each kind to each page, and only when they need to know.
 """
 
 from typing import Final, final
@@ -13,18 +13,27 @@ from mypy_extensions import i64, u64
 from emu.base.clock import MEMORY, TLB
 from emu.base.intmap import ABSENT, GOLDEN, IntMap
 from emu.vm.access import ALL_RIGHTS, BATCH, FETCH, SIZE_SHIFT, SPREAD, TALLIED, TALLY, Batch
+from emu.vm.backlog import Backlog
 from emu.vm.hardware.pipeline import N_TRANSLATIONS
 from emu.vm.hardware.tlb import Tlb
 from emu.vm.hardware.translator import Translator
 from emu.vm.spaces.space import AddressSpace
 
 _KIND_BITS: Final = 3  # a key is `page << _KIND_BITS | kind`
+_STALE: Final = -2  # in place of the key of a page that has left its TLB
+_TOLD: Final = -1  # in place of the latest access
 _CELL_MASK: Final = N_TRANSLATIONS - 1
-_MAX_USES: Final = 256
+_MAX_USES: Final = 384
+_N_GROUPS: Final = 64
+_NONE: Final = -1
+_MISS_COST: Final = 12  # in hits. On flat costs, a `MissRun` is quicker if misses come more often
 
 
 @final
 class HitRun:
+    """A hash table has a cell for each key that has hit. Those of one TLB set are in one *group*,
+    so that a miss need only bring its own group up to date, and the run can go on past it."""
+
     def __init__(self, translator: Translator) -> None:
         tlb, fetch_tlb, replacement = translator.tlb, translator.fetch_tlb, translator.replacement
         self.translator: Final = translator
@@ -37,51 +46,78 @@ class HitRun:
             or tlb.policy.wants_hits
             or fetch_tlb.policy.wants_hits
         )
-        # A hash table of the run's keys, with each one's entry and its latest access.
-        self.keys: Final = vec[i64]([ABSENT] * N_TRANSLATIONS)
+        self.lists_hits = self.every_hit_matters or not translator.port.is_flat
+        self.passes_misses = tlb.prefetcher is None and fetch_tlb.prefetcher is None
+        self.group_mask: i64 = 0 if replacement.watched else _N_GROUPS - 1  # touches have one order
+        self.keys: Final = vec[i64]([ABSENT] * N_TRANSLATIONS)  # these four are by cell
         self.ptes: Final = vec[i64]([0] * N_TRANSLATIONS)
         self.latest: Final = vec[i64]([0] * N_TRANSLATIONS)
-        self.used: Final = vec[i64]([0] * _MAX_USES)  # its cells
+        self.next_in_group: Final = vec[i64]([0] * N_TRANSLATIONS)
+        self.groups: Final = vec[i64]([_NONE] * _N_GROUPS)  # the first cell of each
+        self.used: Final = vec[i64]([0] * _MAX_USES)  # cells, with their groups above them
         self.n_uses: i64 = 0
-        self.tally: i64 = 0  # of the accesses found
+        self.sorted: Final = vec[i64]([0] * _MAX_USES)
         self.cells: Final = translator.port.pipeline.translations  # by access
+        self.tally: i64 = 0  # of the accesses found
+        self.missed: i64 = _NONE  # the group of the access after them, if it only misses
 
-    def run(self, batch: Batch, space: AddressSpace) -> i64:
-        """Make the next accesses for as long as they hit, and return how many that was."""
+    def run(self, backlog: Backlog, space: AddressSpace) -> i64:
+        """Make the next accesses for as long as most hit, and return how many that was."""
+        batch, clock, replacement = backlog.batch, self.port.clock, self.replacement
+        start = batch.position
+        credit: i64 = 0
+        self.n_uses = 0
+        while batch.position < batch.count and clock.now < clock.horizon:
+            credit = min(credit + self._take_hits(batch, space), BATCH >> 6) - _MISS_COST
+            group = self.missed
+            if group == _NONE or clock.now >= clock.horizon or (credit < 0 and self.port.is_flat):
+                break
+            if replacement.residents.n_accesses + 1 == replacement.next_tick:
+                break
+            self._tell_group(group)
+            self.translator.access(backlog, space)
+            self._drop_displaced(group)
+        self._empty()
+        return batch.position - start
+
+    def _take_hits(self, batch: Batch, space: AddressSpace) -> i64:
         translator, port, clock = self.translator, self.port, self.port.clock
         residents, tlb, fetch_tlb = self.replacement.residents, self.tlb, self.fetch_tlb
-        limit = min(batch.count - batch.position, BATCH)
-        limit = min(limit, self.replacement.next_tick - residents.n_accesses - 1)
-        room = clock.horizon - clock.now
+        before, room = residents.n_accesses, clock.horizon - clock.now
+        limit = min(
+            min(batch.count - batch.position, BATCH), self.replacement.next_tick - before - 1
+        )
         if port.is_flat:
             room //= max(tlb.hit_cycles, fetch_tlb.hit_cycles) + port.access_cycles + 1
-        n_found = n = self._scan(batch, space.table.ptes, min(limit, room))
-        if n > 0:
-            if not port.is_flat:
-                n = port.pipeline.run(batch, space, n, tlb.hit_cycles, fetch_tlb.hit_cycles)
-            self._tell_policies(n, self.every_hit_matters or n < n_found)
-            for i in range(batch.position + n, batch.position + n_found):
-                self.tally -= (batch.attributes[i] & TALLIED) * SPREAD & TALLY
-            n_fetches = translator.count(n, self.tally)
-            self._charge(tlb, n - n_fetches)
-            self._charge(fetch_tlb, n_fetches)
-            translator.log.seq += n
-            batch.position += n
-            for i in range(self.n_uses):
-                self.keys[self.used[i]] = ABSENT
+        n_found = n = self._scan(batch, space.table.ptes, min(limit, room), before)
+        if n == 0:
+            return 0
+        if not port.is_flat:
+            n = port.pipeline.run(batch, space, n, tlb.hit_cycles, fetch_tlb.hit_cycles)
+        if self.lists_hits:
+            self._note_hits(n, before)
+        for i in range(batch.position + n, batch.position + n_found):
+            self.tally -= (batch.attributes[i] & TALLIED) * SPREAD & TALLY
+        n_fetches = translator.count(n, self.tally)
+        self._charge(tlb, n - n_fetches)
+        self._charge(fetch_tlb, n_fetches)
+        residents.n_accesses = before + n
+        translator.log.seq += n
+        batch.position += n
         return n
 
-    def _scan(self, batch: Batch, table: IntMap, limit: i64) -> i64:
-        """Count the next accesses that stay in one page and hit. It changes nothing."""
+    def _scan(self, batch: Batch, table: IntMap, limit: i64, before: i64) -> i64:
+        """Count the next accesses that stay in one page and hit."""
         addresses = batch.addresses
         all_attributes = batch.attributes
         keys = self.keys
         latest = self.latest
         cells = self.cells
         shift, start = u64(self.translator.page_shift & 63), batch.position
-        self.n_uses = 0
+        lists_hits = self.lists_hits
         n: i64 = 0
         tally: i64 = 0
+        self.missed = _NONE
         while n < limit:
             address, attributes = addresses[start + n], all_attributes[start + n]
             page = address >> shift
@@ -91,55 +127,70 @@ class HitRun:
             cell = (key * GOLDEN) >> 53 & _CELL_MASK
             if keys[cell] != key:
                 cell = self._enrol(key, cell, table)
-                if cell == ABSENT:
+                if cell == _NONE:
                     break
-            latest[cell] = n
-            cells[n] = cell
+            if lists_hits:
+                cells[n] = cell
+            else:
+                latest[cell] = before + n
             tally += (attributes & TALLIED) * SPREAD & TALLY
             n += 1
         self.tally = tally
         return n
 
     def _enrol(self, key: i64, cell: i64, table: IntMap) -> i64:
-        """The key's cell, or ABSENT if its access ends the run."""
+        """The key's cell, or _NONE if its access is not a hit that there is room for."""
         while self.keys[cell] != ABSENT:
             if self.keys[cell] == key:
                 return cell
             cell = (cell + 1) & _CELL_MASK
-        pte = table.get(key >> _KIND_BITS)
+        page = key >> _KIND_BITS
+        pte = table.get(page)
         if pte == ABSENT or self.n_uses == _MAX_USES:
-            return ABSENT
-        cached = self.fetch_tlb.cached[pte] if key & FETCH else self.tlb.cached[pte]
-        if cached & key & ALL_RIGHTS == 0:
-            return ABSENT
-        self.keys[cell] = key
-        self.ptes[cell] = pte
-        self.used[self.n_uses] = cell
+            return _NONE
+        tlb, word = self.fetch_tlb if key & FETCH else self.tlb, self.tlb.ptes.words[pte]
+        group = tlb.set_of(page >> tlb.ptes.order(pte)) ^ _N_GROUPS // 2 * i64(tlb is not self.tlb)
+        group &= self.group_mask
+        if tlb.cached[pte] & key & ALL_RIGHTS == 0:
+            if word & key & ALL_RIGHTS and self.passes_misses:
+                self.missed = group
+            return _NONE
+        self.keys[cell], self.ptes[cell], self.latest[cell] = key, pte, _TOLD
+        self.next_in_group[cell] = self.groups[group]
+        self.groups[group] = cell
+        self.used[self.n_uses] = group * N_TRANSLATIONS + cell
         self.n_uses += 1
         if not self.port.is_flat:
-            self.port.translate_to(cell, key >> _KIND_BITS, self.tlb.ptes.words[pte])
+            self.port.translate_to(cell, page, word)
         return cell
 
-    def _tell_policies(self, n: i64, of_each: bool) -> None:
-        before = self.replacement.residents.n_accesses
-        if of_each:
-            for i in range(n):
-                self._tell(self.cells[i], before + i)
-        else:
-            self._sort_by_latest()
-            for i in range(self.n_uses):
-                self._tell(self.used[i], before + self.latest[self.used[i]])
-        self.replacement.residents.n_accesses = before + n
-
-    def _sort_by_latest(self) -> None:
-        used = self.used
+    def _note_hits(self, n: i64, before: i64) -> None:
+        cells = self.cells
         latest = self.latest
-        for i in range(1, self.n_uses):
-            cell, place = used[i], i
-            while place > 0 and latest[used[place - 1]] > latest[cell]:
-                used[place] = used[place - 1]
-                place -= 1
-            used[place] = cell
+        if self.every_hit_matters:
+            for i in range(n):
+                self._tell(cells[i], before + i)
+        else:
+            for i in range(n):
+                latest[cells[i]] = before + i
+
+    def _tell_group(self, group: i64) -> None:
+        """Tell the policies of a group's hits, in the order of the latest of each."""
+        n_accesses, cell = self.replacement.residents.n_accesses, self.groups[group]
+        n: i64 = 0
+        while cell != _NONE:
+            if self.latest[cell] != _TOLD:
+                place = n
+                while place > 0 and self.latest[self.sorted[place - 1]] > self.latest[cell]:
+                    self.sorted[place] = self.sorted[place - 1]
+                    place -= 1
+                self.sorted[place] = cell
+                n += 1
+            cell = self.next_in_group[cell]
+        for i in range(n):
+            self._tell(self.sorted[i], self.latest[self.sorted[i]])
+            self.latest[self.sorted[i]] = _TOLD
+        self.replacement.residents.n_accesses = n_accesses
 
     def _tell(self, cell: i64, n_accesses: i64) -> None:
         key, pte = self.keys[cell], self.ptes[cell]
@@ -149,6 +200,25 @@ class HitRun:
             self.tlb.renew(pte)
         self.replacement.residents.n_accesses = n_accesses
         self.replacement.use(self.tlb.ptes.words[pte], key)
+
+    def _drop_displaced(self, group: i64) -> None:
+        cell, self.groups[group] = self.groups[group], _NONE
+        while cell != _NONE:
+            pte, following = self.ptes[cell], self.next_in_group[cell]
+            if self.fetch_tlb.holds(pte) if self.keys[cell] & FETCH else self.tlb.holds(pte):
+                self.next_in_group[cell] = self.groups[group]
+                self.groups[group] = cell
+            else:
+                self.keys[cell] = _STALE
+            cell = following
+
+    def _empty(self) -> None:
+        for i in range(self.n_uses):
+            group = self.used[i] // N_TRANSLATIONS
+            if self.groups[group] != _NONE:
+                self._tell_group(group)
+                self.groups[group] = _NONE
+            self.keys[self.used[i] & _CELL_MASK] = ABSENT
 
     def _charge(self, tlb: Tlb, n: i64) -> None:
         clock = self.port.clock
