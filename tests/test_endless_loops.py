@@ -8,7 +8,7 @@ from support import plan_of, run
 
 from emu.gc.objects import MOST_DEAD_FIELDS, Obj
 from emu.kernel import bounds
-from emu.kernel.ipc.requests import Request
+from emu.kernel.ipc.requests import RequestStatus
 from emu.kernel.process.process import Process
 from emu.kernel.sched.thread import Timer
 from emu.runs.machine import Machine
@@ -131,7 +131,7 @@ def test_cancelled_timers_are_dropped():
 
 
 def test_cancelled_logons_are_dropped():
-    assert n_kept(Request, loop("{logon: {thread: idle, as: r}}, request.cancel: r"), 300) < 5
+    assert n_kept(RequestStatus, loop("{logon: {thread: idle, as: r}}, request.cancel: r"), 300) < 5
 
 
 def test_ended_processes_and_their_collectors_are_dropped():

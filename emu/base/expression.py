@@ -133,7 +133,7 @@ class Subscript(Tree):
 
 
 @final
-class Call(Tree):
+class Invocation(Tree):
     def __init__(self, offset: int, name: str, arguments: list[Tree]) -> None:
         super().__init__(offset)
         self.name = name
@@ -238,7 +238,7 @@ class _Parser:
     def suffixes(self, tree: Tree) -> Tree:
         while True:
             if self.token == "(" and isinstance(tree, Name):
-                tree = Call(tree.offset, tree.name, self.arguments())
+                tree = Invocation(tree.offset, tree.name, self.arguments())
             elif self.token == ".":
                 self.advance()
                 if not isinstance(self.atom, Name):

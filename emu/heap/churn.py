@@ -21,7 +21,7 @@ class Distribution:
 
 
 @final
-class Uniform(Distribution):
+class UniformRange(Distribution):
     def __init__(self, low: int, high: int) -> None:
         self.low: i64 = low
         self.span: i64 = high - low + 1

@@ -81,7 +81,7 @@ def ask_server(task: Task, request: str, job: Callable[[], object]) -> Activity:
 def handle_to(task: Task, made: Process | UserThread) -> Handle:
     """If there is no room for the handle, what was made ends before it has run."""
     try:
-        return Handle(task.user.process.handles.open(made.life))
+        return Handle(task.user.process.handles.open(made.kernel_object))
     except GuestError as error:
         task.kernel.lifecycle.kill(made, exits.killed(error.code))
         raise

@@ -9,7 +9,7 @@ from emu.base.constants import NAMED, Constants, check_dimension
 from emu.base.document import Text
 from emu.base.document import text as as_name
 from emu.base.errors import InputError, unknown
-from emu.base.expression import Binary, Call, Field, Name, Number, Subscript, Tree, parse
+from emu.base.expression import Binary, Field, Invocation, Name, Number, Subscript, Tree, parse
 from emu.runtime.code import Expr, Instruction
 from emu.runtime.control import Assign, CallInto, Skip
 from emu.runtime.expressions import (
@@ -88,7 +88,7 @@ class Scope:
         self.use.expressions.append((target, True))
         return target
 
-    def callee(self, text: Text, tree: Call) -> tuple[Procedure, list[Expr]]:
+    def callee(self, text: Text, tree: Invocation) -> tuple[Procedure, list[Expr]]:
         """The procedure and the arguments of `f(a, b)`."""
         procedure = self.unit.procedure(as_name(tree.name, text.at(tree.offset)))
         _check_count(text, tree, procedure.arguments)
@@ -196,7 +196,7 @@ class Scope:
         if isinstance(tree, Subscript):
             owner, index = self._in_order([(text, tree.owner), (text, tree.index)])
             return ElementOf(owner, index, self.unit.config.mmu)
-        assert isinstance(tree, Call)
+        assert isinstance(tree, Invocation)
         return self._call(text, tree)
 
     def _name(self, text: Text, tree: Name) -> Expr:
@@ -242,7 +242,7 @@ class Scope:
             raise InputError(text.at(tree.offset), unknown("field", tree.name, self.unit.fields))
         return FieldOf(compiled, tree.name)
 
-    def _call(self, text: Text, tree: Call) -> Expr:
+    def _call(self, text: Text, tree: Invocation) -> Expr:
         functions = {name: each for name, each in self.builtins.items() if each.arguments}
         procedures, place = self.unit.program.scenario.procedures, text.at(tree.offset)
         builtin = functions.get(tree.name)
@@ -271,7 +271,7 @@ def _arithmetic(text: Text, tree: Binary, left: Expr, right: Expr) -> Expr:
         raise InputError(text.at(tree.offset), str(error)) from None
 
 
-def _check_count(text: Text, tree: Call, names: list[str]) -> None:
+def _check_count(text: Text, tree: Invocation, names: list[str]) -> None:
     if len(tree.arguments) != len(names):
         usage = f"{tree.name}({', '.join(names)})"
         raise InputError(text.at(tree.offset), f"wrong number of arguments; write {usage}")

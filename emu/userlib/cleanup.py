@@ -22,7 +22,7 @@ _SPARE: Final = 2  # so that a trap and one push can always start without memory
 
 
 @final
-class Item:
+class CleanupItem:
     """A value pushed at `line`, and how a leave is to destroy it."""
 
     def __init__(
@@ -53,7 +53,7 @@ class CleanupStack:
         self.task = task
         self.cells = cells
         self.capacity = _OWN_CELLS[-1][1] // _SLOT_BYTES
-        self.slots: list[Item | _Marker] = []
+        self.slots: list[CleanupItem | _Marker] = []
 
     def open_level(self) -> None:
         top = self.slots[-1] if self.slots else None
@@ -73,7 +73,7 @@ class CleanupStack:
         if top.n_levels == 0:
             self.slots.pop()
 
-    def push(self, item: Item) -> None:
+    def push(self, item: CleanupItem) -> None:
         """The item is stored first, so if growing then fails, the leave destroys it too."""
         if not self.slots:
             raise _misuse(66, "an item was pushed outside any trap")
@@ -107,8 +107,12 @@ class CleanupStack:
 
     def check(self, expected: int) -> None:
         top = self.slots[-1] if self.slots else None
-        if not isinstance(top, Item) or number_of(top.value) != expected:
-            found = f"the {top.kind} from line {top.line}" if isinstance(top, Item) else "no item"
+        if not isinstance(top, CleanupItem) or number_of(top.value) != expected:
+            found = (
+                f"the {top.kind} from line {top.line}"
+                if isinstance(top, CleanupItem)
+                else "no item"
+            )
             raise _misuse(90, f"{expected:#x} should be on top of the cleanup stack; {found} is")
         self._touch(READ)
 
@@ -116,19 +120,19 @@ class CleanupStack:
         """Destroy the current level's items, newest first, close it, and let the leave go on."""
         if not self.slots:
             raise _misuse(65, leave.story())
-        while self.slots and isinstance(self.slots[-1], Item):
+        while self.slots and isinstance(self.slots[-1], CleanupItem):
             yield from self._remove(destroying=True)
         self.close_level()
         raise leave
 
     def destroy_all(self) -> Activity:
         while self.slots:
-            if isinstance(self.slots[-1], Item):
+            if isinstance(self.slots[-1], CleanupItem):
                 yield from self._remove(destroying=True)
             else:
                 self.slots.pop()
 
-    def _store(self, slot: Item | _Marker) -> None:
+    def _store(self, slot: CleanupItem | _Marker) -> None:
         if len(self.slots) == self.capacity:
             raise _misuse(68, "the cleanup stack is full, since it failed to grow")
         self.slots.append(slot)
@@ -137,7 +141,7 @@ class CleanupStack:
     def _remove(self, destroying: bool) -> Activity:
         self._touch(READ)
         item = self.slots.pop()
-        assert isinstance(item, Item)
+        assert isinstance(item, CleanupItem)
         self._log("cleanup.destroy" if destroying else "cleanup.pop", item)
         if destroying:
             yield from self.task.then_unpin(item.destroy(self.task, item.value), item.value)
@@ -149,9 +153,9 @@ class CleanupStack:
         self.task.backlog.access(address, _SLOT_BYTES, kind | INCIDENTAL)
 
     def _n_items(self) -> int:
-        return sum(isinstance(slot, Item) for slot in self.slots)
+        return sum(isinstance(slot, CleanupItem) for slot in self.slots)
 
-    def _log(self, kind: str, item: Item) -> None:
+    def _log(self, kind: str, item: CleanupItem) -> None:
         channel = self.task.log.channel(kind)
         if channel.note():
             fields: Record = {"item": item.kind, "value": hex(number_of(item.value))}

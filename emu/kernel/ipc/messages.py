@@ -10,7 +10,7 @@ from emu.base.events import Channel
 from emu.kernel.bounds import MESSAGES, Bounds
 from emu.kernel.ipc.caller import Caller
 from emu.kernel.ipc.copying import copy
-from emu.kernel.ipc.requests import Request
+from emu.kernel.ipc.requests import RequestStatus
 from emu.kernel.memory.user_chunk import UserChunk
 from emu.kernel.objects import KernelObject, ObjectTable
 from emu.kernel.sched.thread import Activity
@@ -56,18 +56,18 @@ class Server(KernelObject):
         self.queue: deque[Message] = deque()
         self.unanswered: dict[Message, None] = {}
         self.most_unanswered: int = bounds.most(MESSAGES)
-        self.receiver: Request | None = None
+        self.receiver: RequestStatus | None = None
         # What its thread and its clients are said to wait for.
         self.a_message = f"a message to server {name}"
         self.a_reply = f"a reply from server {name}"
         self.sent: Channel = vm.log.channel("message.send")
         self.answered: Channel = vm.log.channel("message.complete")
 
-    def receive(self, user: Caller, synchronous: bool) -> Request:
+    def receive(self, user: Caller, synchronous: bool) -> RequestStatus:
         """The request's payload will be the message."""
         if self.receiver is not None and self.receiver.pending:
             raise Panic("KERN-EXEC", 19, f"server {self.name} is already waiting for a message")
-        request = self.receiver = Request(user, self.a_message, synchronous)
+        request = self.receiver = RequestStatus(user, self.a_message, synchronous)
         self._deliver()
         return request
 
@@ -112,14 +112,14 @@ class Session(KernelObject):
         self.server = server
         self.n_slots = n_slots
         self.n_outstanding = 0  # of asynchronous messages
-        self.awaited: dict[Request, None] = {}  # the replies to synchronous ones
+        self.awaited: dict[RequestStatus, None] = {}  # the replies to synchronous ones
         self.connected = False
 
     def send(
         self, user: Caller, function: int, args: list[int | Descriptor], synchronous: bool
-    ) -> Request:
+    ) -> RequestStatus:
         """A message that cannot be sent completes at once, with the reason."""
-        request = Request(user, self.server.a_reply, synchronous)
+        request = RequestStatus(user, self.server.a_reply, synchronous)
         request.on_cancel = _cannot_cancel
         if self.server.references == 0:
             request.complete(codes.SERVER_TERMINATED)
@@ -150,7 +150,11 @@ def _cannot_cancel() -> None:
 @final
 class Message:
     def __init__(
-        self, session: Session, function: int, args: list[int | Descriptor], reply: Request | None
+        self,
+        session: Session,
+        function: int,
+        args: list[int | Descriptor],
+        reply: RequestStatus | None,
     ) -> None:
         self.session = session
         self.function = function

@@ -19,13 +19,13 @@ from emu.kernel.sched.timers import Timer
 class _Signal(Wait):
     """Waiting on the thread's request semaphore, which any completion signals."""
 
-    def __init__(self, request: "Request | None") -> None:
+    def __init__(self, request: "RequestStatus | None") -> None:
         super().__init__(_awaited(request))
         self.request = request
 
 
 @final
-class Request(Wait):
+class RequestStatus(Wait):
     """A TRequestStatus. A synchronous one wakes its thread, and is not counted."""
 
     def __init__(self, user: Caller, description: str, synchronous: bool = False) -> None:
@@ -66,7 +66,7 @@ class Request(Wait):
             user.scheduler.wake(self.thread)
 
 
-def wait_for(user: Caller, request: Request | None) -> Activity:
+def wait_for(user: Caller, request: RequestStatus | None) -> Activity:
     """User::WaitForRequest, or without a request WaitForAnyRequest. Either uses up one signal."""
     n_taken = 0
     while n_taken == 0 or (request is not None and request.pending):
@@ -79,7 +79,7 @@ def wait_for(user: Caller, request: Request | None) -> Activity:
     return 0 if request is None else request.status
 
 
-def _awaited(request: Request | None) -> str:
+def _awaited(request: RequestStatus | None) -> str:
     if request is None:
         return "any request to complete"
     return request.description + ("" if request.pending else ", whose signal was already taken")
@@ -92,12 +92,12 @@ class UserTimer(KernelObject):
     def __init__(self, table: ObjectTable, scheduler: Scheduler, name: str) -> None:
         super().__init__(table, "timer", name)
         self.scheduler = scheduler
-        self.request: Request | None = None
+        self.request: RequestStatus | None = None
 
-    def start(self, user: Caller, time: int) -> Request:
+    def start(self, user: Caller, time: int) -> RequestStatus:
         if self.request is not None and self.request.pending:
             raise Panic("KERN-EXEC", 15, "the timer is already pending")
-        request = self.request = Request(user, "a timer")
+        request = self.request = RequestStatus(user, "a timer")
         alarm = self.scheduler.at(time, partial(request.complete, 0))
         request.on_cancel = partial(self._cancel, alarm, request)
         return request
@@ -106,6 +106,6 @@ class UserTimer(KernelObject):
         if self.request is not None:
             self.request.cancel()
 
-    def _cancel(self, alarm: Timer, request: Request) -> None:
+    def _cancel(self, alarm: Timer, request: RequestStatus) -> None:
         self.scheduler.cancel(alarm)
         request.complete(CANCEL)

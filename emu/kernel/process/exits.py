@@ -6,7 +6,7 @@ from emu.base.codes import GENERAL
 from emu.base.errors import GuestError, Panic
 from emu.kernel.bounds import LOGONS, Bounds
 from emu.kernel.ipc.caller import Caller
-from emu.kernel.ipc.requests import Request
+from emu.kernel.ipc.requests import RequestStatus
 from emu.kernel.objects import KernelObject, ObjectTable
 from emu.kernel.owner import Owner
 from emu.kernel.sched.queues import WaitQueue
@@ -59,15 +59,15 @@ class ExitStatus(WaitQueue):
         self.name = name
         self.begun = False
         self.exit = PENDING
-        self.logons: dict[Request, None] = {}
-        self.meetings: dict[Request, None] = {}  # requests for a rendezvous
+        self.logons: dict[RequestStatus, None] = {}
+        self.meetings: dict[RequestStatus, None] = {}  # requests for a rendezvous
 
     def describe(self) -> str:
         return self.description + ("" if self.begun else ", and it has not been started")
 
-    def logon(self, user: Caller, rendezvous: bool, bounds: Bounds) -> Request:
+    def logon(self, user: Caller, rendezvous: bool, bounds: Bounds) -> RequestStatus:
         """A request that completes with the exit reason, or else at a rendezvous."""
-        request = Request(
+        request = RequestStatus(
             user, f"a rendezvous with {self.name}" if rendezvous else self.description
         )
         waiting = self.meetings if rendezvous else self.logons

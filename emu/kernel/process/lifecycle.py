@@ -85,7 +85,7 @@ class Lifecycle:
             process.resources.close()
             raise
         self.processes[image.name] = process
-        self._begin(image.name, process.life)
+        self._begin(image.name, process.kernel_object)
         # A thread that shares a heap is made after the one that owns it.
         for thread in sorted(image.threads[1:], key=lambda thread: thread.shares is not None):
             if thread.start == 0:
@@ -153,7 +153,7 @@ class Lifecycle:
         if image.name in process.threads:
             raise GuestError(ALREADY_EXISTS, f"thread {image.name} is already running")
         earlier = self.threads.get(image.name)
-        if earlier and earlier.process is process and earlier.life.references:
+        if earlier and earlier.process is process and earlier.kernel_object.references:
             raise GuestError(ALREADY_EXISTS, f"a handle to the last {image.name} is still open")
         self._cancel_start(process, image.name)
         user = UserThread(process, image, heap)
@@ -161,7 +161,7 @@ class Lifecycle:
         if earlier:
             thread.account = earlier.thread.account
         self.threads[image.name] = process.threads[image.name] = user
-        self._begin(image.name, user.life)
+        self._begin(image.name, user.kernel_object)
         error = user.heap_error
         thread.body = Routine(self._give_up(user, error)) if error else image.make_body(user)
         self.log.emit("thread.create", {"name": image.name, "priority": thread.priority})
@@ -347,12 +347,12 @@ class Lifecycle:
             self.log.emit("process.exit", {"process": process.name} | process.exit.record())
             self._announce(process.name, process.exit)
 
-    def _begin(self, name: str, life: ThreadObject | None) -> None:
+    def _begin(self, name: str, kernel_object: ThreadObject | None) -> None:
         if self.exit_statuses[name].begun:
             self.exit_statuses[name] = ExitStatus(name)
         self.exit_statuses[name].begun = True
-        if life is not None:
-            life.exit_status = self.exit_statuses[name]
+        if kernel_object is not None:
+            kernel_object.exit_status = self.exit_statuses[name]
 
     def _announce(self, name: str, exit: Exit) -> None:
         exit_status = self.exit_statuses[name]

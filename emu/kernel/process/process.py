@@ -63,8 +63,8 @@ class Process(Owner):
         if memory.model.uses_asids and len(memory.vm.spaces) >= asids - 1:
             raise GuestError(NO_MEMORY, f"all {asids} ASIDs are in use (mmu.asids)")
         with ExitStack() as undo:
-            self.life = ThreadObject(memory.objects, "process", self.name)
-            undo.callback(self.life.close)
+            self.kernel_object = ThreadObject(memory.objects, "process", self.name)
+            undo.callback(self.kernel_object.close)
             self.space = memory.vm.create_space(self.name)
             undo.callback(memory.vm.destroy_space, self.space)
             if parent is not None:
@@ -150,8 +150,8 @@ class UserThread(Caller):
         self.heap_error: GuestError | None = None  # why it has none, and so will never run
         self.stack_base = self.stack_top = 0
         with ExitStack() as undo:
-            self.life = ThreadObject(self.memory.objects, "thread", self.name)
-            undo.callback(self.life.close)
+            self.kernel_object = ThreadObject(self.memory.objects, "thread", self.name)
+            undo.callback(self.kernel_object.close)
             if process.image.layout == "symbian":
                 self._check_stack()
                 self._give_memory(undo, heap or self._shared_heap())

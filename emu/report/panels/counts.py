@@ -65,7 +65,7 @@ class PageCounts:
 
 
 @final
-class Space:
+class SpaceCounts:
     """One process. A block is a page until there are too many; then blocks double, and merge.
 
     A block's series has a count for each time bin, for each kind of BY_PAGE in turn.
@@ -103,8 +103,8 @@ class Counts(Panel):
         self.over_time = {kind: Series(bins.count) for kind in OVER_TIME}
         self.columns = {kind: column for column, kind in enumerate(BY_PAGE)}
         self.length: i64 = len(BY_PAGE) * bins.count
-        self.spaces: dict[str, Space] = {}
-        self.by_thread: dict[str, Space | None] = {}
+        self.spaces: dict[str, SpaceCounts] = {}
+        self.by_thread: dict[str, SpaceCounts | None] = {}
 
     def wants(self, kind: str) -> bool:
         return kind in OVER_TIME
@@ -131,9 +131,9 @@ class Counts(Panel):
                 space.block(address, self.length).counts[column * self.bins.count + index] += 1
                 space.pages.count(address >> self.page_shift, column)
 
-    def _space_of(self, thread: str) -> Space | None:
+    def _space_of(self, thread: str) -> SpaceCounts | None:
         process = thread.partition("/")[0]
         if process not in self.spaces and len(self.spaces) < MOST_PROCESSES:
-            self.spaces[process] = Space(self.page_shift)
+            self.spaces[process] = SpaceCounts(self.page_shift)
         self.by_thread[thread] = self.spaces.get(process)
         return self.by_thread[thread]

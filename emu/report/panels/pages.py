@@ -4,7 +4,7 @@ import heapq
 from operator import itemgetter
 from typing import Any
 
-from emu.report.panels.counts import BY_PAGE, Counts, Space
+from emu.report.panels.counts import BY_PAGE, Counts, SpaceCounts
 
 MOST_MAPS = 6
 _MOST_ROWS = 80
@@ -39,7 +39,7 @@ def heat_maps(counts: Counts) -> list[dict[str, Any]]:
     return [_heat_map(name, counts.spaces[name], counts.bins.count) for name in names]
 
 
-def _heat_map(process: str, space: Space, n_bins: int) -> dict[str, Any]:
+def _heat_map(process: str, space: SpaceCounts, n_bins: int) -> dict[str, Any]:
     numbers = sorted(space.blocks)
     size = -(-len(numbers) // _MOST_ROWS)
     groups = [numbers[i : i + size] for i in range(0, len(numbers), size)]
@@ -58,11 +58,11 @@ def _heat_map(process: str, space: Space, n_bins: int) -> dict[str, Any]:
     }
 
 
-def _range(space: Space, first: int, last: int) -> list[str]:
+def _range(space: SpaceCounts, first: int, last: int) -> list[str]:
     return [hex(first << space.shift), hex(((last + 1) << space.shift) - 1)]
 
 
-def regions(space: Space) -> list[dict[str, int]]:
+def regions(space: SpaceCounts) -> list[dict[str, int]]:
     """The touched blocks, split at the widest gaps between them."""
     numbers = sorted(space.blocks)
     gaps = sorted(range(1, len(numbers)), key=lambda i: numbers[i - 1] - numbers[i])

@@ -7,7 +7,7 @@ from emu.runs.state.variables import calls_of, in_frame, tasks_of
 from emu.runs.state.window import Window
 from emu.runtime.code import number_of
 from emu.runtime.task import Task
-from emu.userlib.cleanup import Cleanups, Item
+from emu.userlib.cleanup import CleanupItem, Cleanups
 
 _STATES = {
     BLOCKED: "blocked",
@@ -59,7 +59,7 @@ def _task(task: Task | None, window: Window) -> Record:
         number_of(value): name for name, value in in_frame(task.frame) if not isinstance(value, int)
     }
     cleanup = [
-        _item(slot, names) if isinstance(slot, Item) else {"item": "trap", "line": slot.line}
+        _item(slot, names) if isinstance(slot, CleanupItem) else {"item": "trap", "line": slot.line}
         for slot in window.cut("cleanup", slots, len(slots))
     ]
     return {
@@ -74,6 +74,6 @@ def _value(value: object) -> int | str:
     return value if isinstance(value, int) and abs(value) < 1 << 53 else hex(number_of(value))
 
 
-def _item(item: Item, names: dict[int, str]) -> Record:
+def _item(item: CleanupItem, names: dict[int, str]) -> Record:
     number = number_of(item.value)
     return {"item": item.kind, "line": item.line, "value": hex(number), "name": names.get(number)}

@@ -11,7 +11,7 @@ from emu.base.document import Map, Node, Seq, as_list, as_text, check_keys
 from emu.base.errors import InputError, script_fault
 from emu.base.rng import Rng
 from emu.base.scalars import Flag, Integer, Real, Size
-from emu.heap.churn import MOST, Churn, Distribution, Exponential, LogNormal, OneOf, Uniform
+from emu.heap.churn import MOST, Churn, Distribution, Exponential, LogNormal, OneOf, UniformRange
 from emu.runtime.code import Expr
 from emu.runtime.heap_stream import HeapStream
 from emu.runtime.task import Task
@@ -110,4 +110,4 @@ def _named(args: Args, node: Map, scalar: Integer) -> Distribution:
     if len(values) != 2 or values[0] > values[1]:
         wanted = "one value or more" if kind == "one_of" else "[LOW, HIGH], the lower first"
         raise InputError(given.place, f"`{kind}` takes {wanted}")
-    return Uniform(values[0], values[1])
+    return UniformRange(values[0], values[1])

@@ -8,7 +8,7 @@ from mypy_extensions import i64
 
 from emu.base.document import Map, Seq, as_map, as_text, check_keys
 from emu.base.errors import InputError, Panic, script_fault
-from emu.base.expression import Call, parse
+from emu.base.expression import Invocation, parse
 from emu.runtime.code import Expr, number_of
 from emu.runtime.control import Assign, Jump, enter
 from emu.runtime.frame import Procedure
@@ -136,7 +136,7 @@ def _callee(args: Args) -> tuple[Procedure, list[Expr]]:
         procedure = args.unit.procedure(written)
         return procedure, call_arguments(args, procedure.arguments, procedure.name)
     tree = parse(written)
-    if not isinstance(tree, Call):
+    if not isinstance(tree, Invocation):
         raise InputError(written.place, "`call` makes one call; to use its result, write a `let`")
     if args.has("args"):
         raise args.error("args", "the arguments are already in the brackets; remove `args`")

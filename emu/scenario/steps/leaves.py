@@ -16,7 +16,7 @@ from emu.runtime.task import Task
 from emu.scenario.step import Args, Step
 from emu.scenario.syntax import ANY, NUMBER, OTHER, STEPS, Arg, Builtin, Syntax
 from emu.userlib import new_delete
-from emu.userlib.cleanup import Item, cleanups
+from emu.userlib.cleanup import CleanupItem, cleanups
 from emu.userlib.traps import Trap, Try
 
 
@@ -172,17 +172,17 @@ class Push(Step):
     def run(self, task: Task) -> None:
         cleanups(task).current().push(self._item(self.value.value(task)))
 
-    def _item(self, value: object) -> Item:
+    def _item(self, value: object) -> CleanupItem:
         if self.form == "procedure":
             if self.procedure is None:
                 raise Panic("E32USER-CBase", 67, "a cleanup item has no operation")
-            return Item(value, "cleanup item", partial(_call, self.procedure), self.line)
+            return CleanupItem(value, "cleanup item", partial(_call, self.procedure), self.line)
         is_cbase = isinstance(value, Obj) and value.layout.cbase and value.count == SINGLE
         if self.form == "delete" or (self.form == "item" and is_cbase):
-            return Item(value, "object", new_delete.delete, self.line)
+            return CleanupItem(value, "object", new_delete.delete, self.line)
         if self.form == "item" and isinstance(value, Value) and hasattr(value, "close"):
-            return Item(value, "handle", _close, self.line)
-        return Item(value, "untyped cell", new_delete.free_cell, self.line)
+            return CleanupItem(value, "handle", _close, self.line)
+        return CleanupItem(value, "untyped cell", new_delete.free_cell, self.line)
 
 
 class Pop(Step):

@@ -11,7 +11,7 @@ from emu.kernel.ipc.messages import (
     Message,
     Server,
 )
-from emu.kernel.ipc.requests import Request
+from emu.kernel.ipc.requests import RequestStatus
 from emu.kernel.objects import Handles
 from emu.kernel.process import exits
 from emu.kernel.process.process import UserThread
@@ -72,7 +72,7 @@ def message_at(task: Task, written: Expr) -> Message:
     raise Panic("KERN-EXEC", 44, "this is not a message, or is a copy of a completed one")
 
 
-def block_for(task: Task, request: Request) -> bool:
+def block_for(task: Task, request: RequestStatus) -> bool:
     """Block the thread if a synchronous request is still pending. The caller then yields."""
     if request.pending:
         task.scheduler.block(task.thread, request)
@@ -151,7 +151,7 @@ class Receive(Step):
                 return each
         raise Panic("KERN-EXEC", 0, f"the thread has no server {name}".rstrip())
 
-    def _await(self, task: Task, request: Request) -> Activity:
+    def _await(self, task: Task, request: RequestStatus) -> Activity:
         if block_for(task, request):
             yield
         message = request.payload

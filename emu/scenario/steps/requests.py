@@ -7,7 +7,7 @@ from typing import ClassVar, Final, final
 from emu.base.constants import REQUEST_PENDING
 from emu.base.errors import Panic, script_fault
 from emu.base.scalars import Flag
-from emu.kernel.ipc.requests import Request, UserTimer, wait_for
+from emu.kernel.ipc.requests import RequestStatus, UserTimer, wait_for
 from emu.kernel.process.exits import word
 from emu.runtime.code import Expr, Value
 from emu.runtime.task import Task
@@ -21,7 +21,7 @@ GIVES_REQUEST: Final = "A request, with the fields `status` and `pending`."
 
 
 class RequestValue(Value):
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: RequestStatus) -> None:
         self.request = request
 
     def as_number(self) -> int:
@@ -36,7 +36,7 @@ class RequestValue(Value):
         return int(self.request.pending) if field == "pending" else super().get(task, field)
 
 
-def _request_at(task: Task, written: Expr) -> Request:
+def _request_at(task: Task, written: Expr) -> RequestStatus:
     value = written.value(task)
     if not isinstance(value, RequestValue):
         raise script_fault("this is not a request; keep one with `as`")
@@ -52,7 +52,7 @@ class CreateRequest(Step):
     )
 
     def run(self, task: Task) -> None:
-        self.keep(task, RequestValue(Request(task.user, f"the request of line {self.line}")))
+        self.keep(task, RequestValue(RequestStatus(task.user, f"the request of line {self.line}")))
 
 
 @final

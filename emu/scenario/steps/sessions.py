@@ -15,7 +15,7 @@ from emu.kernel.ipc.messages import (
     Server,
     Session,
 )
-from emu.kernel.ipc.requests import Request
+from emu.kernel.ipc.requests import RequestStatus
 from emu.kernel.sched.thread import Activity
 from emu.runtime.code import Expr
 from emu.runtime.task import Task
@@ -27,7 +27,7 @@ from emu.scenario.steps.requests import RequestValue
 from emu.scenario.syntax import ANY, NUMBER, OTHER, Arg, Syntax
 
 
-def _reply(request: Request) -> int:
+def _reply(request: RequestStatus) -> int:
     if request.status < 0:
         raise GuestError(request.status, f"{request.description} was {code_name(request.status)}")
     return request.status
@@ -155,7 +155,9 @@ class Send(Step):
         else:
             self.keep(task, RequestValue(request))
 
-    def _await(self, task: Task, request: Request, values: list[int | Descriptor]) -> Activity:
+    def _await(
+        self, task: Task, request: RequestStatus, values: list[int | Descriptor]
+    ) -> Activity:
         if block_for(task, request):
             yield
         code = _reply(request)

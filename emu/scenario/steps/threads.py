@@ -53,10 +53,12 @@ class _OnThreads(Step):
                 task.kernel.lifecycle.exit_statuses[task.user.process.own_name(n)]
                 for n in self.names
             ]
-        life = task.user.handles.target(self.handle.number(task))
-        if not isinstance(life, ThreadObject):
-            raise Panic("KERN-EXEC", 0, f"the handle is to a {life.kind}, not a thread or process")
-        return [life.exit_status]
+        kernel_object = task.user.handles.target(self.handle.number(task))
+        if not isinstance(kernel_object, ThreadObject):
+            raise Panic(
+                "KERN-EXEC", 0, f"the handle is to a {kernel_object.kind}, not a thread or process"
+            )
+        return [kernel_object.exit_status]
 
     def create_manual(self, task: Task) -> Activity:
         """Create, suspended, each `manual` target that has not begun and that nothing spawns."""
@@ -85,7 +87,11 @@ class _OnThreads(Step):
             if not exit_status.begun:
                 raise GuestError(NOT_FOUND, f"{name} has not been started; `spawn` it first")
             target = own.threads.get(name) or lifecycle.processes.get(name)
-            if target and target.life.exit_status is exit_status and target.exit is PENDING:
+            if (
+                target
+                and target.kernel_object.exit_status is exit_status
+                and target.exit is PENDING
+            ):
                 found.append(target)
         return found
 
@@ -147,9 +153,9 @@ class Rendezvous(Step):
         reason, user = exits.word(self.reason.number(task)), task.user
         task.kernel.charge_call()
         task.log.emit("thread.rendezvous", {"reason": reason})
-        user.life.exit_status.meet(reason)
+        user.kernel_object.exit_status.meet(reason)
         if user.is_main:
-            user.process.life.exit_status.meet(reason)
+            user.process.kernel_object.exit_status.meet(reason)
 
 
 class _OnSiblings(_OnThreads):
