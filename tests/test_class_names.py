@@ -5,8 +5,6 @@ from collections import defaultdict
 from pathlib import Path
 
 SOURCE = Path(__file__).parent.parent / "emu"
-# Each is also the name of a class in a `recordings` package. No name may join them.
-SHARED = {"Frames", "Mappings", "Program", "Window"}
 
 
 def repeated(texts):
@@ -24,5 +22,4 @@ def test_no_two_classes_have_one_name():
     assert repeated({"a": "class A: ...\nclass B: ...", "b": "class A: ..."}) == {"A": ["a", "b"]}
     paths = [path for path in SOURCE.rglob("*.py") if SOURCE / "bundled" not in path.parents]
     assert paths
-    found = repeated({str(path): path.read_text("utf-8") for path in paths})
-    assert {name: files for name, files in found.items() if name not in SHARED} == {}
+    assert repeated({str(path): path.read_text("utf-8") for path in paths}) == {}

@@ -23,7 +23,7 @@ from emu.profiling.ledger import (
     Ledger,
     Payer,
 )
-from emu.profiling.programs import Program
+from emu.profiling.programs import ProfiledProgram
 from emu.runtime.recordings.names import RecordedNames
 from emu.runtime.shared import RunState
 from emu.runtime.task import Task
@@ -59,8 +59,8 @@ class Profiler(Observer):
         self.areas: Final = Areas(ledger)
         self.data: Final = ScenarioData(ledger, kernel)
         self.recorded: Final[RecordedNames] = kernel.attached(RecordedNames)
-        self.programs: Final[dict[str, Program]] = {}
-        self.trace: Final = Program(ledger, None)
+        self.programs: Final[dict[str, ProfiledProgram]] = {}
+        self.trace: Final = ProfiledProgram(ledger, None)
         self.page_shift: u64 = kernel.vm.page_shift
         self.code: i64 = ledger.row(ALLOCATIONS, "(code)")
         self.part_sites: Final = _rows_for_parts(ledger, SITES)
@@ -181,7 +181,7 @@ class Profiler(Observer):
                 return
 
     def _find_data(
-        self, payer: Payer, program: Program, space: AddressSpace, batch: Batch, i: i64
+        self, payer: Payer, program: ProfiledProgram, space: AddressSpace, batch: Batch, i: i64
     ) -> None:
         address = batch.addresses[i]
         area = self.areas.at(space, i64(address >> self.page_shift))
@@ -196,13 +196,13 @@ class Profiler(Observer):
             row = area.rest
         payer.allocation, payer.region = row, area.row
 
-    def _program(self, process: str) -> Program:
+    def _program(self, process: str) -> ProfiledProgram:
         names = self.recorded.processes.get(process)
         if names is None:
             return self.trace
         program = self.programs.get(process)
         if program is None or program.names is not names:
-            program = self.programs[process] = Program(self.ledger, names)
+            program = self.programs[process] = ProfiledProgram(self.ledger, names)
         program.refresh()
         return program
 

@@ -16,7 +16,7 @@ _KEY_MASK: Final = (1 << 63) - 1
 
 
 @final
-class Program:
+class ProfiledProgram:
     """One process of a recording. With no `names` it is a trace, where a site is a bare pc."""
 
     def __init__(self, ledger: Ledger, names: ProcessNames | None) -> None:

@@ -15,7 +15,7 @@ from emu.kernel.kernel import Kernel
 from emu.runtime.recordings import tracks as t
 from emu.runtime.recordings.heap import RecordedHeap
 from emu.runtime.recordings.tracks import EVERYWHERE, CellChange, Item, Program, Track, Tracks
-from emu.runtime.recordings.window import WARMED, Window
+from emu.runtime.recordings.window import WARMED, MeasuredPart
 from emu.traces.formats.recording import Recording
 from emu.traces.recordings import records as r
 from emu.traces.recordings.decoder import END, ENTERED, FULL, LEFT, RecordedThread
@@ -36,7 +36,7 @@ class Feeder:
         self.log: Final = kernel.log
         self.follows_cells = follows_cells
         self.tracks: Final = Tracks()
-        self.window: Final = Window(reader)
+        self.window: Final = MeasuredPart(reader)
         self.work: Final = Backlog()  # the current track's, until it makes an item
         self.has_called = False  # the allocator, since the last item
         self.cell_changes: list[CellChange] = []

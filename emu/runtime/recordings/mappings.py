@@ -18,7 +18,7 @@ _POPULATE = {22: READ, 23: WRITE}
 _REGIONS = {"[heap]": "the heap", "[stack]": "the stack"}
 
 
-class Mappings:
+class RecordedMappings:
     def __init__(self, kernel: Kernel) -> None:
         self.kernel = kernel
         self.vm = kernel.vm

@@ -10,7 +10,7 @@ from emu.kernel.process.process import UserThread
 from emu.kernel.sched.thread import Activity, Wait
 from emu.runtime.recordings import tracks as t
 from emu.runtime.recordings.feeder import Feeder
-from emu.runtime.recordings.mappings import Mappings
+from emu.runtime.recordings.mappings import RecordedMappings
 from emu.runtime.recordings.names import RecordedNames
 from emu.runtime.recordings.tracks import Item, Track
 from emu.runtime.traced import Traced
@@ -36,7 +36,7 @@ class Player:
         self.scheduler = kernel.scheduler
         self.traced = Traced(host)
         self.names = kernel.attached(RecordedNames)
-        self.mappings = Mappings(kernel)
+        self.mappings = RecordedMappings(kernel)
         follows_cells = self.names.on_request is not None
         self.feeder = Feeder(reader, kernel, host.process.name, follows_cells)
         self.tracks = self.feeder.tracks

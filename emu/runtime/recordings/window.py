@@ -17,7 +17,7 @@ _NOTHING: Final = -11
 
 
 @final
-class Window:
+class MeasuredPart:
     """The counts are of recorded accesses, so that every allocator gets the same stretch.
 
     If a function is watched, they are of the accesses inside it.

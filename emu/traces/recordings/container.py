@@ -65,7 +65,7 @@ class Writer:
         self.file.write(self.compressor.compress(data, self.compressor.FLUSH_FRAME))
 
 
-class Frames:
+class FrameReader:
     """Gives a frame only once its checksum has passed, which takes reading on into the next."""
 
     def __init__(self, file: TraceFile) -> None:

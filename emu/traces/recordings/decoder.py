@@ -17,7 +17,7 @@ from emu.traces.recordings.code import (
     STEP,
     Code,
 )
-from emu.traces.recordings.container import Frames
+from emu.traces.recordings.container import FrameReader
 from emu.traces.recordings.records import (
     ADDRESS_MASK,
     BLOCK,
@@ -95,7 +95,7 @@ class Decoder:
     """
 
     def __init__(self, file: TraceFile, watched: str = "") -> None:
-        self.frames: Final = Frames(file)
+        self.frames: Final = FrameReader(file)
         self.watched = watched
         self.has_entered = False
         self.data = b""
