@@ -13,6 +13,7 @@ from emu.vm.hardware.translator import Translator
 from emu.vm.spaces.space import AddressSpace
 
 _FEW: Final = 4  # accesses, which are not worth starting a shortcut for
+_SOON: Final = 64  # cycles, likewise
 
 
 class Shortcut:
@@ -83,7 +84,8 @@ class Mmu:
         """Go on to the end of the batch, the horizon, or an access that must wait for its page."""
         clock, batch = self.clock, backlog.batch
         while batch.position < batch.count and clock.now < clock.horizon:
-            if not backlog.progress.waiting and batch.count - batch.position >= _FEW:
+            has_room = batch.count - batch.position >= _FEW and clock.horizon - clock.now >= _SOON
+            if has_room and not backlog.progress.waiting:
                 self.shortcut.run(backlog, space)
                 is_over = batch.position == batch.count or clock.now >= clock.horizon
                 if is_over or backlog.progress.waiting:
