@@ -64,6 +64,10 @@ def test_each_example_prints_what_it_shows(cli, name):
             assert any(re.fullmatch(pattern, each) for each in printed), (line, done.stdout)
 
 
+def test_help_cuts_no_command_short(cli):
+    assert "..." not in cli("--help").stdout.partition("Commands:")[2]
+
+
 @pytest.mark.once
 def test_the_readmes_commands(cli):
     Path("tests").symlink_to(ROOT / "tests")

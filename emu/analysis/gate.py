@@ -34,7 +34,12 @@ class Gate:
             raise InputError(self.place, _ADVICE)
         self.metric, self.operator, self.sign, self.amount, self.suffix = match.groups()
         if self.metric not in catalog.metrics():
-            raise InputError(self.place, unknown("metric", self.metric, catalog.metrics()))
+            raise InputError(
+                self.place,
+                unknown(
+                    "metric", self.metric, catalog.metrics(), "`emu list metrics` shows them all"
+                ),
+            )
         self.unit = catalog.metrics()[self.metric].unit
         if self.sign and self.suffix == "x":
             raise InputError(self.place, _ADVICE)

@@ -26,4 +26,7 @@ def locate(kind: str, name: str, named_at: Place, folder: Path = Path()) -> Path
     if name.lower() in files:
         return files[name.lower()]
     local = [file.name for file in folder.glob("*.y*ml")]
-    raise InputError(named_at, unknown(kind, name, [*files, *local]))
+    advice = (
+        "name a YAML file, or one that `emu list scenarios` shows" if kind == "scenario" else ""
+    )
+    raise InputError(named_at, unknown(kind, name, [*files, *local], advice))

@@ -35,9 +35,9 @@ def _root(
         bool, typer.Option("--version", callback=_show_version, help="Show the version and build.")
     ] = False,
 ) -> None:
-    """A deterministic emulator of a Symbian-like kernel, its MMU, paging and heaps.
+    """See what a program does to caches, TLBs, pages and heaps, and why each cycle was spent.
 
-    Start with: emu run tour
+    Start with `emu run tour`. For a command's options, try `emu run --help`.
     """
 
 

@@ -143,7 +143,8 @@ def _commands(plugins: Plugins) -> Iterator[Definition]:
     root: Any = typer.main.get_command(build_app([]))
     for name, command in root.commands.items():
         parts = tuple(_parameter(each) for each in command.params)
-        yield Definition(f"emu {name}", " ".join(command.help.split()), parts=parts)
+        meaning = command.help.partition("Example:")[0]
+        yield Definition(f"emu {name}", " ".join(meaning.split()), parts=parts)
 
 
 def _parameter(parameter: Any) -> Definition:

@@ -11,7 +11,12 @@ from emu.runs.request import Request, Workload, as_utf8
 Scenario = Annotated[str, Argument(help="A YAML file, or a bundled scenario's name.")]
 Configs = Annotated[
     list[str] | None,
-    Option("-c", "--config", metavar="NAME|FILE", help="Lay a config over the scenario's."),
+    Option(
+        "-c",
+        "--config",
+        metavar="NAME|FILE",
+        help="The computer to emulate: a bundled config or a file. Later ones change earlier ones.",
+    ),
 ]
 Settings = Annotated[
     list[str] | None,
@@ -22,28 +27,48 @@ Params = Annotated[
     Option("-p", "--param", metavar="NAME=VALUE", help="Set one of the scenario's params."),
 ]
 Seed = Annotated[
-    int, Option("--seed", min=-(1 << 63), max=(1 << 63) - 1, metavar="N", help="Seed every stream.")
+    int,
+    Option(
+        "--seed",
+        min=-(1 << 63),
+        max=(1 << 63) - 1,
+        metavar="N",
+        help="The number from which all random choices follow.",
+    ),
 ]
 Log = Annotated[
     str,
     Option(
         "--log",
         metavar="auto|all|off|GLOB,GLOB",
-        help="Which events to store. auto keeps the first 10,000 of each kind.",
+        help="Which events to store. A GLOB is a pattern such as 'tlb.*', and auto keeps the first "
+        "10,000 of each kind.",
     ),
 ]
 Out = Annotated[
     Path | None,
-    Option("-o", "--out", metavar="DIR", help="The run folder, in place of logs/NAME-N."),
+    Option("-o", "--out", metavar="DIR", help="Where to save it. By default, logs/NAME-N."),
 ]
 PluginFiles = Annotated[
     list[Path] | None,
-    Option("--plugin", metavar="FILE.py", help="Load a plug-in, which is named after its file."),
+    Option(
+        "--plugin",
+        metavar="FILE.py",
+        help="Load your own policy, allocator or the like. Its name is that of the file.",
+    ),
 ]
-CaseName = Annotated[str | None, Option("--case", metavar="NAME", help="Run just this case.")]
+CaseName = Annotated[
+    str | None, Option("--case", metavar="NAME", help="Run just this case of the scenario.")
+]
 Jobs = Annotated[
     int | None,
-    Option("-j", "--jobs", min=1, metavar="N", help="Processes. By default, one a core."),
+    Option(
+        "-j",
+        "--jobs",
+        min=1,
+        metavar="N",
+        help="How many to run at once. By default, one for each core of this computer.",
+    ),
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON, and nothing else.")]
 

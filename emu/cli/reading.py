@@ -21,7 +21,9 @@ Stored = Annotated[
 ]
 TrustedPlugins = Annotated[
     list[Path] | None,
-    Option("--plugin", metavar="FILE.py", help="Let this plug-in of the run's be loaded again."),
+    Option(
+        "--plugin", metavar="FILE.py", help="Allow a plug-in that the run used to be loaded again."
+    ),
 ]
 
 

@@ -16,7 +16,9 @@ def _text(flag: str, metavar: str, help: str) -> object:
 
 
 _OPTIONS = {
-    "format": _text("--format", "NAME", "The trace's format, if its content cannot tell."),
+    "format": _text(
+        "--format", "NAME", "The trace's format, if emu cannot tell it from the content."
+    ),
     "columns": _text(
         "--columns",
         "A,B,...",
@@ -24,20 +26,23 @@ _OPTIONS = {
     ),
     "base": _text("--base", "2|10|16", "The base of addresses and pages written without 0x."),
     "skip_lines": _text("--skip-lines", "N", "Leave out this many lines of header."),
-    "only": _text("--only", "data|fetches", "Keep just these."),
+    "only": _text("--only", "data|fetches", "Keep only reads and writes, or only fetches."),
     "split": Annotated[
         bool | None,
         Option(
-            "--split/--no-split", help="Whether an access may span pages, or sizes are ignored."
+            "--split/--no-split",
+            help="--no-split ignores sizes, so that no access spans two pages.",
         ),
     ],
     "skip_bad": Annotated[
         bool | None, Option("--skip-bad", help="Leave out bad lines, and count them.")
     ],
     "skip": _text("--skip", "N", "Leave out the first N accesses."),
-    "warmup": _text("--warmup", "N", "Then make N accesses without counting them."),
-    "limit": _text("--limit", "N", "Then count at most N accesses."),
-    "function": _text("--function", "NAME", "Count only a recording's calls of this function."),
+    "warmup": _text("--warmup", "N", "Make the next N accesses without counting them."),
+    "limit": _text("--limit", "N", "Stop when N accesses have been counted."),
+    "function": _text(
+        "--function", "NAME", "In a recording, count only what happens inside this function."
+    ),
 }
 
 

@@ -23,13 +23,14 @@ _MOST_RANGES = 12
 
 Out = Annotated[
     Path | None,
-    typer.Option("-o", "--out", metavar="DIR", help="Keep a run folder here for each cause."),
+    typer.Option("-o", "--out", metavar="DIR", help="Save a run here for each cause of failure."),
 ]
 Log = Annotated[
     str,
     typer.Option(
         metavar="auto|all|off|GLOB,GLOB",
-        help="Which events those store. With no --out, all or globs keep them in logs.",
+        help="Which events those saved runs store. With no --out, giving all or a pattern "
+        "saves them in logs.",
     ),
 ]
 

@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from emu import __version__
 from emu.base.errors import InputError, Place
 from emu.base.events import Enough, Subscription
 from emu.runs import event_file
@@ -107,7 +108,7 @@ class History:
         if not difference:
             self._rerun = plan  # which spares the trial
         elif difference != "number of events" or isinstance(self._rerun, str):
-            raise CannotRerun(self.place, f"{purpose}, but that gives another {difference}")
+            raise CannotRerun(self.place, f"{purpose}, but that {self._differs(difference)}")
 
     def _starts_again(self, subscription: Subscription) -> bool:
         """Through a filter, running again is quicker than reading what was stored."""
@@ -174,7 +175,13 @@ class History:
                 difference = _difference(self.summary, Machine(plan).run())
         except InputError as error:
             return f"it cannot be run again ({error})"
-        return f"running it again gives another {difference}" if difference else plan
+        return f"running it again {self._differs(difference)}" if difference else plan
+
+    def _differs(self, what: str) -> str:
+        manifest = self.source.manifest if isinstance(self.source, RunFolder) else {}
+        made_by = manifest.get("emu", __version__)
+        hint = f" (emu {made_by} made it, and this is {__version__})" * (made_by != __version__)
+        return f"gives a different {what}{hint}"
 
     @cached_property
     def _plan(self) -> Plan | str:

@@ -77,9 +77,13 @@ def test_a_changed_model_is_noticed_before_anything_is_shown(cli, paging):
     config = Path("run/config.yaml")
     config.write_text(config.read_text().replace("walk_cycles: 30", "walk_cycles: 31"))
     done = cli("log", "run")
-    assert "running it again gives another cycles." in done.stderr
+    assert "running it again gives a different cycles." in done.stderr
     assert (done.returncode, done.stdout) == (2, "")
     assert len(cli("log", "run", "--stored").stdout.splitlines()) == 1
+    assert "made it" not in done.stderr
+    manifest = Path("run/run.json")
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"emu": "0.1.0"}))
+    assert "emu 0.1.0 made it" in cli("log", "run").stderr
 
 
 def test_colour_only_adds_colour(cli, paging, monkeypatch):

@@ -26,7 +26,10 @@ def command(
     plugins: o.PluginFiles = None,
     as_json: o.Json = False,
 ) -> None:
-    """Check scenarios and configs without running anything."""
+    """Check scenarios and configs without running them.
+
+    Example: `emu check mine.yaml`
+    """
     verdicts = []
     for name in files:
         problem = None

@@ -20,7 +20,10 @@ from emu.runs.request import any_workload, is_stream, spool
 @t.reads_traces
 def command(
     subjects: Annotated[
-        list[str], typer.Argument(metavar="RUN RUN... | SCENARIO | TRACE", show_default=False)
+        list[str],
+        typer.Argument(
+            metavar="RUN RUN... | SCENARIO | TRACE", help="What to compare.", show_default=False
+        ),
     ],
     configs: Annotated[
         list[str] | None,
@@ -36,11 +39,11 @@ def command(
         list[str] | None,
         typer.Option(
             metavar="CONDITION",
-            help="Exit 1 if it is true of a run after the first, such as 'cycles.total > +5%'.",
+            help="Exit with 1 if this is true of a later run, as in 'cycles.total > +5%'.",
         ),
     ] = None,
     diverge: Annotated[
-        bool, typer.Option("--diverge", help="Show the first event at which the runs part.")
+        bool, typer.Option("--diverge", help="Show the first event at which the runs differ.")
     ] = False,
     events: Annotated[
         list[str] | None,
@@ -48,7 +51,7 @@ def command(
             "-e",
             "--event",
             metavar="GLOB",
-            help="As --diverge, among these kinds only, and whatever their times.",
+            help="Like --diverge, but look only at these kinds of event, and ignore times.",
         ),
     ] = None,
     settings: o.Settings = None,
@@ -62,7 +65,12 @@ def command(
     plugins: o.PluginFiles = None,
     as_json: o.Json = False,
 ) -> None:
-    """Show run folders side by side; or run a scenario or trace with each -c as a column."""
+    """Compare runs side by side.
+
+    Give run folders, or give a scenario or trace and one -c for each run to make.
+
+    Example: `emu compare tour -c arm926 -c arm1176`
+    """
     gates = [Gate(condition) for condition in fail_if or ()]
     kinds = ",".join(events) if events else None
     event_file.globs(kinds or "*", "--event")

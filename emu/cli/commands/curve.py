@@ -30,7 +30,8 @@ def command(
     trace: t.Trace,
     reading: t.Reading,
     window: Annotated[
-        str, Option(metavar="N", help="How many references each working set covers.")
+        str,
+        Option(metavar="N", help="Measure the working set over this many references at a time."),
     ] = str(WINDOW),
     line: Annotated[
         str | None,
@@ -41,7 +42,12 @@ def command(
     plugins: o.PluginFiles = None,
     as_json: o.Json = False,
 ) -> None:
-    """Show a trace's LRU misses at every size of memory or cache, and its working set over time."""
+    """Show a trace's misses at every size of memory or cache.
+
+    The misses are those of LRU. It also shows the working set: the pages in use, over time.
+
+    Example: `emu curve app.lackey`
+    """
     with trace_progress():
         found = curve(
             trace,

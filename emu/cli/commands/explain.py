@@ -16,24 +16,27 @@ def command(
     run: Run = "latest",
     slowest: Annotated[
         int | None,
-        Option(min=1, max=MOST_ACCESSES, metavar="N", help="The N slowest accesses of the run."),
+        Option(
+            min=1, max=MOST_ACCESSES, metavar="N", help="Explain the N slowest accesses of the run."
+        ),
     ] = None,
     seq: Annotated[
-        int | None, Option(metavar="N", help="The access or other event with this number.")
+        int | None, Option(metavar="N", help="Explain the event with this number.")
     ] = None,
     address: Annotated[
-        str | None, Option(metavar="A", help="The history of this address, its page and its cell.")
+        str | None,
+        Option(metavar="A", help="Tell the history of this address, its page and its cell."),
     ] = None,
-    findings: Annotated[
-        bool, Option("--findings", help="The story of each finding and panic.")
-    ] = False,
+    findings: Annotated[bool, Option("--findings", help="Explain each finding and panic.")] = False,
     stored: Stored = False,
     plugins: TrustedPlugins = None,
     as_json: o.Json = False,
 ) -> None:
-    """Say why: where an access's cycles went, and the chain of causes.
+    """Say where an access's cycles went, or what led to a bug.
 
-    With no option, it explains the findings and the slowest access.
+    With no option, it explains the run's findings and its slowest access.
+
+    Example: `emu explain latest --slowest 3`
     """
     history = open_run(run, plugins, stored)
     where = None if address is None else number("--address", address, ADDRESS)

@@ -16,7 +16,13 @@ from emu.runs.request import scenario_workload
 def command(
     scenario: o.Scenario,
     seeds: Annotated[
-        int, Option(min=1, max=10**6, metavar="N", help="How many to try, counting up from --seed.")
+        int,
+        Option(
+            min=1,
+            max=10**6,
+            metavar="N",
+            help="How many schedules to try. Their seeds count up from --seed.",
+        ),
     ] = 100,
     configs: o.Configs = None,
     settings: o.Settings = None,
@@ -29,7 +35,12 @@ def command(
     plugins: o.PluginFiles = None,
     as_json: o.Json = False,
 ) -> None:
-    """Try many schedules, and report the seeds with which the scenario fails."""
+    """Look for races, by running a scenario under many schedules.
+
+    It reports each seed that fails, with a command that makes the failure again.
+
+    Example: `emu explore mine.yaml --seeds 200`
+    """
     request = o.request(scenario_workload(scenario), configs, settings, params, seed, plugins, case)
     explore = partial(search, n_seeds=seeds, jobs=jobs)
     search_and_show(request, explore, "seed", _verdict, out, log, as_json)

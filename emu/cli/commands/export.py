@@ -21,10 +21,19 @@ _SUFFIXES = {"perfetto": ".json", "csv": ".csv", "parquet": ".parquet", "callgri
 def command(
     name: Annotated[str, Argument(metavar="RUN|SWEEP", help="A folder, or `latest`.")] = "latest",
     to: Annotated[
-        str | None, Option(metavar="|".join(_SUFFIXES), help="By default, as --out is named.")
+        str | None,
+        Option(
+            metavar="|".join(_SUFFIXES), help="The format. By default, the file's name decides."
+        ),
     ] = None,
     out: Annotated[
-        Path | None, Option("-o", "--out", metavar="FILE", help="By default, after the folder.")
+        Path | None,
+        Option(
+            "-o",
+            "--out",
+            metavar="FILE",
+            help="The file to write. By default it is named after the folder.",
+        ),
     ] = None,
     events: Annotated[
         list[str] | None, Option("--event", metavar="GLOB", help="Only events of this kind.")
@@ -33,7 +42,10 @@ def command(
     plugins: TrustedPlugins = None,
     as_json: o.Json = False,
 ) -> None:
-    """Write a run's events or profile, or a sweep's cells, for other tools."""
+    """Save a run or a sweep in a format for other tools.
+
+    Example: `emu export latest -o events.csv`
+    """
     target = _target(to, out)
     globs = event_file.globs(",".join(events), "--event") if events else None
     folder = subjects.find(name, plugins or ())

@@ -21,10 +21,15 @@ def command(
         str | None,
         Option("--from", metavar="T", help="Draw from this cycle, or a time such as 2ms."),
     ] = None,
-    end: Annotated[str | None, Option("--to", metavar="T", help="Draw up to this one.")] = None,
+    end: Annotated[
+        str | None, Option("--to", metavar="T", help="Draw up to this cycle or time.")
+    ] = None,
     as_json: o.Json = False,
 ) -> None:
-    """Draw when each thread ran, with its turnaround, response and waiting times."""
+    """Draw when each thread ran, and how long it waited.
+
+    Example: `emu gantt latest --to 2ms`
+    """
     history = open_run(run)
     chart, cpu = gantt(history), history.config["cpu"]
     if as_json:

@@ -27,7 +27,12 @@ def command(
     solution: Annotated[bool, Option("--solution", help="Copy the lab's solution too.")] = False,
     as_json: o.Json = False,
 ) -> None:
-    """Write a scenario to start from, with a schema that editors complete from; or copy a lab."""
+    """Write a scenario to start from, or copy a lab.
+
+    Beside a scenario goes a schema, from which editors can complete its keys and steps.
+
+    Example: `emu init mine.yaml`
+    """
     if lab is None and solution:
         raise InputError(Place("--solution"), "only a lab has one; add --lab NAME")
     if source is not None and (lab is not None or source in labs()):

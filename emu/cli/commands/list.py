@@ -32,7 +32,10 @@ def command(
     plugins: o.PluginFiles = None,
     as_json: o.Json = False,
 ) -> None:
-    """List what is built in, with a line for each."""
+    """List the scenarios, steps, metrics and all else built in.
+
+    Example: `emu list steps`
+    """
     loaded, word = Plugins(plugins or ()), (what or "").lower()
     spelled = "plugins" if word in _KINDS_OF_PLUGIN else word.replace("-", "")
     topic = spelled if spelled in TOPICS else None

@@ -31,34 +31,48 @@ Many = list[str] | None
 def command(
     run: Run = "latest",
     events: Annotated[
-        Many, Option("-e", "--event", metavar="GLOB", help="Kinds, such as page.fault or 'tlb.*'.")
+        Many,
+        Option(
+            "-e", "--event", metavar="GLOB", help="Only these kinds, such as page.fault or 'tlb.*'."
+        ),
     ] = None,
     threads: Annotated[
-        Many, Option("-t", "--thread", metavar="GLOB", help="Threads, or whole processes.")
+        Many,
+        Option("-t", "--thread", metavar="GLOB", help="Only events of this thread or process."),
     ] = None,
     start: Annotated[
         str | None, Option("--from", metavar="T", help="From this cycle, or a time such as 2ms.")
     ] = None,
     end: Annotated[
-        str | None, Option("--to", metavar="T", help="Up to this one, included.")
+        str | None, Option("--to", metavar="T", help="Up to and including this time.")
     ] = None,
     addresses: Annotated[
-        Many, Option("--address", metavar="A[..B]", help="About this address, its page or cell.")
+        Many,
+        Option(
+            "--address",
+            metavar="A[..B]",
+            help="Only events about this address, its page or its cell.",
+        ),
     ] = None,
     lines: Annotated[
-        Many, Option("--line", metavar="N[..M]", help="From these lines of the scenario.")
+        Many,
+        Option("--line", metavar="N[..M]", help="Only events from these lines of the scenario."),
     ] = None,
-    seq: Annotated[str | None, Option(metavar="N[..M]", help="With these numbers.")] = None,
+    seq: Annotated[
+        str | None, Option(metavar="N[..M]", help="Only the events with these numbers.")
+    ] = None,
     limit: Annotated[
-        int | None, Option("-n", "--limit", min=1, metavar="N", help="Stop after so many.")
+        int | None, Option("-n", "--limit", min=1, metavar="N", help="Stop after N events.")
     ] = None,
     stored: Stored = False,
     plugins: TrustedPlugins = None,
-    as_json: Annotated[bool, Option("--json", help="Print JSON Lines.")] = False,
+    as_json: Annotated[bool, Option("--json", help="Print each event as a line of JSON.")] = False,
 ) -> None:
     """Print a run's events, one to a line.
 
-    An event must pass every filter. A filter that is given twice lets either through.
+    An event must pass every filter. Give a filter twice to keep events that match either.
+
+    Example: `emu log latest --event tlb.miss --limit 10`
     """
     history = open_run(run, plugins, stored)
     config = history.config

@@ -24,7 +24,10 @@ def command(
     ] = None,
     as_json: o.Json = False,
 ) -> None:
-    """Mark the answers to a quiz, with a row and feedback for every student."""
+    """Mark the answers to a quiz, with feedback for each student.
+
+    Example: `emu mark quiz answers -o marks.csv`
+    """
     marked = mark(quiz, submissions, out)
     if as_json:
         print_json(marked)

@@ -23,7 +23,13 @@ def command(
     plugins: o.PluginFiles = None,
     as_json: o.Json = False,
 ) -> None:
-    """Fail allocation 1, 2, 3, ... in turn, and report each path that leaks or panics."""
+    """Find the leaks that happen only when memory runs out.
+
+    It runs the scenario with its first allocation failing, then its second, and so on. It reports
+    each run that leaks or panics.
+
+    Example: `emu oom orphaned_by_leave`
+    """
     request = o.request(scenario_workload(scenario), configs, settings, params, seed, plugins, case)
     search_and_show(request, partial(search, jobs=jobs), "k", _verdict, out, log, as_json)
 

@@ -31,23 +31,34 @@ def command(
         list[str] | None,
         Option(
             metavar="A,B",
-            help=f"By default, {DEFAULT_POLICIES}. Give options as in aging:interval=4.",
+            help=f"The policies: {DEFAULT_POLICIES} by default. An option is written aging:bits=4.",
         ),
     ] = None,
     to: Annotated[
-        Format | None, Option(case_sensitive=False, help="Print it for slides or a spreadsheet.")
+        Format | None,
+        Option(
+            case_sensitive=False,
+            metavar="|".join(Format),
+            help="Print it for slides or a spreadsheet.",
+        ),
     ] = None,
     bits: Annotated[
         bool, Option("--bits", help="Add referenced and dirty bits, hands and counters.")
     ] = False,
     page_size: Annotated[
-        str | None, Option(metavar="SIZE", help="For a trace of addresses. By default, 4KiB.")
+        str | None,
+        Option(metavar="SIZE", help="The page size for a trace of addresses. By default, 4KiB."),
     ] = None,
     seed: o.Seed = 0,
     plugins: o.PluginFiles = None,
     as_json: o.Json = False,
 ) -> None:
-    """Draw the textbook's table of frames against time, for several replacement policies."""
+    """Draw the textbook's table of frames against time.
+
+    It draws one table for each replacement policy.
+
+    Example: `emu pages 7,0,1,2,0,3,0,4 --frames 3`
+    """
     if as_json and to:
         raise InputError(Place("--to"), "give either --to or --json")
     table = pages(

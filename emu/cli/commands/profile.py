@@ -15,21 +15,29 @@ _ROWS_SHOWN = 15
 
 def command(
     run: Run = "latest",
-    by: Annotated[str, Option(metavar="|".join(VIEWS), help="What each row is.")] = "function",
-    sort: Annotated[str, Option(metavar="METRIC", help="Rank the rows by this.")] = CYCLES,
+    by: Annotated[
+        str, Option(metavar="|".join(VIEWS), help="What to split the costs by.")
+    ] = "function",
+    sort: Annotated[str, Option(metavar="METRIC", help="Rank the rows by this metric.")] = CYCLES,
     metrics: Annotated[
-        list[str] | None, Option("-m", "--metric", metavar="METRIC", help="Show this one too.")
+        list[str] | None, Option("-m", "--metric", metavar="METRIC", help="Show this metric too.")
     ] = None,
     top: Annotated[
         int | None,
-        Option(metavar="N", help=f"Sum the rows after N: by default {_ROWS_SHOWN}, none in JSON."),
+        Option(
+            metavar="N",
+            help=f"Show N rows, and sum the rest. By default {_ROWS_SHOWN}, or all in JSON.",
+        ),
     ] = None,
     plugins: TrustedPlugins = None,
     as_json: o.Json = False,
 ) -> None:
-    """Say which function, line, allocation or region pays for a run's cycles, misses and faults.
+    """Say which function, line, allocation or region costs most.
 
-    The first profile of a run makes the run again, and is kept in its folder for the next.
+    It splits a run's cycles, misses and faults among them. The first profile of a run must make the
+    run again. The counts are then kept in the run's folder.
+
+    Example: `emu profile latest --by line`
     """
     history = open_run(run, plugins)
     extra = [name.strip() for each in metrics or () for name in each.split(",")]

@@ -34,7 +34,12 @@ def command(
     ] = None,
     as_json: o.Json = False,
 ) -> None:
-    """Set each student a problem of their own, with a blank answer file and a key."""
+    """Set each student a problem of their own.
+
+    Each gets a handout and a blank answer file, and you get the key.
+
+    Example: `emu quiz replacement --roster class.txt -o quiz`
+    """
     made = quiz(kind, roster, out, seed, policy or ())
     if as_json:
         print_json(made)

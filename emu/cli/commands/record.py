@@ -21,12 +21,15 @@ def command(
     ],
     out: Annotated[
         Path | None,
-        Option("--out", "-o", metavar="FILE", help="The recording. By default PROGRAM.rec."),
+        Option("--out", "-o", metavar="FILE", help="The file to write. By default, PROGRAM.rec."),
     ] = None,
 ) -> None:
-    """Run a Linux program under valgrind, and record it for `emu replay`.
+    """Record a real Linux program, for `emu replay`.
 
-    The program keeps its standard streams. If it fails, the recording is kept, and emu exits 1.
+    The program runs under valgrind, and keeps its standard input and output. If it fails, the
+    recording is kept, and emu exits with 1.
+
+    Example: `emu record -o app.rec -- ./app input`
     """
     status = _Status()
     try:

@@ -21,7 +21,12 @@ def command(
     plugins: o.PluginFiles = None,
     as_json: o.Json = False,
 ) -> None:
-    """Replay a trace, on the `replay` config."""
+    """Run a trace or a recording on an emulated computer.
+
+    A trace starts from the config `replay`, and a recording from `x86_64`.
+
+    Example: `emu replay app.lackey -s mmu.page_size=16KiB`
+    """
     folder = claim("stdin", out) if is_stream(trace) else None
     path = trace if folder is None else spool(trace, folder)
     try:

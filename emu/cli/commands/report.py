@@ -23,7 +23,10 @@ def command(
         Argument(metavar="RUN... | SWEEP", help="Folders, or `latest`.", show_default=False),
     ] = None,
     out: Annotated[
-        Path | None, Option("-o", "--out", metavar="FILE.html", help="By default, NAME.html.")
+        Path | None,
+        Option(
+            "-o", "--out", metavar="FILE.html", help="The page to write. By default, NAME.html."
+        ),
     ] = None,
     play: Annotated[
         str | None,
@@ -33,7 +36,12 @@ def command(
     plugins: TrustedPlugins = None,
     as_json: o.Json = False,
 ) -> None:
-    """Draw a run, several runs side by side, or a sweep, in one page that works offline."""
+    """Draw a run, several runs or a sweep in one web page.
+
+    The page is a single file, and works offline.
+
+    Example: `emu report latest -o report.html`
+    """
     folders = [folder for name in names or ["latest"] for folder in _folders(name, plugins or [])]
     played = None if play is None else _played(play, folders)
     path = out or Path(f"{folders[0].path.resolve().name if len(folders) == 1 else 'compare'}.html")

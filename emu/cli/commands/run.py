@@ -20,7 +20,10 @@ def command(
     plugins: o.PluginFiles = None,
     as_json: o.Json = False,
 ) -> None:
-    """Run a scenario, print a summary, and write a run folder."""
+    """Run a scenario, print a summary, and save the run.
+
+    Example: `emu run tour -s mmu.tlb.entries=16`
+    """
     try:
         workload = scenario_workload(scenario)
         request = o.request(workload, configs, settings, params, seed, plugins, case)

@@ -16,8 +16,13 @@ class FileKind(StrEnum):
 
 
 def command(
-    kind: Annotated[FileKind | None, Argument(help="For just this kind of file.")] = None,
+    kind: Annotated[
+        FileKind | None, Argument(help="Just one kind of file: scenario or config.")
+    ] = None,
     as_json: o.Json = True,
 ) -> None:
-    """Print a JSON Schema of scenarios and configs, for completion in editors."""
+    """Print a JSON Schema of scenarios and configs, for editors.
+
+    Example: `emu schema scenario`
+    """
     print_json(json_schema([str(kind)] if kind else list(FileKind)))

@@ -22,24 +22,28 @@ def command(
         Argument(metavar="[PART]...", help=f"Any of {', '.join(PARTS)}. By default, all."),
     ] = None,
     at: Annotated[
-        int | None, Option(metavar="SEQ", help="Just after the event with this number.")
+        int | None,
+        Option(metavar="SEQ", help="Show the moment just after the event with this number."),
     ] = None,
     rows: Annotated[
         int | None,
         Option(
             metavar="N",
-            help=f"The most rows of a table: {_ROWS_ON_SCREEN}, or {MOST_ROWS:,} with --json.",
+            help=f"The most rows in a table. By default {_ROWS_ON_SCREEN}, or {MOST_ROWS:,} in JSON.",
         ),
     ] = None,
     near: Annotated[
-        str | None, Option(metavar="A", help="Keep the rows around this address, not the event's.")
+        str | None, Option(metavar="A", help="In a long table, keep the rows near this address.")
     ] = None,
     plugins: TrustedPlugins = None,
     as_json: o.Json = False,
 ) -> None:
-    """Draw the machine: its TLBs, page tables, frames, caches, heaps, objects and threads.
+    """Draw the inside of the machine, at any moment of a run.
 
-    Without --at, it is as it was just before the last thread ended.
+    It shows the TLBs, page tables, frames, caches, heaps, objects and threads. Without --at, the
+    moment is just before the last thread ended.
+
+    Example: `emu show latest tlb --at 100`
     """
     if run in PARTS and not located(run).exists():
         run, parts = "latest", [run, *(parts or [])]

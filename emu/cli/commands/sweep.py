@@ -21,24 +21,35 @@ from emu.runs.request import any_workload
 
 @t.reads_traces
 def command(
-    subject: Annotated[str, Argument(metavar="SCENARIO|TRACE", show_default=False)],
+    subject: Annotated[
+        str, Argument(metavar="SCENARIO|TRACE", help="What to run.", show_default=False)
+    ],
     vary: Annotated[
         list[str] | None,
         Option(
             metavar="KEY=A,B,C",
-            help="A config key, params.NAME or config. Ranges: 1..8, 0..100+20, 16..1024x2.",
+            help="Try each of these values. KEY is a config key, params.NAME or config. "
+            "A value may be a range: 1..8, 0..100+20 or 16..1024x2.",
         ),
     ] = None,
-    seeds: Annotated[int, Option(metavar="N", help="Run each point with N seeds.")] = 1,
+    seeds: Annotated[int, Option(metavar="N", help="Run each combination with N seeds.")] = 1,
     metrics: Annotated[
-        list[str] | None, Option("-m", "--metric", metavar="NAME", help="A metric for the table.")
+        list[str] | None,
+        Option("-m", "--metric", metavar="NAME", help="Show this metric in the table."),
     ] = None,
     least: Annotated[
-        str | None, Option(metavar="METRIC", help=f"The best has the least of this, not {CYCLES}.")
+        str | None,
+        Option(metavar="METRIC", help=f"Rank by the least of this, in place of {CYCLES}."),
     ] = None,
-    most: Annotated[str | None, Option(metavar="METRIC", help="The best has the most.")] = None,
+    most: Annotated[str | None, Option(metavar="METRIC", help="Rank by the most of this.")] = None,
     jobs: Annotated[
-        int | None, Option("-j", "--jobs", metavar="N", help="Processes. By default, one a core.")
+        int | None,
+        Option(
+            "-j",
+            "--jobs",
+            metavar="N",
+            help="How many to run at once. By default, one for each core of this computer.",
+        ),
     ] = None,
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")
@@ -54,23 +65,33 @@ def command(
         str,
         Option(
             metavar="auto|all|off|GLOB,GLOB",
-            help="all or globs give each cell a run folder.",
+            help="With all, or a pattern such as 'tlb.*', save those events of every run.",
         ),
     ] = "auto",
     out: Annotated[
         Path | None,
-        Option("-o", "--out", metavar="DIR", help="The folder, in place of logs/NAME-sweep-N."),
+        Option(
+            "-o", "--out", metavar="DIR", help="Where to save it. By default, logs/NAME-sweep-N."
+        ),
     ] = None,
     plugins: o.PluginFiles = None,
     as_json: o.Json = False,
 ) -> None:
-    """Run a scenario or trace over a grid of settings. Run it again to resume it."""
+    """Run a scenario or trace at every combination of settings.
+
+    To resume a sweep that was interrupted, run the same command again.
+
+    Example: `emu sweep tour --vary mmu.tlb.entries=8..64x2`
+    """
     if least and most:
         raise InputError(Place("--most"), "give --least or --most, not both")
     for option, names in (("--metric", metrics), ("--least", [least]), ("--most", [most])):
         for name in filter(None, names or ()):
             if name not in catalog.metrics():
-                raise InputError(Place(option), unknown("metric", name, catalog.metrics()))
+                raise InputError(
+                    Place(option),
+                    unknown("metric", name, catalog.metrics(), "`emu list metrics` shows them all"),
+                )
     workload = any_workload(subject, tuple(plugins or ()), **reading)
     request = o.request(workload, configs, settings, params, seed, plugins, case)
     if scheduler:
