@@ -8,6 +8,14 @@ from typer import Argument, Option
 from emu.base.errors import InputError, Place
 from emu.runs.request import Request, Workload, as_utf8
 
+
+def _seed(seed: int) -> int:
+    """Checked here, because typer would print a range's 19-digit ends in each command's help."""
+    if not -(1 << 63) <= seed < 1 << 63:
+        raise InputError(Place("--seed"), "give a number that fits in 64 bits, with its sign")
+    return seed
+
+
 Scenario = Annotated[str, Argument(help="A YAML file, or a bundled scenario's name.")]
 Configs = Annotated[
     list[str] | None,
@@ -30,8 +38,7 @@ Seed = Annotated[
     int,
     Option(
         "--seed",
-        min=-(1 << 63),
-        max=(1 << 63) - 1,
+        callback=_seed,
         metavar="N",
         help="The number from which all random choices follow.",
     ),

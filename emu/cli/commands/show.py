@@ -29,7 +29,7 @@ def command(
         int | None,
         Option(
             metavar="N",
-            help=f"The most rows in a table. By default {_ROWS_ON_SCREEN}, or {MOST_ROWS:,} in JSON.",
+            help=f"Rows in a table. By default {_ROWS_ON_SCREEN}, or {MOST_ROWS:,} in JSON.",
         ),
     ] = None,
     near: Annotated[
