@@ -102,12 +102,13 @@ def test_a_recording(rng):
         assert result is None or result.summary["end"] == "completed"
 
 
+@pytest.mark.once
 @pytest.mark.parametrize("roster", ROSTERS, ids=["names", "commas", "semicolons"])
 def test_a_roster(rng, roster):
     """Whoever is set a quiz gets full marks for handing in their key."""
     for _ in range(ROUNDS):
         Path("class").write_bytes(damaged(rng, roster.encode(rng.choice(["utf-8", "utf-16"]))))
-        if made := unless_refused("class", lambda: emu.quiz("marking", "class", "quiz")):
+        if made := unless_refused("class", lambda: emu.quiz("marking", "class", "quiz", seed=0)):
             assert made["students"] == read_roster(Path("class"))
             rows = emu.mark("quiz", "quiz/key")["rows"]
             assert [row["mark"] for row in rows] == [made["out_of"]] * len(made["students"])
@@ -115,10 +116,11 @@ def test_a_roster(rng, roster):
         assert not Path("quiz").exists()
 
 
+@pytest.mark.once
 @pytest.mark.parametrize("kind", modules_in(KINDS))
 def test_an_answer_file(rng, kind):
     """Marks are lost only with a reason, and never by another student."""
-    out_of = emu.quiz(kind, ["ann", "bo"], "quiz")["out_of"]
+    out_of = emu.quiz(kind, ["ann", "bo"], "quiz", seed=0)["out_of"]
     shutil.copytree("quiz/key", "in")
     for _ in range(ROUNDS):
         text = Path("quiz/key/ann.yaml").read_text("utf-8")

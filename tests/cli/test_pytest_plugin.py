@@ -1,6 +1,7 @@
 from pathlib import Path
 from xml.etree import ElementTree
 
+import pytest
 from support import run_pytest
 
 CASES = """\
@@ -23,6 +24,7 @@ def pytest_here(*arguments):
     return printed, {test.get("name"): test.findtext("failure") for test in tests}
 
 
+@pytest.mark.once
 def test_each_case_and_seed_is_a_test(cli, scenario):
     cli("run", scenario('print: "{n}"', name="lab.yaml", rest=CASES))  # its copies are no tests
     Path("broken.emu.yaml").write_text("processes: [")

@@ -28,6 +28,7 @@ def validators():
     return {name: jsonschema.Draft202012Validator(json_schema(k)) for name, k in kinds.items()}
 
 
+@pytest.mark.once
 def test_the_schema_accepts_every_file_that_emu_does(validators, cli_json):
     assert cli_json("schema") == validators["both"].schema
     jsonschema.Draft202012Validator.check_schema(cli_json("schema", "config"))

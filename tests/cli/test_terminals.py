@@ -27,6 +27,7 @@ def words(text):
     return set(re.findall(r"\w[\w,]*\w|…", text))
 
 
+@pytest.mark.once
 @pytest.mark.parametrize(
     "command",
     [

@@ -21,6 +21,7 @@ def steps_for(op, cell, size, mode):
     ]
 
 
+@pytest.mark.once
 @pytest.mark.parametrize("path", sorted((DATA / "rheap").glob("*.json")), ids=lambda p: p.stem)
 def test_recording(path):
     recording = json.loads(path.read_text())

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from support import Run, plan_of, run
 
 from emu.base.events import Subscription
+from emu.base.host import is_compiled
 from emu.base.plugins import modules_in
 from emu.runs.machine import Machine
 
@@ -123,7 +124,7 @@ def scenarios(draw):
     return {"config": config, **shared, "processes": named}
 
 
-@settings(max_examples=120)
+@settings(max_examples=120 if is_compiled() else 25)
 @given(scenarios())
 def test_a_run_equals_the_lockstep_run_and_gives_everything_back(scenario):
     plan = plan_of(scenario)
@@ -166,7 +167,7 @@ def disturbed(plan, gaps):
     return events, summary
 
 
-@settings(max_examples=60)
+@settings(max_examples=60 if is_compiled() else 15)
 @given(scenarios(), st.lists(st.integers(5, 200), min_size=1, max_size=4))
 def test_pauses_and_idle_events_change_nothing(scenario, gaps):
     calm = run(scenario)

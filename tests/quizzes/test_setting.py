@@ -18,6 +18,7 @@ def files(folder):
     return {path.relative_to(folder): path.read_bytes() for path in Path(folder).rglob("*.*")}
 
 
+@pytest.mark.once
 @pytest.mark.parametrize("kind", modules_in(KINDS))
 def test_each_key_follows_from_its_handout_alone(kind):
     emu.quiz(kind, STUDENTS, "quiz", policies=find_kind(kind).rules, seed=0)
