@@ -1,4 +1,5 @@
 import io
+import signal
 import subprocess
 import sys
 
@@ -20,6 +21,9 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
+    # A shell's background job ignores SIGINT, and so would the programs that tests interrupt.
+    if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
     wanted = config.getoption("--build")
     if wanted and (wanted == "compiled") != is_compiled():
         raise pytest.UsageError(f"the emu that was imported is not {wanted}")

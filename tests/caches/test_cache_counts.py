@@ -84,6 +84,7 @@ def test_against_a_plain_model(seed):
     assert_counts_are_the_plain_models(result, levels, by=index.replace("virtual", "address"))
 
 
+@pytest.mark.once
 @pytest.mark.parametrize("seed", range(12))
 def test_three_cores_against_a_plain_model(seed):
     rng = random.Random(seed)

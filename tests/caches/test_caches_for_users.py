@@ -30,6 +30,7 @@ def test_a_summary_has_a_row_for_each_cache(cli):
     assert " us)" in out
 
 
+@pytest.mark.once
 def test_on_flat_costs_a_traces_cycles_are_nominal(cli):
     out = cli("replay", "t.lackey", "-s", "cpu.active_power=1W").stdout
     assert out.splitlines()[0].endswith(" nominal cycles")
@@ -51,6 +52,7 @@ def test_time_in_nanoseconds():
     assert metrics["time.nanoseconds"] == 2500
 
 
+@pytest.mark.once
 def test_a_trace_with_no_dependences_says_what_was_assumed(cli):
     assert NO_DEPENDENCES not in cli("replay", "t.lackey", *L1D).stdout
     assert NO_DEPENDENCES in cli("replay", "t.lackey", "-s", "cpu.window=8").stdout
@@ -80,6 +82,7 @@ def test_writes_alone_cannot_be_dependent():
     assert "has no effect" in refusal(one_thread(steps, "flat"))
 
 
+@pytest.mark.once
 def test_sweeps_and_comparisons_lead_with_the_cache_that_varies(cli):
     options = (*L1D, "-s", "caches.l2.size=1KiB")
     out = cli("sweep", "t.lackey", *options, "--vary", "caches.l1d.size=128,256").stdout

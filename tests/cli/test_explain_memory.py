@@ -108,6 +108,7 @@ def test_misses_of_walks_and_prefetches_are_told_apart(purpose):
     assert way(told, purpose) == [("l2", False)]
 
 
+@pytest.mark.once
 def test_the_summary_has_copies_and_huge_pages_only_when_there_are_some(cli):
     copying = cli("run", "copy_on_write", "--case", "it writes 16 pages").stdout
     huge = cli("run", "huge_pages", "--case", "sparse, huge pages").stdout

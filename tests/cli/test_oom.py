@@ -51,6 +51,7 @@ processes:
 """
 
 
+@pytest.mark.once
 def test_it_looks_past_a_swallowed_failure_and_its_command_reproduces_the_leak(cli):
     Path("my test.yaml").write_text(SWALLOWED)
     code, document = report(cli, "my test.yaml", "--jobs", 2, "-s", "heap.allocator=rheap")
@@ -84,6 +85,7 @@ def test_the_growth_of_the_cleanup_stack_is_an_allocation_too(cli):
     assert report(cli, "s.yaml", "--jobs", 1) == (0, {"ok": True, "attempts": 1, "failures": []})
 
 
+@pytest.mark.once
 def test_out_keeps_a_run_of_each_cause(cli):
     _, document = report(cli, "one_phase_construction", "-o", "kept", "--log", "heap.fail")
     assert len(document["failures"]) == 2

@@ -47,6 +47,7 @@ def test_no_word_or_number_is_broken(cli, paging, monkeypatch, command):
         assert words(shown(monkeypatch, width, show)) == whole
 
 
+@pytest.mark.once
 @pytest.mark.parametrize(
     "command", ["curve t", "curve t --line 64", "explain r", "explain r --address 0x7000"]
 )

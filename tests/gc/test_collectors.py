@@ -137,6 +137,7 @@ def test_a_long_chain_needs_no_host_recursion(name):
     assert emu.run(scenario(steps, name, track_accesses=False)).metrics["gc.freed_objects"] == 3000
 
 
+@pytest.mark.once
 @pytest.mark.parametrize("allocator", modules_in("emu.heap.allocators"))
 def test_mark_sweep_never_moves_on_any_allocator(allocator):
     steps = (
@@ -288,6 +289,7 @@ def test_the_world_is_stopped_on_every_core_during_a_pause():
     assert not [time for time in map(int, result.output) if time in inside]
 
 
+@pytest.mark.once
 @pytest.mark.parametrize(
     ("cores", "allocator", "n"), [(1, "rheap", 350), (2, "rheap", 900), (2, "buddy", 350)]
 )
@@ -416,6 +418,7 @@ def test_the_published_counts_of_binary_trees():
     assert result.metrics["heap.allocs"] == sum(checks)
 
 
+@pytest.mark.once
 def test_gcbench_makes_its_trees_and_puts_young_objects_in_old_ones():
     result = emu.run("gcbench", params={"depth": 8}, set={"heap.track_accesses": False})
     assert [int(line.split()[0]) for line in result.output] == [132, 32, 8, 27046]

@@ -154,6 +154,7 @@ def test_nothing_reachable_is_lost_or_changed_and_no_garbage_stays(collector):
             assert result.metrics["gc.collections"] > 2
 
 
+@pytest.mark.once
 @pytest.mark.parametrize("mode", INTERLEAVED)
 def test_the_same_programs_do_lose_objects_with_no_barrier(mode):
     collector = {"name": "mark_sweep", "mode": mode, "barrier": "none", "slice": 2, **SMALL}
@@ -162,6 +163,7 @@ def test_the_same_programs_do_lose_objects_with_no_barrier(mode):
     assert any(result.metrics["gc.lost_objects"] for result in runs)
 
 
+@pytest.mark.once
 @pytest.mark.parametrize("collector", COLLECTORS[::3], ids=title)
 def test_running_ahead_changes_nothing(collector):
     paging = {
@@ -180,6 +182,7 @@ def test_running_ahead_changes_nothing(collector):
     assert Run(plan).assert_ok().events == Run(plan, runs_ahead=False).events
 
 
+@pytest.mark.once
 @pytest.mark.parametrize("collector", COLLECTORS[::2], ids=title)
 def test_escape_analysis_never_changes_the_output(collector):
     scenario, programs = random_scenario(title(collector), collector)

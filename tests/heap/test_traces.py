@@ -43,6 +43,7 @@ def counts(metrics):
     return tuple(metrics[f"heap.{n}"] for n in ("allocs", "reallocs", "frees", "failures"))
 
 
+@pytest.mark.once
 @pytest.mark.parametrize("fit", ["first", "next", "best"])
 @pytest.mark.parametrize("trace", VECTORS["traces"])
 def test_implicit_gives_the_textbook_addresses(trace, fit):

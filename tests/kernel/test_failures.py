@@ -192,6 +192,7 @@ def test_a_reservation_cannot_grow_into_another_chunk():
     assert run(one_thread(steps)).assert_ok().exit()[1] == -4
 
 
+@pytest.mark.once
 def test_a_thousand_threads_fit_in_one_process():
     threads = {"main": {"steps": [{"join": "w"}]}, "w": {"count": 1000}}
     config = {"heap": {"track_accesses": False}}

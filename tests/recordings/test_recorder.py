@@ -22,7 +22,7 @@ from emu.traces.recordings import records
 from emu.traces.recordings.decoder import END, FULL, Decoder
 from emu.vm import access as a
 
-pytestmark = pytest.mark.usefixtures("workshop")
+pytestmark = [pytest.mark.usefixtures("workshop"), pytest.mark.once]
 
 
 class Access(NamedTuple):
@@ -97,7 +97,7 @@ def test_instructions_and_accesses_of_each_line_are_cachegrinds(program, recordi
     assert sum(each.kind == a.FETCH for each in accesses) < total / 2
 
 
-@pytest.mark.parametrize("name", ["cells", pytest.param("operators", marks=pytest.mark.once)])
+@pytest.mark.parametrize("name", ["cells", "operators"])
 def test_calls_to_the_allocator_are_memchecks(name, program, recording):
     said = re.search(r"usage: (\S+) allocs, (\S+) frees, (\S+) bytes", valgrind(program(name)))
     made = [fields for fields, _ in calls(decode(recording(name), 0)[1])]
@@ -113,7 +113,6 @@ def test_a_call_site_is_in_the_programs_own_code(recording, line_of):
     assert sites[len("seventeen letters") + 1] == line_of("cells.c", "STRDUP")
 
 
-@pytest.mark.once
 def test_a_call_site_is_outside_an_inlined_template(recording, line_of):
     made = calls(decode(recording("operators"), 0)[1])
     sites = [symbols.locate(fields[4]).label() for fields, symbols in made if fields[2] == 400]
@@ -127,7 +126,6 @@ def test_the_allocators_accesses_are_marked(recording):
     assert not {("malloc", False), ("main", True), ("sum", True)} & marks
 
 
-@pytest.mark.once
 def test_a_preloaded_allocator_does_its_own_work(program):
     found = [*Path("/usr/lib").glob("*/libjemalloc.so.2")] or pytest.skip("no jemalloc")
     emu.record([program("cells")], "je.rec", env={**os.environ, "LD_PRELOAD": str(found[0])})
@@ -167,7 +165,6 @@ def test_a_crash_leaves_a_recording(program, cli):
     assert pages_written("crash.rec") == 100
 
 
-@pytest.mark.once
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupt_leaves_a_recording(number, program):
     command = [sys.executable, "-m", "emu", "record", "-o", "a.rec", "--", program("crash"), "wait"]

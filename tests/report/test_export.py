@@ -114,6 +114,7 @@ def test_the_highest_addresses_survive(cli):
     assert pl.read_parquet("out.parquet")["address"].to_list() == [0xFFFFFFFFFF600001]
 
 
+@pytest.mark.once
 def test_no_text_is_a_formula_in_csv_and_parquet_keeps_it_as_it_is(cli, stored):
     texts = [*FORMULAS, 'a,"b"\nc', "-4", "页"]
     scenario = one_thread([{"print": text} for text in texts])
@@ -129,6 +130,7 @@ def test_no_text_is_a_formula_in_csv_and_parquet_keeps_it_as_it_is(cli, stored):
         assert pl.read_parquet("out.parquet")[column].to_list() == texts
 
 
+@pytest.mark.once
 def test_a_sweep_has_a_row_for_each_cell_failed_ones_too(cli):
     Path("t.pages").write_text("1, 2, 3")
     grid = [

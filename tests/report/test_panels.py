@@ -46,6 +46,7 @@ def test_each_raster_shows_how_full_each_block_was(base):
             assert rasters[event["seq"]] == ninths.rstrip("0")
 
 
+@pytest.mark.once
 def test_a_heap_with_four_times_the_changes_takes_no_more_memory():
     """Each cell lives long enough to be in several moments, as garbage does."""
     panel, peaks = Heaps(["h"], [], Bins(60_000)), []

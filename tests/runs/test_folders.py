@@ -29,19 +29,13 @@ FILES = ["config.yaml", "events.jsonl", "host.json", "run.json", "scenario.yaml"
 
 def start(*arguments, before=None, **variables):
     """The emu that this process imported, in a process of its own."""
-
-    def prepare():
-        signal.signal(signal.SIGINT, signal.SIG_DFL)  # a shell's background job ignores it
-        if before:
-            before()
-
     return subprocess.Popen(
         [sys.executable, "-m", "emu", *arguments],
         env=environment(**variables),
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,
-        preexec_fn=prepare,
+        preexec_fn=before,
     )
 
 
@@ -59,6 +53,7 @@ def assert_readable_and_incomplete(cli):
     assert "did not finish" in cli("compare", "run", "run").stderr
 
 
+@pytest.mark.once
 def test_reruns_are_identical_under_any_hash_seed():
     options = ["-p", "shots=1", "-s", "cpu.cores=2", "-s", "paging.policy=random"]
     options += ["-s", "paging.frames=20", "--log", "all"]
@@ -69,6 +64,7 @@ def test_reruns_are_identical_under_any_hash_seed():
         assert Path("1", name).read_bytes() == Path("2", name).read_bytes()
 
 
+@pytest.mark.once
 @pytest.mark.parametrize(("how", "code"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
 def test_a_run_that_is_stopped(cli, how, code):
     Path("endless.yaml").write_text(ENDLESS)

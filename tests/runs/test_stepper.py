@@ -74,6 +74,7 @@ def logger_into(events):
     return structlog.wrap_logger(None, [keep])
 
 
+@pytest.mark.once
 @pytest.mark.parametrize("seed", range(8))
 def test_pausing_changes_nothing_in_a_random_system(seed):
     rng, scenario, calm, paused = random.Random(seed), random_scenario(seed), [], []

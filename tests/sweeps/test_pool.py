@@ -29,6 +29,7 @@ def test_an_exception_ends_the_work_under_way():
     assert not multiprocessing.active_children()
 
 
+@pytest.mark.once
 def test_only_the_item_that_kills_its_worker_is_lost():
     items = ["0", "1", "__import__('os')._exit(9)", *map(str, range(3, 12))]
     results = dict(map_as_done(evaluate, items, 2, if_died=lambda item: "died"))
