@@ -61,7 +61,8 @@ def test_the_page_of_a_run(cli, report):
         assert text in page.inner_text("header")
     parts = [numbers(label)[0] for label in labels(page, "parts-chart") if label.endswith("%)")]
     assert f"2 × {total:,} = {sum(parts):,}" in page.inner_text("#cycles")
-    assert page.locator(".chart").count() == page.locator(".chart:has(svg path)").count() == 9
+    assert page.locator(".chart").count() == page.locator(".chart:has(svg path)").count() == 10
+    assert page.locator("#caches-chart svg").count() == 1
 
     page.get_by_label("Filter the events").fill("PRINT camera")
     (fields,) = column(page, "event-table", "fields")
