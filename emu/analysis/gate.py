@@ -34,12 +34,7 @@ class Gate:
             raise InputError(self.place, _ADVICE)
         self.metric, self.operator, self.sign, self.amount, self.suffix = match.groups()
         if self.metric not in catalog.metrics():
-            raise InputError(
-                self.place,
-                unknown(
-                    "metric", self.metric, catalog.metrics(), "`emu list metrics` shows them all"
-                ),
-            )
+            raise InputError(self.place, unknown("metric", self.metric, catalog.metrics()))
         self.unit = catalog.metrics()[self.metric].unit
         if self.sign and self.suffix == "x":
             raise InputError(self.place, _ADVICE)

@@ -79,6 +79,8 @@ def unknown(what: str, name: str, choices: Iterable[str], advice: str = "") -> s
     for choice in get_close_matches(folded, by_folded, n=5):
         if _is_slip(folded, choice):
             return f"unknown {what} '{name}'; did you mean '{by_folded[choice]}'?"
+    if what in ("metric", "event"):  # too many to read in one line
+        advice = advice or f"`emu list {what}s` shows them all"
     if advice or not by_folded:
         return f"unknown {what} '{name}'; {advice or 'none is defined'}"
     return f"unknown {what} '{name}'; choose from {', '.join(sorted(by_folded.values()))}"

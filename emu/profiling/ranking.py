@@ -73,8 +73,7 @@ def check_metric(history: History, name: str, option: str) -> None:
     whole = summary_of(history)["metrics"]
     if name not in whole:
         known = filter(_BY_ROW.__contains__, whole)
-        advice = "`emu list metrics` shows them all"
-        raise InputError(Place(option), unknown("metric", name, known, advice))
+        raise InputError(Place(option), unknown("metric", name, known))
     if name not in _BY_ROW:
         advice = "name a count of cycles, accesses, misses, faults or cells, such as tlb.misses"
         raise InputError(Place(option), f"{name} is known only for the whole run; {advice}")

@@ -85,6 +85,7 @@ def main_thread(keys):
         ("params: {a: b, b: a}\n" + steps("compute: a"), "defined in terms of itself"),
         (steps("yield") + "expect: {metrics: {tlb.miss: 0}}", "7:20: unknown metric 'tlb.miss'"),
         (steps("yield") + "expect: {threads: {main: {}}}", "did you mean 'app/main'?"),
+        (steps("yield") + "expect: {metrics: {foo: 0}}", "'foo'; `emu list metrics` shows"),
         (steps("yield") + "expect: {events: [tlb.mis]}", "unknown event 'tlb.mis'"),
         (steps("print: cell  #{i}"), "YAML takes ' #' as the start of a comment"),
         (steps("print: {x:04d}"), "if this is text, quote the whole value"),

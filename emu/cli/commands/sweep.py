@@ -88,10 +88,7 @@ def command(
     for option, names in (("--metric", metrics), ("--least", [least]), ("--most", [most])):
         for name in filter(None, names or ()):
             if name not in catalog.metrics():
-                raise InputError(
-                    Place(option),
-                    unknown("metric", name, catalog.metrics(), "`emu list metrics` shows them all"),
-                )
+                raise InputError(Place(option), unknown("metric", name, catalog.metrics()))
     workload = any_workload(subject, tuple(plugins or ()), **reading)
     request = o.request(workload, configs, settings, params, seed, plugins, case)
     if scheduler:
