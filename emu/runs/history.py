@@ -90,7 +90,7 @@ class History:
 
         On reaching one that is not stored and cannot be made again, it raises CannotRerun. But if
         the user chose so, by `stored` or by not naming a plug-in, it notes that and goes on; and
-        likewise for a run that did not finish, which never had the rest.
+        likewise for a run that did not finish, and one that another release made.
         """
         with suppress(Enough):
             if self._starts_again(subscription):
@@ -139,7 +139,8 @@ class History:
         """Asked only once events are known to be missing."""
         if isinstance(self._rerun, Plan):
             return True
-        if not (self.stored or self._withheld or self.summary is None):
+        is_older = self._made_by != __version__
+        if not (self.stored or self._withheld or self.summary is None or is_older):
             raise self._refusal()
         if not self.notes:
             self.notes.append(f"{self.place}: {self._rerun}; using only the stored events")
@@ -177,9 +178,13 @@ class History:
             return f"it cannot be run again ({error})"
         return f"running it again {self._differs(difference)}" if difference else plan
 
-    def _differs(self, what: str) -> str:
+    @property
+    def _made_by(self) -> str:
         manifest = self.source.manifest if isinstance(self.source, RunFolder) else {}
-        made_by = manifest.get("emu", __version__)
+        return str(manifest.get("emu", __version__))
+
+    def _differs(self, what: str) -> str:
+        made_by = self._made_by
         hint = f" (emu {made_by} made it, and this is {__version__})" * (made_by != __version__)
         return f"gives a different {what}{hint}"
 

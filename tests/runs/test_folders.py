@@ -240,3 +240,17 @@ def test_half_a_last_line_of_an_unfinished_run_is_left_out(cli):
     Path("run/INCOMPLETE").touch()
     done = cli("log", "run")
     assert (done.returncode, done.stdout.splitlines()) == (0, lines)
+
+
+def test_a_run_that_an_earlier_release_counted_differently_still_opens(cli):
+    emu.run({"steps": [{"print": "hi"}]}, out="old", log="print")
+    for name, old, new in (
+        ("run", f'"emu": "{emu.__version__}"', '"emu": "0.1.0"'),
+        ("summary", '"steps": 1', '"steps": 2'),
+    ):
+        path = Path("old", f"{name}.json")
+        path.write_text(path.read_text().replace(old, new))
+    shown = cli("log", "old")
+    assert (shown.returncode, "hi" in shown.stdout) == (0, True)
+    assert "emu 0.1.0 made it" in shown.stderr
+    assert cli("export", "old", "--to", "csv", "-o", "all.csv").returncode == 2
