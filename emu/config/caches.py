@@ -26,6 +26,7 @@ class CacheConfig(Section):
     line_cycles: Annotated[int, Cycles()] = key(
         0, "Its bandwidth: the least time between two lines going in or out."
     )
+    set_cycles: Annotated[int, Cycles()] = key(0, "The least time between two misses in one set.")
     policy: Annotated[Chosen, PluginKey(TLB_POLICIES, "lru")] = key(
         "lru", "Which line of a full set is replaced. Any TLB policy will do."
     )
@@ -55,6 +56,10 @@ class CacheConfig(Section):
     def n_sets(self) -> int:
         return self.n_lines // self.n_ways
 
+    @property
+    def n_usable_ways(self) -> int:
+        return self.n_ways
+
     def check(self, node: Map) -> None:
         size, line = format_size(self.size), format_size(self.line)
         if self.size % self.line:
@@ -71,6 +76,19 @@ class CacheConfig(Section):
 
 class LastLevelConfig(CacheConfig):
     shared: Annotated[bool, Flag()] = key(True, "Whether all cores have one between them.")
+    usable_ways: Annotated[int | None, OrWord("all", Integer(1, 1 << 20))] = key(
+        "all", "How many ways of each set are left by other work, such as other virtual machines."
+    )
+
+    @property
+    def n_usable_ways(self) -> int:
+        return self.usable_ways or self.n_ways
+
+    def check(self, node: Map) -> None:
+        super().check(node)
+        if self.n_usable_ways > self.n_ways:
+            message = f"a set has only {self.n_ways} ways; lower usable_ways, or set it to all"
+            raise InputError(node.where("usable_ways", "ways"), message)
 
 
 class Caches(Section):

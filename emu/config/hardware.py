@@ -6,7 +6,7 @@ from typing import Annotated
 from emu.base.constants import Constants
 from emu.base.document import Map, Text
 from emu.base.errors import InputError
-from emu.base.scalars import Choice, Cycles, Integer, OrWord, Real, Scalar, Size, Time
+from emu.base.scalars import Choice, Cycles, Flag, Integer, OrWord, Real, Scalar, Size, Time
 from emu.base.section import Section, key
 from emu.base.units import FREQUENCY, Duration
 
@@ -52,6 +52,18 @@ class Cpu(Section):
     outstanding_misses: Annotated[int, Integer(1, 1024)] = key(
         1, "How many of the accesses in the window can be misses."
     )
+    outstanding_walks: Annotated[int | None, OrWord("any", Integer(1, 1024))] = key(
+        "any", "How many of those misses can be walking page tables."
+    )
+    mispredict_cycles: Annotated[int, Cycles()] = key(
+        0, "From a wrongly predicted branch to the next instruction. With 0, none is predicted."
+    )
+    float_cycles: Annotated[int, Cycles()] = key(
+        4, "The latency of a floating-point or vector instruction, in a recording's chains."
+    )
+    prefetch_across_pages: Annotated[bool, Flag()] = key(
+        False, "Whether a cache's prefetcher can go on into another page, if that is valid."
+    )
     step_cycles: Annotated[int, Cycles()] = key(
         1, "The cost of any step, so that a spin loop takes time and is preempted."
     )
@@ -61,12 +73,14 @@ class Cpu(Section):
     )
 
     def check(self, node: Map) -> None:
-        if self.outstanding_misses > 1 and self.window == 1:
-            raise InputError(
-                node.where("outstanding_misses", "window"),
-                "cpu.outstanding_misses has no effect on a core that waits for each access; "
-                "raise cpu.window, or set outstanding_misses to 1",
-            )
+        idle = {"outstanding_misses": 1, "outstanding_walks": None, "mispredict_cycles": 0}
+        for name, default in idle.items():
+            if getattr(self, name) != default and self.window == 1:
+                raise InputError(
+                    node.where(name, "window"),
+                    f"cpu.{name} has no effect on a core that waits for each access; "
+                    f"raise cpu.window, or set {name} to {'any' if default is None else default}",
+                )
 
 
 class Memory(Section):

@@ -27,6 +27,7 @@ METRICS = {
     "cycles.walk": Metric("cycles", "Waiting for walks of the page table."),
     "cycles.fault": Metric("cycles", "The fault handler, and filling or copying pages."),
     "cycles.io_wait": Metric("cycles", "With nothing to run while swap is busy."),
+    "branch.mispredictions": tally("Fetches that were not where the branch predictor guessed."),
     "walk.reads": tally("Table entries read. A walk stops at the first invalid one."),
     "walk.cache_hits": tally("Walks that the walk cache started below the root."),
     "tlb.shootdowns": tally("Interrupts that drop another core's entries.", "tlb.shootdown"),

@@ -59,7 +59,7 @@ class VirtualMemory:
         self.mappings = Mappings(self.pager)
         self.spaces = self.mappings.spaces
         self.huge_pages = HugePages(config, self.mappings)
-        ports = build_ports(config, self.frames, log, seed)
+        ports = build_ports(config, self.ptes, log, seed)
         self.faults = FaultDispatcher(config, self.huge_pages, ports)
         self.mmus: list[Mmu] = []
         for tlbs, port in zip(self.tlbs.cores, ports, strict=True):

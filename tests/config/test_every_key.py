@@ -115,6 +115,7 @@ OTHER = {
     "mmu.walk_through": "l2",
     "memory.placement": "random",
     "caches.l1i.line_cycles": 900,
+    "caches.l3.usable_ways": 1,
     "paging.huge": "always",
     "paging.fill_through": "l2",
     "paging.policy": "fifo",
@@ -132,6 +133,7 @@ OTHER = {
     "inject.fail_allocation": 3,
     # By the last part alone.
     "size": "4KiB",
+    "set_cycles": 900,
     "line": 64,
     "index": "virtual",
     "write": "through",

@@ -134,6 +134,8 @@ def test_no_key_is_left_out():
         f"{s}.{key}" for s in sections for key in Config.model_fields[s].annotation.model_fields
     }
     of_caches = {"cpu.width", "cpu.window", "cpu.outstanding_misses"}  # see test_every_key.py
+    of_caches |= {"cpu.outstanding_walks", "cpu.mispredict_cycles"}  # test_core_limits.py
+    of_caches |= {"cpu.prefetch_across_pages", "cpu.float_cycles"}  # and test_chains.py
     of_caches |= {"memory.line_cycles", "memory.snoop_cycles", "memory.placement"}
     assert keys == {*KEYS, *of_caches, "cpu.quantum", "kernel.scheduler"}  # see test_schedulers.py
 

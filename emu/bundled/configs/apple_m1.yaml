@@ -5,7 +5,13 @@
 # bandwidths, walk cache, RAM and all the kernel's costs.
 description: An Apple M1's Firestorm core, with 16 KiB pages
 extends: ../bare.yaml
-cpu: {clock: 3200MHz, width: 8, window: 630, outstanding_misses: 32}
+cpu:
+  clock: 3200MHz
+  width: 8
+  window: 630
+  outstanding_misses: 32
+  mispredict_cycles: 14
+  prefetch_across_pages: true
 memory: {ram: 16GiB, access_cycles: 251, line_cycles: 7, placement: random, copy_bytes_per_cycle: 16}
 caches:
   l1i: {size: 192KiB, ways: 6, line: 64, cycles: 3}

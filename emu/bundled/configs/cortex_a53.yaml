@@ -5,7 +5,7 @@
 # bandwidths, RAM and all the kernel's costs.
 description: A Linux board with a Cortex-A53, which issues two instructions a cycle, in order
 extends: ../bare.yaml
-cpu: {clock: 1500MHz, width: 2, window: 8, outstanding_misses: 3}
+cpu: {clock: 1500MHz, width: 2, window: 8, outstanding_misses: 3, mispredict_cycles: 8}
 memory: {ram: 2GiB, access_cycles: 192, line_cycles: 32, placement: random, copy_bytes_per_cycle: 4}
 caches:
   l1i: {size: 32KiB, ways: 2, line: 64, cycles: 3, policy: random}

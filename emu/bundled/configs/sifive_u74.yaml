@@ -3,7 +3,7 @@
 # Chosen: the clock, the core, policies, bandwidths, walks, RAM and all the kernel's costs.
 description: A RISC-V board with a SiFive U74 core, and Sv39's three levels of page table
 extends: ../bare.yaml
-cpu: {clock: 1200MHz, width: 2, window: 8, outstanding_misses: 1}
+cpu: {clock: 1200MHz, width: 2, window: 8, outstanding_misses: 1, mispredict_cycles: 5}
 memory: {ram: 16GiB, access_cycles: 108, line_cycles: 32, placement: random, copy_bytes_per_cycle: 2}
 caches:
   l1i: {size: 32KiB, ways: 4, line: 64, cycles: 3, policy: random}

@@ -1,10 +1,17 @@
 # Sourced: the page table (the architecture's) and the TLBs' shapes (AnandTech). At second hand,
 # from Intel's tables and 7-cpu.com's i7-6700: the caches, loads of 4, 12 and 42 cycles, 51 ns more
-# for DRAM at 4 GHz, and 9 cycles for the second-level TLB.
-# Chosen: the core, policies, prefetcher, bandwidths, walk cache, RAM and all the kernel's costs.
+# for DRAM at 4 GHz, 9 cycles for the second-level TLB, and two walks at once.
+# Chosen: the rest of the core, policies, prefetcher, bandwidths, walk cache, RAM, kernel costs.
 description: A Linux desktop with an Intel Skylake core, three levels of cache and two of TLB
 extends: ../bare.yaml
-cpu: {clock: 4GHz, width: 4, window: 224, outstanding_misses: 10}
+cpu:
+  clock: 4GHz
+  width: 4
+  window: 224
+  outstanding_misses: 10
+  outstanding_walks: 2
+  mispredict_cycles: 16
+  prefetch_across_pages: true
 memory: {ram: 16GiB, access_cycles: 204, line_cycles: 14, placement: random, copy_bytes_per_cycle: 8}
 caches:
   l1i: {size: 32KiB, ways: 8, line: 64, cycles: 4}

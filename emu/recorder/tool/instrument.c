@@ -5,6 +5,7 @@
 
 #include "recorder.h"
 #include "blocks.h"
+#include "chains.h"
 
 typedef struct {
     UInt inner_load; /* a load in this block, from 1. That is later than any from outside */
@@ -169,7 +170,8 @@ static void add_access(UInt kind, UInt size, IRExpr *address, IRExpr *guard)
 
 static void leave(Bool returns, IRExpr *guard)
 {
-    Step step = step_at(LEAVES, 0, returns ? stack_pointer : word((void *)instruction.pc));
+    IRExpr *address = returns ? stack_pointer : word((void *)instruction.pc);
+    Step step = step_at(LEAVES, longest_chain(), address);
     if (returns) {
         step.kind |= RETURNS;
         step.offset -= CALL_PUSHES;
@@ -337,6 +339,7 @@ IRSB *instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayout *gue
     if (i > last)
         return out;
     begin();
+    begin_chains(in->tyenv, layout);
     /* Most blocks end in a branch, and then both ways out are one path. */
     Bool ends_in_branch = is_branch(in->stmts[last]) && in->jumpkind != Ijk_Ret;
     for (; i <= last; i++) {
@@ -345,6 +348,7 @@ IRSB *instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayout *gue
             leave(False, i == last && ends_in_branch ? NULL : s->Ist.Exit.guard);
         addStmtToIRSB(out, s);
         see_statement(s);
+        follow_chains(s);
     }
     if (!ends_in_branch)
         leave(in->jumpkind == Ijk_Ret, NULL);

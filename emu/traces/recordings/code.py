@@ -8,7 +8,20 @@ from mypy_extensions import i64
 
 from emu.traces.recordings.records import ADDRESS_MASK, ENTERS, LEAVES, RETURNS
 from emu.traces.recordings.symbols import Symbols
-from emu.vm.access import ALL_RIGHTS, INSTRUCTIONS_SHIFT, MAX_ACCESS_BYTES, READ, SIZE_SHIFT
+from emu.vm.access import (
+    ALL_RIGHTS,
+    CHAIN_MASK,
+    DEPENDENCE_SHIFT,
+    ENDS_IN_RETURN,
+    FETCH,
+    FIELD_MASK,
+    FLOATS_MASK,
+    FLOATS_SHIFT,
+    INSTRUCTIONS_SHIFT,
+    MAX_ACCESS_BYTES,
+    READ,
+    SIZE_SHIFT,
+)
 
 # Three vectors hold records of these fields. A field that names a record is its index there.
 #   steps: | attributes | base | offset | pc |
@@ -60,6 +73,7 @@ class Code:
         first_base: i64 = len(self.bases)
         n_loads: i64 = 0
         entry: tuple[int, int] | None = None
+        chain: i64 = 0  # up to the exit before
         for i in range(1, n_fields, _FIELDS):
             kind, base, offset = fields[i] & 0xFF, fields[i] >> 16 & 0xFFFF, fields[i + 1]
             offset &= ADDRESS_MASK
@@ -71,7 +85,8 @@ class Code:
                     self.bases = append(append(self.bases, 0), 0)
             pc = start + ((fields[i + 2] & 0xFFFFFFFF ^ 0x80000000) - 0x80000000) & ADDRESS_MASK
             if kind & LEAVES:
-                role = self._role(entry, kind)
+                self._mark_last_fetch(first_step, chain, fields[i] >> 32, kind)
+                chain, role = fields[i] >> 32, self._role(entry, kind)
                 self._add_path(first_step, first_base, n_loads, role, base, offset)
             elif kind != ENTERS:
                 self.symbols.add_code(pc, fields[i + 3], fields[i + 2] >> 32)
@@ -79,6 +94,17 @@ class Code:
                 n_loads += kind & READ
             elif self.watched and self._is_watched(self.symbols.names[fields[i + 3] & 0xFFFFFFFF]):
                 entry = (base, offset)
+
+    def _mark_last_fetch(self, first_step: i64, before: i64, chain: i64, exit_kind: i64) -> None:
+        """Give it what the code since the exit before has added to the block's chain."""
+        step: i64 = len(self.steps) - STEP
+        while step >= first_step and self.steps[step] & FETCH == 0:
+            step -= STEP
+        if step >= first_step and self.steps[step] >> DEPENDENCE_SHIFT & FIELD_MASK == 0:
+            n_floats = min(max(_n_floats(chain) - _n_floats(before), 0), FLOATS_MASK)
+            cycles = min(max(_cycles(chain) - _cycles(before) - 3 * n_floats, 0), CHAIN_MASK)
+            self.steps[step] |= n_floats << FLOATS_SHIFT | cycles << DEPENDENCE_SHIFT
+            self.steps[step] |= ENDS_IN_RETURN * i64(exit_kind & RETURNS != 0)
 
     def _is_watched(self, function: str) -> bool:
         """A C++ function may be named without its parameters, and a clone is its original."""
@@ -107,3 +133,14 @@ class Code:
         paths = append(append(self.paths, first_step), len(self.steps))
         paths = append(append(paths, first_base), len(self.bases))
         self.paths = append(append(append(append(paths, n_loads), role), base), offset)
+
+
+def _n_floats(chain: i64) -> i64:
+    return chain >> 7 & 0x3F
+
+
+def _cycles(chain: i64) -> i64:
+    """The latencies are chosen, as typical of today's large cores."""
+    simple, multiplies = chain & 0x7F, chain >> 13 & 0x3F
+    loads, divisions = chain >> 19 & 0x3F, chain >> 25 & 0x3F
+    return simple + 3 * (_n_floats(chain) + multiplies) + 4 * loads + 14 * divisions

@@ -3,6 +3,7 @@
 
 from typing import Final, final
 
+from librt.vecs import vec
 from mypy_extensions import i64, u64
 
 from emu.base.clock import counter
@@ -62,12 +63,15 @@ class Cache(Level):
         self.shift: i64 = config.line.bit_length() - 1
         self.is_virtual = config.index == "virtual"
         self.writes_back = config.write == "back"
-        policy = config.policy.create(config.n_sets, config.n_ways, rng)
+        policy = config.policy.create(config.n_sets, config.n_usable_ways, rng)
         line_mask = (1 << SPACE_SHIFT) // config.line - 1 if self.is_virtual else -1
-        self.sets: Final = CacheSets(config.n_sets, config.n_ways, policy, line_mask)
+        self.sets: Final = CacheSets(config.n_sets, config.n_usable_ways, policy, line_mask)
+        self.set_cycles: i64 = config.set_cycles
+        self.sets_free_at: Final = vec[i64]([0] * (config.n_sets if config.set_cycles else 0))
         self.peers: list[Cache] = []  # if it is a core's own, those of the others
         self.prefetcher: Final[Prefetcher | None] = config.prefetch.create_if_any(config.line)
-        self.classifier = MissClassifier(config.n_lines) if config.classify else None
+        n_lines = config.n_sets * config.n_usable_ways
+        self.classifier = MissClassifier(n_lines) if config.classify else None
         self.physicals: Final = IntMap()  # by line, for one that is virtual and has been dirty
         self.causes: Final = IntMap()  # by line, while misses are logged: what took it out
         self.missed: Final = log.channel(name + ".miss")
@@ -169,6 +173,8 @@ class Cache(Level):
         allocates = self.writes_back or kind & WRITE == 0
         self.log.clock.account[self.misses] += 1
         self.packet.missed = True
+        if self.set_cycles > 0:
+            self._queue_for_set(self.sets.set_of(line))
         name = ""
         if self.classifier is not None:
             name = self.classifier.observe(line, allocates)
@@ -183,6 +189,12 @@ class Cache(Level):
         latency = self.below.access(virtual, physical, kind >> dirties)  # a write fetches by a read
         self._insert(line, dirties, seq)
         return latency
+
+    def _queue_for_set(self, index: i64) -> None:
+        packet = self.packet
+        turn = max(self.sets_free_at[index], packet.sent_at)
+        self.sets_free_at[index] = turn + self.set_cycles
+        packet.queued = max(packet.queued, turn - packet.sent_at)
 
     def _insert(self, line: i64, flags: i64, cause: i64) -> None:
         replaced = self.sets.insert(line, flags)
@@ -200,15 +212,12 @@ class Cache(Level):
         self.below.accept(line << self.shift, physical)
 
     def _prefetch(self, address: u64, virtual: i64, physical: i64) -> None:
-        """Only the page of the access has been translated, so a line of another is left.
-
-        So is one that another core has written to: a prefetch takes nothing from anyone.
-        """
+        """A line that another core has written to is left: a prefetch takes nothing from anyone."""
         packet = self.packet
-        if (address ^ packet.address) | packet.page_mask != packet.page_mask:
+        physical = packet.locate(address, physical)
+        if physical < 0:
             return
-        distance = i64(address & packet.page_mask) - i64(packet.address & packet.page_mask)
-        virtual, physical = virtual + distance & ADDRESS_MASK, physical + distance
+        virtual ^= i64((address ^ packet.address) & ADDRESS_MASK)
         line = self.line_of(virtual, physical)
         if self.sets.find(line) != NOT_HELD:
             return

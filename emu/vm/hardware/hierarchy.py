@@ -8,12 +8,13 @@ from emu.vm.hardware.cache import Cache, Level
 from emu.vm.hardware.core_caches import CoreCaches
 from emu.vm.hardware.packet import MAIN_MEMORY, Packet
 from emu.vm.hardware.port import Port
-from emu.vm.physical.frames import Frames
+from emu.vm.tables.ptes import Ptes
 
 
-def build_ports(config: Config, frames: Frames, log: EventLog, seed: int) -> list[Port]:
+def build_ports(config: Config, ptes: Ptes, log: EventLog, seed: int) -> list[Port]:
     levels = config.caches.levels()
-    packet = Packet(min((each.line for each in levels.values()), default=1).bit_length() - 1)
+    line_shift = min((each.line for each in levels.values()), default=1).bit_length() - 1
+    packet = Packet(line_shift, config.mmu.page_shift, ptes)
     memory = Level(MAIN_MEMORY, config.memory.access_cycles, config.memory.line_cycles, packet)
     shared: dict[str, Cache] = {}
     views = []
@@ -34,4 +35,4 @@ def build_ports(config: Config, frames: Frames, log: EventLog, seed: int) -> lis
         view.peers = [caches[name] for caches in others for name in caches if name not in shared]
         for name in view.levels.keys() - shared.keys():
             view.levels[name].peers = view.peers
-    return [Port(config, Clock(core), frames, view) for core, view in enumerate(views)]
+    return [Port(config, Clock(core), view) for core, view in enumerate(views)]

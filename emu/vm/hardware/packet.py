@@ -6,6 +6,9 @@ from typing import Final, final
 from librt.vecs import vec
 from mypy_extensions import i64, u64
 
+from emu.base.intmap import ABSENT, IntMap
+from emu.vm.tables.ptes import FRAME_SHIFT, ORDER_SHIFT, VALID, Ptes
+
 MAIN_MEMORY: Final = "memory"
 ADDRESS_MASK: Final = (1 << 61) - 1  # what caches keep of an address
 SPACE_SHIFT: Final = 48  # where a virtual cache's tag has the address space
@@ -16,7 +19,10 @@ IN_FLIGHT: Final = 1024
 class Packet:
     """The machine has one, which each request fills in afresh."""
 
-    def __init__(self, line_shift: i64) -> None:
+    def __init__(self, line_shift: i64, page_shift: i64, ptes: Ptes) -> None:
+        self.page_shift = page_shift
+        self.ptes: Final = ptes
+        self.entries: IntMap | None = None  # by page, if prefetches may go into other pages
         self.address: u64 = 0  # virtual
         self.pc: u64 = 0
         self.page_mask: u64 = 0  # the bits of an address that lie within its page
@@ -30,6 +36,23 @@ class Packet:
         # Lines lately asked for, by their low bits, and when each arrives.
         self.lines: Final = vec[i64]([-1] * IN_FLIGHT)
         self.arrivals: Final = vec[i64]([0] * IN_FLIGHT)
+
+    def physical(self, address: u64, word: i64) -> i64:
+        """Where a valid entry puts an address."""
+        size: i64 = 1 << self.page_shift + (word >> ORDER_SHIFT & 63)
+        first = self.ptes.frames.numbers[word >> FRAME_SHIFT] << self.page_shift
+        return first + i64(address & u64(size - 1)) & ADDRESS_MASK
+
+    def locate(self, address: u64, own: i64) -> i64:
+        """Where a prefetch would go, given where the request itself goes; or -1 if it cannot."""
+        if (address ^ self.address) | self.page_mask == self.page_mask:
+            return own + i64(address & self.page_mask) - i64(self.address & self.page_mask)
+        if self.entries is None:
+            return -1
+        pte = self.entries.get(i64(address >> u64(self.page_shift & 63)))
+        if pte == ABSENT or self.ptes.words[pte] & VALID == 0:
+            return -1
+        return self.physical(address, self.ptes.words[pte])
 
     def expect(self, physical: i64, time: i64) -> None:
         """Note that a line, which its cache already counts as held, arrives only then."""

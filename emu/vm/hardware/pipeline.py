@@ -7,19 +7,24 @@ from typing import Final, final
 from librt.vecs import vec
 from mypy_extensions import i64, u64
 
-from emu.base.clock import COMPUTE, MEMORY, TLB, WALK, Clock
+from emu.base.clock import COMPUTE, MEMORY, TLB, WALK, Clock, counter
 from emu.config.schema import Config
 from emu.vm.access import (
     ALL_RIGHTS,
     BATCH,
+    CHAIN_MASK,
     DEPENDENCE_SHIFT,
+    ENDS_IN_RETURN,
     FETCH,
     FIELD_MASK,
+    FLOATS_MASK,
+    FLOATS_SHIFT,
     INSTRUCTIONS_SHIFT,
     READ,
     SIZE_SHIFT,
     Batch,
 )
+from emu.vm.hardware.branch_predictor import BranchPredictor
 from emu.vm.hardware.cache import Cache, Level
 from emu.vm.hardware.cache_sets import DIRTY, LINE_SHIFT, CacheSets
 from emu.vm.hardware.core_caches import CoreCaches
@@ -30,6 +35,26 @@ N_TRANSLATIONS: Final = 2048
 OWN_CELL: Final = N_TRANSLATIONS  # one more, for `run_one`
 _FRACTION_BITS: Final = 24
 _SPACE_MASK: Final = 0x1FFF
+_N_CHAINS: Final = 4096
+_LONGEST_REPEATED: Final = 3  # bytes in an instruction such as `rep stosq`
+
+
+@final
+class Places:
+    """Room for so many things to be under way. They are taken in turn."""
+
+    def __init__(self, n: int) -> None:
+        self.ends: Final = vec[i64]([0] * n)
+        self.oldest: i64 = 0
+
+    def take(self, time: i64, cycles: i64) -> i64:
+        """Hold one for some cycles, as soon after `time` as it is free. Returns when that is."""
+        time = max(time, self.ends[self.oldest])
+        self.ends[self.oldest] = time + cycles
+        self.oldest += 1
+        if self.oldest == len(self.ends):
+            self.oldest = 0
+        return time
 
 
 @final
@@ -70,6 +95,7 @@ class Pipeline:
     Issue runs up to `window` instructions ahead of that. An access starts when it has been
     issued, the read that its address came from has ended, and a miss has one of the places for
     outstanding misses. It stalls the core for as long as it ends after its turn to retire.
+    Code also waits for its own chain of arithmetic, and after a mispredicted branch.
     Whatever else takes time on the core, such as a fault, leaves nothing in flight.
     """
 
@@ -108,8 +134,18 @@ class Pipeline:
         self.tail: i64 = 0
         self.read_ends: Final = vec[i64]([0] * (FIELD_MASK + 1))  # of the latest reads
         self.n_reads: i64 = 0
-        self.miss_ends: Final = vec[i64]([0] * cpu.outstanding_misses)
-        self.oldest_miss: i64 = 0
+        self.misses: Final = Places(cpu.outstanding_misses)
+        self.walks: Final = Places(cpu.outstanding_walks) if cpu.outstanding_walks else None
+        self.crosses_pages = cpu.prefetch_across_pages
+        self.predictor: Final = BranchPredictor() if cpu.mispredict_cycles else None
+        self.mispredict_cycles: i64 = cpu.mispredict_cycles
+        self.float_cycles: i64 = cpu.float_cycles
+        self.mispredictions: i64 = counter("branch.mispredictions")
+        self.chain_ends: Final = vec[i64]([0] * _N_CHAINS)  # by the low bits of their code
+        self.chain_end: i64 = 0  # of the latest
+        self.code_start: i64 = 0  # these two are of the latest fetch
+        self.code_attributes: i64 = ENDS_IN_RETURN
+        self.repeats = False  # a string instruction is going round, and is not issued again
 
     def request_time(self) -> i64:
         """When the translation of the next access would send a request to the caches."""
@@ -137,6 +173,9 @@ class Pipeline:
         clock, data, fetch = self.clock, self.data, self.fetch
         if clock.now != self.retired_at:
             self.issued_at, self.head, self.counts_instructions = clock.now, self.tail, False
+            self.repeats = False
+        if self.crosses_pages:
+            self.packet.entries = space.table.ptes
         addresses = batch.addresses
         all_attributes = batch.attributes
         translations = self.translations
@@ -159,6 +198,8 @@ class Pipeline:
             address, attributes = addresses[start + made], all_attributes[start + made]
             size, cell = (attributes >> SIZE_SHIFT) - skipped, translations[made]
             address += u64(skipped)
+            if attributes & FETCH and skipped == 0 and self.counts_instructions and overlaps:
+                issued, now = self._enter_code(i64(address & ADDRESS_MASK), attributes, issued, now)
             n_instructions = attributes >> INSTRUCTIONS_SHIFT & FIELD_MASK
             if skipped == 0 and (n_instructions > 0 or (overlaps and not self.counts_instructions)):
                 cycles = self._issue(n_instructions)
@@ -167,7 +208,7 @@ class Pipeline:
             starts_at = now
             if overlaps:
                 self.n_reads += attributes & READ & i64(skipped == 0)
-                back = attributes >> DEPENDENCE_SHIFT & FIELD_MASK
+                back = attributes >> DEPENDENCE_SHIFT & FIELD_MASK & (attributes >> 2 & 1) - 1
                 source = read_ends[self.n_reads - back + 1 - (attributes & READ) & FIELD_MASK]
                 starts_at = max(issued, source * i64(back > 0))
             tlb = fetch_tlb if attributes & FETCH else data_tlb
@@ -238,13 +279,41 @@ class Pipeline:
         fetch.count(clock, n_fetch_hits)
         return made
 
+    def _enter_code(self, start: i64, attributes: i64, issued: i64, now: i64) -> tuple[i64, i64]:
+        """Begin the code of a fetch. Returns the new times of issue and of retirement."""
+        before, size = self.code_attributes, attributes >> SIZE_SHIFT
+        self.repeats = start == self.code_start and size <= _LONGEST_REPEATED
+        if self.repeats:
+            return issued, now
+        branch, ends_at = self.code_start + (before >> SIZE_SHIFT), now
+        self.code_start, self.code_attributes = start, attributes
+        if start != branch and self.fraction > 0:  # a jump ends its cycle's issue
+            issued, ends_at, self.fraction = issued + 1, now + 1, 0
+        predictor = self.predictor if before & ENDS_IN_RETURN == 0 else None
+        if predictor is not None and not predictor.predicts(branch, start):
+            # The branch is taken to have needed the latest read and the latest chain.
+            self.clock.account[self.mispredictions] += 1
+            issued = max(max(issued, self.chain_end), self.read_ends[self.n_reads & FIELD_MASK])
+            issued += self.mispredict_cycles
+            ends_at = max(ends_at, issued)
+        chain = attributes >> DEPENDENCE_SHIFT & CHAIN_MASK
+        chain += (attributes >> FLOATS_SHIFT & FLOATS_MASK) * self.float_cycles
+        if chain > 0:
+            slot = start & _N_CHAINS - 1
+            self.chain_end = self.chain_ends[slot] = max(issued, self.chain_ends[slot]) + chain
+            ends_at = max(ends_at, self.chain_end)
+        if ends_at > now:
+            self.clock.account[COMPUTE] += ends_at - now
+            self._hold_window(ends_at)
+        return issued, ends_at
+
     def _issue(self, n: i64) -> i64:
         """Issue some instructions, and return the cycles that they take.
 
         It leaves in `issued_at` the end of the last stall that they have had to wait for.
         """
         self.counts_instructions = self.counts_instructions or n > 0
-        n = max(n, 1)
+        n = 0 if self.repeats else max(n, 1)
         fraction = self.fraction + n * self.per_instruction
         self.fraction = fraction & (1 << _FRACTION_BITS) - 1
         self.clock.account[COMPUTE] += fraction >> _FRACTION_BITS
@@ -276,11 +345,9 @@ class Pipeline:
             if attributes & FETCH and self.overlaps and self.fetch.is_cache and not packet.missed:
                 latency = 0
         if self.overlaps and (packet.missed or walk > 0 or not self.data.is_cache):
-            starts_at = max(starts_at, self.miss_ends[self.oldest_miss])
-            self.miss_ends[self.oldest_miss] = starts_at + tlb + walk + latency
-            self.oldest_miss += 1
-            if self.oldest_miss == len(self.miss_ends):
-                self.oldest_miss = 0
+            if walk > 0 and self.walks is not None:
+                starts_at = self.walks.take(starts_at, walk)
+            starts_at = self.misses.take(starts_at, tlb + walk + latency)
         ends_at = max(starts_at + tlb + walk, packet.sent_at + packet.queued) + latency
         if packet.missed:
             packet.expect(physical, ends_at)
@@ -296,6 +363,10 @@ class Pipeline:
         clock.account[TLB] += tlb
         clock.account[WALK] += walk
         clock.account[MEMORY] += stall - tlb - walk
+        self._hold_window(ends_at)
+
+    def _hold_window(self, ends_at: i64) -> None:
+        """The latest instruction stays in the window until then."""
         if self.head == self.tail or self.positions[self.tail - 1 & self.mask] < self.position:
             self.positions[self.tail & self.mask] = self.position
             self.tail += 1

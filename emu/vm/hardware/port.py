@@ -9,35 +9,27 @@ from emu.base.clock import MEMORY, TLB, WALK, Clock
 from emu.config.schema import Config
 from emu.vm.access import Batch
 from emu.vm.hardware.core_caches import CoreCaches
-from emu.vm.hardware.packet import ADDRESS_MASK
 from emu.vm.hardware.pipeline import OWN_CELL, Pipeline
-from emu.vm.physical.frames import Frames
 from emu.vm.spaces.space import AddressSpace
-from emu.vm.tables.ptes import FRAME_SHIFT, ORDER_SHIFT
+from emu.vm.tables.ptes import ORDER_SHIFT
 
 
 @final
 class Port:
     """With no caches and a core that waits for each access, it is flat: a page has a fixed cost."""
 
-    def __init__(self, config: Config, clock: Clock, frames: Frames, caches: CoreCaches) -> None:
+    def __init__(self, config: Config, clock: Clock, caches: CoreCaches) -> None:
         self.clock: Final = clock
-        self.frames: Final = frames
         self.caches: Final = caches
         self.pipeline: Final = Pipeline(config, clock, caches)
         self.is_flat = config.is_flat
         self.access_cycles: i64 = config.memory.access_cycles
         self.page_shift: i64 = config.mmu.page_shift
 
-    def physical(self, address: u64, word: i64) -> i64:
-        """Where a valid entry puts an address."""
-        size: i64 = 1 << self.page_shift + (word >> ORDER_SHIFT & 63)
-        first = self.frames.numbers[word >> FRAME_SHIFT] << self.page_shift
-        return first + i64(address & u64(size - 1)) & ADDRESS_MASK
-
     def translate_to(self, cell: i64, page: i64, word: i64) -> None:
         """Put a virtual page's valid entry in one of the pipeline's cells."""
-        self.pipeline.bases[cell] = self.physical(u64(page) << u64(self.page_shift & 63), word)
+        start = u64(page) << u64(self.page_shift & 63)
+        self.pipeline.bases[cell] = self.caches.packet.physical(start, word)
         self.pipeline.orders[cell] = word >> ORDER_SHIFT & 63
 
     def delay(self, part: i64, cycles: i64) -> None:

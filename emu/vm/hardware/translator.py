@@ -251,7 +251,9 @@ class Translator:
         if self.accessed.wanted:
             if progress.physical < 0:
                 batch = backlog.batch
-                progress.physical = port.physical(batch.addresses[batch.position], word)
+                progress.physical = port.caches.packet.physical(
+                    batch.addresses[batch.position], word
+                )
                 progress.order = word >> ORDER_SHIFT & 63
             if not port.is_flat:
                 progress.served_by = port.caches.packet.served_by
