@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from emu.analysis.sweeps.runner import sweep as sweep
     from emu.base.errors import InputError as InputError
     from emu.base.events import Enough as Enough
+    from emu.calibration.session import calibrate as calibrate
     from emu.profiling.ranking import profile as profile
     from emu.quizzes.marking import mark as mark
     from emu.quizzes.setting import quiz as quiz
@@ -31,6 +32,7 @@ _HOMES = {
     "start": "emu.runs.api",
     "replay": "emu.runs.api",
     "record": "emu.recorder.session",
+    "calibrate": "emu.calibration.session",
     "load": "emu.runs.api",
     "explain": "emu.analysis.explain",
     "show": "emu.analysis.moments",

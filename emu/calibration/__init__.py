@@ -1,0 +1,1 @@
+"""Measure this computer, and describe it as a config."""

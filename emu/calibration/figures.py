@@ -1,0 +1,166 @@
+"""Which kernels are timed, and how a config's figures follow from their times."""
+
+from collections.abc import Mapping
+from itertools import pairwise
+from typing import Any
+
+from emu.calibration.host import Host
+from emu.calibration.kernels import Kernel, arena_bytes
+
+_PAGE_COUNTS = [n << shift for shift in range(3, 12) for n in (2, 3)] + [8192]  # 16, 24, 32, 48...
+_PAGES_APART = 16  # a kernel that must not miss in the TLB works in so many pages at a time
+_INSTRUCTIONS_APART = 61  # in a step of `gather_apart`
+_MOST_SHARE = 32 << 20  # a chase through more than this takes too long
+_DEGREE = 32
+
+
+class Experiment:
+    """The kernels for a host, by what each isolates."""
+
+    def __init__(self, host: Host) -> None:
+        self.host = host
+        line, page, arena = host.line, host.page_size, arena_bytes(host)
+        sizes = [cache.size for cache in host.data_caches.values()]
+        # Bytes that overflow the level above, and are well within this one.
+        within = [sizes[0] // 2, *(min(2 * a + (64 << 10), b // 2) for a, b in pairwise(sizes))]
+        nearby = _PAGES_APART * page // line
+        scattered = (arena // (4 * line), 4 * line, nearby)
+        self.loads = [Kernel("chase", n // line, line, n // line) for n in within]
+        self.loads.append(Kernel("chase", *scattered))
+        self.streams = [Kernel("stream", n) for n in (*within, arena)]
+        self.gather = Kernel("gather", *scattered)
+        self.gather_apart = Kernel("gather_apart", *scattered)
+        l1d = host.caches["l1d"]
+        self.one_set = Kernel("stride", 8 * l1d.ways, l1d.size // l1d.ways)
+        self.fill = Kernel("fill", arena)
+        # A line in each of n pages; as many lines, packed; and the first again, overlapped.
+        self.spread = {n: Kernel("chase", n, page, n) for n in _PAGE_COUNTS if n * page <= arena}
+        self.packed = {n: Kernel("chase", n, line, n) for n in self.spread}
+        self.walks = Kernel("gather", *self.spread[max(self.spread)][1:])
+        self.shares = {}  # by a number of the last level's ways: a chase that would fill them
+        if l3 := host.caches.get("l3"):
+            for ways in (1, 2, 3, 4, 6, 8, 12):
+                size = l3.size // l3.ways * ways
+                if ways < l3.ways and within[-1] < size <= min(_MOST_SHARE, arena):
+                    self.shares[ways] = Kernel("chase", size // line, line, size // line)
+
+    def kernels(self) -> list[Kernel]:
+        return [
+            *map(Kernel, ("add", "add_floats", "mix", "branch", "call", "fault", "protect")),
+            *(Kernel("branch", 128), self.gather, self.gather_apart, self.fill, self.walks),
+            *(self.one_set, *self.loads, *self.streams, *self.shares.values()),
+            *(*self.spread.values(), *self.packed.values()),
+        ]
+
+
+class Figures:
+    """The config that an experiment's times imply. Each is a number of nanoseconds for a step."""
+
+    def __init__(self, experiment: Experiment, times: Mapping[Kernel, float]) -> None:
+        self.experiment = experiment
+        self.host = experiment.host
+        self.cycle_ns = times[Kernel("add")]
+        self.cycles = {kernel: ns / self.cycle_ns for kernel, ns in times.items()}
+        self.translation = {
+            n: self.cycles[kernel] - self.cycles[experiment.packed[n]]
+            for n, kernel in experiment.spread.items()
+        }
+        self.tlb_entries = self._reach(2)
+        self.l2_tlb_cycles = self.translation.get(2 * self.tlb_entries, 0)
+        most = max(self.translation)
+        missed = self.cycles[experiment.spread[most]] - self._load(experiment.packed[most])
+        self.walk_cycles = missed - self.l2_tlb_cycles
+        self.loads = [self._load(kernel) for kernel in experiment.loads]
+        self.steps = [_whole(b - a) for a, b in pairwise([0, *self.loads])]
+        self.line_cycles = [_whole(self.cycles[kernel]) for kernel in experiment.streams]
+        self.copy_rate = _whole(self.host.page_size / self.cycles[experiment.fill])
+
+    def config(self) -> dict[str, Any]:
+        return {
+            "description": f"{self.host.name}, as `emu calibrate` measured it",
+            "extends": "x86_64",
+            "cpu": self._cpu(),
+            "memory": {
+                "ram": f"{self.host.ram >> 20}MiB",
+                "access_cycles": self.steps[-1],
+                "line_cycles": self.line_cycles[-1],
+                "copy_bytes_per_cycle": self.copy_rate,
+            },
+            "caches": self._caches(),
+            "mmu": self._mmu(),
+            "paging": self._paging(),
+            "kernel": {"call_cycles": _whole(self.cycles[Kernel("call")])},
+        }
+
+    def _cpu(self) -> dict[str, Any]:
+        """By Little's law, the loads in flight are their latency over the time between them."""
+        cycles, experiment, latency = self.cycles, self.experiment, self.loads[-1]
+        window = latency / cycles[experiment.gather_apart] * _INSTRUCTIONS_APART
+        half_wrong = cycles[Kernel("branch", 128)] - cycles[Kernel("branch")]
+        return {
+            "clock": f"{round(1000 / self.cycle_ns)}MHz",
+            "width": round(1 / cycles[Kernel("mix")], 1),
+            "window": max(round(window), 2),
+            "outstanding_misses": _whole(latency / cycles[experiment.gather]),
+            "outstanding_walks": _whole(self.walk_cycles / cycles[experiment.walks]),
+            "mispredict_cycles": _whole(2 * half_wrong),
+            "float_cycles": _whole(cycles[Kernel("add_floats")]),
+        }
+
+    def _caches(self) -> dict[str, Any]:
+        caches: dict[str, Any] = {"l1i": {}, "l1d": {}, "l2": {}, "l3": "none"}
+        for name, cache in self.host.caches.items():
+            size = f"{cache.size >> 10}KiB" if cache.size % 1024 == 0 else cache.size
+            caches[name] = {"size": size, "ways": cache.ways, "line": cache.line}
+        for i, name in enumerate(self.host.data_caches):
+            caches[name]["cycles"] = self.steps[i]
+            if i > 0:
+                caches[name]["line_cycles"] = self.line_cycles[i]
+        caches["l1i"]["cycles"] = self.steps[0]
+        caches["l1d"]["set_cycles"] = _whole(self.cycles[self.experiment.one_set])
+        caches["l2"]["prefetch"] = {"degree": _DEGREE}
+        if "l3" in self.host.caches:
+            caches["l3"]["usable_ways"] = self._usable_ways()
+        return caches
+
+    def _usable_ways(self) -> int | str:
+        """Other work holds the rest, if half of a chase that should fit goes to memory."""
+        half_way, usable = sum(self.loads[-2:]) / 2, 1
+        for ways, kernel in self.experiment.shares.items():
+            if self._load(kernel) > half_way:
+                return (usable + ways + 1) // 2
+            usable = ways
+        return "all"
+
+    def _mmu(self) -> dict[str, Any]:
+        entries = max(self._reach(self.l2_tlb_cycles + self.walk_cycles * 2 / 3), self.tlb_entries)
+        table_bits = self.host.page_size.bit_length() - 4  # a table is a page of 8-byte entries
+        return {
+            "page_size": f"{self.host.page_size >> 10}KiB",
+            "table_bits": table_bits,
+            "walk_cycles": _whole(self.walk_cycles - self.steps[1]),  # a walk reads the L2
+            "tlb": {"entries": self.tlb_entries, "ways": "full"},
+            "l2_tlb": {"entries": entries, "ways": 8, "hit_cycles": _whole(self.l2_tlb_cycles)},
+        }
+
+    def _paging(self) -> dict[str, Any]:
+        """A fault also pays for freeing its page, as every page is freed in the end."""
+        entry, fill = self.cycles[Kernel("protect")], self.host.page_size / self.copy_rate
+        return {
+            "fault_cycles": _whole(self.cycles[Kernel("fault")] - fill - entry),
+            "entry_cycles": _whole(entry),
+            "huge": self.host.huge,
+        }
+
+    def _reach(self, cycles: float) -> int:
+        """The most pages that can be gone round with translation costing less than this."""
+        return max((n for n, cost in self.translation.items() if cost < cycles), default=8)
+
+    def _load(self, kernel: Kernel) -> float:
+        """A chase's cycles, less those for the pages that the first-level TLB cannot hold."""
+        n_pages = kernel.z * kernel.y / self.host.page_size
+        return self.cycles[kernel] - self.l2_tlb_cycles * max(1 - self.tlb_entries / n_pages, 0)
+
+
+def _whole(value: float) -> int:
+    return max(round(value), 1)

@@ -1,0 +1,119 @@
+"""`emu calibrate`: its arithmetic on an imagined computer, and one short real run."""
+
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+from support import one_thread, plan_of
+
+from emu.calibration import host
+from emu.calibration.figures import Experiment, Figures
+from emu.calibration.host import Geometry, Host
+
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="calibration needs Linux")
+
+SMALL = {"l1i": Geometry(32 << 10, 4, 64), "l1d": Geometry(32 << 10, 8, 64)}
+SMALL["l2"] = Geometry(512 << 10, 8, 64)
+LARGE = SMALL | {"l3": Geometry(16 << 20, 16, 64)}
+
+
+def cycles_of(kernel, levels):
+    """On a computer with these (bytes, latency, cycles a line), and TLBs of 64 and 1,536."""
+    name, x, y, z = kernel
+    if name == "chase":
+        n_pages = z * y / 4096
+        latency = next(cycles for size, cycles, _ in levels if x * 64 <= size)
+        if y == 4096:
+            return latency + 7 * (n_pages > 64) + 42 * (n_pages > 1536)
+        return latency + 7 * max(1 - 64 / n_pages, 0)
+    if name == "stream":
+        return next(cycles for size, _, cycles in levels if x <= size)
+    if name == "gather":
+        return 42 / 2 if y == 4096 else 300 / 12
+    if name == "branch":
+        return 4 + 18 * x / 256
+    fixed = {"add": 1, "mix": 1 / 4, "gather_apart": 300 / 3, "fill": 512, "protect": 50}
+    return (fixed | {"add_floats": 3, "stride": 6, "call": 200, "fault": 3000 + 512 + 50})[name]
+
+
+def calibrated(caches, levels):
+    experiment = Experiment(Host("Imagined", 0, 4096, 8 << 30, "always", caches))
+    times = {kernel: cycles_of(kernel, levels) / 2.5 for kernel in experiment.kernels()}
+    return plan_of(one_thread(["yield"]), config=Figures(experiment, times).config()).config
+
+
+@pytest.mark.parametrize(("left", "usable_ways"), [(16 << 20, None), (5 << 20, 5)])
+def test_the_figures_of_an_imagined_computer_are_found(left, usable_ways):
+    levels = [(32 << 10, 4, 1), (512 << 10, 12, 2), (left, 40, 4), (1 << 40, 300, 10)]
+    config = calibrated(LARGE, levels)
+    cpu, caches, mmu, memory = config.cpu, config.caches, config.mmu, config.memory
+    assert (cpu.clock, cpu.width, cpu.window) == (2_500_000_000, 4, 3 * 61)
+    assert (cpu.outstanding_misses, cpu.outstanding_walks, cpu.mispredict_cycles) == (12, 2, 18)
+    assert (cpu.float_cycles, caches.l1d.set_cycles) == (3, 6)
+    costs = [caches.l1d.cycles, caches.l2.cycles, caches.l3.cycles, memory.access_cycles]
+    assert costs == [4, 8, 28, 260]
+    assert [caches.l2.line_cycles, caches.l3.line_cycles, memory.line_cycles] == [2, 4, 10]
+    assert (caches.l3.size, caches.l3.usable_ways) == (16 << 20, usable_ways)
+    assert (mmu.tlb.entries, mmu.l2_tlb.entries, mmu.l2_tlb.hit_cycles) == (64, 1536, 7)
+    assert mmu.walk_cycles + caches.l2.cycles == 42
+    paging = config.paging
+    assert (paging.fault_cycles, paging.entry_cycles, paging.huge) == (3000, 50, "always")
+    assert (config.fill_cycles, config.kernel.call_cycles) == (512, 200)
+
+
+def test_a_computer_may_have_no_third_level():
+    config = calibrated(SMALL, [(32 << 10, 4, 1), (512 << 10, 12, 2), (1 << 40, 300, 10)])
+    assert (config.caches.l3, config.memory.access_cycles) == (None, 288)
+
+
+@pytest.fixture
+def system(monkeypatch):
+    """A /sys that describes SMALL, for every processor that this process may use."""
+    monkeypatch.setattr(host, "SYSTEM", Path("sys"))
+    monkeypatch.setattr("os.sched_getaffinity", lambda pid: {0})
+    for i, (level, kind) in enumerate([(1, "Instruction"), (1, "Data"), (2, "Unified")]):
+        cache, folder = [*SMALL.values()][i], Path(f"sys/devices/system/cpu/cpu0/cache/index{i}")
+        folder.mkdir(parents=True)
+        files = {"level": level, "type": kind, "size": f"{cache.size >> 10}K"}
+        files |= {"ways_of_associativity": cache.ways, "coherency_line_size": cache.line}
+        for name, value in files.items():
+            (folder / name).write_text(f"{value}\n")
+
+
+@on_linux
+@pytest.mark.once
+@pytest.mark.skipif(not shutil.which("cc"), reason="calibration needs a C compiler")
+def test_a_real_run_saves_a_config_with_the_systems_geometry(cli, system):
+    printed = json.loads(cli("calibrate", "-o", "host.yaml", "--seconds", "0", "--json").stdout)
+    assert yaml.safe_load(Path("host.yaml").read_text()) == printed
+    config = plan_of(one_thread(["yield"]), config="host.yaml").config
+    caches = {n: Geometry(c.size, c.ways, c.line) for n, c in config.caches.levels().items()}
+    assert caches == SMALL
+    assert config.memory.access_cycles > config.caches.l1d.cycles
+
+
+@on_linux
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda patch: patch.setenv("CC", "no-such-cc"), "no C compiler 'no-such-cc'; install"),
+        (lambda patch: patch.setenv("CC", "false"), "false cannot build the kernels"),
+        (lambda patch: patch.setattr("sys.platform", "darwin"), "calibration needs Linux"),
+        (lambda patch: shutil.rmtree("sys"), "does not give the size, ways and line"),
+    ],
+)
+def test_what_is_missing_is_named_and_an_old_file_is_kept(cli, system, monkeypatch, spoil, message):
+    Path("host.yaml").write_text("old")
+    spoil(monkeypatch)
+    done = cli("calibrate", "-o", "host.yaml")
+    assert (done.returncode, Path("host.yaml").read_text()) == (2, "old")
+    assert message in done.stderr
+
+
+def test_a_file_that_cannot_be_written_is_refused_before_measuring(cli):
+    done = cli("calibrate", "-o", "nowhere/host.yaml")
+    assert done.returncode == 2
+    assert "no file can be written here" in done.stderr
