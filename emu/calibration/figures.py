@@ -7,10 +7,10 @@ from typing import Any
 from emu.calibration.host import Host
 from emu.calibration.kernels import Kernel, arena_bytes
 
-_PAGE_COUNTS = [n << shift for shift in range(3, 12) for n in (2, 3)] + [8192]  # 16, 24, 32, 48...
+_COUNTS = [n << shift for shift in range(3, 12) for n in (2, 3)] + [8192]  # 16, 24, 32, 48...
 _PAGES_APART = 16  # a kernel that must not miss in the TLB works in so many pages at a time
 _INSTRUCTIONS_APART = 61  # in a step of `gather_apart`
-_MOST_SHARE = 32 << 20  # a chase through more than this takes too long
+_WAITS = [250 << n for n in range(6)]  # in microseconds
 _DEGREE = 32
 
 
@@ -22,7 +22,7 @@ class Experiment:
         line, page, arena = host.line, host.page_size, arena_bytes(host)
         sizes = [cache.size for cache in host.data_caches.values()]
         # Bytes that overflow the level above, and are well within this one.
-        within = [sizes[0] // 2, *(min(2 * a + (64 << 10), b // 2) for a, b in pairwise(sizes))]
+        within = [sizes[0] // 2, *(min(3 * a, b // 2) for a, b in pairwise(sizes))]
         nearby = _PAGES_APART * page // line
         scattered = (arena // (4 * line), 4 * line, nearby)
         self.loads = [Kernel("chase", n // line, line, n // line) for n in within]
@@ -34,21 +34,20 @@ class Experiment:
         self.one_set = Kernel("stride", 8 * l1d.ways, l1d.size // l1d.ways)
         self.fill = Kernel("fill", arena)
         # A line in each of n pages; as many lines, packed; and the first again, overlapped.
-        self.spread = {n: Kernel("chase", n, page, n) for n in _PAGE_COUNTS if n * page <= arena}
+        self.spread = {n: Kernel("chase", n, page, n) for n in _COUNTS if n * page <= arena}
         self.packed = {n: Kernel("chase", n, line, n) for n in self.spread}
         self.walks = Kernel("gather", *self.spread[max(self.spread)][1:])
-        self.shares = {}  # by a number of the last level's ways: a chase that would fill them
-        if l3 := host.caches.get("l3"):
-            for ways in (1, 2, 3, 4, 6, 8, 12):
-                size = l3.size // l3.ways * ways
-                if ways < l3.ways and within[-1] < size <= min(_MOST_SHARE, arena):
-                    self.shares[ways] = Kernel("chase", size // line, line, size // line)
+        self.revisits = []  # of lines in the third level, after ever longer waits
+        if "l3" in host.caches:
+            n = self.loads[2].x
+            self.loads[2] = Kernel("revisit", n, 0, n)
+            self.revisits = [Kernel("revisit", n, wait, n) for wait in _WAITS]
 
     def kernels(self) -> list[Kernel]:
         return [
             *map(Kernel, ("add", "add_floats", "mix", "branch", "call", "fault", "protect")),
             *(Kernel("branch", 128), self.gather, self.gather_apart, self.fill, self.walks),
-            *(self.one_set, *self.loads, *self.streams, *self.shares.values()),
+            *(self.one_set, *self.loads, *self.streams, *self.revisits),
             *(*self.spread.values(), *self.packed.values()),
         ]
 
@@ -120,17 +119,17 @@ class Figures:
         caches["l1d"]["set_cycles"] = _whole(self.cycles[self.experiment.one_set])
         caches["l2"]["prefetch"] = {"degree": _DEGREE}
         if "l3" in self.host.caches:
-            caches["l3"]["usable_ways"] = self._usable_ways()
+            caches["l3"]["lifetime_cycles"] = self._lifetime()
         return caches
 
-    def _usable_ways(self) -> int | str:
-        """Other work holds the rest, if half of a chase that should fit goes to memory."""
-        half_way, usable = sum(self.loads[-2:]) / 2, 1
-        for ways, kernel in self.experiment.shares.items():
+    def _lifetime(self) -> int:
+        """Lines go to memory once they, and what others have brought in since, overfill the cache."""
+        half_way = sum(self.loads[-2:]) / 2
+        for kernel in self.experiment.revisits:
             if self._load(kernel) > half_way:
-                return (usable + ways + 1) // 2
-            usable = ways
-        return "all"
+                left = 1 - kernel.x * self.host.line / self.host.caches["l3"].size
+                return round(0.75 * kernel.y * 1000 / self.cycle_ns / left)  # between two waits
+        return 0
 
     def _mmu(self) -> dict[str, Any]:
         entries = max(self._reach(self.l2_tlb_cycles + self.walk_cycles * 2 / 3), self.tlb_entries)
@@ -158,7 +157,8 @@ class Figures:
 
     def _load(self, kernel: Kernel) -> float:
         """A chase's cycles, less those for the pages that the first-level TLB cannot hold."""
-        n_pages = kernel.z * kernel.y / self.host.page_size
+        apart = kernel.y if kernel.name == "chase" else self.host.line
+        n_pages = kernel.z * apart / self.host.page_size
         return self.cycles[kernel] - self.l2_tlb_cycles * max(1 - self.tlb_entries / n_pages, 0)
 
 

@@ -31,6 +31,7 @@ static size_t arena_bytes, page, line;
 static size_t x, y, z;      /* the kernel's numbers */
 static size_t *order, next; /* offsets in the arena, and how far a kernel has got */
 static void *cursor;
+static void (*prepare)(void); /* called before each try, and not timed */
 
 static double now(void)
 {
@@ -66,6 +67,8 @@ static double median(void (*kernel)(size_t), size_t n_steps)
 {
     double took[TRIES];
     for (int i = 0; i < TRIES; i++) {
+        if (prepare)
+            prepare();
         double start = now();
         kernel(n_steps);
         took[i] = now() - start;
@@ -142,15 +145,40 @@ static void chase(size_t n)
     cursor = p;
 }
 
-static double time_chase(void)
+static void link_lines(void)
 {
     shuffle();
     for (size_t i = 0; i < x; i++)
         *(void **)(arena + order[i]) = arena + order[(i + 1) % x];
     cursor = arena + order[0];
+}
+
+static double time_chase(void)
+{
+    link_lines();
     if (x * y < arena_bytes) /* or else no cache is meant to hold it */
         chase(x * 2 & ~7);
     return median(chase, 4096);
+}
+
+static size_t microseconds;
+
+static void read_all_and_wait(void)
+{
+    for (size_t i = 0; i < x; i++)
+        LOAD(arena + order[i]);
+    cursor = arena + order[0];
+    for (double until = now() + microseconds * 1e3; now() < until;)
+        continue;
+}
+
+/* Chase the first of x lines, y microseconds after reading them all. A plain chase may be so slow
+   that other work pushes its lines out of a shared cache. */
+static double time_revisit(void)
+{
+    microseconds = y, y = line, prepare = read_all_and_wait;
+    link_lines();
+    return median(chase, 1024);
 }
 
 /* The next n of the offsets. There must be that many. */
@@ -230,13 +258,14 @@ static void protect(size_t n)
 
 static double run(const char *name)
 {
-    next = 0;
+    next = 0, prepare = NULL;
     if (!strcmp(name, "add")) return median(add, 1 << 18);
     if (!strcmp(name, "add_floats")) return median(add_floats, 1 << 16);
     if (!strcmp(name, "stride")) return median(stride, x << 8);
     if (!strcmp(name, "mix")) return median(mix, 58 << 13);
     if (!strcmp(name, "branch")) return median(branch, 1 << 15);
     if (!strcmp(name, "chase")) return time_chase();
+    if (!strcmp(name, "revisit")) return time_revisit();
     if (!strcmp(name, "gather")) return shuffle(), median(gather, x < 8192 ? x : 8192);
     if (!strcmp(name, "gather_apart")) return shuffle(), median(gather_apart, 8192);
     if (!strcmp(name, "stream")) return median(stream, 1 << 15);

@@ -56,10 +56,6 @@ class CacheConfig(Section):
     def n_sets(self) -> int:
         return self.n_lines // self.n_ways
 
-    @property
-    def n_usable_ways(self) -> int:
-        return self.n_ways
-
     def check(self, node: Map) -> None:
         size, line = format_size(self.size), format_size(self.line)
         if self.size % self.line:
@@ -76,19 +72,17 @@ class CacheConfig(Section):
 
 class LastLevelConfig(CacheConfig):
     shared: Annotated[bool, Flag()] = key(True, "Whether all cores have one between them.")
-    usable_ways: Annotated[int | None, OrWord("all", Integer(1, 1 << 20))] = key(
-        "all", "How many ways of each set are left by other work, such as other virtual machines."
+    lifetime_cycles: Annotated[int, Cycles()] = key(
+        0,
+        "Other work, such as other virtual machines, brings in enough lines in this time to "
+        "replace them all. With 0, there is none.",
     )
-
-    @property
-    def n_usable_ways(self) -> int:
-        return self.usable_ways or self.n_ways
 
     def check(self, node: Map) -> None:
         super().check(node)
-        if self.n_usable_ways > self.n_ways:
-            message = f"a set has only {self.n_ways} ways; lower usable_ways, or set it to all"
-            raise InputError(node.where("usable_ways", "ways"), message)
+        if self.lifetime_cycles and self.policy.name not in ("lru", "fifo"):
+            message = "lifetime_cycles needs the policy lru or fifo; choose one, or set it to 0"
+            raise InputError(node.where("lifetime_cycles", "policy"), message)
 
 
 class Caches(Section):

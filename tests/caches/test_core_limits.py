@@ -74,10 +74,15 @@ def test_a_prefetcher_can_go_on_into_a_valid_page():
     assert misses_a_round(True) == 3  # where it starts again, until it has seen the stride twice
 
 
-@pytest.mark.parametrize(("usable", "misses"), [("all", 256), (4, 256), (3, 512)])
-def test_other_work_can_hold_some_ways_of_the_last_level(usable, misses):
-    settings = {"caches.l3": {"size": "32KiB", "ways": 8, "usable_ways": usable}}
-    assert touching(settings, span="16KiB", stride=64)["l3.misses"] == misses
+@pytest.mark.parametrize(("pause", "misses"), [(400_000, 256), (700_000, 512)])
+def test_other_work_pushes_lines_out_of_the_last_level(pause, misses):
+    """The lines fill half of each set, so they last for half of the lifetime."""
+    touch = {"touch": {"at": 0, "span": "16KiB", "stride": 64}}
+    settings = {"caches.l3": {"size": "32KiB", "ways": 8, "lifetime_cycles": 1_000_000}}
+    metrics = run(
+        one_thread([touch, {"compute": pause}, touch], "flat"), set=CORE | settings
+    ).metrics
+    assert metrics["l3.misses"] == misses
 
 
 @pytest.mark.parametrize(
@@ -85,7 +90,7 @@ def test_other_work_can_hold_some_ways_of_the_last_level(usable, misses):
     [
         ({"cpu.mispredict_cycles": 9}, "raise cpu.window, or set mispredict_cycles to 0"),
         ({"cpu.outstanding_walks": 2}, "raise cpu.window, or set outstanding_walks to any"),
-        ({"caches.l3": {"size": "1MiB", "usable_ways": 9}}, "a set has only 8 ways"),
+        ({"caches.l3": {"size": "1MiB", "lifetime_cycles": 9, "policy": "random"}}, "lru or fifo"),
     ],
 )
 def test_a_setting_that_cannot_take_effect_is_refused(settings, message):

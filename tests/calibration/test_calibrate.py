@@ -20,9 +20,14 @@ SMALL["l2"] = Geometry(512 << 10, 8, 64)
 LARGE = SMALL | {"l3": Geometry(16 << 20, 16, 64)}
 
 
-def cycles_of(kernel, levels):
-    """On a computer with these (bytes, latency, cycles a line), and TLBs of 64 and 1,536."""
+def cycles_of(kernel, levels, lasts):
+    """On a computer with these (bytes, latency, cycles a line), and TLBs of 64 and 1,536.
+
+    A line `lasts` so many microseconds in its third level.
+    """
     name, x, y, z = kernel
+    if name == "revisit":
+        return cycles_of(("chase", x if y < lasts else 1 << 30, 64, z), levels, lasts)
     if name == "chase":
         n_pages = z * y / 4096
         latency = next(cycles for size, cycles, _ in levels if x * 64 <= size)
@@ -39,16 +44,17 @@ def cycles_of(kernel, levels):
     return (fixed | {"add_floats": 3, "stride": 6, "call": 200, "fault": 3000 + 512 + 50})[name]
 
 
-def calibrated(caches, levels):
+def calibrated(caches, levels, lasts=0):
     experiment = Experiment(Host("Imagined", 0, 4096, 8 << 30, "always", caches))
-    times = {kernel: cycles_of(kernel, levels) / 2.5 for kernel in experiment.kernels()}
+    times = {kernel: cycles_of(kernel, levels, lasts) / 2.5 for kernel in experiment.kernels()}
     return plan_of(one_thread(["yield"]), config=Figures(experiment, times).config()).config
 
 
-@pytest.mark.parametrize(("left", "usable_ways"), [(16 << 20, None), (5 << 20, 5)])
-def test_the_figures_of_an_imagined_computer_are_found(left, usable_ways):
-    levels = [(32 << 10, 4, 1), (512 << 10, 12, 2), (left, 40, 4), (1 << 40, 300, 10)]
-    config = calibrated(LARGE, levels)
+# The lines take 1.5 of the 16 MiB, so others bring in the other 14.5 while they last.
+@pytest.mark.parametrize(("lasts", "lifetime"), [(10**9, 0), (1500, 1500 * 2500 * 16 / 14.5)])
+def test_the_figures_of_an_imagined_computer_are_found(lasts, lifetime):
+    levels = [(32 << 10, 4, 1), (512 << 10, 12, 2), (16 << 20, 40, 4), (1 << 40, 300, 10)]
+    config = calibrated(LARGE, levels, lasts)
     cpu, caches, mmu, memory = config.cpu, config.caches, config.mmu, config.memory
     assert (cpu.clock, cpu.width, cpu.window) == (2_500_000_000, 4, 3 * 61)
     assert (cpu.outstanding_misses, cpu.outstanding_walks, cpu.mispredict_cycles) == (12, 2, 18)
@@ -56,7 +62,8 @@ def test_the_figures_of_an_imagined_computer_are_found(left, usable_ways):
     costs = [caches.l1d.cycles, caches.l2.cycles, caches.l3.cycles, memory.access_cycles]
     assert costs == [4, 8, 28, 260]
     assert [caches.l2.line_cycles, caches.l3.line_cycles, memory.line_cycles] == [2, 4, 10]
-    assert (caches.l3.size, caches.l3.usable_ways) == (16 << 20, usable_ways)
+    assert caches.l3.size == 16 << 20
+    assert caches.l3.lifetime_cycles == pytest.approx(lifetime, rel=0.02)
     assert (mmu.tlb.entries, mmu.l2_tlb.entries, mmu.l2_tlb.hit_cycles) == (64, 1536, 7)
     assert mmu.walk_cycles + caches.l2.cycles == 42
     paging = config.paging

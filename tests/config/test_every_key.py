@@ -115,7 +115,6 @@ OTHER = {
     "mmu.walk_through": "l2",
     "memory.placement": "random",
     "caches.l1i.line_cycles": 900,
-    "caches.l3.usable_ways": 1,
     "paging.huge": "always",
     "paging.fill_through": "l2",
     "paging.policy": "fifo",

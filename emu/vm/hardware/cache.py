@@ -10,7 +10,7 @@ from emu.base.clock import counter
 from emu.base.events import EventLog, Record
 from emu.base.intmap import IntMap
 from emu.base.rng import Rng
-from emu.config.caches import CacheConfig
+from emu.config.caches import CacheConfig, LastLevelConfig
 from emu.vm.access import WRITE, kind_name
 from emu.vm.hardware.cache_sets import DIRTY, EMPTY, LINE_SHIFT, NOT_HELD, UNUSED, CacheSets
 from emu.vm.hardware.miss_classes import MissClassifier
@@ -63,15 +63,17 @@ class Cache(Level):
         self.shift: i64 = config.line.bit_length() - 1
         self.is_virtual = config.index == "virtual"
         self.writes_back = config.write == "back"
-        policy = config.policy.create(config.n_sets, config.n_usable_ways, rng)
+        policy = config.policy.create(config.n_sets, config.n_ways, rng)
         line_mask = (1 << SPACE_SHIFT) // config.line - 1 if self.is_virtual else -1
-        self.sets: Final = CacheSets(config.n_sets, config.n_usable_ways, policy, line_mask)
+        self.sets: Final = CacheSets(config.n_sets, config.n_ways, policy, line_mask)
         self.set_cycles: i64 = config.set_cycles
         self.sets_free_at: Final = vec[i64]([0] * (config.n_sets if config.set_cycles else 0))
+        lifetime = config.lifetime_cycles if isinstance(config, LastLevelConfig) else 0
+        self.way_cycles: i64 = -(-lifetime // config.n_ways)  # between others' lines in a set
+        self.sets_aged_at: Final = vec[i64]([0] * (config.n_sets if lifetime else 0))
         self.peers: list[Cache] = []  # if it is a core's own, those of the others
         self.prefetcher: Final[Prefetcher | None] = config.prefetch.create_if_any(config.line)
-        n_lines = config.n_sets * config.n_usable_ways
-        self.classifier = MissClassifier(n_lines) if config.classify else None
+        self.classifier = MissClassifier(config.n_lines) if config.classify else None
         self.physicals: Final = IntMap()  # by line, for one that is virtual and has been dirty
         self.causes: Final = IntMap()  # by line, while misses are logged: what took it out
         self.missed: Final = log.channel(name + ".miss")
@@ -89,6 +91,8 @@ class Cache(Level):
         dirties = kind >> 1 & i64(self.writes_back)
         clock.account[self.lookups] += 1
         self.queue()
+        if self.way_cycles > 0:
+            self._age(self.sets.set_of(line))
         latency = self.cycles
         word = self.sets.use(line, dirties)
         hit = word != EMPTY
@@ -113,6 +117,7 @@ class Cache(Level):
         return (
             self.classifier is None
             and self.link.line_cycles == 0
+            and self.way_cycles == 0
             and not self.sets.policy.wants_hits
         )
 
@@ -124,6 +129,8 @@ class Cache(Level):
         line = self.line_of(virtual, physical)
         if self.is_virtual:
             self.physicals.put(line, physical)
+        if self.way_cycles > 0:
+            self._age(self.sets.set_of(line))
         slot = self.sets.find(line)
         if slot == NOT_HELD:
             self._insert(line, DIRTY, 0)
@@ -190,6 +197,18 @@ class Cache(Level):
         self._insert(line, dirties, seq)
         return latency
 
+    def _age(self, index: i64) -> None:
+        """Let in the lines that other work has brought to a set since it was last looked at."""
+        elapsed = self.packet.sent_at - self.sets_aged_at[index]
+        if elapsed < self.way_cycles:
+            return
+        n, sets = elapsed // self.way_cycles, self.sets
+        self.sets_aged_at[index] += n * self.way_cycles
+        n, end = min(n, sets.n_ways), (index + 1) * sets.n_ways
+        for slot in range(end - n, end):
+            self._evict(sets.words[slot], 0)
+        sets.push_back(index, n)
+
     def _queue_for_set(self, index: i64) -> None:
         packet = self.packet
         turn = max(self.sets_free_at[index], packet.sent_at)
@@ -197,7 +216,9 @@ class Cache(Level):
         packet.queued = max(packet.queued, turn - packet.sent_at)
 
     def _insert(self, line: i64, flags: i64, cause: i64) -> None:
-        replaced = self.sets.insert(line, flags)
+        self._evict(self.sets.insert(line, flags), cause)
+
+    def _evict(self, replaced: i64, cause: i64) -> None:
         if replaced != EMPTY:
             self.log.clock.account[self.evictions] += 1
             self._blame(replaced >> LINE_SHIFT, cause)

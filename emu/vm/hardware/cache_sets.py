@@ -92,6 +92,12 @@ class CacheSets:
         self.words[slot] = line << LINE_SHIFT | flags
         return replaced
 
+    def push_back(self, set_index: i64, n: i64) -> None:
+        """Drop a set's `n` oldest slots, and make as many empty ones its newest."""
+        first = set_index * self.n_ways
+        for slot in range(first + self.n_ways - 1, first - 1, -1):
+            self.words[slot] = self.words[slot - n] if slot - n >= first else EMPTY
+
     def remove(self, slot: i64) -> None:
         if self.policy.takes_oldest:
             while (slot + 1) % self.n_ways != 0:
