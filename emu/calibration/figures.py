@@ -123,7 +123,7 @@ class Figures:
         return caches
 
     def _lifetime(self) -> int:
-        """Lines go to memory once they, and what others have brought in since, overfill the cache."""
+        """Lines go to memory once they, and what others have brought in since, overfill it."""
         half_way = sum(self.loads[-2:]) / 2
         for kernel in self.experiment.revisits:
             if self._load(kernel) > half_way:
