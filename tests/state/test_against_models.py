@@ -4,11 +4,15 @@ import random
 from collections import deque
 
 import pytest
+import whole_system
 from support import plan_of, run
 
 import emu
 from emu.analysis.moments import watch
 from emu.base.bundled import bundled
+from emu.base.events import Subscription
+from emu.base.host import is_compiled
+from emu.runs.machine import Machine
 from emu.runs.state import PARTS, describe
 
 PAGE, LINE, N_FRAMES, TLB_SETS, CACHE_SETS, WAYS = 64, 16, 4, 2, 4, 2
@@ -379,3 +383,21 @@ def test_the_ready_queue_and_since_when_each_thread_has_waited():
 def test_looking_changes_nothing(name):
     text = bundled("scenario")[name].read_text()
     assert [state["event"] for state in states(text)] == run(text).events
+
+
+@pytest.mark.parametrize("seed", range(12 if is_compiled() else 2))
+def test_the_parts_agree_in_a_random_whole_system(seed):
+    """And the run goes as it does when nobody looks."""
+    plan, events, shown = plan_of(whole_system.scenario(seed), seed=seed), [], []
+    Machine(plan, [Subscription(events.append, ["*"])]).run()
+    first = random.Random(seed).randrange(1, len(events))
+    watch(plan, range(first, first + 120), lambda kernel, _: describe(kernel), shown.append)
+    assert [state["event"] for state in shown] == events[first - 1 : first + 119]
+    for state in shown:
+        valid = {(row["page"], row["frame"]) for row in state["pages"] if row["valid"]}
+        assert set(columns(state["tlb"], "page", "frame")) <= valid
+        assert {frame for _, frame in valid} <= {row["frame"] for row in state["frames"]}
+        ready = {row["name"] for row in state["threads"] if row["state"] == "ready"}
+        assert ready >= set(state["ready"])
+        # One that a core has taken from the queue stays ready until that core has caught up.
+        assert len(ready) - len(state["ready"]) < plan.config.cpu.cores
