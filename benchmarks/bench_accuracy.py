@@ -5,6 +5,7 @@ was fixed. Each folder's programs.txt lists commands, of its own C programs or o
 """
 
 import json
+import os
 import random
 import shlex
 import shutil
@@ -13,7 +14,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from statistics import geometric_mean
 
-from bench_recording import CACHEGRIND, cpu_seconds, numbers
+from bench_recording import CACHEGRIND, SAME_HASHES, cpu_seconds, numbers
 from harness import EMU, Row
 
 import emu
@@ -42,9 +43,19 @@ def write_words(folder: Path, seed: int) -> None:
     (folder / "words").write_text("".join(lines))
 
 
+def native_seconds(command: list[str], folder: Path) -> float:
+    """Its output is thrown away, since the kernel's work on a pipe is not the program's."""
+    process = subprocess.Popen(
+        command, cwd=folder, env=os.environ | SAME_HASHES, stdout=subprocess.DEVNULL
+    )
+    _, process.returncode, usage = os.wait4(process.pid, 0)
+    assert process.returncode == 0, command
+    return usage.ru_utime + usage.ru_stime
+
+
 def real_seconds(group: dict[str, list[str]], folder: Path) -> dict[str, float]:
     """The least CPU time of each. They take turns, so that a busy spell spoils few of its runs."""
-    rounds = [[cpu_seconds(each, folder)[0] for each in group.values()] for _ in range(ROUNDS)]
+    rounds = [[native_seconds(each, folder) for each in group.values()] for _ in range(ROUNDS)]
     return dict(zip(group, map(min, zip(*rounds, strict=True)), strict=True))
 
 

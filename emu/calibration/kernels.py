@@ -7,6 +7,7 @@ import subprocess
 import time
 from collections.abc import Iterable
 from pathlib import Path
+from statistics import median_low
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
@@ -31,20 +32,20 @@ def arena_bytes(host: Host) -> int:
 def time_kernels(host: Host, kernels: Iterable[Kernel], seconds: float) -> dict[Kernel, float]:
     """Nanoseconds for a step of each. They take turns, round after round, for about so long.
 
-    Other work on the computer can only add time, so each keeps the least of its rounds.
+    Each keeps the median of its rounds: a program meets the usual conditions, and not the best.
     """
-    least = dict.fromkeys(kernels, float("inf"))
-    questions = "".join(" ".join(map(str, kernel)) + "\n" for kernel in least)
+    rounds: dict[Kernel, list[float]] = {kernel: [] for kernel in kernels}
+    questions = "".join(" ".join(map(str, kernel)) + "\n" for kernel in rounds)
     with TemporaryDirectory() as folder:
         command = [_compile(Path(folder)), *map(str, (arena_bytes(host), host.line, host.cpu))]
         ends_at = time.monotonic() + seconds
         while True:
             started = time.monotonic()
             answers = _run(command, "the kernels failed", questions).split()
-            for kernel, answer in zip(least, answers, strict=True):
-                least[kernel] = min(least[kernel], float(answer))
+            for times, answer in zip(rounds.values(), answers, strict=True):
+                times.append(float(answer))
             if 2 * time.monotonic() - started > ends_at:
-                return least
+                return {kernel: median_low(times) for kernel, times in rounds.items()}
 
 
 def _compile(folder: Path) -> str:
