@@ -39,7 +39,7 @@ class Observer:
 class Mmu:
     def __init__(self, translator: Translator, shortcut: Shortcut, flush_cycles: i64) -> None:
         self.translator: Final = translator
-        self.shortcut: Final = shortcut
+        self.shortcut = shortcut
         self.log: Final[EventLog] = translator.log
         self.clock: Final[Clock] = translator.clock
         self.flush_cycles = flush_cycles

@@ -29,7 +29,6 @@ from emu.vm.tables.ptes import (
 _PTE_SHIFT: Final = 24  # a request is  | page-table entry | TLB set (21) | kind (3) |
 _FIRST_STRETCH: Final = 16
 _STRETCH: Final = 256
-_FEW_PAGES: Final = 4096  # which stay in the host's caches, with no reading ahead
 
 
 @final
@@ -46,6 +45,7 @@ class MissRun:
         is_usual = tlb.policy.takes_oldest and tlb.n_sets & (tlb.n_sets - 1) == 0
         self.odd_entries: i64 = LARGE if is_usual else -1  # the TLB fills those with these bits
         self.apart: i64 = 0 if translator.fetch_tlb is tlb else FETCH  # has a TLB of its own
+        self.few_pages: i64 = 4096  # which stay in the host's caches, with no reading ahead
         self.requests: Final = vec[i64]([0] * _STRETCH)
         self.tally: i64 = 0  # of their attributes
         self.checksum: i64 = 0  # a result, so that the compiler keeps what is read ahead
@@ -65,7 +65,7 @@ class MissRun:
                 min(batch.count - batch.position, min(stretch, n_to_tick)),
             )
             n = self._resolve(batch, table.ptes, limit)
-            if table.ptes.count > _FEW_PAGES:
+            if table.ptes.count > self.few_pages:
                 self._read_ahead(n)
                 self.swap_in.read_ahead()
             n_misses = self._make(backlog, table, n)
