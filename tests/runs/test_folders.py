@@ -101,7 +101,8 @@ def test_a_run_that_fills_the_hosts_memory(cli):
     write = "{write: {at: i * 16MiB, size: 16MiB, fill: 1}}"
     steps = f"[{{repeat: {{while: 1, as: i, do: [{write}]}}}}]"
     Path("s.yaml").write_text(ENDLESS.partition("[")[0] + steps + "}}")
-    run = start("run", "s.yaml", "-c", "x86_64", "-s", "memory.ram=1TiB", "-o", "run", before=limit)
+    Path("vast.yaml").write_text("{mmu: {address_bits: 48, levels: 4}, memory: {ram: 1TiB}}")
+    run = start("run", "s.yaml", "-c", "vast.yaml", "-o", "run", before=limit)
     assert run.communicate(timeout=120)[1].split("; ") == [
         "emu: this computer has too little memory for the job",
         "app/main was at line 5",

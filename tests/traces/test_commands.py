@@ -99,6 +99,7 @@ def test_the_curve_takes_the_page_size_and_a_selection(cli):
     assert done.stdout.startswith("3 references to 2 pages of 16 KiB\n")
 
 
+@pytest.mark.once
 @pytest.mark.parametrize("command", [["curve"], ["sweep", "--seeds", 2]])
 def test_a_faulty_format_is_reported_at_its_line(cli, command):
     Path("faulty.py").write_text(

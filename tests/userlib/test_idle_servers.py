@@ -71,6 +71,7 @@ def test_cycles_leak_only_if_the_collector_would_never_find_them(collector, n_lo
     assert run(scenario, set={"heap.collector": collector}).metrics["heap.leaked_cells"] == n_lost
 
 
+@pytest.mark.once
 def test_oom_finds_a_leak_in_a_server(cli):
     Path("s.yaml").write_text(SCENARIO.format(handler="call: careless"))
     done = cli("oom", "s.yaml", "--json")

@@ -81,6 +81,7 @@ def steps_of(words, size):
     return [*steps, {"exit": 0}]
 
 
+@pytest.mark.once
 @pytest.mark.parametrize("case", EXPECTED)
 def test_emu(case):
     size = size_of(case)

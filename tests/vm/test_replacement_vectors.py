@@ -37,6 +37,7 @@ def test_faults_and_victims(case):
 COURSE = json.loads((DATA / "vm/course-traces.json").read_text())["cases"]
 
 
+@pytest.mark.once
 @pytest.mark.skipif(not PUBLIC.is_dir(), reason="the course traces may not be redistributed")
 @pytest.mark.parametrize(
     "case",

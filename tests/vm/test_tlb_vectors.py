@@ -17,6 +17,7 @@ def shape(sets, ways, policy):
     return {"entries": sets * ways, "ways": ways, "policy": policy}
 
 
+@pytest.mark.once
 @pytest.mark.parametrize(
     "case", VECTORS["cases"][::EVERY], ids=lambda c: "-".join(map(str, [*c.values()][:6]))
 )
