@@ -5,6 +5,10 @@ cpu:
   width: 4.0
   window: 224
   outstanding_misses: 10
+  outstanding_walks: 2
+  mispredict_cycles: 16
+  float_cycles: 4
+  prefetch_across_pages: true
   step_cycles: 1
   active_power: 250mW
   idle_power: 5mW
@@ -22,6 +26,7 @@ caches:
     line: 64
     cycles: 4
     line_cycles: 0
+    set_cycles: 0
     policy: lru
     index: physical
     write: back
@@ -34,6 +39,7 @@ caches:
     line: 64
     cycles: 4
     line_cycles: 0
+    set_cycles: 0
     policy: lru
     index: physical
     write: back
@@ -46,6 +52,7 @@ caches:
     line: 64
     cycles: 8
     line_cycles: 2
+    set_cycles: 0
     policy: lru
     index: physical
     write: back
@@ -61,12 +68,14 @@ caches:
     line: 64
     cycles: 30
     line_cycles: 4
+    set_cycles: 0
     policy: lru
     index: physical
     write: back
     prefetch: none
     shared: true
     classify: false
+    lifetime_cycles: 0
 mmu:
   page_size: 4096
   address_bits: 48
