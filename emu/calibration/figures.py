@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import Any
 
 from emu.calibration.host import Host
-from emu.calibration.kernels import Kernel, arena_bytes
+from emu.calibration.kernels import Probe, arena_bytes
 
 _COUNTS = [n << shift for shift in range(3, 12) for n in (2, 3)] + [8192]  # 16, 24, 32, 48...
 _PAGES_APART = 16  # a kernel that must not miss in the TLB works in so many pages at a time
@@ -25,28 +25,28 @@ class Experiment:
         within = [sizes[0] // 2, *(min(3 * a, b // 2) for a, b in pairwise(sizes))]
         nearby = _PAGES_APART * page // line
         scattered = (arena // (4 * line), 4 * line, nearby)
-        self.loads = [Kernel("chase", n // line, line, n // line) for n in within]
-        self.loads.append(Kernel("chase", *scattered))
-        self.streams = [Kernel("stream", n) for n in (*within, arena)]
-        self.gather = Kernel("gather", *scattered)
-        self.gather_apart = Kernel("gather_apart", *scattered)
+        self.loads = [Probe("chase", n // line, line, n // line) for n in within]
+        self.loads.append(Probe("chase", *scattered))
+        self.streams = [Probe("stream", n) for n in (*within, arena)]
+        self.gather = Probe("gather", *scattered)
+        self.gather_apart = Probe("gather_apart", *scattered)
         l1d = host.caches["l1d"]
-        self.one_set = Kernel("stride", 8 * l1d.ways, l1d.size // l1d.ways)
-        self.fill = Kernel("fill", arena)
+        self.one_set = Probe("stride", 8 * l1d.ways, l1d.size // l1d.ways)
+        self.fill = Probe("fill", arena)
         # A line in each of n pages; as many lines, packed; and the first again, overlapped.
-        self.spread = {n: Kernel("chase", n, page, n) for n in _COUNTS if n * page <= arena}
-        self.packed = {n: Kernel("chase", n, line, n) for n in self.spread}
-        self.walks = Kernel("gather", *self.spread[max(self.spread)][1:])
+        self.spread = {n: Probe("chase", n, page, n) for n in _COUNTS if n * page <= arena}
+        self.packed = {n: Probe("chase", n, line, n) for n in self.spread}
+        self.walks = Probe("gather", *self.spread[max(self.spread)][1:])
         self.revisits = []  # of lines in the third level, after ever longer waits
         if "l3" in host.caches:
             n = self.loads[2].x
-            self.loads[2] = Kernel("revisit", n, 0, n)
-            self.revisits = [Kernel("revisit", n, wait, n) for wait in _WAITS]
+            self.loads[2] = Probe("revisit", n, 0, n)
+            self.revisits = [Probe("revisit", n, wait, n) for wait in _WAITS]
 
-    def kernels(self) -> list[Kernel]:
+    def kernels(self) -> list[Probe]:
         return [
-            *map(Kernel, ("add", "add_floats", "mix", "branch", "call", "fault", "protect")),
-            *(Kernel("branch", 128), self.gather, self.gather_apart, self.fill, self.walks),
+            *map(Probe, ("add", "add_floats", "mix", "branch", "call", "fault", "protect")),
+            *(Probe("branch", 128), self.gather, self.gather_apart, self.fill, self.walks),
             *(self.one_set, *self.loads, *self.streams, *self.revisits),
             *(*self.spread.values(), *self.packed.values()),
         ]
@@ -55,10 +55,10 @@ class Experiment:
 class Figures:
     """The config that an experiment's times imply. Each is a number of nanoseconds for a step."""
 
-    def __init__(self, experiment: Experiment, times: Mapping[Kernel, float]) -> None:
+    def __init__(self, experiment: Experiment, times: Mapping[Probe, float]) -> None:
         self.experiment = experiment
         self.host = experiment.host
-        self.cycle_ns = times[Kernel("add")]
+        self.cycle_ns = times[Probe("add")]
         self.cycles = {kernel: ns / self.cycle_ns for kernel, ns in times.items()}
         self.translation = {
             n: self.cycles[kernel] - self.cycles[experiment.packed[n]]
@@ -88,22 +88,22 @@ class Figures:
             "caches": self._caches(),
             "mmu": self._mmu(),
             "paging": self._paging(),
-            "kernel": {"call_cycles": _whole(self.cycles[Kernel("call")])},
+            "kernel": {"call_cycles": _whole(self.cycles[Probe("call")])},
         }
 
     def _cpu(self) -> dict[str, Any]:
         """By Little's law, the loads in flight are their latency over the time between them."""
         cycles, experiment, latency = self.cycles, self.experiment, self.loads[-1]
         window = latency / cycles[experiment.gather_apart] * _INSTRUCTIONS_APART
-        half_wrong = cycles[Kernel("branch", 128)] - cycles[Kernel("branch")]
+        half_wrong = cycles[Probe("branch", 128)] - cycles[Probe("branch")]
         return {
             "clock": f"{round(1000 / self.cycle_ns)}MHz",
-            "width": round(1 / cycles[Kernel("mix")], 1),
+            "width": round(1 / cycles[Probe("mix")], 1),
             "window": max(round(window), 2),
             "outstanding_misses": _whole(latency / cycles[experiment.gather]),
             "outstanding_walks": _whole(self.walk_cycles / cycles[experiment.walks]),
             "mispredict_cycles": _whole(2 * half_wrong),
-            "float_cycles": _whole(cycles[Kernel("add_floats")]),
+            "float_cycles": _whole(cycles[Probe("add_floats")]),
         }
 
     def _caches(self) -> dict[str, Any]:
@@ -144,9 +144,9 @@ class Figures:
 
     def _paging(self) -> dict[str, Any]:
         """A fault also pays for freeing its page, as every page is freed in the end."""
-        entry, fill = self.cycles[Kernel("protect")], self.host.page_size / self.copy_rate
+        entry, fill = self.cycles[Probe("protect")], self.host.page_size / self.copy_rate
         return {
-            "fault_cycles": _whole(self.cycles[Kernel("fault")] - fill - entry),
+            "fault_cycles": _whole(self.cycles[Probe("fault")] - fill - entry),
             "entry_cycles": _whole(entry),
             "huge": self.host.huge,
         }
@@ -155,7 +155,7 @@ class Figures:
         """The most pages that can be gone round with translation costing less than this."""
         return max((n for n, cost in self.translation.items() if cost < cycles), default=8)
 
-    def _load(self, kernel: Kernel) -> float:
+    def _load(self, kernel: Probe) -> float:
         """A chase's cycles, less those for the pages that the first-level TLB cannot hold."""
         apart = kernel.y if kernel.name == "chase" else self.host.line
         n_pages = kernel.z * apart / self.host.page_size

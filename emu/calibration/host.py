@@ -14,7 +14,7 @@ _NAMES = {"1Instruction": "l1i", "1Data": "l1d", "2Unified": "l2", "3Unified": "
 
 
 @dataclass(frozen=True)
-class Geometry:
+class CacheShape:
     size: int
     ways: int
     line: int
@@ -27,14 +27,14 @@ class Host:
     page_size: int
     ram: int
     huge: str
-    caches: dict[str, Geometry]
+    caches: dict[str, CacheShape]
 
     @property
     def line(self) -> int:
         return self.caches["l1d"].line
 
     @property
-    def data_caches(self) -> dict[str, Geometry]:
+    def data_caches(self) -> dict[str, CacheShape]:
         return {name: self.caches[name] for name in ("l1d", "l2", "l3") if name in self.caches}
 
 
@@ -54,7 +54,7 @@ def describe_host() -> Host:
     return Host(model, cpu, page_size, os.sysconf("SC_PHYS_PAGES") * page_size, huge, _caches(cpu))
 
 
-def _caches(cpu: int) -> dict[str, Geometry]:
+def _caches(cpu: int) -> dict[str, CacheShape]:
     caches, folder = {}, SYSTEM / f"devices/system/cpu/cpu{cpu}/cache"
     for index in sorted(folder.glob("index*")):
         name = _NAMES.get(_find(r"(\d+)", index / "level") + _find(r"(\w+)", index / "type"))
@@ -63,7 +63,7 @@ def _caches(cpu: int) -> dict[str, Geometry]:
             for file in ("size", "ways_of_associativity", "coherency_line_size")
         )
         if name and kibibytes and ways and line:
-            caches[name] = Geometry(kibibytes * 1024 // (ways * line) * ways * line, ways, line)
+            caches[name] = CacheShape(kibibytes * 1024 // (ways * line) * ways * line, ways, line)
     if not {"l1i", "l1d", "l2"} <= caches.keys():
         raise cannot(
             f"{folder} does not give the size, ways and line of the first two levels of cache; "

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from emu.calibration.host import Host, cannot
 
 
-class Kernel(NamedTuple):
+class Probe(NamedTuple):
     """A function in kernels.c, and its numbers."""
 
     name: str
@@ -29,12 +29,12 @@ def arena_bytes(host: Host) -> int:
     return min(max(8 * largest, 256 << 20), 1 << 30, host.ram >> 22 << 20)
 
 
-def time_kernels(host: Host, kernels: Iterable[Kernel], seconds: float) -> dict[Kernel, float]:
+def time_kernels(host: Host, kernels: Iterable[Probe], seconds: float) -> dict[Probe, float]:
     """Nanoseconds for a step of each. They take turns, round after round, for about so long.
 
     Each keeps the median of its rounds: a program meets the usual conditions, and not the best.
     """
-    rounds: dict[Kernel, list[float]] = {kernel: [] for kernel in kernels}
+    rounds: dict[Probe, list[float]] = {kernel: [] for kernel in kernels}
     questions = "".join(" ".join(map(str, kernel)) + "\n" for kernel in rounds)
     with TemporaryDirectory() as folder:
         command = [_compile(Path(folder)), *map(str, (arena_bytes(host), host.line, host.cpu))]

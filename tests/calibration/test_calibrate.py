@@ -11,13 +11,13 @@ from support import one_thread, plan_of
 
 from emu.calibration import host
 from emu.calibration.figures import Experiment, Figures
-from emu.calibration.host import Geometry, Host
+from emu.calibration.host import CacheShape, Host
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="calibration needs Linux")
 
-SMALL = {"l1i": Geometry(32 << 10, 4, 64), "l1d": Geometry(32 << 10, 8, 64)}
-SMALL["l2"] = Geometry(512 << 10, 8, 64)
-LARGE = SMALL | {"l3": Geometry(16 << 20, 16, 64)}
+SMALL = {"l1i": CacheShape(32 << 10, 4, 64), "l1d": CacheShape(32 << 10, 8, 64)}
+SMALL["l2"] = CacheShape(512 << 10, 8, 64)
+LARGE = SMALL | {"l3": CacheShape(16 << 20, 16, 64)}
 
 
 def cycles_of(kernel, levels, lasts):
@@ -97,7 +97,7 @@ def test_a_real_run_saves_a_config_with_the_systems_geometry(cli, system):
     printed = json.loads(cli("calibrate", "-o", "host.yaml", "--seconds", "0", "--json").stdout)
     assert yaml.safe_load(Path("host.yaml").read_text()) == printed
     config = plan_of(one_thread(["yield"]), config="host.yaml").config
-    caches = {n: Geometry(c.size, c.ways, c.line) for n, c in config.caches.levels().items()}
+    caches = {n: CacheShape(c.size, c.ways, c.line) for n, c in config.caches.levels().items()}
     assert caches == SMALL
     assert config.memory.access_cycles > config.caches.l1d.cycles
 

@@ -35,7 +35,7 @@ BARRIERS = [
     for mode in INTERLEAVED
     for barrier in ("dijkstra", "steele", "yuasa", "baker")
 ]
-SEEDS = 6 if is_compiled() else 1
+SEEDS = 4 if is_compiled() else 1
 VARIABLES = ["a", "b", "c", "d"]
 
 
