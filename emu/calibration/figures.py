@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from itertools import pairwise
+from math import ceil
 from typing import Any
 
 from emu.calibration.host import Host
@@ -10,7 +11,7 @@ from emu.calibration.kernels import Probe, arena_bytes
 _COUNTS = [n << shift for shift in range(3, 12) for n in (2, 3)] + [8192]  # 16, 24, 32, 48...
 _PAGES_APART = 16  # a kernel that must not miss in the TLB works in so many pages at a time
 _INSTRUCTIONS_APART = 61  # in a step of `gather_apart`
-_WAITS = [250 << n for n in range(6)]  # in microseconds
+_WAITS = [1000 << n for n in range(6)]  # in microseconds
 _DEGREE = 32
 
 
@@ -98,7 +99,7 @@ class Figures:
         half_wrong = cycles[Probe("branch", 128)] - cycles[Probe("branch")]
         return {
             "clock": f"{round(1000 / self.cycle_ns)}MHz",
-            "width": round(1 / cycles[Probe("mix")], 1),
+            "width": max(ceil(1 / cycles[Probe("mix")] - 0.1), 1),  # no loop quite reaches it
             "window": max(round(window), 2),
             "outstanding_misses": _whole(latency / cycles[experiment.gather]),
             "outstanding_walks": _whole(self.walk_cycles / cycles[experiment.walks]),
@@ -123,12 +124,15 @@ class Figures:
         return caches
 
     def _lifetime(self) -> int:
-        """Lines go to memory once they, and what others have brought in since, overfill it."""
-        half_way = sum(self.loads[-2:]) / 2
+        """Lines go to memory once they, and what others have brought in since, overfill it.
+
+        A real cache loses them gradually, and favours those in use, so wait until most have gone.
+        """
+        mostly_gone = 0.1 * self.loads[-2] + 0.9 * self.loads[-1]
         for kernel in self.experiment.revisits:
-            if self._load(kernel) > half_way:
+            if self._load(kernel) > mostly_gone:
                 left = 1 - kernel.x * self.host.line / self.host.caches["l3"].size
-                return round(0.75 * kernel.y * 1000 / self.cycle_ns / left)  # between two waits
+                return round(kernel.y * 1000 / self.cycle_ns / left)
         return 0
 
     def _mmu(self) -> dict[str, Any]:

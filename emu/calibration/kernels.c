@@ -110,12 +110,13 @@ static void add_floats(size_t n)
     kept = a > 0;
 }
 
+/* The no-ops leave some units idle, so that only the width of issue limits it. */
 static void mix(size_t n)
 {
     volatile size_t scratch[9] = {0};
     size_t a = 0, b = 0, c = 0, d = 0, t;
-    for (size_t i = n / 58; i; i--) { /* with two instructions for the loop */
-        TIMES_8(MIX)
+    for (size_t i = n / 162; i; i--) { /* with two instructions for the loop */
+        TWICE(TIMES_8(MIX __asm__ volatile("nop; nop; nop");))
     }
 }
 
@@ -262,7 +263,7 @@ static double run(const char *name)
     if (!strcmp(name, "add")) return median(add, 1 << 18);
     if (!strcmp(name, "add_floats")) return median(add_floats, 1 << 16);
     if (!strcmp(name, "stride")) return median(stride, x << 8);
-    if (!strcmp(name, "mix")) return median(mix, 58 << 13);
+    if (!strcmp(name, "mix")) return median(mix, 162 << 12);
     if (!strcmp(name, "branch")) return median(branch, 1 << 15);
     if (!strcmp(name, "chase")) return time_chase();
     if (!strcmp(name, "revisit")) return time_revisit();

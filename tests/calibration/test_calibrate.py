@@ -51,7 +51,7 @@ def calibrated(caches, levels, lasts=0):
 
 
 # The lines take 1.5 of the 16 MiB, so others bring in the other 14.5 while they last.
-@pytest.mark.parametrize(("lasts", "lifetime"), [(10**9, 0), (1500, 1500 * 2500 * 16 / 14.5)])
+@pytest.mark.parametrize(("lasts", "lifetime"), [(10**9, 0), (2000, 2000 * 2500 * 16 / 14.5)])
 def test_the_figures_of_an_imagined_computer_are_found(lasts, lifetime):
     levels = [(32 << 10, 4, 1), (512 << 10, 12, 2), (16 << 20, 40, 4), (1 << 40, 300, 10)]
     config = calibrated(LARGE, levels, lasts)
