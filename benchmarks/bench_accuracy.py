@@ -31,7 +31,7 @@ def commands(group: str, folder: Path) -> dict[str, list[str]]:
     for line in (PROGRAMS / group / "programs.txt").read_text().splitlines():
         name, *arguments = shlex.split(line)
         own = shutil.which(name, path=folder)
-        if program := own or shutil.which(name):
+        if program := own or shutil.which(name, path=os.defpath):
             found[line if own else name] = [program, *arguments]
     return found
 

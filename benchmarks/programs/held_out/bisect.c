@@ -1,0 +1,20 @@
+/* Look for random keys in a sorted array of some KiB, with the C library's bsearch. */
+#include "../common.h"
+
+static int compare(const void *a, const void *b)
+{
+    return (*(long *)a > *(long *)b) - (*(long *)a < *(long *)b);
+}
+
+int main(int argc, char **argv)
+{
+    long n = atol(argv[1]) * 128, found = 0, *keys = malloc(n * sizeof *keys);
+    uint64_t state = 29;
+    for (long i = 0; i < n; i++)
+        keys[i] = 2 * i;
+    for (long times = atol(argv[2]); times; times--) {
+        long key = next_random(&state) % (2 * n);
+        found += bsearch(&key, keys, n, sizeof key, compare) != NULL;
+    }
+    printf("%ld\n", found);
+}
