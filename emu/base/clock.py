@@ -1,5 +1,5 @@
 # compiled
-"""Simulated time. Each cycle is charged to one part, in the account of the running thread."""
+"""Simulated time. Each cycle is charged to one part, in the running thread's counters."""
 
 from typing import Final, final
 
@@ -8,7 +8,7 @@ from mypy_extensions import i64
 
 from emu.base import catalog
 
-# An account is a vector of counters: the parts of the cycle count, then what catalogs declare.
+# A thread's counters are one vector: the parts of the cycle count, then what catalogs declare.
 COMPUTE: Final = 0
 MEMORY: Final = 1
 TLB: Final = 2
@@ -45,11 +45,11 @@ END_OF_TIME: Final = 1 << 61
 
 
 def counter(name: str) -> i64:
-    """The index, in every account, of a metric that its package's catalog declares a `tally`."""
+    """The index, in a thread's counters, of a metric that a catalog declares a `tally`."""
     return _INDEXES[name]
 
 
-def new_account() -> vec[i64]:
+def new_counters() -> vec[i64]:
     return vec[i64]([0] * len(COUNTERS))
 
 
@@ -61,11 +61,11 @@ class Clock:
         self.core = core
         self.now: i64 = 0
         self.horizon: i64 = 0
-        self.account = new_account()
+        self.counters = new_counters()
 
     def spend(self, part: i64, cycles: i64) -> None:
         """Spend cycles that nothing can interrupt."""
-        self.account[part] += cycles
+        self.counters[part] += cycles
         self.now += cycles
 
     def spend_some(self, part: i64, cycles: i64) -> i64:

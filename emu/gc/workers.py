@@ -73,7 +73,7 @@ class GcWorkers:
         thread.body = _GcThreadBody(self._help(thread, index) if index else self._lead(), process)
         own = kernel_of(process).own_threads
         if name in own:
-            thread.account = own[name].account
+            thread.counters = own[name].counters
             if own[name].state == READY:  # too low in priority ever to have retired
                 self.scheduler.suspend(own[name])
         own[name] = thread

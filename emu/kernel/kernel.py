@@ -100,13 +100,13 @@ class Kernel(Attachments):
     def thread_metrics(self) -> dict[str, dict[str, int]]:
         """Each thread's counters, by its name."""
         return {
-            t.name: dict(zip(COUNTERS, map(int, t.account), strict=True)) for t in self.threads()
+            t.name: dict(zip(COUNTERS, map(int, t.counters), strict=True)) for t in self.threads()
         }
 
     def metrics(self) -> dict[str, float]:
-        accounts = [thread.account for thread in self.threads()]
+        vectors = [thread.counters for thread in self.threads()]
         found: dict[str, float] = {
-            **dict(zip(COUNTERS, map(sum, zip(*accounts, strict=True)), strict=True)),
+            **dict(zip(COUNTERS, map(sum, zip(*vectors, strict=True)), strict=True)),
             **self.vm.metrics(),
             **self.heaps.metrics(),
             "cycles.total": self.total_cycles,

@@ -6,9 +6,9 @@ from typing import Final, final
 from librt.vecs import extend, vec
 from mypy_extensions import i64
 
-from emu.base.clock import COUNTERS, new_account
+from emu.base.clock import COUNTERS, new_counters
 
-# Besides what an account holds, the profiler counts these itself.
+# Besides a thread's counters, the profiler counts these itself.
 METRICS: Final = [*COUNTERS, "steps", "heap.allocs", "heap.requested_bytes"]
 STEPS: Final[i64] = len(COUNTERS)
 ALLOCS: Final[i64] = STEPS + 1
@@ -27,11 +27,11 @@ _N_TABS: Final = 512
 
 @final
 class Payer:
-    """What is known of one thread. Threads that have had the same name share an account."""
+    """What is known of one thread. Threads that have had the same name share counters."""
 
-    def __init__(self, account: vec[i64]) -> None:
-        self.account: Final = account
-        self.seen: Final = new_account()  # how much of that is in the ledger
+    def __init__(self, counters: vec[i64]) -> None:
+        self.counters: Final = counters
+        self.seen: Final = new_counters()  # how much of that is in the ledger
         self.line: i64 = 0  # of the scenario
         self.line_site: i64 = NO_ROW
         # The rows of its latest access.
@@ -42,10 +42,10 @@ class Payer:
 
 @final
 class Tab:
-    """An account for the accesses that one site makes to one allocation in one region."""
+    """Counters for the accesses that one site makes to one allocation in one region."""
 
     def __init__(self) -> None:
-        self.account: Final = new_account()
+        self.counters: Final = new_counters()
         self.site: i64 = NO_ROW
         self.allocation: i64 = NO_ROW
         self.region: i64 = NO_ROW
@@ -88,7 +88,7 @@ class Ledger:
             counts[region + column] += n
 
     def tab(self, payer: Payer) -> Tab:
-        """For a thread's next access. Its own account gets the counts when the tabs are closed.
+        """For a thread's next access. The thread gets the counts when the tabs are closed.
 
         Speed: the hardware counts straight into the tab, so an access needs no adding up.
         """
@@ -124,13 +124,13 @@ class Ledger:
         return tables
 
     def _empty(self, tab: Tab, payer: Payer) -> None:
-        account, columns, counts = tab.account, self.columns, self.counts
+        counters, columns, counts = tab.counters, self.columns, self.counts
         site, allocation, region = tab.site, tab.allocation, tab.region
-        own, seen = payer.account, payer.seen
-        for metric in range(i64(len(account))):
-            n = account[metric]
+        own, seen = payer.counters, payer.seen
+        for metric in range(i64(len(counters))):
+            n = counters[metric]
             if n != 0:
-                account[metric] = 0
+                counters[metric] = 0
                 own[metric] += n
                 seen[metric] += n
                 column = columns[metric]

@@ -34,7 +34,7 @@ from emu.vm.spaces.space import AddressSpace
 
 CELL_EVENTS: Final = ["heap.alloc", "heap.realloc", "heap.free", "gc.move"]
 
-# What an access may add to its thread's account after its batch has stopped: a wait for its page,
+# What an access may add to its thread's counts after its batch has stopped: a wait for its page,
 # or the count of one that failed.
 _LATE: Final = vec[i64](
     [int(name.startswith(("accesses", "instructions", "cycles.io_wait"))) for name in COUNTERS]
@@ -43,7 +43,7 @@ _LATE: Final = vec[i64](
 
 @final
 class Profiler(Observer):
-    """Accesses are charged as they are made. The rest of an account is charged when its thread
+    """Accesses are charged as they are made. The other counts are charged when their thread
     next begins a step or pays for one: to that line, or with none to a row for the part.
 
     `scenario` is the file that lines are in, or "" if the user wrote none.
@@ -104,13 +104,13 @@ class Profiler(Observer):
     def _payer(self, thread: Thread) -> Payer:
         payer = self.payers.get(thread.name)
         if payer is None:
-            payer = self.payers[thread.name] = Payer(thread.account)
+            payer = self.payers[thread.name] = Payer(thread.counters)
         return payer
 
     def _settle(self, payer: Payer) -> None:
-        account, seen = payer.account, payer.seen
-        for metric in range(i64(len(account))):
-            n = account[metric] - seen[metric]
+        counters, seen = payer.counters, payer.seen
+        for metric in range(i64(len(counters))):
+            n = counters[metric] - seen[metric]
             if n == 0:
                 continue
             seen[metric] += n
@@ -145,7 +145,7 @@ class Profiler(Observer):
                 self._run_line(mmu, backlog, space, payer)
         finally:
             backlog.batch.count = count
-            mmu.clock.account = payer.account
+            mmu.clock.counters = payer.counters
             self.ledger.close_tabs(payer)
 
     def _run_program(self, mmu: Mmu, backlog: Backlog, space: AddressSpace, payer: Payer) -> None:
@@ -154,7 +154,7 @@ class Profiler(Observer):
         while batch.position < batch.count and clock.now < clock.horizon:
             payer.site = program.site(batch.pcs[batch.position])
             self._find_data(payer, program, space, batch, batch.position)
-            clock.account = self.ledger.tab(payer).account
+            clock.counters = self.ledger.tab(payer).counters
             translator.access(backlog, space)
             if backlog.progress.waiting:
                 return
@@ -175,7 +175,7 @@ class Profiler(Observer):
                     break
                 end += 1
             payer.allocation, payer.region, batch.count = allocation, region, end
-            clock.account = self.ledger.tab(payer).account
+            clock.counters = self.ledger.tab(payer).counters
             mmu.run_batch(backlog, space)
             if backlog.progress.waiting:
                 return

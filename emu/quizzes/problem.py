@@ -58,7 +58,7 @@ def observe(
     events: list[Record] = []
 
     def keep(event: Record) -> None:
-        events.append(event | {name: machine.log.clock.account[counter(name)] for name in counts})
+        events.append(event | {name: machine.log.clock.counters[counter(name)] for name in counts})
 
     plan = prepare(Request(Workload("quiz", "<quiz>", orjson.dumps(scenario), Path())))
     machine = Machine(plan, [Subscription(keep, list(kinds))])

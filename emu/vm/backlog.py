@@ -24,7 +24,7 @@ class Progress:
         self.page: i64 = 0  # that it waits for
         # The rest is for its event.
         self.started_at: i64 = 0
-        self.account_at_start: Final = vec[i64]([0] * N_PARTS)
+        self.counters_at_start: Final = vec[i64]([0] * N_PARTS)
         self.physical: i64 = 0  # the address of its first byte, or -1
         self.order: i64 = 0  # of that byte's page
         self.walks: list[dict[str, object]] = []

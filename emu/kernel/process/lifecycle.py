@@ -159,7 +159,7 @@ class Lifecycle:
         user = UserThread(process, image, heap)
         thread = user.thread
         if earlier:
-            thread.account = earlier.thread.account
+            thread.counters = earlier.thread.counters
         self.threads[image.name] = process.threads[image.name] = user
         self._begin(image.name, user.kernel_object)
         error = user.heap_error

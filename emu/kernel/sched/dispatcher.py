@@ -167,7 +167,7 @@ class Dispatcher:
             new.first_run = now
         core.current = new
         core.jitter_at = END_OF_TIME
-        core.clock.account = new.account
+        core.clock.counters = new.counters
         new.core = core
         new.state = RUNNING
         self.scheduler.enter(core)

@@ -189,11 +189,11 @@ class Scheduler:
         clock.now -= core.idled
         core.idled = 0
         if time > clock.now:
-            account = clock.account
-            clock.account = core.null.account
+            counters = clock.counters
+            clock.counters = core.null.counters
             clock.spend(IO_WAIT, max(min(self.swap.busy_until, time) - clock.now, 0))
             clock.spend(IDLE, time - clock.now)
-            clock.account = account
+            clock.counters = counters
 
     # Mechanics.
 
@@ -240,5 +240,5 @@ def _new_core(mmu: Mmu, n_cores: int) -> Core:
     null = Thread("kernel/null" if n_cores == 1 else f"kernel/null.{clock.core}", 0)
     core = null.core = Core(clock, mmu, null)
     null.state = RUNNING
-    clock.account = null.account
+    clock.counters = null.counters
     return core

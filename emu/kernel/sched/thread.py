@@ -7,7 +7,7 @@ from typing import Any, Final, final
 from librt.vecs import vec
 from mypy_extensions import i64, mypyc_attr
 
-from emu.base.clock import COMPUTE, END_OF_TIME, MEMORY, Clock, new_account
+from emu.base.clock import COMPUTE, END_OF_TIME, MEMORY, Clock, new_counters
 from emu.base.errors import InvariantError, Panic
 from emu.kernel.sched.timers import Timer
 from emu.vm.backlog import Backlog
@@ -87,7 +87,7 @@ class Thread:
         self.space = space  # None for the kernel's threads, which run in any
         self.body = Body()
         self.backlog = Backlog()
-        self.account: vec[i64] = new_account()
+        self.counters: vec[i64] = new_counters()
         self.line: i64 = 0  # of the scenario step that it is in
         self.state: i64 = BLOCKED
         self.suspensions: i64 = 0
@@ -128,7 +128,7 @@ class Thread:
 
     def work_done(self) -> int:
         """The cycles that it has spent which no schedule can change."""
-        return int(self.account[COMPUTE] + self.account[MEMORY])
+        return int(self.counters[COMPUTE] + self.counters[MEMORY])
 
     def times(self, now: i64) -> dict[str, int]:
         """Its turnaround, response and waiting times. What is not over yet counts up to `now`."""
@@ -177,7 +177,7 @@ class Core:
         self.space: AddressSpace | None = None
         self.jitter_at: i64 = END_OF_TIME
         self.idle = True  # its null thread is waiting for an interrupt
-        self.idled: i64 = 0  # the latest cycles on its clock, which are in no account yet
+        self.idled: i64 = 0  # the latest cycles on its clock, which no thread has been charged yet
         self.due: i64 = 0  # when it next acts, which is after `clock.now` while it coasts
         self.resumed: Thread | None = None  # the last whose SimPy process was resumed for it
         self.may_go_on = False  # its thread may finish what takes no time before it is preempted

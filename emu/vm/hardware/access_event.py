@@ -31,7 +31,7 @@ def start_access(progress: Progress, clock: Clock) -> None:
     if progress.walks:
         progress.walks = []
     for part in _PARTS:
-        progress.account_at_start[part] = clock.account[part]
+        progress.counters_at_start[part] = clock.counters[part]
 
 
 def describe_walk(table: PageTable, page: i64, start: i64, depth: i64, valid: bool) -> Record:
@@ -74,7 +74,7 @@ def _parts(progress: Progress, clock: Clock) -> dict[str, int]:
     parts: dict[str, int] = {}
     waited = clock.now - progress.started_at
     for i in range(len(_PARTS)):
-        cycles = clock.account[_PARTS[i]] - progress.account_at_start[_PARTS[i]]
+        cycles = clock.counters[_PARTS[i]] - progress.counters_at_start[_PARTS[i]]
         waited -= cycles
         if cycles:
             parts[_NAMES[i]] = cycles

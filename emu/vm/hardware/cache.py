@@ -89,7 +89,7 @@ class Cache(Level):
     def access(self, virtual: i64, physical: i64, kind: i64) -> i64:
         line, clock = self.line_of(virtual, physical), self.log.clock
         dirties = kind >> 1 & i64(self.writes_back)
-        clock.account[self.lookups] += 1
+        clock.counters[self.lookups] += 1
         self.queue()
         if self.way_cycles > 0:
             self._age(self.sets.set_of(line))
@@ -97,7 +97,7 @@ class Cache(Level):
         word = self.sets.use(line, dirties)
         hit = word != EMPTY
         if hit:
-            clock.account[self.hits] += 1
+            clock.counters[self.hits] += 1
             self.packet.served_by = self.name
             if self.classifier is not None:
                 self.classifier.observe(line, True)
@@ -154,11 +154,11 @@ class Cache(Level):
             return False
         if self.sets.is_dirty(slot):
             self.sets.set_dirty(slot, 0)
-            self.log.clock.account[self.writebacks] += 1
+            self.log.clock.counters[self.writebacks] += 1
             shared.accept(virtual, physical)
         if kind & WRITE:
             self.sets.remove(slot)
-            self.log.clock.account[self.invalidations] += 1
+            self.log.clock.counters[self.invalidations] += 1
             if self.invalidated.note():
                 self.invalidated.write(self._about(line, physical))
             self._blame(line, self.log.seq)
@@ -178,14 +178,14 @@ class Cache(Level):
 
     def _miss(self, line: i64, virtual: i64, physical: i64, kind: i64, dirties: i64) -> i64:
         allocates = self.writes_back or kind & WRITE == 0
-        self.log.clock.account[self.misses] += 1
+        self.log.clock.counters[self.misses] += 1
         self.packet.missed = True
         if self.set_cycles > 0:
             self._queue_for_set(self.sets.set_of(line))
         name = ""
         if self.classifier is not None:
             name = self.classifier.observe(line, allocates)
-            self.log.clock.account[counter(f"{self.name}.{name}_misses")] += 1
+            self.log.clock.counters[counter(f"{self.name}.{name}_misses")] += 1
         if self.missed.note():
             fields = self._about(line, physical) | {"access": kind_name(kind)}
             cause = max(self.causes.get(line), 0)
@@ -220,13 +220,13 @@ class Cache(Level):
 
     def _evict(self, replaced: i64, cause: i64) -> None:
         if replaced != EMPTY:
-            self.log.clock.account[self.evictions] += 1
+            self.log.clock.counters[self.evictions] += 1
             self._blame(replaced >> LINE_SHIFT, cause)
             if replaced & DIRTY:
                 self._write_back(replaced >> LINE_SHIFT)
 
     def _write_back(self, line: i64) -> None:
-        self.log.clock.account[self.writebacks] += 1
+        self.log.clock.counters[self.writebacks] += 1
         physical = line << self.shift
         if self.is_virtual:
             physical = self.physicals.get(line)
@@ -245,7 +245,7 @@ class Cache(Level):
         for peer in self.peers:
             if peer.holds_dirty(virtual, physical):
                 return
-        self.log.clock.account[self.prefetches] += 1
+        self.log.clock.counters[self.prefetches] += 1
         queued, served_by, missed, seq = (
             packet.queued,
             packet.served_by,

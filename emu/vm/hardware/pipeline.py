@@ -84,8 +84,8 @@ class FirstLevel:
 
     def count(self, clock: Clock, n_hits: i64) -> None:
         if n_hits > 0 and isinstance(self.level, Cache):
-            clock.account[self.level.lookups] += n_hits
-            clock.account[self.level.hits] += n_hits
+            clock.counters[self.level.lookups] += n_hits
+            clock.counters[self.level.hits] += n_hits
 
 
 @final
@@ -272,9 +272,9 @@ class Pipeline:
         self.log.seq -= numbered  # numbering them is for the caller
         self.issued_at, self.latency = issued, total if overlaps else in_memory
         if not overlaps:
-            clock.account[TLB] += in_tlbs
-            clock.account[WALK] += self.walk_cycles
-            clock.account[MEMORY] += in_memory
+            clock.counters[TLB] += in_tlbs
+            clock.counters[WALK] += self.walk_cycles
+            clock.counters[MEMORY] += in_memory
         data.count(clock, n_data_hits)
         fetch.count(clock, n_fetch_hits)
         return made
@@ -292,7 +292,7 @@ class Pipeline:
         predictor = self.predictor if before & ENDS_IN_RETURN == 0 else None
         if predictor is not None and not predictor.predicts(branch, start):
             # The branch is taken to have needed the latest read and the latest chain.
-            self.clock.account[self.mispredictions] += 1
+            self.clock.counters[self.mispredictions] += 1
             issued = max(max(issued, self.chain_end), self.read_ends[self.n_reads & FIELD_MASK])
             issued += self.mispredict_cycles
             ends_at = max(ends_at, issued)
@@ -303,7 +303,7 @@ class Pipeline:
             self.chain_end = self.chain_ends[slot] = max(issued, self.chain_ends[slot]) + chain
             ends_at = max(ends_at, self.chain_end)
         if ends_at > now:
-            self.clock.account[COMPUTE] += ends_at - now
+            self.clock.counters[COMPUTE] += ends_at - now
             self._hold_window(ends_at)
         return issued, ends_at
 
@@ -316,7 +316,7 @@ class Pipeline:
         n = 0 if self.repeats else max(n, 1)
         fraction = self.fraction + n * self.per_instruction
         self.fraction = fraction & (1 << _FRACTION_BITS) - 1
-        self.clock.account[COMPUTE] += fraction >> _FRACTION_BITS
+        self.clock.counters[COMPUTE] += fraction >> _FRACTION_BITS
         self.position += n
         left = self.position - self.window
         while self.head < self.tail and self.positions[self.head & self.mask] <= left:
@@ -360,9 +360,9 @@ class Pipeline:
         clock, latency = self.clock, tlb + walk + memory
         if stall < latency and tlb + walk > 0:
             tlb, walk = _share(tlb, stall, latency), _share(walk, stall, latency)
-        clock.account[TLB] += tlb
-        clock.account[WALK] += walk
-        clock.account[MEMORY] += stall - tlb - walk
+        clock.counters[TLB] += tlb
+        clock.counters[WALK] += walk
+        clock.counters[MEMORY] += stall - tlb - walk
         self._hold_window(ends_at)
 
     def _hold_window(self, ends_at: i64) -> None:

@@ -64,11 +64,11 @@ class Tlb:
     def look_up(self, pte: i64) -> bool:
         """Count a lookup, and say whether it hit."""
         clock = self.log.clock
-        clock.account[self.lookups] += 1
+        clock.counters[self.lookups] += 1
         if self.cached[pte] & HELD == 0:
-            clock.account[self.misses] += 1
+            clock.counters[self.misses] += 1
             return False
-        clock.account[self.hits] += 1
+        clock.counters[self.hits] += 1
         self.renew(pte)
         return True
 
@@ -120,7 +120,7 @@ class Tlb:
 
     def flush(self, reason: str) -> None:
         """Global entries stay."""
-        self.log.clock.account[self.flushes] += 1
+        self.log.clock.counters[self.flushes] += 1
         seq = self.log.emit(self.name + ".flush", {"reason": reason})
         for set_index in list(self.sets_in_use):
             if not self._flush_set(set_index, seq):

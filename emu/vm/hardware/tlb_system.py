@@ -67,7 +67,7 @@ class TlbSystem:
     def shoot_down(self, seq: i64) -> None:
         """Pay for interrupting each other core that held an entry just dropped."""
         for target in sorted(self.targets):
-            self.log.clock.account[self.shootdowns] += 1
+            self.log.clock.counters[self.shootdowns] += 1
             self.log.emit("tlb.shootdown", {"target": target}, seq)
             self.log.clock.spend(KERNEL, self.shootdown_cycles)
         self.targets.clear()

@@ -153,12 +153,12 @@ class Translator:
     def count(self, n: i64, tally: i64) -> i64:
         """Count `n` accesses from the sum of their tallies. Returns how many are fetches."""
         writes, fetches = tally >> 1 & 0x7FFF, tally >> 16 & 0xFFFF
-        account = self.clock.account
-        account[self.accesses] += n
-        account[self.reads] += n - writes - fetches
-        account[self.writes] += writes
-        account[self.fetches] += fetches
-        account[self.instructions] += tally >> 32
+        counters = self.clock.counters
+        counters[self.accesses] += n
+        counters[self.reads] += n - writes - fetches
+        counters[self.writes] += writes
+        counters[self.fetches] += fetches
+        counters[self.instructions] += tally >> 32
         return fetches
 
     def _look_up(self, tlb: Tlb, space: AddressSpace, pte: i64, page: i64) -> bool:
@@ -241,7 +241,7 @@ class Translator:
             wanted = i64(prefetcher.wanted[i] >> u64(self.page_shift))
             pte = space.table.ptes.get(wanted)
             if pte != ABSENT and self.ptes.words[pte] & VALID and not tlb.holds(pte):
-                self.clock.account[tlb.prefetches] += 1
+                self.clock.counters[tlb.prefetches] += 1
                 tlb.fill(pte, wanted, backlog.progress.miss_seq)
 
     def _reach(self, backlog: Backlog, space: AddressSpace, page: i64, word: i64) -> None:

@@ -32,7 +32,7 @@ class Walker:
         start: i64 = 0
         if self.cache is not None:
             start = self._start(self.cache, table, page, depth)
-        self.clock.account[self.reads] += depth - start
+        self.clock.counters[self.reads] += depth - start
         self.port.delay(WALK, (depth - start) * self.read_cycles)
         if self.port.caches.walks_through is not None:
             for level in range(start, depth):
@@ -47,7 +47,7 @@ class Walker:
         start = depth - 1
         while start > 0 and not cache.renew(table.table_address(start, page)):
             start -= 1
-        self.clock.account[self.cache_hits] += i64(start > 0)
+        self.clock.counters[self.cache_hits] += i64(start > 0)
         for level in range(start + 1, depth):
             cache.add(table.table_address(level, page))
         return start

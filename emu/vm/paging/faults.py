@@ -173,14 +173,14 @@ class FaultDispatcher(FaultHandler):
         clock, pager, bits = self.log.clock, self.pager, REFERENCED | kind & DIRTY
         evicted_by = self.pages.evicted_by(page)
         if flags & LARGE:
-            clock.account[self.huge_faults] += 1
+            clock.counters[self.huge_faults] += 1
             frame = pager.admit(page, self.new_huge_frame, bits)
         else:
             frame = pager.load(page, bits)
         if self.faulted.wanted:
             self.transit_causes[frame] = evicted_by
         if flags & ON_DISK:
-            clock.account[self.page_ins] += 1
+            clock.counters[self.page_ins] += 1
             self.frames.ready_at[frame] = pager.swap.transfer(clock.now, pager.swap.read_cycles)
             if self.read.note():
                 done = {"frame": self.frames.numbers[frame], "done": self.frames.ready_at[frame]}
@@ -204,7 +204,7 @@ class FaultDispatcher(FaultHandler):
                 self._describe(pte, kind, name, "memory", cause)
             self._trap()
         elif hidden:
-            clock.account[self.soft_faults] += 1
+            clock.counters[self.soft_faults] += 1
             if self.soft_faulted.note():
                 fields = {"frame": self.frames.numbers[frame], "access": kind_name(kind)}
                 self.soft_faulted.write(self.pager.describe(pte) | fields)
@@ -248,7 +248,7 @@ class FaultDispatcher(FaultHandler):
         flags, frame = self.pages.flags(page), self.pages.frame(page)
         on_disk = flags & (RESIDENT | ON_DISK) == ON_DISK
         original_at = 0 if frame == NO_FRAME else self.frames.ready_at[frame]
-        self.log.clock.account[self.cow_faults] += 1
+        self.log.clock.counters[self.cow_faults] += 1
         if self.faulted.note():
             self._describe(pte, WRITE, "copy_on_write", "disk" if on_disk else "copy", cause)
         self._trap()
@@ -275,7 +275,7 @@ class FaultDispatcher(FaultHandler):
     def _trap(self) -> None:
         """Enter the handler, for the fault that has just been noted."""
         self.seq = self.pager.cause = self.log.seq
-        self.log.clock.account[self.faults] += 1
+        self.log.clock.counters[self.faults] += 1
         self.log.clock.spend(FAULT, self.fault_cycles)
 
     def _describe(self, pte: i64, kind: i64, name: str, source: str, cause: i64) -> None:

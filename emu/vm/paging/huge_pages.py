@@ -61,7 +61,7 @@ class HugePages:
         if frame != NO_FRAME:
             frames.reserve(n_pages)
             return frame
-        log.clock.account[self.fallbacks] += 1
+        log.clock.counters[self.fallbacks] += 1
         reason = "the free frames are fragmented" if has_room else "too few frames are free"
         start, end = (hex(int(each) << space.page_shift) for each in (first, first + n_pages))
         fields = {"process": space.name, "address": start, "end": end, "reason": reason}
@@ -96,7 +96,7 @@ class HugePages:
         """Make a huge page small ones, in every address space. The first keeps `page`'s number."""
         pager, ptes, pages, mappings = self.pager, self.ptes, self.pages, self.mappings
         entries = ptes.of_page(page)
-        pager.log.clock.account[self.splits] += 1
+        pager.log.clock.counters[self.splits] += 1
         seq = pager.log.emit("page.split", pager.describe(entries[0]), cause)
         pager.tlbs.invalidate_page(page, seq)
         users = [

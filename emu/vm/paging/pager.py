@@ -101,7 +101,7 @@ class Pager:
     def write_back(self, frame: i64, cause: i64) -> i64:
         """Queue a dirty page's write, and return when it ends."""
         page, clock = self.frames.pages[frame], self.log.clock
-        clock.account[self.writebacks] += 1
+        clock.counters[self.writebacks] += 1
         self.frames.bits[frame] &= ~DIRTY
         if self.pages.flags(page) & FILE == 0:
             self.pages.set(page, WRITTEN)
@@ -144,7 +144,7 @@ class Pager:
         page = self.frames.pages[frame]
         if self.pages.flags(page) & LARGE:
             self.split(page, self.cause)
-        self.log.clock.account[self.evictions] += 1
+        self.log.clock.counters[self.evictions] += 1
         if self.evicted.note():
             self._describe_eviction(frame, cause)
         seq = self.log.seq

@@ -222,8 +222,8 @@ class HitRun:
 
     def _charge(self, tlb: Tlb, n: i64) -> None:
         clock = self.port.clock
-        clock.account[tlb.lookups] += n
-        clock.account[tlb.hits] += n
+        clock.counters[tlb.lookups] += n
+        clock.counters[tlb.hits] += n
         if self.port.is_flat:
             clock.spend(TLB, n * tlb.hit_cycles)
             clock.spend(MEMORY, n * self.port.access_cycles)

@@ -218,14 +218,14 @@ class MissRun:
 
     def _charge(self, tlb: Tlb, n: i64, n_misses: i64, n_reads: i64) -> None:
         """Count `n` lookups, whose cycles the clock has been moved on by."""
-        account, walker = self.translator.clock.account, self.translator.walker
-        account[tlb.lookups] += n
-        account[tlb.hits] += n - n_misses
-        account[tlb.misses] += n_misses
-        account[walker.reads] += n_reads
-        account[TLB] += n * tlb.hit_cycles
-        account[WALK] += n_reads * walker.read_cycles
-        account[MEMORY] += n * self.translator.port.access_cycles
+        counters, walker = self.translator.clock.counters, self.translator.walker
+        counters[tlb.lookups] += n
+        counters[tlb.hits] += n - n_misses
+        counters[tlb.misses] += n_misses
+        counters[walker.reads] += n_reads
+        counters[TLB] += n * tlb.hit_cycles
+        counters[WALK] += n_reads * walker.read_cycles
+        counters[MEMORY] += n * self.translator.port.access_cycles
 
 
 def _is_quiet(tlb: Tlb) -> bool:

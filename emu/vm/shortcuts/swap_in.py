@@ -134,14 +134,14 @@ class SwapIn:
 
     def charge(self) -> None:
         """Count the faults served, whose cycles the clock has been moved on by."""
-        account, faults, walker = self.clock.account, self.faults, self.translator.walker
-        account[faults.faults] += self.n_faults
-        account[faults.page_ins] += self.n_faults
-        account[self.pager.evictions] += self.n_evictions
-        account[walker.reads] += self.n_reads
-        account[FAULT] += self.n_faults * faults.fault_cycles
-        account[WALK] += self.n_reads * walker.read_cycles
-        account[IO_WAIT] += self.waited
+        counters, faults, walker = self.clock.counters, self.faults, self.translator.walker
+        counters[faults.faults] += self.n_faults
+        counters[faults.page_ins] += self.n_faults
+        counters[self.pager.evictions] += self.n_evictions
+        counters[walker.reads] += self.n_reads
+        counters[FAULT] += self.n_faults * faults.fault_cycles
+        counters[WALK] += self.n_reads * walker.read_cycles
+        counters[IO_WAIT] += self.waited
         self.n_latest = self.n_faults
         self.n_faults = self.n_evictions = self.n_reads = self.waited = 0
 
@@ -162,10 +162,10 @@ class SwapIn:
             self.swap.hold()
 
     def _leave_waiting(self, backlog: Backlog, number: i64, ready_at: i64) -> None:
-        account, tlb = self.clock.account, self.tlb
-        account[tlb.lookups] += 1
-        account[tlb.misses] += 1
-        account[TLB] += tlb.hit_cycles
+        counters, tlb = self.clock.counters, self.tlb
+        counters[tlb.lookups] += 1
+        counters[tlb.misses] += 1
+        counters[TLB] += tlb.hit_cycles
         backlog.stalled_until = ready_at
         backlog.progress.page = number
         backlog.progress.waiting = True
