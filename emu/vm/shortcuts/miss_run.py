@@ -7,7 +7,7 @@ from librt.vecs import vec
 from mypy_extensions import i64, u64
 
 from emu.base.clock import MEMORY, TLB, WALK
-from emu.base.intmap import GOLDEN, IntMap
+from emu.base.intmap import ABSENT, GOLDEN, IntMap
 from emu.vm.access import ALL_RIGHTS, FETCH, SIZE_SHIFT, SPREAD, TALLIED, TALLY, Batch
 from emu.vm.backlog import Backlog
 from emu.vm.hardware.tlb import HELD, SLOT_SHIFT, Tlb
@@ -64,8 +64,11 @@ class MissRun:
                 batch.position,
                 min(batch.count - batch.position, min(stretch, n_to_tick)),
             )
+            is_large = table.ptes.count > self.few_pages
+            if is_large:
+                self._read_keys_ahead(batch, table.ptes, limit)
             n = self._resolve(batch, table.ptes, limit)
-            if table.ptes.count > self.few_pages:
+            if is_large:
                 self._read_ahead(n)
                 self.swap_in.read_ahead()
             n_misses = self._make(backlog, table, n)
@@ -91,11 +94,9 @@ class MissRun:
             address, attributes = addresses[start + n], all_attributes[start + n]
             page = i64(address >> shift)
             cell = (page * GOLDEN) >> hash_shift & hash_mask
-            cell = (cell + 2 * i64(cells[cell] != page)) & hash_mask  # with no branch to guess
-            cell = (cell + 2 * i64(cells[cell] != page)) & hash_mask
+            while cells[cell] != page and cells[cell] != ABSENT:
+                cell = (cell + 2) & hash_mask
             pte = cells[cell + 1]
-            if cells[cell] != page:
-                pte = table.get(page)
             if pte < 0 or i64((address + u64(attributes >> SIZE_SHIFT) - 1) >> shift) != page:
                 break
             requests[n] = pte << _PTE_SHIFT | (page & set_mask) << 3 | attributes & ALL_RIGHTS
@@ -104,8 +105,19 @@ class MissRun:
         self.tally = tally
         return n
 
+    def _read_keys_ahead(self, batch: Batch, table: IntMap, n: i64) -> None:
+        """Read what `_resolve` will need. With no branch on it, the host overlaps the waits."""
+        addresses = batch.addresses
+        cells = table.cells
+        shift, hash_shift = u64(self.translator.page_shift & 63), table.shift & 63
+        hash_mask = table.mask
+        checksum: i64 = 0
+        for i in range(batch.position, batch.position + n):
+            checksum ^= cells[(i64(addresses[i] >> shift) * GOLDEN) >> hash_shift & hash_mask]
+        self.checksum = checksum
+
     def _read_ahead(self, n: i64) -> None:
-        """Read what the requests will need. With no branch on it, the host overlaps the waits."""
+        """Likewise for `_make`."""
         requests = self.requests
         words = self.tlb.ptes.words
         cached = self.tlb.cached
