@@ -7,6 +7,7 @@ was fixed. Each folder's programs.txt lists commands, of its own C programs or o
 import json
 import os
 import random
+import re
 import shlex
 import shutil
 import subprocess
@@ -14,7 +15,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from statistics import geometric_mean
 
-from bench_recording import CACHEGRIND, SAME_HASHES, cpu_seconds, numbers
+from bench_recording import CACHEGRIND, SAME_HASHES, cpu_seconds
 from harness import EMU, Row
 
 import emu
@@ -68,12 +69,16 @@ def predict(command: list[str], folder: Path) -> tuple[dict[str, float], float]:
     return json.loads(said)["metrics"], seconds
 
 
-def cachegrind(command: list[str], config: dict, folder: Path) -> tuple[int, float]:
-    """Its count of first-level data misses in a cache of this computer's shape, and its time."""
+def cachegrind(command: list[str], config: dict, folder: Path) -> tuple[int | None, float]:
+    """Its count of first-level data misses in a cache of this computer's shape, and its time.
+
+    A program that forks has no count, since each child's starts from its parent's.
+    """
     l1d = config["caches"]["l1d"]
     shape = f"--D1={int(l1d['size'].removesuffix('KiB')) << 10},{l1d['ways']},{l1d['line']}"
     seconds, _, said = cpu_seconds([*CACHEGRIND, shape, *command], folder)
-    return numbers(r"D1 +misses: +([\d,]+)", said)[0], seconds
+    counts = re.findall(r"D1 +misses: +([\d,]+)", said)
+    return int(counts[0].replace(",", "")) if len(counts) == 1 else None, seconds
 
 
 def verdict(group: str, ratios: list[float]) -> Iterator[Row]:
@@ -98,8 +103,9 @@ def measure(folder: Path, seed: int) -> Iterator[Row]:
             ratio = metrics["time.nanoseconds"] / 1e9 / seconds
             ratios[group_name].append(ratio)
             yield Row(f"{name}: predicted over a real {seconds * 1000:.1f} ms", ratio, "x")
-            error = abs(metrics["l1d.misses"] / misses - 1) * 100
-            yield Row(f"{name}: L1 data misses differ from cachegrind's by", error, "%", high=2)
+            if misses is not None:
+                error = abs(metrics["l1d.misses"] / misses - 1) * 100
+                yield Row(f"{name}: L1 data misses differ from cachegrind's by", error, "%", high=2)
             yield Row(
                 f"{name}: CPU time to replay",
                 replaying / peer,
