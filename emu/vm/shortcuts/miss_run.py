@@ -45,8 +45,10 @@ class MissRun:
         is_usual = tlb.policy.takes_oldest and tlb.n_sets & (tlb.n_sets - 1) == 0
         self.odd_entries: i64 = LARGE if is_usual else -1  # the TLB fills those with these bits
         self.apart: i64 = 0 if translator.fetch_tlb is tlb else FETCH  # has a TLB of its own
+        self.few_pages: i64 = 4096  # which stay in the host's caches, with no reading ahead
         self.requests: Final = vec[i64]([0] * _STRETCH)
         self.tally: i64 = 0  # of their attributes
+        self.checksum: i64 = 0  # a result, so that the compiler keeps what is read ahead
 
     def run(self, backlog: Backlog, space: AddressSpace, patience: i64) -> bool:
         """Go on until `patience` accesses have hardly missed. False if it stops before that."""
@@ -62,7 +64,14 @@ class MissRun:
                 batch.position,
                 min(batch.count - batch.position, min(stretch, n_to_tick)),
             )
-            n_misses = self._make(backlog, table, self._resolve(batch, table.ptes, limit))
+            is_large = table.ptes.count > self.few_pages
+            if is_large:
+                self._read_keys_ahead(batch, table.ptes, limit)
+            n = self._resolve(batch, table.ptes, limit)
+            if is_large:
+                self._read_ahead(n)
+                self.swap_in.read_ahead()
+            n_misses = self._make(backlog, table, n)
             if batch.position < start + stretch:
                 return False
             if n_misses > 1:
@@ -95,6 +104,30 @@ class MissRun:
             n += 1
         self.tally = tally
         return n
+
+    def _read_keys_ahead(self, batch: Batch, table: IntMap, n: i64) -> None:
+        """Read what `_resolve` will need. With no branch on it, the host overlaps the waits."""
+        addresses = batch.addresses
+        cells = table.cells
+        shift, hash_shift = u64(self.translator.page_shift & 63), table.shift & 63
+        hash_mask = table.mask
+        checksum: i64 = 0
+        for i in range(batch.position, batch.position + n):
+            checksum ^= cells[(i64(addresses[i] >> shift) * GOLDEN) >> hash_shift & hash_mask]
+        self.checksum = checksum
+
+    def _read_ahead(self, n: i64) -> None:
+        """Likewise for `_make`."""
+        requests = self.requests
+        words = self.tlb.ptes.words
+        cached = self.tlb.cached
+        pages = self.tlb.ptes.pages.words
+        checksum: i64 = 0
+        for i in range(n):
+            pte = requests[i] >> _PTE_SHIFT
+            word = words[pte]
+            checksum ^= cached[pte] ^ pages[2 * (word >> FRAME_SHIFT) * i64(word & VALID == 0)]
+        self.checksum = checksum
 
     def _make(self, backlog: Backlog, table: PageTable, n: i64) -> i64:
         """Make up to `n` requests, and return how many missed."""

@@ -22,6 +22,7 @@ from emu.vm.physical.pages import (
     SHARED,
     WRITTEN,
 )
+from emu.vm.policies._queue import QueuePolicy
 from emu.vm.tables.ptes import (
     COPY_ON_WRITE,
     FRAME_SHIFT,
@@ -58,6 +59,8 @@ class SwapIn:
             and not faults.huge_pages.enabled
         )
         self.is_open = False
+        self.n_latest: i64 = 0  # faults that it charged for last
+        self.checksum: i64 = 0  # a result, so that the compiler keeps what is read ahead
         # What `charge` has yet to count.
         self.n_faults: i64 = 0
         self.n_evictions: i64 = 0
@@ -70,6 +73,24 @@ class SwapIn:
         self.is_open = self.is_open and not self.pager.has_room(1) and self.residents.count > 0
         for channel in self.channels:
             self.is_open = self.is_open and not channel.wanted
+
+    def read_ahead(self) -> None:
+        """Read what as many victims will need as there have just been, if they wait in a queue."""
+        policy = self.replacement.policy
+        if not self.is_open or not isinstance(policy, QueuePolicy):
+            return
+        after = policy.queue.after
+        in_frames = self.frames.pages
+        pages = self.pages.words
+        words = self.ptes.words
+        cached = self.tlb.cached
+        frame = policy.queue.hands[0]
+        checksum: i64 = 0
+        for _ in range(self.n_latest):
+            pte = pages[2 * in_frames[frame] + 1]
+            checksum ^= words[pte] ^ cached[pte]
+            frame = after[frame]
+        self.checksum = checksum
 
     def is_plain(self, word: i64, kind: i64) -> bool:
         """Whether `serve` can take an access that its entry's word does not allow."""
@@ -121,6 +142,7 @@ class SwapIn:
         counters[FAULT] += self.n_faults * faults.fault_cycles
         counters[WALK] += self.n_reads * walker.read_cycles
         counters[IO_WAIT] += self.waited
+        self.n_latest = self.n_faults
         self.n_faults = self.n_evictions = self.n_reads = self.waited = 0
 
     def _evict(self, frame: i64) -> None:
