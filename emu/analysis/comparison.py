@@ -146,7 +146,7 @@ def setting_rows(comparison: Comparison) -> dict[str, list[str]]:
     """The config keys, params and seeds that differ, as they are shown."""
     seeds = differing({"seed": [run.summary["seed"] for run in comparison.results.values()]})
     params = {f"params.{name}": row for name, row in comparison.params.items()}
-    sections = list(Config.model_fields)
+    sections = list(Config.keys)
     keys = sorted(comparison.config, key=lambda key: _position(sections, key))
     rows = {key: comparison.config[key] for key in keys} | params | seeds
     # An optional section that some runs lack is told by its keys.

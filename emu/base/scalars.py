@@ -4,8 +4,6 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import Any, Generic, TypeVar
 
-from pydantic_core import core_schema
-
 from emu.base.constants import Constants
 from emu.base.document import Node, Text, as_text
 from emu.base.errors import InputError, unknown
@@ -19,7 +17,7 @@ MAX_COST = 1 << 32
 
 
 class Scalar(Generic[T]):
-    """Also the marker that gives a schema field its type: `Annotated[int, Integer(1, 64)]`."""
+    """The type of a key, an option or a step's argument."""
 
     def parse(self, node: Node, constants: Constants) -> T:
         text = as_text(node)
@@ -38,15 +36,6 @@ class Scalar(Generic[T]):
 
     def json_schema(self) -> dict[str, Any]:
         return {"type": ["integer", "string"]}
-
-    def __get_pydantic_core_schema__(self, source: object, handler: object) -> Any:
-        return core_schema.with_info_plain_validator_function(
-            lambda node, info: self.parse(node, info.context.constants),
-            serialization=core_schema.plain_serializer_function_ser_schema(self.written),
-        )
-
-    def __get_pydantic_json_schema__(self, schema: object, handler: object) -> dict[str, Any]:
-        return self.json_schema()
 
 
 class Integer(Scalar[int]):

@@ -1,17 +1,7 @@
-"""Validate a document against pydantic models, so that each mistake is reported at its place."""
+"""Read a mapping with declared keys, so that each mistake is reported at its place."""
 
-from dataclasses import dataclass, field
-from typing import Annotated, Any, Self, TypeVar
-
-from pydantic import (
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    ValidationInfo,
-    ValidatorFunctionWrapHandler,
-    model_validator,
-)
+from collections.abc import Mapping
+from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 from emu.base.constants import Constants
 from emu.base.document import Map, Node, as_list, as_map, check_keys, default_node
@@ -19,46 +9,135 @@ from emu.base.errors import InputError, Place
 from emu.base.plugins import Plugins
 from emu.base.scalars import Scalar
 
-T = TypeVar("T")
-
 NOWHERE = Place("defaults")
 
 
-@dataclass
 class Context:
     """What a section's values are read with."""
 
-    constants: Constants = field(default_factory=Constants)
-    plugins: Plugins = field(default_factory=Plugins)
+    def __init__(self, constants: Constants | None = None, plugins: Plugins | None = None) -> None:
+        self.constants = constants or Constants()
+        self.plugins = plugins or Plugins()
 
 
-class Section(BaseModel):
-    """A mapping with fixed keys. A default is written as in a file, and parsed like one."""
+class Compound(Protocol):
+    """The type of a key that holds more than a scalar."""
 
-    model_config = ConfigDict(frozen=True, defer_build=True, extra="forbid")
+    def read(self, node: Node, context: Context) -> Any: ...
+
+    def written(self, value: Any) -> object: ...
+
+
+KeyType = Scalar[Any] | Compound
+
+
+class Key(NamedTuple):
+    type: KeyType
+    default: object
+    description: str
+    name: str  # in files, if that is not the attribute's name
+    attribute: str = ""
+
+    @property
+    def is_required(self) -> bool:
+        return self.default is ...
+
+
+def key(type: KeyType, default: object, description: str, name: str = "") -> Any:
+    """Declare a key. `default` is as in a file; None leaves it unset, and `...` requires it."""
+    return Key(type, default, description, name)
+
+
+def _read(type: KeyType, node: Node, context: Context) -> Any:
+    if isinstance(type, Scalar):
+        return type.parse(node, context.constants)
+    return type.read(node, context)
+
+
+class Section:
+    """A mapping with fixed keys, each of which becomes a read-only attribute."""
+
+    keys: ClassVar[dict[str, Key]] = {}  # by their names in files
+
+    def __init_subclass__(cls) -> None:
+        own = {name: each for name, each in vars(cls).items() if isinstance(each, Key)}
+        cls.keys = cls.keys | {
+            k.name or name: k._replace(attribute=name) for name, k in own.items()
+        }
+
+    def __init__(self, values: Mapping[str, object]) -> None:
+        vars(self).update(values)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"{type(self).__name__}.{name} is read-only")
 
     @classmethod
     def read(cls, node: Node, context: Context) -> Self:
-        return cls.model_validate(node, context=context)
+        """A default is parsed as if it had been written in the file."""
+        given = as_map(node)
+        check_keys(given, cls.keys)
+        values = {}
+        for name, each in cls.keys.items():
+            if name in given:
+                values[each.attribute] = _read(each.type, given[name], context)
+            elif each.is_required:
+                raise InputError(given.place, f"'{name}' is missing here")
+            elif each.default is None:
+                values[each.attribute] = None
+            else:
+                default = default_node(each.default, given.place)
+                values[each.attribute] = _read(each.type, default, context)
+        section = cls(values)
+        section.check(given)
+        return section
 
     def check(self, node: Map) -> None:
         """Refuse keys that are wrong only together. `node.where(keys)` gives the place."""
 
-    @model_validator(mode="wrap")
-    @classmethod
-    def _located(cls, node: Any, handler: ValidatorFunctionWrapHandler, _: ValidationInfo) -> Any:
-        written = as_map(node)
-        fields = {info.alias or name: info for name, info in cls.model_fields.items()}
-        check_keys(written, fields)
-        values = dict(written)
-        for key, info in fields.items():
-            if key not in values and info.is_required():
-                raise InputError(written.place, f"'{key}' is missing here")
-            if key not in values and info.default is not None:
-                values[key] = default_node(info.default, written.place)
-        section = handler(values)
-        section.check(written)
-        return section
+    def replaced(self, **changes: object) -> Self:
+        """A copy with other values for some attributes. They are not checked."""
+        return type(self)(vars(self) | changes)
+
+    def written(self) -> dict[str, Any]:
+        """Every key, as JSON that reads back as this section."""
+        return {name: k.type.written(getattr(self, k.attribute)) for name, k in self.keys.items()}
+
+
+class Nested(NamedTuple):
+    """A section within another. If it is `optional`, the word `none` gives None."""
+
+    section: type[Section]
+    optional: bool = False
+
+    def read(self, node: Node, context: Context) -> Section | None:
+        if self.optional and str(node).lower() == "none":
+            return None
+        return self.section.read(node, context)
+
+    def written(self, value: Section | None) -> object:
+        return "none" if value is None else value.written()
+
+
+class ListOf(NamedTuple):
+    item: KeyType
+
+    def read(self, node: Node, context: Context) -> list[Any]:
+        return [_read(self.item, each, context) for each in as_list(node)]
+
+    def written(self, value: list[Any]) -> object:
+        return [self.item.written(each) for each in value]
+
+
+class ByName(NamedTuple):
+    """A mapping whose keys the user chooses."""
+
+    item: KeyType
+
+    def read(self, node: Node, context: Context) -> dict[str, Any]:
+        return {str(name): _read(self.item, each, context) for name, each in as_map(node).items()}
+
+    def written(self, value: dict[str, Any]) -> object:
+        return {name: self.item.written(each) for name, each in value.items()}
 
 
 class Unread(Scalar[Node]):
@@ -72,14 +151,3 @@ class Unread(Scalar[Node]):
 
     def json_schema(self) -> dict[str, Any]:
         return self.schema
-
-
-# Marks a key that holds a section, or the word `none`.
-OR_NONE = BeforeValidator(lambda node: None if str(node).lower() == "none" else node)
-ListOf = Annotated[list[T], BeforeValidator(lambda node: list(as_list(node)))]
-ByName = Annotated[dict[str, T], BeforeValidator(lambda node: dict(as_map(node)))]
-
-
-def key(default: object, description: str) -> Any:
-    """Declare a key. `default` is as in a file; None leaves it unset, and `...` requires it."""
-    return Field(default, description=description)

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple, get_args, get_origin
+from typing import Any, NamedTuple
 
 import typer
 
@@ -12,8 +12,8 @@ from emu.base.bundled import ROOT, bundled, labs
 from emu.base.codes import CODES
 from emu.base.document import as_map
 from emu.base.plugins import Family, Plugins, options_of
-from emu.base.scalars import Choice, Scalar
-from emu.base.section import Section
+from emu.base.scalars import Choice
+from emu.base.section import ByName, KeyType, ListOf, Nested, Section
 from emu.cli.app import build_app
 from emu.config.plugin_key import PluginKey
 from emu.config.schema import Config
@@ -24,7 +24,7 @@ from emu.scenario.syntax import REQUIRED, Syntax
 from emu.scenario.vocabulary import vocabulary
 from emu.traces.reader import FORMATS
 
-_EACH: dict[object, str] = {dict: ".NAME", list: "[]"}
+_EACH: dict[object, str] = {ByName: ".NAME", ListOf: "[]"}
 
 
 class Definition(NamedTuple):
@@ -61,23 +61,21 @@ def _described(description: str, kind: object) -> str:
     return f"{description} One of {', '.join(f'`{choice}`' for choice in choices)}."
 
 
-def _keys(model: type[Section], prefix: str = "") -> Iterator[tuple[Definition, Any]]:
-    """Each key by its dotted name, with the marker that types it."""
+def _keys(model: type[Section], prefix: str = "") -> Iterator[tuple[Definition, KeyType]]:
+    """Each key by its dotted name, with its type."""
     told: dict[type, str] = {}
-    for field, info in model.model_fields.items():
-        name = prefix + (info.alias or field)
-        marker = next((m for m in info.metadata if isinstance(m, Scalar | PluginKey)), None)
-        default = _default(REQUIRED if info.is_required() else info.default)
-        description = _described(info.description or "", marker)
-        kinds = [] if marker else [info.annotation, *get_args(info.annotation)]
-        inner = next((k for k in kinds if isinstance(k, type) and issubclass(k, Section)), None)
+    for own_name, key in model.keys.items():
+        name, kind = prefix + own_name, key.type
+        default = _default(REQUIRED if key.is_required else key.default)
+        description = _described(key.description, kind)
+        item = kind.item if isinstance(kind, ListOf | ByName) else kind
+        inner = item.section if isinstance(item, Nested) else None
         if inner in told:
             description += f" It has the keys of `{told[inner]}`."
-        yield Definition(name, description, name.partition(".")[0].rstrip("[]"), default), marker
+        yield Definition(name, description, name.partition(".")[0].rstrip("[]"), default), kind
         if inner is not None and inner not in told:
             told[inner] = name
-            each = _EACH.get(get_origin(info.annotation), "")
-            yield from _keys(inner, f"{name}{each}.")
+            yield from _keys(inner, f"{name}{_EACH.get(type(kind), '')}.")
 
 
 def _config(plugins: Plugins) -> Iterator[Definition]:
@@ -117,9 +115,9 @@ def _names(plugins: Plugins) -> Iterator[Definition]:
 
 def _plugins(plugins: Plugins) -> Iterator[Definition]:
     families: dict[Family, str] = {}
-    for entry, marker in _keys(Config):
-        if isinstance(marker, PluginKey):
-            families.setdefault(marker.family, entry.name)
+    for entry, kind in _keys(Config):
+        if isinstance(kind, PluginKey):
+            families.setdefault(kind.family, entry.name)
     for family, key in (families | {FORMATS: "--format"}).items():
         for name in plugins.names(family):
             kind = plugins.find(family, name)

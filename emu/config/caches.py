@@ -1,13 +1,12 @@
 """The `caches` section."""
 
 from itertools import pairwise
-from typing import Annotated
 
 from emu.base.document import Map
 from emu.base.errors import InputError
 from emu.base.plugins import Chosen
 from emu.base.scalars import Choice, Cycles, Flag, Integer, OrWord, Size
-from emu.base.section import OR_NONE, Section, key
+from emu.base.section import Nested, Section, key
 from emu.base.units import format_size
 from emu.config.mmu import PREFETCHERS, TLB_POLICIES
 from emu.config.plugin_key import PluginKey
@@ -17,31 +16,39 @@ LINE_SIZE = Size(2, 1 << 20, power_of_two=True)
 
 
 class CacheConfig(Section):
-    size: Annotated[int, Size(2, 1 << 32)] = key(..., "How many bytes it holds.")
-    ways: Annotated[int | None, OrWord("full", Integer(1, 1 << 20))] = key(
-        8, "Lines in a set, or `full`. A cache with fewer lines than this has one set."
+    size: int = key(Size(2, 1 << 32), ..., "How many bytes it holds.")
+    ways: int | None = key(
+        OrWord("full", Integer(1, 1 << 20)),
+        8,
+        "Lines in a set, or `full`. A cache with fewer lines than this has one set.",
     )
-    line: Annotated[int, LINE_SIZE] = key(64, "The bytes in a line.")
-    cycles: Annotated[int, Cycles()] = key(4, "Paid by each lookup, hit or miss.")
-    line_cycles: Annotated[int, Cycles()] = key(
-        0, "Its bandwidth: the least time between two lines going in or out."
+    line: int = key(LINE_SIZE, 64, "The bytes in a line.")
+    cycles: int = key(Cycles(), 4, "Paid by each lookup, hit or miss.")
+    line_cycles: int = key(
+        Cycles(), 0, "Its bandwidth: the least time between two lines going in or out."
     )
-    set_cycles: Annotated[int, Cycles()] = key(0, "The least time between two misses in one set.")
-    policy: Annotated[Chosen, PluginKey(TLB_POLICIES, "lru")] = key(
-        "lru", "Which line of a full set is replaced. Any TLB policy will do."
+    set_cycles: int = key(Cycles(), 0, "The least time between two misses in one set.")
+    policy: Chosen = key(
+        PluginKey(TLB_POLICIES, "lru"),
+        "lru",
+        "Which line of a full set is replaced. Any TLB policy will do.",
     )
-    index: Annotated[str, Choice("physical", "virtual")] = key(
-        "physical", "Which address gives a line its set and its tag."
+    index: str = key(
+        Choice("physical", "virtual"), "physical", "Which address gives a line its set and its tag."
     )
-    write: Annotated[str, Choice("back", "through")] = key(
-        "back", "`through` passes each write on at once, and loads no line for one that misses."
+    write: str = key(
+        Choice("back", "through"),
+        "back",
+        "`through` passes each write on at once, and loads no line for one that misses.",
     )
-    prefetch: Annotated[Chosen, PluginKey(PREFETCHERS, "none", optional=True)] = key(
-        "none", "What fetches lines before they are asked for."
+    prefetch: Chosen = key(
+        PluginKey(PREFETCHERS, "none", optional=True),
+        "none",
+        "What fetches lines before they are asked for.",
     )
-    shared: Annotated[bool, Flag()] = key(False, "Whether all cores have one between them.")
-    classify: Annotated[bool, Flag()] = key(
-        False, "Whether misses are classed as compulsory, capacity, conflict or coherence."
+    shared: bool = key(Flag(), False, "Whether all cores have one between them.")
+    classify: bool = key(
+        Flag(), False, "Whether misses are classed as compulsory, capacity, conflict or coherence."
     )
 
     @property
@@ -71,8 +78,9 @@ class CacheConfig(Section):
 
 
 class LastLevelConfig(CacheConfig):
-    shared: Annotated[bool, Flag()] = key(True, "Whether all cores have one between them.")
-    lifetime_cycles: Annotated[int, Cycles()] = key(
+    shared: bool = key(Flag(), True, "Whether all cores have one between them.")
+    lifetime_cycles: int = key(
+        Cycles(),
         0,
         "Other work, such as other virtual machines, brings in enough lines in this time to "
         "replace them all. With 0, there is none.",
@@ -86,16 +94,24 @@ class LastLevelConfig(CacheConfig):
 
 
 class Caches(Section):
-    l1i: Annotated[CacheConfig | None, OR_NONE] = key("none", "A first level for fetches.")
-    l1d: Annotated[CacheConfig | None, OR_NONE] = key(
-        "none", "The first level for data. Without an `l1i`, it serves fetches too."
+    l1i: CacheConfig | None = key(
+        Nested(CacheConfig, optional=True), "none", "A first level for fetches."
     )
-    l2: Annotated[CacheConfig | None, OR_NONE] = key("none", "A second level, for both.")
-    l3: Annotated[LastLevelConfig | None, OR_NONE] = key("none", "A third level.")
+    l1d: CacheConfig | None = key(
+        Nested(CacheConfig, optional=True),
+        "none",
+        "The first level for data. Without an `l1i`, it serves fetches too.",
+    )
+    l2: CacheConfig | None = key(
+        Nested(CacheConfig, optional=True), "none", "A second level, for both."
+    )
+    l3: LastLevelConfig | None = key(
+        Nested(LastLevelConfig, optional=True), "none", "A third level."
+    )
 
     def levels(self) -> dict[str, CacheConfig]:
         """Those that there are, from the top."""
-        return {name: level for name in type(self).model_fields if (level := getattr(self, name))}
+        return {name: level for name in self.keys if (level := getattr(self, name))}
 
     def check(self, node: Map) -> None:
         levels = self.levels()

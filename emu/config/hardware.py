@@ -1,7 +1,6 @@
 """The `cpu`, `memory` and `limits` sections."""
 
 import re
-from typing import Annotated
 
 from emu.base.constants import Constants
 from emu.base.document import Map, Text
@@ -34,43 +33,52 @@ class Power(Scalar[float]):
 
 
 class Cpu(Section):
-    clock: Annotated[int, Frequency(1, 10**12)] = key(
-        "400MHz", "Cycles a second. Times written with a unit go through it."
+    clock: int = key(
+        Frequency(1, 10**12), "400MHz", "Cycles a second. Times written with a unit go through it."
     )
-    cores: Annotated[int, Integer(1, 64)] = key(1, "Each has its own TLBs and null thread.")
-    quantum: Annotated[int, Cycles(1)] = key(
+    cores: int = key(Integer(1, 64), 1, "Each has its own TLBs and null thread.")
+    quantum: int = key(
+        Cycles(1),
         1,
         "Several cores take turns of this many cycles. 1 is exact. More is quicker, "
         "but a core may then see what another does up to that much later.",
     )
-    width: Annotated[float, Real(0.1, 64)] = key(
-        1, "Instructions issued in a cycle. On flat costs, instructions take no time."
+    width: float = key(
+        Real(0.1, 64),
+        1,
+        "Instructions issued in a cycle. On flat costs, instructions take no time.",
     )
-    window: Annotated[int, Integer(1, 1 << 16)] = key(
-        1, "How many instructions can be in flight. With 1, the core waits for each access."
+    window: int = key(
+        Integer(1, 1 << 16),
+        1,
+        "How many instructions can be in flight. With 1, the core waits for each access.",
     )
-    outstanding_misses: Annotated[int, Integer(1, 1024)] = key(
-        1, "How many of the accesses in the window can be misses."
+    outstanding_misses: int = key(
+        Integer(1, 1024), 1, "How many of the accesses in the window can be misses."
     )
-    outstanding_walks: Annotated[int | None, OrWord("any", Integer(1, 1024))] = key(
-        "any", "How many of those misses can be walking page tables."
+    outstanding_walks: int | None = key(
+        OrWord("any", Integer(1, 1024)),
+        "any",
+        "How many of those misses can be walking page tables.",
     )
-    mispredict_cycles: Annotated[int, Cycles()] = key(
-        0, "From a wrongly predicted branch to the next instruction. With 0, none is predicted."
+    mispredict_cycles: int = key(
+        Cycles(),
+        0,
+        "From a wrongly predicted branch to the next instruction. With 0, none is predicted.",
     )
-    float_cycles: Annotated[int, Cycles()] = key(
-        4, "The latency of a floating-point or vector instruction, in a recording's chains."
+    float_cycles: int = key(
+        Cycles(),
+        4,
+        "The latency of a floating-point or vector instruction, in a recording's chains.",
     )
-    prefetch_across_pages: Annotated[bool, Flag()] = key(
-        False, "Whether a cache's prefetcher can go on into another page, if that is valid."
+    prefetch_across_pages: bool = key(
+        Flag(), False, "Whether a cache's prefetcher can go on into another page, if that is valid."
     )
-    step_cycles: Annotated[int, Cycles()] = key(
-        1, "The cost of any step, so that a spin loop takes time and is preempted."
+    step_cycles: int = key(
+        Cycles(), 1, "The cost of any step, so that a spin loop takes time and is preempted."
     )
-    active_power: Annotated[float, Power()] = key("250mW", "What each core draws while it works.")
-    idle_power: Annotated[float, Power()] = key(
-        "5mW", "What it draws while it idles, or waits for swap."
-    )
+    active_power: float = key(Power(), "250mW", "What each core draws while it works.")
+    idle_power: float = key(Power(), "5mW", "What it draws while it idles, or waits for swap.")
 
     def check(self, node: Map) -> None:
         idle = {"outstanding_misses": 1, "outstanding_walks": None, "mispredict_cycles": 0}
@@ -84,29 +92,36 @@ class Cpu(Section):
 
 
 class Memory(Section):
-    ram: Annotated[int, Size(16)] = key(
-        "128MiB", "Frames for processes. Page tables and the kernel heap are counted apart."
+    ram: int = key(
+        Size(16),
+        "128MiB",
+        "Frames for processes. Page tables and the kernel heap are counted apart.",
     )
-    access_cycles: Annotated[int, Cycles()] = key(
-        10, "Main memory's latency: for each line that misses, or with no caches, each page."
+    access_cycles: int = key(
+        Cycles(),
+        10,
+        "Main memory's latency: for each line that misses, or with no caches, each page.",
     )
-    line_cycles: Annotated[int, Cycles()] = key(
-        0, "Its bandwidth: the least time between two lines going in or out."
+    line_cycles: int = key(
+        Cycles(), 0, "Its bandwidth: the least time between two lines going in or out."
     )
-    snoop_cycles: Annotated[int, Cycles()] = key(
-        40, "For an access that takes a line from another core's cache."
+    snoop_cycles: int = key(
+        Cycles(), 40, "For an access that takes a line from another core's cache."
     )
-    placement: Annotated[str, Choice("ordered", "random")] = key(
-        "ordered", "Which free frame a page gets. A system that has run a while is `random`."
+    placement: str = key(
+        Choice("ordered", "random"),
+        "ordered",
+        "Which free frame a page gets. A system that has run a while is `random`.",
     )
-    copy_bytes_per_cycle: Annotated[int, Size(1)] = key(4, "The rate of bulk copies and fills.")
+    copy_bytes_per_cycle: int = key(Size(1), 4, "The rate of bulk copies and fills.")
 
 
 class Limits(Section):
-    time: Annotated[Duration | None, OrWord("none", Time(1))] = key(
-        "none", "End the run at this simulated time."
+    time: Duration | None = key(
+        OrWord("none", Time(1)), "none", "End the run at this simulated time."
     )
-    steps: Annotated[int | None, OrWord("none", Integer(1))] = key(
+    steps: int | None = key(
+        OrWord("none", Integer(1)),
         DEFAULT_STEPS,
         "End the run after this many steps. A `touch`, `churn` or `replay` is one step. "
         "Raising it raises the other bounds on an endless loop.",

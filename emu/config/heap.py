@@ -1,9 +1,5 @@
 """The `heap` section: defaults for every user heap, which a thread may override."""
 
-from typing import Annotated
-
-from pydantic import Field
-
 from emu.base.document import Map
 from emu.base.errors import InputError
 from emu.base.plugins import Chosen, Family
@@ -32,29 +28,36 @@ USUAL_LEAST_BYTES = 256
 
 
 class HeapConfig(Section):
-    allocator: Annotated[Chosen, PluginKey(ALLOCATORS, "rheap", optional=True)] = key(
-        "rheap", "The design that places cells. `recorded` leaves a recording's where they were."
+    allocator: Chosen = key(
+        PluginKey(ALLOCATORS, "rheap", optional=True),
+        "rheap",
+        "The design that places cells. `recorded` leaves a recording's where they were.",
     )
-    collector: Annotated[Chosen, PluginKey(COLLECTORS, "none", optional=True)] = key(
-        "none", "What reclaims objects. With `none`, the program does."
+    collector: Chosen = key(
+        PluginKey(COLLECTORS, "none", optional=True),
+        "none",
+        "What reclaims objects. With `none`, the program does.",
     )
-    min: Annotated[int, Size(1, MAX_HEAP)] = key("4KiB", "Committed from the start.")
-    given_max: Annotated[int | None, OrWord("auto", Size(1, MAX_HEAP)), Field(alias="max")] = key(
-        "auto", "The most that the heap can grow to. `auto` is 1 MiB, or 64 under a collector."
+    min: int = key(Size(1, MAX_HEAP), "4KiB", "Committed from the start.")
+    given_max: int | None = key(
+        OrWord("auto", Size(1, MAX_HEAP)),
+        "auto",
+        "The most that the heap can grow to. `auto` is 1 MiB, or 64 under a collector.",
+        name="max",
     )
-    grow_by: Annotated[int, Size(1, MAX_HEAP)] = key(
-        "4KiB", "The step of growth, rounded up to pages."
+    grow_by: int = key(Size(1, MAX_HEAP), "4KiB", "The step of growth, rounded up to pages.")
+    align: int = key(Size(1, 4096, power_of_two=True), 8, "Alignment of each payload.")
+    debug: bool = key(Flag(), False, "Symbian's debug cell layout and fill bytes.")
+    escape_analysis: bool = key(
+        Flag(), False, "Whether objects that cannot outlive their frame go on the stack."
     )
-    align: Annotated[int, Size(1, 4096, power_of_two=True)] = key(8, "Alignment of each payload.")
-    debug: Annotated[bool, Flag()] = key(False, "Symbian's debug cell layout and fill bytes.")
-    escape_analysis: Annotated[bool, Flag()] = key(
-        False, "Whether objects that cannot outlive their frame go on the stack."
+    track_accesses: bool = key(
+        Flag(),
+        True,
+        "Whether the allocator's and collector's own reads and writes go through the MMU.",
     )
-    track_accesses: Annotated[bool, Flag()] = key(
-        True, "Whether the allocator's and collector's own reads and writes go through the MMU."
-    )
-    call_cycles: Annotated[int, Cycles()] = key(20, "For each allocation, reallocation or free.")
-    search_cycles: Annotated[int, Cycles()] = key(4, "For each cell that a search visits.")
+    call_cycles: int = key(Cycles(), 20, "For each allocation, reallocation or free.")
+    search_cycles: int = key(Cycles(), 4, "For each cell that a search visits.")
 
     @property
     def max(self) -> int:

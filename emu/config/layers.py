@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, get_args
 
 from emu.base import yaml_reader
 from emu.base.bundled import locate
@@ -10,7 +9,7 @@ from emu.base.constants import Constants
 from emu.base.document import Map, Node, Text, as_map, as_text, mapping, text, to_node, to_plain
 from emu.base.errors import InputError, Place
 from emu.base.plugins import Plugins
-from emu.base.section import NOWHERE, Context, Section
+from emu.base.section import NOWHERE, Context, Key, Nested, Section
 from emu.config.hardware import Cpu
 from emu.config.heap import HeapConfig
 from emu.config.kernel import KernelConfig
@@ -56,10 +55,10 @@ def merge(model: type[Section], layers: Iterable[Node]) -> Map:
     for layer in layers:
         merged.place = layer.place
         for name, new in as_map(layer).named():
-            if name not in model.model_fields and (meant := _meant(model, name)):
+            if name not in model.keys and (meant := _meant(model, name)):
                 raise InputError(name.place, f"unknown key '{name}'; did you mean {meant}?")
             old = merged.pop(name, None)  # so that keys stand in the order last written
-            merged[name] = _merge_key(model.model_fields.get(name), old, new)
+            merged[name] = _merge_key(model.keys.get(name), old, new)
     return merged
 
 
@@ -67,20 +66,19 @@ def _meant(model: type[Section], name: str) -> str:
     """The keys that a textbook's word stands for, or one that is written without its section."""
     if (model, name) in _TEXTBOOK_WORDS:
         return f"'{_TEXTBOOK_WORDS[model, name]}'"
-    sections = Config.model_fields.items() if model is Config else ()
-    homes = [key for key, info in sections if name in getattr(info.annotation, "model_fields", ())]
+    types = {home: key.type for home, key in Config.keys.items() if model is Config}
+    homes = [
+        home for home, of in types.items() if isinstance(of, Nested) and name in of.section.keys
+    ]
     return " or ".join(f"'{home}.{name}'" for home in homes)
 
 
-def _merge_key(field: Any, old: Node | None, new: Node) -> Node:
-    if field is None:
-        return new
-    for marker in field.metadata:
-        if isinstance(marker, PluginKey):
-            return marker.merge(old, new)
-    for kind in (field.annotation, *get_args(field.annotation)):
-        if isinstance(kind, type) and issubclass(kind, Section) and str(new).lower() != "none":
-            return merge(kind, [old, new] if isinstance(old, Map) else [new])
+def _merge_key(key: Key | None, old: Node | None, new: Node) -> Node:
+    kind = key and key.type
+    if isinstance(kind, PluginKey):
+        return kind.merge(old, new)
+    if isinstance(kind, Nested) and str(new).lower() != "none":
+        return merge(kind.section, [old, new] if isinstance(old, Map) else [new])
     return new
 
 

@@ -1,12 +1,10 @@
 """The `mmu` section: page tables and TLBs."""
 
-from typing import Annotated
-
 from emu.base.document import Map
 from emu.base.errors import InputError
 from emu.base.plugins import Chosen, Family
 from emu.base.scalars import Choice, Cycles, Integer, OrWord, Size
-from emu.base.section import OR_NONE, Section, key
+from emu.base.section import Nested, Section, key
 from emu.base.units import format_size
 from emu.config.plugin_key import PluginKey
 
@@ -25,16 +23,20 @@ PREFETCHERS = Family(
 
 
 class TlbConfig(Section):
-    entries: Annotated[int, Integer(1, 1 << 20)] = key(64, "How many translations it holds.")
-    ways: Annotated[int | None, OrWord("full", Integer(1, 1 << 20))] = key(
-        2, "Entries in a set, or `full`. A page goes to set `page % (entries / ways)`."
+    entries: int = key(Integer(1, 1 << 20), 64, "How many translations it holds.")
+    ways: int | None = key(
+        OrWord("full", Integer(1, 1 << 20)),
+        2,
+        "Entries in a set, or `full`. A page goes to set `page % (entries / ways)`.",
     )
-    policy: Annotated[Chosen, PluginKey(TLB_POLICIES, "lru")] = key(
-        "lru", "Which entry of a full set is replaced."
+    policy: Chosen = key(
+        PluginKey(TLB_POLICIES, "lru"), "lru", "Which entry of a full set is replaced."
     )
-    hit_cycles: Annotated[int, Cycles()] = key(1, "Paid by each lookup, hit or miss.")
-    prefetch: Annotated[Chosen, PluginKey(PREFETCHERS, "none", optional=True)] = key(
-        "none", "What loads valid entries before they are asked for. It sees the TLB's misses."
+    hit_cycles: int = key(Cycles(), 1, "Paid by each lookup, hit or miss.")
+    prefetch: Chosen = key(
+        PluginKey(PREFETCHERS, "none", optional=True),
+        "none",
+        "What loads valid entries before they are asked for. It sees the TLB's misses.",
     )
 
     def check(self, node: Map) -> None:
@@ -47,39 +49,51 @@ class TlbConfig(Section):
             )
 
 
-OptionalTlb = Annotated[TlbConfig | None, OR_NONE]
-
-
 class MmuConfig(Section):
-    page_size: Annotated[int, Size(16, 1 << 30, power_of_two=True)] = key(
-        "4KiB", "Any power of two from 16 B to 1 GiB."
+    page_size: int = key(
+        Size(16, 1 << 30, power_of_two=True), "4KiB", "Any power of two from 16 B to 1 GiB."
     )
-    address_bits: Annotated[int, Integer(8, 64)] = key(
-        32, "Width of a virtual address. Below 32, only flat processes fit."
+    address_bits: int = key(
+        Integer(8, 64), 32, "Width of a virtual address. Below 32, only flat processes fit."
     )
-    levels: Annotated[int, Integer(1, 6)] = key(2, "Levels of page table.")
-    table_bits: Annotated[int | None, OrWord("none", Integer(1, 59))] = key(
+    levels: int = key(Integer(1, 6), 2, "Levels of page table.")
+    table_bits: int | None = key(
+        OrWord("none", Integer(1, 59)),
         "none",
         "Index bits of each lower level, with the rest on top; a level that is left no bits is "
         "dropped. `none` splits evenly.",
     )
-    walk_cycles: Annotated[int, Cycles()] = key(30, "For each table entry that a walk reads.")
-    walk_through: Annotated[str, Choice("none", "l1d", "l2")] = key(
-        "none", "The cache that a walk reads through, at its cost on top of `walk_cycles`."
+    walk_cycles: int = key(Cycles(), 30, "For each table entry that a walk reads.")
+    walk_through: str = key(
+        Choice("none", "l1d", "l2"),
+        "none",
+        "The cache that a walk reads through, at its cost on top of `walk_cycles`.",
     )
-    walk_cache: Annotated[int | None, OrWord("none", Integer(1, 1 << 16))] = key(
-        "none", "How many upper table entries each core keeps, so that a walk can skip them."
+    walk_cache: int | None = key(
+        OrWord("none", Integer(1, 1 << 16)),
+        "none",
+        "How many upper table entries each core keeps, so that a walk can skip them.",
     )
-    asids: Annotated[int, Integer(0, 1 << 16)] = key(
-        256, "Address-space tags. With 0, each change of address space flushes the TLBs."
+    asids: int = key(
+        Integer(0, 1 << 16),
+        256,
+        "Address-space tags. With 0, each change of address space flushes the TLBs.",
     )
-    flush_cycles: Annotated[int, Cycles()] = key(50, "For flushing a core's TLBs.")
-    shootdown_cycles: Annotated[int, Cycles()] = key(
-        500, "For each other core whose TLBs must drop entries, paid by the core that asks."
+    flush_cycles: int = key(Cycles(), 50, "For flushing a core's TLBs.")
+    shootdown_cycles: int = key(
+        Cycles(),
+        500,
+        "For each other core whose TLBs must drop entries, paid by the core that asks.",
     )
-    tlb: TlbConfig = key({}, "The first-level TLB. With an `itlb`, it serves data only.")
-    itlb: OptionalTlb = key("none", "A first-level TLB for fetches.")
-    l2_tlb: OptionalTlb = key("none", "A second level, shared by fetches and data.")
+    tlb: TlbConfig = key(
+        Nested(TlbConfig), {}, "The first-level TLB. With an `itlb`, it serves data only."
+    )
+    itlb: TlbConfig | None = key(
+        Nested(TlbConfig, optional=True), "none", "A first-level TLB for fetches."
+    )
+    l2_tlb: TlbConfig | None = key(
+        Nested(TlbConfig, optional=True), "none", "A second level, shared by fetches and data."
+    )
 
     @property
     def page_shift(self) -> int:

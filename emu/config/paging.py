@@ -1,7 +1,5 @@
 """The `paging` section: demand paging and the swap device."""
 
-from typing import Annotated
-
 from emu.base.document import Map
 from emu.base.errors import InputError
 from emu.base.plugins import Chosen, Family
@@ -19,35 +17,49 @@ POLICIES = Family(
 
 
 class Paging(Section):
-    policy: Annotated[Chosen, PluginKey(POLICIES, "none", optional=True)] = key(
-        "none", "Which page is evicted. With `none`, committing takes frames at once."
+    policy: Chosen = key(
+        PluginKey(POLICIES, "none", optional=True),
+        "none",
+        "Which page is evicted. With `none`, committing takes frames at once.",
     )
-    frames: Annotated[int | None, OrWord("all", Integer(1), also="none")] = key(
-        "all", "A cap on resident pageable pages. `none` also removes it."
+    frames: int | None = key(
+        OrWord("all", Integer(1), also="none"),
+        "all",
+        "A cap on resident pageable pages. `none` also removes it.",
     )
-    swap: Annotated[int | None, OrWord("unlimited", Size(0))] = key(
-        "unlimited", "Room for written pages that have no frame."
+    swap: int | None = key(
+        OrWord("unlimited", Size(0)), "unlimited", "Room for written pages that have no frame."
     )
-    fault_cycles: Annotated[int, Cycles()] = key(1000, "The handler's cost for each fault.")
-    soft_fault_cycles: Annotated[int, Cycles()] = key(
-        300, "Its cost for a resident page that the policy has hidden, as `live_list` does."
+    fault_cycles: int = key(Cycles(), 1000, "The handler's cost for each fault.")
+    soft_fault_cycles: int = key(
+        Cycles(),
+        300,
+        "Its cost for a resident page that the policy has hidden, as `live_list` does.",
     )
-    entry_cycles: Annotated[int, Cycles()] = key(
-        20, "For each page-table entry that `fork`, `munmap` or their kin must copy or change."
+    entry_cycles: int = key(
+        Cycles(),
+        20,
+        "For each page-table entry that `fork`, `munmap` or their kin must copy or change.",
     )
-    huge: Annotated[str, Choice("never", "madvise", "always")] = key(
-        "never", "When anonymous memory gets huge pages. With `madvise`, only where it asks."
+    huge: str = key(
+        Choice("never", "madvise", "always"),
+        "never",
+        "When anonymous memory gets huge pages. With `madvise`, only where it asks.",
     )
-    fault_around: Annotated[int, Integer(1, 512)] = key(
-        1, "A read fault in a file or shared memory maps this many pages, where they are in RAM."
+    fault_around: int = key(
+        Integer(1, 512),
+        1,
+        "A read fault in a file or shared memory maps this many pages, where they are in RAM.",
     )
-    fill_through: Annotated[str, Choice("none", "l1d", "l2", "l3")] = key(
-        "none", "The cache that is left holding a page which a fault has filled or copied."
+    fill_through: str = key(
+        Choice("none", "l1d", "l2", "l3"),
+        "none",
+        "The cache that is left holding a page which a fault has filled or copied.",
     )
-    read_time: Annotated[Duration, Time(0, 1 << 40)] = key("200us", "Latency of reading a page.")
-    write_time: Annotated[Duration, Time(0, 1 << 40)] = key("500us", "Latency of writing one.")
-    bandwidth: Annotated[int, Size(1)] = key(
-        "20MiB", "Bytes a second. Each transfer also takes `page_size / bandwidth`."
+    read_time: Duration = key(Time(0, 1 << 40), "200us", "Latency of reading a page.")
+    write_time: Duration = key(Time(0, 1 << 40), "500us", "Latency of writing one.")
+    bandwidth: int = key(
+        Size(1), "20MiB", "Bytes a second. Each transfer also takes `page_size / bandwidth`."
     )
 
     def check(self, node: Map) -> None:

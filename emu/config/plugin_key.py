@@ -1,16 +1,12 @@
 """A config key that names a plug-in: `lru`, or `{name: clock, load_referenced: false}`."""
 
-from typing import Any
-
-from pydantic_core import core_schema
-
 from emu.base.document import Map, Node, Text, as_map, mapping, text
-from emu.base.plugins import Chosen, Family, modules_in
+from emu.base.plugins import Chosen, Family
 from emu.base.section import Context
 
 
 class PluginKey:
-    """The marker for such a key. `default` is its name when a layer gives only options."""
+    """The type of such a key. `default` is its name when a layer gives only options."""
 
     def __init__(self, family: Family, default: str, optional: bool = False) -> None:
         self.family = family
@@ -27,17 +23,9 @@ class PluginKey:
     def _spelled_out(self, node: Node) -> Map:
         return mapping({"name": node}, node.place) if isinstance(node, Text) else as_map(node)
 
-    def _choose(self, node: Node, context: Context) -> Chosen:
+    def read(self, node: Node, context: Context) -> Chosen:
         written = self.merge(None, node)
         return context.plugins.choose(self.family, written, context.constants, self.optional)
 
-    def __get_pydantic_core_schema__(self, source: object, handler: object) -> Any:
-        return core_schema.with_info_plain_validator_function(
-            lambda node, info: self._choose(node, info.context),
-            serialization=core_schema.plain_serializer_function_ser_schema(Chosen.written),
-        )
-
-    def __get_pydantic_json_schema__(self, schema: object, handler: object) -> dict[str, Any]:
-        names = modules_in(self.family.package) + [self.family.nothing] * self.optional
-        name = {"anyOf": [{"enum": names}, {"type": "string"}]}
-        return {"anyOf": [name, {"type": "object", "properties": {"name": name}}]}
+    def written(self, value: Chosen) -> object:
+        return value.written()

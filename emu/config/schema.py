@@ -4,7 +4,7 @@ from typing import Any
 
 from emu.base.document import Map, as_map
 from emu.base.errors import InputError
-from emu.base.section import Section, key
+from emu.base.section import Nested, Section, key
 from emu.base.units import Duration, format_size
 from emu.config.caches import MAX_LINES, Caches
 from emu.config.hardware import Cpu, Limits, Memory
@@ -18,15 +18,17 @@ MAX_TLB_ENTRIES = 1 << 23
 
 
 class Config(Section):
-    cpu: Cpu = key({}, "The processor.")
-    memory: Memory = key({}, "Physical memory.")
-    caches: Caches = key({}, "The caches. With none, every page accessed has one flat cost.")
-    mmu: MmuConfig = key({}, "Address translation.")
-    paging: Paging = key({}, "Demand paging and swap.")
-    kernel: KernelConfig = key({}, "Scheduling and kernel services.")
-    heap: HeapConfig = key({}, "Defaults for every user heap.")
-    inject: Inject = key({}, "Failures made on purpose.")
-    limits: Limits = key({}, "When a run is cut short.")
+    cpu: Cpu = key(Nested(Cpu), {}, "The processor.")
+    memory: Memory = key(Nested(Memory), {}, "Physical memory.")
+    caches: Caches = key(
+        Nested(Caches), {}, "The caches. With none, every page accessed has one flat cost."
+    )
+    mmu: MmuConfig = key(Nested(MmuConfig), {}, "Address translation.")
+    paging: Paging = key(Nested(Paging), {}, "Demand paging and swap.")
+    kernel: KernelConfig = key(Nested(KernelConfig), {}, "Scheduling and kernel services.")
+    heap: HeapConfig = key(Nested(HeapConfig), {}, "Defaults for every user heap.")
+    inject: Inject = key(Nested(Inject), {}, "Failures made on purpose.")
+    limits: Limits = key(Nested(Limits), {}, "When a run is cut short.")
 
     @property
     def n_frames(self) -> int:
@@ -97,17 +99,6 @@ class Config(Section):
                 f"the caches of all cores have {n_lines:,} lines, and the most is {MAX_LINES:,}; "
                 "lower cpu.cores or their sizes",
             )
-
-    def written(self) -> dict[str, Any]:
-        """Every key, as JSON that reads back as this config."""
-        written: dict[str, Any] = _spell_none(self.model_dump(by_alias=True))
-        return written
-
-
-def _spell_none(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {name: _spell_none(inner) for name, inner in value.items()}
-    return "none" if value is None else value
 
 
 def flatten(written: dict[str, Any], prefix: str = "") -> dict[str, Any]:

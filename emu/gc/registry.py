@@ -60,7 +60,7 @@ class Collectors:
         self.by_settings: list[tuple[dict[str, Any], Collector]] = []
 
     def find(self, config: HeapConfig) -> Collector | None:
-        settings = config.model_dump() if self.by_settings else {}
+        settings = config.written() if self.by_settings else {}
         for each, collector in self.by_settings:
             if each == settings:
                 return collector
@@ -89,5 +89,5 @@ class Collectors:
         facts = {"allocator": config.collector.name, "base": hex(chunk.base)}
         kernel.heaps.add_collector(name, facts, collector.totals)
         process.resources.callback(kernel.heaps.remove_collector, name)
-        self.by_settings.append((config.model_dump(), collector))
+        self.by_settings.append((config.written(), collector))
         process.attached(Tasks).at_death.append(collector.close)

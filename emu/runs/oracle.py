@@ -39,7 +39,7 @@ def foresee(kernel: Kernel, images: list[ProcessImage], scenario: Place) -> None
         kernel.scheduler.policy.burst_ends = _rehearse_bursts(kernel, images)
     if not _needs_future(config):
         return
-    roomy = config.model_copy(update={"paging": config.paging.model_copy(update={"swap": None})})
+    roomy = config.replaced(paging=config.paging.replaced(swap=None))
     rehearsal = Kernel(roomy, EventLog([], config.cpu.cores), kernel.seed)
     policy: Any = kernel.vm.replacement.policy
     recorder = policy.recorder(rehearsal.vm.replacement.residents)
@@ -52,8 +52,7 @@ def _rehearse_bursts(kernel: Kernel, images: list[ProcessImage]) -> dict[str, li
     """Under round robin, where no thread can starve another."""
     config = kernel.config
     fair = config.kernel.scheduler._replace(kind=RoundRobin, options={})
-    section = config.kernel.model_copy(update={"scheduler": fair})
-    config = config.model_copy(update={"kernel": section})
+    config = config.replaced(kernel=config.kernel.replaced(scheduler=fair))
     rehearsal = Kernel(config, EventLog([], config.cpu.cores), kernel.seed)
     ends: dict[str, list[int]] = {}
     rehearsal.scheduler.burst_ends = ends

@@ -92,7 +92,7 @@ def prepare(request: Request, trace_cache: TraceCache | None = None) -> Plan:
 @lru_cache(maxsize=4)
 def _document(workload: Workload) -> Map:
     written = yaml_reader.load(workload.data, workload.label)
-    document = with_processes(checked_outline(written, Scenario.model_fields))
+    document = with_processes(checked_outline(written, Scenario.keys))
     if workload.submission is not None:
         return with_program(document, _document(workload.submission))
     return document
@@ -152,7 +152,7 @@ def _settings(
     document: Map, case: Case | None, request: Request, params: dict[str, Text]
 ) -> Settings:
     for key in request.settings:
-        if (name := key.removeprefix("params.")) in params and key not in Config.model_fields:
+        if (name := key.removeprefix("params.")) in params and key not in Config.keys:
             advice = f"set it with --param {name}=VALUE, or vary it as params.{name}"
             raise InputError(Place(f"--set {key}"), f"'{name}' is a param; {advice}")
     if request.resolved is None:

@@ -3,15 +3,14 @@
 It checks keys and shapes. Values may be params or expressions, so those are left to `emu check`.
 """
 
-from types import UnionType
-from typing import Annotated, Any, Union, get_args, get_origin
+from typing import Any
 
 from emu.base import catalog
 from emu.base.bundled import bundled
 from emu.base.clock import COUNTERS
 from emu.base.plugins import Plugins, options_of
 from emu.base.scalars import OrWord, Scalar
-from emu.base.section import Section, Unread
+from emu.base.section import ByName, KeyType, ListOf, Nested, Section, Unread
 from emu.config.plugin_key import PluginKey
 from emu.config.schema import Config
 from emu.kernel.catalog import THREAD_TIMES
@@ -77,31 +76,28 @@ def _words(suggestions: Any) -> Schema:
 
 def _section(model: type[Section], definitions: dict[str, Schema]) -> Schema:
     properties = {}
-    for name, info in model.model_fields.items():
-        hints = {"description": info.description}
-        if not info.is_required() and info.default not in (None, "", {}, []):
-            hints["default"] = info.default
-        properties[info.alias or name] = _type(info.annotation, info.metadata, definitions) | hints
-    required = [info.alias or n for n, info in model.model_fields.items() if info.is_required()]
+    for name, key in model.keys.items():
+        hints: Schema = {"description": key.description}
+        if key.default not in (..., None, "", {}, []):
+            hints["default"] = key.default
+        properties[name] = _type(key.type, definitions) | hints
+    required = [name for name, key in model.keys.items() if key.is_required]
     definitions[model.__name__] = _mapping(properties, required)
     return _ref(model)
 
 
-def _type(annotation: Any, markers: list[Any], definitions: dict[str, Schema]) -> Schema:
-    for marker in markers:
-        if isinstance(marker, PluginKey):
-            return _plugin(marker)
-        if isinstance(marker, Scalar):
-            return _scalar(marker)
-    origin, arguments = get_origin(annotation), get_args(annotation)
-    if origin is None:
-        return _section(annotation, definitions)
-    if origin is Annotated:
-        return _type(arguments[0], list(arguments[1:]), definitions)
-    if origin in (Union, UnionType):
-        return {"anyOf": [_type(arguments[0], [], definitions), _words(["none"])]}
-    inner = _type(arguments[-1], [], definitions)
-    return _list(inner) if origin is list else _mapping({}) | {"additionalProperties": inner}
+def _type(kind: KeyType, definitions: dict[str, Schema]) -> Schema:
+    if isinstance(kind, PluginKey):
+        return _plugin(kind)
+    if isinstance(kind, Nested):
+        section = _section(kind.section, definitions)
+        return {"anyOf": [section, _words(["none"])]} if kind.optional else section
+    if isinstance(kind, ListOf):
+        return _list(_type(kind.item, definitions))
+    if isinstance(kind, ByName):
+        return _mapping({}) | {"additionalProperties": _type(kind.item, definitions)}
+    assert isinstance(kind, Scalar)
+    return _scalar(kind)
 
 
 def _scalar(kind: Scalar[Any]) -> Schema:

@@ -1,7 +1,5 @@
 """Read a process's `map` and `tlb`: the page table and the TLB entries that it starts with."""
 
-from typing import Annotated
-
 from emu.base.constants import Constants
 from emu.base.document import Map, Node, Text, as_list, as_text, is_null, mapping
 from emu.base.errors import InputError
@@ -24,10 +22,10 @@ class Protection(Scalar[int]):
 
 
 class PageSpec(Section):
-    frame: Annotated[object, Unread()] = key("null", "Without one, the page starts on the disk.")
-    protection: Annotated[int, Protection()] = key("rwx", "`none`, or some of `rwx`.")
-    dirty: Annotated[bool, Flag()] = key(False, "Its dirty bit.")
-    referenced: Annotated[bool, Flag()] = key(False, "Its referenced bit.")
+    frame: object = key(Unread(), "null", "Without one, the page starts on the disk.")
+    protection: int = key(Protection(), "rwx", "`none`, or some of `rwx`.")
+    dirty: bool = key(Flag(), False, "Its dirty bit.")
+    referenced: bool = key(Flag(), False, "Its referenced bit.")
 
 
 def read_map(unit: Unit, table: Map) -> dict[int, PresetPage]:

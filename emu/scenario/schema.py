@@ -1,79 +1,94 @@
 """The keys of a scenario file. Steps are read by the builder, and `expect` by its own module."""
 
-from typing import Annotated, Any
+from typing import Any
 
 from emu.base.document import Map, Text, as_map, mapping, to_node
 from emu.base.errors import InputError
 from emu.base.scalars import Choice, Flag, Identifier, Integer, OrWord, Size, Time, Words
-from emu.base.section import ByName, ListOf, Section, Unread, key
+from emu.base.section import ByName, ListOf, Nested, Section, Unread, key
 from emu.base.units import Duration
 from emu.kernel.sched.priorities import ProcessPriority, ThreadPriority
 
 MAX_THREADS = 20_000
 _OF_PROCESS = ["layout", "map", "tlb", "globals"]  # what may stand beside top-level `steps`
 
-Steps = Annotated[Any, Unread({"type": "array", "items": {"$ref": "#/$defs/Step"}})]
-Keys = Annotated[Any, Unread({"type": "object"})]
-Pages = Annotated[Any, Unread({"type": "array"})]
-Names = ListOf[Annotated[str, Identifier()]]
-Method = Annotated[Any, Unread({"type": ["array", "string"], "items": {"$ref": "#/$defs/Step"}})]
-LayoutName = Annotated[str, Choice("symbian", "flat", "mapped")]
-Start = Annotated[Duration | None, OrWord("manual", Time())]
+_STEPS = Unread({"type": "array", "items": {"$ref": "#/$defs/Step"}})
+_KEYS = Unread({"type": "object"})
+_PAGES = Unread({"type": "array"})
+_NAMES = ListOf(Identifier())
+_METHOD = Unread({"type": ["array", "string"], "items": {"$ref": "#/$defs/Step"}})
+_LAYOUT = Choice("symbian", "flat", "mapped")
+_START = OrWord("manual", Time())
 
 
 class ThreadSpec(Section):
-    priority: Annotated[Any, ThreadPriority()] = key(
-        "normal", "A Symbian name, such as `more` or `absolute_high`, or a level from 1 to 62."
+    priority: Any = key(
+        ThreadPriority(),
+        "normal",
+        "A Symbian name, such as `more` or `absolute_high`, or a level from 1 to 62.",
     )
-    tickets: Annotated[int | None, Integer(1, 10**9)] = key(
-        None, "Its share under the `lottery` and `stride` schedulers. By default, its first level."
+    tickets: int | None = key(
+        Integer(1, 10**9),
+        None,
+        "Its share under the `lottery` and `stride` schedulers. By default, its first level.",
     )
-    stack: Annotated[int, Size(0, 1 << 28)] = key(
-        "8KiB", "From 512 bytes to `kernel.max_stack`, rounded up to pages."
+    stack: int = key(
+        Size(0, 1 << 28), "8KiB", "From 512 bytes to `kernel.max_stack`, rounded up to pages."
     )
-    heap: Keys = key({}, "Keys of the `heap` config for its own heap, or `{share: THREAD}`.")
-    start: Start = key(
-        None, "A time after its process starts, or `manual`. By default 0, unless it is spawned."
+    heap: Any = key(_KEYS, {}, "Keys of the `heap` config for its own heap, or `{share: THREAD}`.")
+    start: Duration | None = key(
+        _START,
+        None,
+        "A time after its process starts, or `manual`. By default 0, unless it is spawned.",
     )
-    count: Annotated[int | None, Integer(0, MAX_THREADS)] = key(
-        None, "Makes replicas `NAME.0`, `NAME.1`, ..., which `replica` tells apart."
+    count: int | None = key(
+        Integer(0, MAX_THREADS),
+        None,
+        "Makes replicas `NAME.0`, `NAME.1`, ..., which `replica` tells apart.",
     )
-    critical: Annotated[str | None, Choice("ordinary", "process_critical", "process_permanent")] = (
-        key(
-            None,
-            "Whether its process ends with it: never, unless the exit type is `kill`, or always. "
-            "By default the main thread is `process_permanent`, and the others `ordinary`; "
-            "a main thread with `count` takes its process with it when its last replica ends.",
-        )
+    critical: str | None = key(
+        Choice("ordinary", "process_critical", "process_permanent"),
+        None,
+        "Whether its process ends with it: never, unless the exit type is `kill`, or always. "
+        "By default the main thread is `process_permanent`, and the others `ordinary`; "
+        "a main thread with `count` takes its process with it when its last replica ends.",
     )
-    steps: Steps = key([], "What it does.")
+    steps: Any = key(_STEPS, [], "What it does.")
 
 
 class ProcessSpec(Section):
-    priority: Annotated[str, ProcessPriority()] = key(
-        "foreground", "`low`, `background`, `foreground`, `high`, or a system server's."
+    priority: str = key(
+        ProcessPriority(),
+        "foreground",
+        "`low`, `background`, `foreground`, `high`, or a system server's.",
     )
-    layout: LayoutName = key(
+    layout: str = key(
+        _LAYOUT,
         "symbian",
         "A `flat` process has every address as memory, and a `mapped` one only what it maps. "
         "Neither has a stack or a heap.",
     )
-    kind: Annotated[str, Choice("console", "gui")] = key(
-        "console", "A `gui` main thread gets a cleanup stack, an outer trap and a leak check."
+    kind: str = key(
+        Choice("console", "gui"),
+        "console",
+        "A `gui` main thread gets a cleanup stack, an outer trap and a leak check.",
     )
-    code: Annotated[int, Size(0, 1 << 40)] = key(
-        0, "Size of its code chunk. With 0 it runs from ROM."
+    code: int = key(Size(0, 1 << 40), 0, "Size of its code chunk. With 0 it runs from ROM.")
+    data: int = key(Size(0, 1 << 40), 0, "Size of its data chunk, at the least.")
+    globals: Any = key(_KEYS, {}, "Variables that all its threads see, with their first values.")
+    start: Duration | None = key(
+        _START, None, "A time, or `manual`. By default 0, unless it is spawned."
     )
-    data: Annotated[int, Size(0, 1 << 40)] = key(0, "Size of its data chunk, at the least.")
-    globals: Keys = key({}, "Variables that all its threads see, with their first values.")
-    start: Start = key(None, "A time, or `manual`. By default 0, unless it is spawned.")
-    map: Keys = key(
+    map: Any = key(
+        _KEYS,
         {},
         "The page table that a flat or mapped process starts with: `PAGE: FRAME`, or "
         "`PAGE: {frame, protection, dirty, referenced}`.",
     )
-    tlb: Pages = key([], "Pages of `map` that the TLBs start with, the oldest first.")
-    threads: ByName[ThreadSpec] = key(..., "By name. The first is the main thread.")
+    tlb: Any = key(_PAGES, [], "Pages of `map` that the TLBs start with, the oldest first.")
+    threads: dict[str, ThreadSpec] = key(
+        ByName(Nested(ThreadSpec)), ..., "By name. The first is the main thread."
+    )
 
     def check(self, node: Map) -> None:
         threads = as_map(node["threads"])
@@ -90,16 +105,16 @@ class ProcessSpec(Section):
 
 
 class FileSpec(Section):
-    size: Annotated[int, Size(1, 1 << 60)] = key(..., "In bytes.")
-    fill: Annotated[int, Integer(0, 255)] = key(0, "The byte that it is full of at first.")
-    cached: Annotated[bool, Flag()] = key(
-        False, "Whether it starts in the page cache, so that a first touch reads no disk."
+    size: int = key(Size(1, 1 << 60), ..., "In bytes.")
+    fill: int = key(Integer(0, 255), 0, "The byte that it is full of at first.")
+    cached: bool = key(
+        Flag(), False, "Whether it starts in the page cache, so that a first touch reads no disk."
     )
 
 
 class ProcedureSpec(Section):
-    args: ListOf[Annotated[str, Identifier()]] = key([], "The names of its arguments.")
-    steps: Steps = key([], "What it does.")
+    args: list[str] = key(ListOf(Identifier()), [], "The names of its arguments.")
+    steps: Any = key(_STEPS, [], "What it does.")
 
     def check(self, node: Map) -> None:
         if len(set(self.args)) != len(self.args):
@@ -107,17 +122,23 @@ class ProcedureSpec(Section):
 
 
 class ClassSpec(Section):
-    size: Annotated[int | None, Size(0, 1 << 30)] = key(
-        None, "In bytes, without any header. By default, and at least, a word for each field."
+    size: int | None = key(
+        Size(0, 1 << 30),
+        None,
+        "In bytes, without any header. By default, and at least, a word for each field.",
     )
-    refs: Names = key([], "Fields that hold references. They come first, and start as null.")
-    fields: Names = key([], "Fields that hold numbers.")
-    cbase: Annotated[bool, Flag()] = key(
-        False, "Derived from CBase: `new` clears it, and the cleanup stack runs its destructor."
+    refs: list[str] = key(
+        _NAMES, [], "Fields that hold references. They come first, and start as null."
     )
-    args: Names = key([], "The constructor's arguments.")
-    constructor: Method = key(None, "Steps, or a procedure's name. `this` is the object.")
-    destructor: Method = key(None, "Likewise.")
+    fields: list[str] = key(_NAMES, [], "Fields that hold numbers.")
+    cbase: bool = key(
+        Flag(),
+        False,
+        "Derived from CBase: `new` clears it, and the cleanup stack runs its destructor.",
+    )
+    args: list[str] = key(_NAMES, [], "The constructor's arguments.")
+    constructor: Any = key(_METHOD, None, "Steps, or a procedure's name. `this` is the object.")
+    destructor: Any = key(_METHOD, None, "Likewise.")
 
     def check(self, node: Map) -> None:
         names = self.refs + self.fields
@@ -132,34 +153,38 @@ class ClassSpec(Section):
 
 
 class Case(Section):
-    name: Annotated[str, Words()] = key(..., "Its column's heading.")
-    config: Annotated[Any, Unread()] = key({}, "A config laid over the scenario's.")
-    set: Keys = key({}, "Config keys, as `--set` takes them.")
-    params: Keys = key({}, "Values for the scenario's params.")
-    expect: Keys = key({}, "Laid over the scenario's `expect`.")
+    name: str = key(Words(), ..., "Its column's heading.")
+    config: Any = key(Unread(), {}, "A config laid over the scenario's.")
+    set: Any = key(_KEYS, {}, "Config keys, as `--set` takes them.")
+    params: Any = key(_KEYS, {}, "Values for the scenario's params.")
+    expect: Any = key(_KEYS, {}, "Laid over the scenario's `expect`.")
 
 
 class Scenario(Section):
     """It is read after `with_processes`, so its own `steps` and their keys are never set."""
 
-    description: Annotated[str, Words()] = key("", "What the scenario shows.")
-    config: Annotated[Any, Unread()] = key({}, "Config keys, or a config's name or path.")
-    params: Keys = key({}, "Named values, which `--param` and `cases` can change.")
-    semaphores: ByName[Annotated[int, Integer()]] = key(
-        {}, "Semaphores that every thread can use, with their first counts."
+    description: str = key(Words(), "", "What the scenario shows.")
+    config: Any = key(Unread(), {}, "Config keys, or a config's name or path.")
+    params: Any = key(_KEYS, {}, "Named values, which `--param` and `cases` can change.")
+    semaphores: dict[str, int] = key(
+        ByName(Integer()), {}, "Semaphores that every thread can use, with their first counts."
     )
-    mutexes: ListOf[Annotated[str, Words()]] = key([], "Mutexes that every thread can use.")
-    files: ByName[FileSpec] = key({}, "Files that `mmap` can map, by name.")
-    classes: ByName[ClassSpec] = key({}, "By name.")
-    procedures: ByName[ProcedureSpec] = key({}, "By name.")
-    steps: Steps = key([], "What the one thread `app/main` does, in place of `processes`.")
-    layout: LayoutName = key("symbian", "With `steps`: the `layout` of the process `app`.")
-    map: Keys = key({}, "With `steps`: its `map`.")
-    tlb: Pages = key([], "With `steps`: its `tlb`.")
-    globals: Keys = key({}, "With `steps`: its `globals`.")
-    processes: ByName[ProcessSpec] = key({}, "By name.")
-    expect: Keys = key({}, "What must hold when the run ends.")
-    cases: ListOf[Case] = key([], "Variants, each run and shown beside the others.")
+    mutexes: list[str] = key(ListOf(Words()), [], "Mutexes that every thread can use.")
+    files: dict[str, FileSpec] = key(
+        ByName(Nested(FileSpec)), {}, "Files that `mmap` can map, by name."
+    )
+    classes: dict[str, ClassSpec] = key(ByName(Nested(ClassSpec)), {}, "By name.")
+    procedures: dict[str, ProcedureSpec] = key(ByName(Nested(ProcedureSpec)), {}, "By name.")
+    steps: Any = key(_STEPS, [], "What the one thread `app/main` does, in place of `processes`.")
+    layout: str = key(_LAYOUT, "symbian", "With `steps`: the `layout` of the process `app`.")
+    map: Any = key(_KEYS, {}, "With `steps`: its `map`.")
+    tlb: Any = key(_PAGES, [], "With `steps`: its `tlb`.")
+    globals: Any = key(_KEYS, {}, "With `steps`: its `globals`.")
+    processes: dict[str, ProcessSpec] = key(ByName(Nested(ProcessSpec)), {}, "By name.")
+    expect: Any = key(_KEYS, {}, "What must hold when the run ends.")
+    cases: list[Case] = key(
+        ListOf(Nested(Case)), [], "Variants, each run and shown beside the others."
+    )
 
     def check(self, node: Map) -> None:
         if "processes" not in node:

@@ -130,9 +130,7 @@ def test_the_quantum_bounds_how_far_one_core_runs_ahead():
 
 def test_no_key_is_left_out():
     sections = ("cpu", "memory", "kernel", "limits")
-    keys = {
-        f"{s}.{key}" for s in sections for key in Config.model_fields[s].annotation.model_fields
-    }
+    keys = {f"{s}.{key}" for s in sections for key in Config.keys[s].type.section.keys}
     of_caches = {"cpu.width", "cpu.window", "cpu.outstanding_misses"}  # see test_every_key.py
     of_caches |= {"cpu.outstanding_walks", "cpu.mispredict_cycles"}  # test_core_limits.py
     of_caches |= {"cpu.prefetch_across_pages", "cpu.float_cycles"}  # and test_chains.py

@@ -58,4 +58,4 @@ def _is_config(name: str) -> bool:
     if not Path(name).is_file():
         return name in bundled("config")
     document = as_map(yaml_reader.load(yaml_reader.read_file(Path(name)), name))
-    return bool(document) and not (document.keys() & Scenario.model_fields) - {"description"}
+    return bool(document) and not (document.keys() & Scenario.keys) - {"description"}

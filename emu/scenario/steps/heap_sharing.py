@@ -14,8 +14,9 @@ from emu.scenario.step import Args, Step
 from emu.scenario.syntax import ANY, OTHER, Arg, Builtin, Syntax
 
 _HEAP = Arg("heap", ANY, "What `heap.create` or `heap.switch` gave, or `heap.current`.")
-_KEYS = [info.alias or name for name, info in HeapConfig.model_fields.items()]
-_KEYS.sort(key=lambda key: key != "max")  # the first is what `heap.create: SIZE` sets
+_KEYS = sorted(
+    HeapConfig.keys, key=lambda key: key != "max"
+)  # the first is what `heap.create: SIZE` sets
 
 
 class HeapValue(Value):
