@@ -14,7 +14,7 @@ from harness import EMU, Row, bare_event, best_time, process
 
 import emu
 
-LIBRARIES = [sys.executable, "-c", "import simpy, structlog, yaml, pydantic"]
+LIBRARIES = [sys.executable, "-c", "import simpy, structlog, yaml, click, rich.console"]
 # The processors of the example on structlog's Performance page.
 DOCUMENTED = [
     structlog.contextvars.merge_contextvars,

@@ -1,10 +1,15 @@
-"""Keep a command from writing over what it, or the run that it reads, was made from."""
+"""The names of users' files, and keeping their inputs from being overwritten."""
 
 from collections.abc import Iterable
 from os.path import isfile
 from pathlib import Path
 
 from emu.base.errors import InputError, Place
+
+
+def as_utf8(name: str | Path) -> str:
+    """A name from the host, with `?` for each byte that is of another encoding."""
+    return str(name).encode(errors="replace").decode()
 
 
 def refuse_input(output: Path, inputs: Iterable[Path]) -> None:

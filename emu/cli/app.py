@@ -5,14 +5,11 @@ import importlib
 import os
 import sys
 import traceback
-from collections.abc import Callable
-from functools import wraps
-from typing import Annotated
 
-import typer
+import click
 
 import emu
-from emu.base.errors import InputError
+from emu.base.errors import InputError, Place, unknown
 from emu.base.host import is_compiled
 from emu.base.plugins import modules_in
 from emu.cli.signals import exit_code
@@ -24,43 +21,65 @@ BUG = 70
 _COMMANDS = "emu.cli.commands"
 
 
-def _show_version(wanted: bool) -> None:
+class _Commands(click.Group):
+    """One for each module in `commands`. Only those that are asked for are imported."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return modules_in(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        if cmd_name not in (names := self.list_commands(ctx)):
+            advice = "`emu --help` lists them"
+            raise InputError(Place("emu"), unknown("command", cmd_name, names, advice))
+        return _command(cmd_name)
+
+    def invoke(self, ctx: click.Context) -> None:
+        """click would swallow Ctrl-C, and with it the note of what was left unfinished."""
+        try:
+            super().invoke(ctx)
+        except KeyboardInterrupt as interrupt:
+            _fail(exit_code(interrupt), "interrupted", interrupt)
+        finally:
+            sys.stdout.flush()  # so that a full disk is reported like any other error
+
+
+def _show_version(context: click.Context, option: object, wanted: bool) -> None:
     if wanted:
         print(f"emu {emu.__version__} ({'compiled' if is_compiled() else 'uncompiled'})")
-        raise typer.Exit
+        context.exit()
 
 
-def _root(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version and build.")
-    ] = False,
-) -> None:
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True}
+)
+@click.option(
+    "--version",
+    is_flag=True,
+    callback=_show_version,
+    expose_value=False,
+    help="Show the version and build.",
+)
+def _emu() -> None:
     """See what a program does to caches, TLBs, pages and heaps, and why each cycle was spent.
 
     Start with `emu run tour`. For a command's options, try `emu run --help`.
     """
 
 
-def build_app(arguments: list[str]) -> typer.Typer:
-    """Only the command that is asked for is imported."""
-    app = typer.Typer(
-        add_completion=False,
-        no_args_is_help=True,
-        pretty_exceptions_enable=False,
-        rich_markup_mode=None,
-        context_settings={"help_option_names": ["-h", "--help"]},
-    )
-    app.callback()(_root)
-    names = modules_in(_COMMANDS)
-    for name in arguments[:1] if arguments and arguments[0] in names else names:
-        app.command(name)(_interruptible(importlib.import_module(f"{_COMMANDS}.{name}").command))
-    return app
+def commands() -> dict[str, click.Command]:
+    """Every command, by name."""
+    return {name: _command(name) for name in modules_in(_COMMANDS)}
+
+
+def _command(name: str) -> click.Command:
+    command: click.Command = importlib.import_module(f"{_COMMANDS}.{name}").command
+    return command
 
 
 def invoke(arguments: list[str]) -> None:
     """Always ends by raising SystemExit."""
     try:
-        build_app(arguments)(arguments, prog_name="emu")
+        _emu.main(arguments, prog_name="emu")
     except InputError as error:
         _fail(BAD_INPUT, str(error), error)
     except OSError as error:
@@ -73,21 +92,6 @@ def invoke(arguments: list[str]) -> None:
     except Exception:
         traceback.print_exc()
         _fail(BUG, "This is a bug in emu or in a plug-in. Please report it with its input.")
-
-
-def _interruptible(command: Callable[..., None]) -> Callable[..., None]:
-    """typer would swallow Ctrl-C, and with it the note of what was left unfinished."""
-
-    @wraps(command)
-    def run(**arguments: object) -> None:
-        try:
-            command(**arguments)
-        except KeyboardInterrupt as interrupt:
-            _fail(exit_code(interrupt), "interrupted", interrupt)
-        finally:
-            sys.stdout.flush()  # so that a full disk is reported like any other error
-
-    return run
 
 
 def _fail(code: int, message: str, error: BaseException | None = None) -> None:

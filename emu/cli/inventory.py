@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import typer
+import click
 
 from emu.base import catalog, yaml_reader
 from emu.base.bundled import ROOT, bundled, labs
@@ -14,7 +14,7 @@ from emu.base.document import as_map
 from emu.base.plugins import Family, Plugins, options_of
 from emu.base.scalars import Choice
 from emu.base.section import ByName, KeyType, ListOf, Nested, Section
-from emu.cli.app import build_app
+from emu.cli.app import commands
 from emu.config.plugin_key import PluginKey
 from emu.config.schema import Config
 from emu.scenario.expect import EXPECT_KEYS
@@ -138,23 +138,21 @@ def _events(plugins: Plugins) -> Iterator[Definition]:
 
 
 def _commands(plugins: Plugins) -> Iterator[Definition]:
-    root: Any = typer.main.get_command(build_app([]))
-    for name, command in root.commands.items():
+    for name, command in commands().items():
         parts = tuple(_parameter(each) for each in command.params)
-        meaning = command.help.partition("Example:")[0]
+        meaning = (command.help or "").partition("Example:")[0]
         yield Definition(f"emu {name}", " ".join(meaning.split()), parts=parts)
 
 
-def _parameter(parameter: Any) -> Definition:
-    value = parameter.metavar or parameter.name.upper()
-    if parameter.param_type_name == "argument":
-        name = value
-    else:
+def _parameter(parameter: click.Parameter) -> Definition:
+    facts = parameter.to_info_dict()
+    name = value = parameter.metavar or facts["name"].upper()
+    if isinstance(parameter, click.Option):
         name = ", ".join(parameter.opts + parameter.secondary_opts)
         name += "" if parameter.is_flag else f" {value}"
-    default = None if getattr(parameter, "is_flag", False) else parameter.default
+    default = None if facts.get("is_flag") else facts["default"]
     shown = REQUIRED if parameter.required else "" if default is None else str(default)
-    return Definition(name, parameter.help or "", detail=_default(shown))
+    return Definition(name, getattr(parameter, "help", ""), detail=_default(shown))
 
 
 def _bundled(kind: str) -> Callable[[Plugins], Iterator[Definition]]:

@@ -1,89 +1,97 @@
-"""The options that every command which runs something takes."""
+"""The options that several commands take."""
 
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Any
 
-from typer import Argument, Option
+import click
 
 from emu.base.errors import InputError, Place
-from emu.runs.request import Request, Workload, as_utf8
+from emu.base.files import as_utf8
+
+if TYPE_CHECKING:
+    from emu.runs.request import Request, Workload
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
-def _seed(seed: int) -> int:
-    """Checked here, because typer would print a range's 19-digit ends in each command's help."""
+def _checked_seed(context: object, option: object, seed: int) -> int:
+    """A range would do this too, but would print its 19-digit ends in each command's help."""
     if not -(1 << 63) <= seed < 1 << 63:
         raise InputError(Place("--seed"), "give a number that fits in 64 bits, with its sign")
     return seed
 
 
-Scenario = Annotated[str, Argument(help="A YAML file, or a bundled scenario's name.")]
-Configs = Annotated[
-    list[str] | None,
-    Option(
-        "-c",
-        "--config",
-        metavar="NAME|FILE",
-        help="The computer to emulate: a bundled config or a file. Later ones change earlier ones.",
-    ),
-]
-Settings = Annotated[
-    list[str] | None,
-    Option("-s", "--set", metavar="KEY=VALUE", help="Set a config key, such as mmu.page_size=16K."),
-]
-Params = Annotated[
-    list[str] | None,
-    Option("-p", "--param", metavar="NAME=VALUE", help="Set one of the scenario's params."),
-]
-Seed = Annotated[
-    int,
-    Option(
-        "--seed",
-        callback=_seed,
-        metavar="N",
-        help="The number from which all random choices follow.",
-    ),
-]
-Log = Annotated[
-    str,
-    Option(
-        "--log",
-        metavar="auto|all|off|GLOB,GLOB",
-        help="Which events to store. A GLOB is a pattern such as 'tlb.*', and auto keeps the first "
-        "10,000 of each kind.",
-    ),
-]
-Out = Annotated[
-    Path | None,
-    Option("-o", "--out", metavar="DIR", help="Where to save it. By default, logs/NAME-N."),
-]
-PluginFiles = Annotated[
-    list[Path] | None,
-    Option(
-        "--plugin",
-        metavar="FILE.py",
-        help="Load your own policy, allocator or the like. Its name is that of the file.",
-    ),
-]
-CaseName = Annotated[
-    str | None, Option("--case", metavar="NAME", help="Run just this case of the scenario.")
-]
-Jobs = Annotated[
-    int | None,
-    Option(
-        "-j",
-        "--jobs",
-        min=1,
-        metavar="N",
-        help="How many to run at once. By default, one for each core of this computer.",
-    ),
-]
-Json = Annotated[bool, Option("--json", help="Print JSON, and nothing else.")]
+scenario = click.argument("scenario", help="A YAML file, or a bundled scenario's name.")
+configs = click.option(
+    "-c",
+    "--config",
+    "configs",
+    multiple=True,
+    metavar="NAME|FILE",
+    help="The computer to emulate: a bundled config or a file. Later ones change earlier ones.",
+)
+settings = click.option(
+    "-s",
+    "--set",
+    "settings",
+    multiple=True,
+    metavar="KEY=VALUE",
+    help="Set a config key, such as mmu.page_size=16K.",
+)
+params = click.option(
+    "-p",
+    "--param",
+    "params",
+    multiple=True,
+    metavar="NAME=VALUE",
+    help="Set one of the values under the scenario's `params`.",
+)
+seed = click.option(
+    "--seed",
+    default=0,
+    callback=_checked_seed,
+    metavar="N",
+    help="The number from which all random choices follow.",
+)
+plugins = click.option(
+    "--plugin",
+    "plugins",
+    type=Path,
+    multiple=True,
+    metavar="FILE.py",
+    help="Load your own policy, allocator or the like. It is named after the file.",
+)
+case = click.option("--case", metavar="NAME", help="Run just this one of the scenario's `cases`.")
+jobs = click.option(
+    "-j",
+    "--jobs",
+    type=click.IntRange(1),
+    metavar="N",
+    help="How many runs to make at once. By default, one for each core of this computer.",
+)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, and nothing else.")
 
 
-def pairs(option: str, written: list[str] | None) -> dict[str, str]:
+def log(
+    help: str = "Which events to store. A GLOB is a pattern such as 'tlb.*', and auto keeps the "
+    "first 10,000 of each kind.",
+) -> Decorator:
+    return click.option("--log", default="auto", metavar="auto|all|off|GLOB,GLOB", help=help)
+
+
+def out(
+    help: str = "Where to save the run. By default, logs/NAME-N.",
+    metavar: str = "DIR",
+    required: bool = False,
+) -> Decorator:
+    return click.option("-o", "--out", type=Path, required=required, metavar=metavar, help=help)
+
+
+def pairs(option: str, written: Iterable[str]) -> dict[str, str]:
     """`KEY=VALUE` options in order. A key given twice takes its later place and value."""
     found: dict[str, str] = {}
-    for item in written or []:
+    for item in written:
         key, equals, value = (part.strip() for part in item.partition("="))
         if not (key and equals and value):
             raise InputError(Place(f"{option} {item}"), "write a name, then =, then a value")
@@ -95,20 +103,15 @@ def pairs(option: str, written: list[str] | None) -> dict[str, str]:
 
 
 def request(
-    workload: Workload,
-    configs: Configs,
-    settings: Settings,
-    params: Params,
+    workload: "Workload",
+    configs: Iterable[str],
+    settings: Iterable[str],
+    params: Iterable[str],
     seed: int,
-    plugins: PluginFiles,
+    plugins: Iterable[Path],
     case: str | None = None,
-) -> Request:
-    return Request(
-        workload,
-        tuple(configs or ()),
-        pairs("--set", settings),
-        pairs("--param", params),
-        seed,
-        tuple(plugins or ()),
-        case,
-    )
+) -> "Request":
+    from emu.runs.request import Request  # which loads the simulator, as not every command needs
+
+    changes = pairs("--set", settings), pairs("--param", params)
+    return Request(workload, tuple(configs), *changes, seed, tuple(plugins), case)

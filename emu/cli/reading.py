@@ -2,9 +2,8 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
 
-from typer import Argument, Option
+import click
 
 from emu.base.constants import Constants
 from emu.base.document import text
@@ -15,16 +14,20 @@ from emu.runs.folder import RunFolder
 from emu.runs.history import History
 from emu.runs.places import LOGS, runs_within
 
-Run = Annotated[str, Argument(metavar="RUN", help="A run folder, or `latest`.")]
-Stored = Annotated[
-    bool, Option("--stored", help="Use just the stored events, even if some are missing.")
-]
-TrustedPlugins = Annotated[
-    list[Path] | None,
-    Option(
-        "--plugin", metavar="FILE.py", help="Allow a plug-in that the run used to be loaded again."
-    ),
-]
+run = click.argument("run", default="latest", help="A run folder, or `latest`.")
+stored = click.option(
+    "--stored",
+    is_flag=True,
+    help="Use just the stored events, and never run again to make the missing ones.",
+)
+plugins = click.option(
+    "--plugin",
+    "plugins",
+    type=Path,
+    multiple=True,
+    metavar="FILE.py",
+    help="Allow a plug-in that the run used to be loaded again.",
+)
 
 
 class _Address(Size):
@@ -34,9 +37,9 @@ class _Address(Size):
 ADDRESS = _Address(0, (1 << 64) - 1)
 
 
-def open_run(name: str, plugins: TrustedPlugins = None, stored: bool = False) -> History:
+def open_run(name: str, plugins: tuple[Path, ...] = (), stored: bool = False) -> History:
     """For the run that a user's RUN argument means."""
-    folder = RunFolder.find(name, plugins or ())
+    folder = RunFolder.find(name, plugins)
     if name == "latest" and folder.manifest["case"] is not None:
         note(f"latest is {folder.path}, which holds only the case '{folder.manifest['case']}'")
     return noting(History.of(folder, stored))

@@ -1,8 +1,7 @@
 """What `run` and `replay` share: run a request, show the result, and set the exit code."""
 
+import sys
 from pathlib import Path
-
-import typer
 
 from emu.cli.terminal import print_json
 from emu.cli.trace_progress import trace_progress
@@ -37,4 +36,4 @@ def run_and_show(
 
         show_cases(CaseResults(results).cases, plans[0].description)
     if not all(result.ok for result in results):
-        raise typer.Exit(1)
+        sys.exit(1)

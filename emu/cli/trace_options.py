@@ -1,18 +1,24 @@
 """The options of commands that read a trace."""
 
-import inspect
 from collections.abc import Callable
 from functools import wraps
-from typing import Annotated, Any
+from typing import Any
 
-from typer import Argument, Option
+import click
 
-Trace = Annotated[str, Argument(help="A trace file, compressed or not, or - for standard input.")]
+from emu.cli.options import Decorator
+
 Reading = dict[str, Any]  # arguments of the `replay` step, with None for those not given
 
+trace = click.argument("trace", help="A trace file, compressed or not, or - for standard input.")
 
-def _text(flag: str, metavar: str, help: str) -> object:
-    return Annotated[str | None, Option(flag, metavar=metavar, help=help)]
+
+def _text(flag: str, metavar: str, help: str) -> Decorator:
+    return click.option(flag, metavar=metavar, help=help)
+
+
+def _flag(flag: str, help: str) -> Decorator:
+    return click.option(flag, is_flag=True, default=None, help=help)
 
 
 _OPTIONS = {
@@ -22,21 +28,18 @@ _OPTIONS = {
     "columns": _text(
         "--columns",
         "A,B,...",
-        "What each field of a line is: address, page, op, size, process, thread, pc, or -.",
+        "What each field of a line is: address, page, op, size, process, thread, pc, "
+        "or - to ignore it.",
     ),
     "base": _text("--base", "2|10|16", "The base of addresses and pages written without 0x."),
     "skip_lines": _text("--skip-lines", "N", "Leave out this many lines of header."),
-    "only": _text("--only", "data|fetches", "Keep only reads and writes, or only fetches."),
-    "split": Annotated[
-        bool | None,
-        Option(
-            "--split/--no-split",
-            help="--no-split ignores sizes, so that no access spans two pages.",
-        ),
-    ],
-    "skip_bad": Annotated[
-        bool | None, Option("--skip-bad", help="Leave out bad lines, and count them.")
-    ],
+    "only": _text(
+        "--only", "data|fetches", "Keep only reads and writes, or only instruction fetches."
+    ),
+    "split": _flag(
+        "--split/--no-split", "--no-split ignores sizes, so that no access spans two pages."
+    ),
+    "skip_bad": _flag("--skip-bad", "Leave out lines that cannot be read, and count them."),
     "skip": _text("--skip", "N", "Leave out the first N accesses."),
     "warmup": _text("--warmup", "N", "Make the next N accesses without counting them."),
     "limit": _text("--limit", "N", "Stop when N accesses have been counted."),
@@ -46,17 +49,15 @@ _OPTIONS = {
 }
 
 
-def reads_traces(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command these options in place of its parameter `reading`, which gets their values."""
+def reading(command: Callable[..., None]) -> Callable[..., None]:
+    """Add these options to a command. Its parameter `reading` gets their values."""
 
     @wraps(command)
     def run(**arguments: object) -> None:
-        reading = {name: arguments.pop(name) for name in _OPTIONS}
-        command(reading=reading, **arguments)
+        values = {name: arguments.pop(name) for name in _OPTIONS}
+        command(reading=values, **arguments)
 
-    kind = inspect.Parameter.KEYWORD_ONLY
-    own = [each.replace(kind=kind) for each in inspect.signature(command).parameters.values()]
-    added = [inspect.Parameter(n, kind, default=None, annotation=a) for n, a in _OPTIONS.items()]
-    at = [each.name for each in own].index("reading")
-    run.__dict__["__signature__"] = inspect.Signature([*own[:at], *added, *own[at + 1 :]])
-    return run
+    decorated: Callable[..., None] = run
+    for option in reversed(_OPTIONS.values()):
+        decorated = option(decorated)
+    return decorated

@@ -1,16 +1,16 @@
 """What `oom` and `explore` found, grouped by cause."""
 
 import shlex
+import sys
 from collections.abc import Callable, Iterator
 from itertools import groupby
 from pathlib import Path
-from typing import Annotated
 
-import typer
 from rich.text import Text
 
 from emu.analysis.trials import by_cause, keep_runs
 from emu.base.events import Record
+from emu.cli import options as o
 from emu.cli.terminal import console, print_json, printable
 from emu.runs import event_file
 from emu.runs.findings import gathered
@@ -21,18 +21,11 @@ _MOST_CAUSES = 20
 _MOST_FINDINGS = 4
 _MOST_RANGES = 12
 
-Out = Annotated[
-    Path | None,
-    typer.Option("-o", "--out", metavar="DIR", help="Save a run here for each cause of failure."),
-]
-Log = Annotated[
-    str,
-    typer.Option(
-        metavar="auto|all|off|GLOB,GLOB",
-        help="Which events those saved runs store. With no --out, giving all or a pattern "
-        "saves them in logs.",
-    ),
-]
+out_option = o.out("Save a run here for each cause of failure.")
+log_option = o.log(
+    "Which events those saved runs store. With no --out, giving all or a pattern "
+    "saves them in logs."
+)
 
 
 def search_and_show(
@@ -67,7 +60,7 @@ def search_and_show(
             )
             console().print(Text("\n").join([head, *_causes(report, number)]), soft_wrap=True)
     if not ok:
-        raise typer.Exit(1)
+        sys.exit(1)
 
 
 def _causes(report: Record, number: str) -> Iterator[Text]:

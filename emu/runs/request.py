@@ -15,6 +15,7 @@ from emu.base import yaml_reader
 from emu.base.blame import blaming
 from emu.base.bundled import locate
 from emu.base.errors import InputError, Place
+from emu.base.files import as_utf8
 from emu.base.plugins import Plugins
 from emu.runtime.traced import process_name, thread_name
 from emu.traces.files import read_start
@@ -50,11 +51,6 @@ class Request:
     case: str | None = None
     # The whole config, as an earlier run resolved it. It replaces every layer but `settings`.
     resolved: Mapping[str, Any] | None = None
-
-
-def as_utf8(name: str | Path) -> str:
-    """A name from the host, with `?` for each byte that is of another encoding."""
-    return str(name).encode(errors="replace").decode()
 
 
 def scenario_workload(name: str | Path) -> Workload:

@@ -13,7 +13,7 @@ cases: [{name: right}, {name: wrong, params: {n: 2}}]
 REPORT = """\
 import sys
 def pytest_unconfigure():
-    print("loaded:", sorted(m for m in sys.modules if m.startswith(("emu.", "yaml", "pydantic"))))
+    print("loaded:", sorted(m for m in sys.modules if m.startswith(("emu.", "yaml", "click"))))
 """
 
 

@@ -3,24 +3,25 @@
 import json
 import shlex
 from pathlib import Path
-from typing import Annotated
 
-from typer import Option
+import click
 
 from emu.calibration.session import SECONDS, as_yaml, calibrate
+from emu.cli import options as o
 from emu.cli.terminal import note
 
 
-def command(
-    out: Annotated[
-        Path | None,
-        Option("--out", "-o", metavar="FILE.yaml", help="Where to save the config."),
-    ] = None,
-    seconds: Annotated[
-        float, Option(min=0, max=3600, metavar="N", help="About how long to measure for.")
-    ] = SECONDS,
-    as_json: Annotated[bool, Option("--json", help="Print the config as JSON.")] = False,
-) -> None:
+@click.command
+@o.out("Where to save the config.", "FILE.yaml")
+@click.option(
+    "--seconds",
+    type=click.FloatRange(0, 3600),
+    default=SECONDS,
+    metavar="N",
+    help="About how long to measure for.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print the config as JSON.")
+def command(out: Path | None, seconds: float, as_json: bool) -> None:
     """Measure this computer, and print a config for it. It needs Linux and a C compiler."""
     note(f"Measuring for about {seconds:g} seconds. Other work on this computer will disturb it.")
     config = calibrate(out, seconds=seconds)

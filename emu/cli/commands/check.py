@@ -1,9 +1,10 @@
 """`emu check`."""
 
+import sys
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from emu.base import yaml_reader
 from emu.base.bundled import bundled
@@ -18,13 +19,20 @@ from emu.runs.request import scenario_workload
 from emu.scenario.schema import Scenario
 
 
+@click.command
+@click.argument("files", nargs=-1, required=True, help="Scenarios and configs, or bundled names.")
+@o.configs
+@o.settings
+@o.params
+@o.plugins
+@o.as_json
 def command(
-    files: Annotated[list[str], typer.Argument(help="Scenarios and configs, or bundled names.")],
-    configs: o.Configs = None,
-    settings: o.Settings = None,
-    params: o.Params = None,
-    plugins: o.PluginFiles = None,
-    as_json: o.Json = False,
+    files: Sequence[str],
+    configs: Sequence[str],
+    settings: Sequence[str],
+    params: Sequence[str],
+    plugins: tuple[Path, ...],
+    as_json: bool,
 ) -> None:
     """Check scenarios and configs without running them.
 
@@ -36,7 +44,7 @@ def command(
         try:
             if _is_config(name):
                 layers = layers_of(text(name, Place(name)), Path())
-                Settings(layers, [], {}, Plugins(plugins or ()))
+                Settings(layers, [], {}, Plugins(plugins))
             else:
                 request = o.request(scenario_workload(name), configs, settings, params, 0, plugins)
                 for case in each_case(request):
@@ -51,7 +59,7 @@ def command(
     if as_json:
         print_json({"ok": ok, "files": verdicts})
     if not ok:
-        raise typer.Exit(2)
+        sys.exit(2)
 
 
 def _is_config(name: str) -> bool:

@@ -1,9 +1,10 @@
 """`emu compare`."""
 
+import sys
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from emu.analysis.comparison import Comparison, asks_for_change, of_configs, of_runs
 from emu.analysis.gate import Gate
@@ -17,53 +18,62 @@ from emu.runs.places import INCOMPLETE, claim, runs_within
 from emu.runs.request import any_workload, is_stream, spool
 
 
-@t.reads_traces
+@click.command
+@click.argument(
+    "subjects",
+    nargs=-1,
+    required=True,
+    metavar="RUN RUN... | SCENARIO | TRACE",
+    help="What to compare.",
+)
+@click.option(
+    "-c",
+    "--config",
+    "configs",
+    multiple=True,
+    metavar="CONFIG,KEY=VALUE",
+    help="One column: a config, settings, or both, as in x86_64,mmu.asids=0. "
+    "Settings alone change the first config named.",
+)
+@click.option(
+    "--fail-if",
+    multiple=True,
+    metavar="CONDITION",
+    help="Exit with 1 if this is true of a later run, as in 'cycles.total > +5%'.",
+)
+@click.option("--diverge", is_flag=True, help="Show the first event at which the runs differ.")
+@click.option(
+    "-e",
+    "--event",
+    "events",
+    multiple=True,
+    metavar="GLOB",
+    help="Like --diverge, but look only at these kinds of event, and ignore times.",
+)
+@o.settings
+@o.params
+@o.case
+@t.reading
+@o.seed
+@o.log()
+@o.out()
+@o.plugins
+@o.as_json
 def command(
-    subjects: Annotated[
-        list[str],
-        typer.Argument(
-            metavar="RUN RUN... | SCENARIO | TRACE", help="What to compare.", show_default=False
-        ),
-    ],
-    configs: Annotated[
-        list[str] | None,
-        typer.Option(
-            "-c",
-            "--config",
-            metavar="CONFIG,KEY=VALUE",
-            help="One column: a config, settings, or both, as in x86_64,mmu.asids=0. "
-            "Settings alone change the first config named.",
-        ),
-    ] = None,
-    fail_if: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="CONDITION",
-            help="Exit with 1 if this is true of a later run, as in 'cycles.total > +5%'.",
-        ),
-    ] = None,
-    diverge: Annotated[
-        bool, typer.Option("--diverge", help="Show the first event at which the runs differ.")
-    ] = False,
-    events: Annotated[
-        list[str] | None,
-        typer.Option(
-            "-e",
-            "--event",
-            metavar="GLOB",
-            help="Like --diverge, but look only at these kinds of event, and ignore times.",
-        ),
-    ] = None,
-    settings: o.Settings = None,
-    params: o.Params = None,
-    case: o.CaseName = None,
-    *,
+    subjects: Sequence[str],
+    configs: Sequence[str],
+    fail_if: Sequence[str],
+    diverge: bool,
+    events: Sequence[str],
+    settings: Sequence[str],
+    params: Sequence[str],
+    case: str | None,
     reading: t.Reading,
-    seed: o.Seed = 0,
-    log: o.Log = "auto",
-    out: o.Out = None,
-    plugins: o.PluginFiles = None,
-    as_json: o.Json = False,
+    seed: int,
+    log: str,
+    out: Path | None,
+    plugins: tuple[Path, ...],
+    as_json: bool,
 ) -> None:
     """Compare runs side by side.
 
@@ -71,7 +81,7 @@ def command(
 
     Example: `emu compare tour -c arm926 -c arm1176`
     """
-    gates = [Gate(condition) for condition in fail_if or ()]
+    gates = [Gate(condition) for condition in fail_if]
     kinds = ",".join(events) if events else None
     event_file.globs(kinds or "*", "--event")
     if len(subjects) == 1 and not configs and len(runs := runs_within(subjects[0])) > 1:
@@ -80,12 +90,12 @@ def command(
         if asks_for_change(reading, configs, settings, params, case, seed):
             message = "stored runs cannot be changed; give one scenario or trace to run with -c"
             raise InputError(Place("emu compare"), message)
-        comparison = of_runs(subjects, tuple(plugins or ()))
+        comparison = of_runs(subjects, plugins)
     else:
         if subjects[0] == "latest" or Path(subjects[0]).is_dir():
             raise InputError(Place(subjects[0]), "give another run folder to compare it with")
         subject = _kept(subjects[0], out) if is_stream(subjects[0]) else subjects[0]
-        workload = any_workload(subject, tuple(plugins or ()), **reading)
+        workload = any_workload(subject, plugins, **reading)
         request = o.request(workload, configs, settings, params, seed, plugins, case)
         comparison = of_configs(request, out, log, store=True)
     tripped = [each for gate in gates for each in gate.trips(comparison)]
@@ -97,7 +107,7 @@ def command(
     else:
         _show(comparison, parting, tripped)
     if not ok:
-        raise typer.Exit(1)
+        sys.exit(1)
 
 
 def _kept(stream: str, out: Path | None) -> Path:

@@ -2,9 +2,9 @@
 
 import sys
 from collections.abc import Iterator, Sequence
-from typing import Annotated
+from pathlib import Path
 
-from typer import Option
+import click
 
 from emu.analysis.miss_curve import WINDOW, Curve, curve
 from emu.base.constants import Constants
@@ -25,22 +25,31 @@ _BY_PAGE = ("memory", "that many frames or fully associative TLB entries")
 _BY_LINE = ("cache", "a fully associative cache of that many lines")
 
 
-@t.reads_traces
+@click.command
+@t.trace
+@t.reading
+@click.option(
+    "--window",
+    default=str(WINDOW),
+    metavar="N",
+    help="Measure the working set over this many references at a time.",
+)
+@click.option(
+    "--line", metavar="SIZE", help="Count a cache's lines of this size, in place of pages."
+)
+@o.configs
+@o.settings
+@o.plugins
+@o.as_json
 def command(
-    trace: t.Trace,
+    trace: str,
     reading: t.Reading,
-    window: Annotated[
-        str,
-        Option(metavar="N", help="Measure the working set over this many references at a time."),
-    ] = str(WINDOW),
-    line: Annotated[
-        str | None,
-        Option(metavar="SIZE", help="Count a cache's lines of this size, in place of pages."),
-    ] = None,
-    configs: o.Configs = None,
-    settings: o.Settings = None,
-    plugins: o.PluginFiles = None,
-    as_json: o.Json = False,
+    window: str,
+    line: str | None,
+    configs: Sequence[str],
+    settings: Sequence[str],
+    plugins: tuple[Path, ...],
+    as_json: bool,
 ) -> None:
     """Show a trace's misses at every size of memory or cache.
 
@@ -51,11 +60,11 @@ def command(
     with trace_progress():
         found = curve(
             trace,
-            configs or (),
+            configs,
             o.pairs("--set", settings),
             window=Integer(1).parse(text(window, Place("--window")), Constants()),
             line=line,
-            plugins=plugins or (),
+            plugins=plugins,
             **reading,
         )
     if as_json:

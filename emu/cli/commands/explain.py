@@ -1,36 +1,42 @@
 """`emu explain`."""
 
-from typing import Annotated
+from pathlib import Path
 
-from typer import Option
+import click
 
 from emu.analysis.explain import explain
 from emu.cli import options as o
-from emu.cli.reading import ADDRESS, Run, Stored, TrustedPlugins, number, open_run, say_which
+from emu.cli import reading as r
 from emu.cli.terminal import print_json
 
 MOST_ACCESSES = 10_000
 
 
+@click.command
+@r.run
+@click.option(
+    "--slowest",
+    type=click.IntRange(1, MOST_ACCESSES),
+    metavar="N",
+    help="Explain the N slowest accesses of the run.",
+)
+@click.option("--seq", type=int, metavar="N", help="Explain the event with this number.")
+@click.option(
+    "--address", metavar="A", help="Tell the history of this address, its page and its cell."
+)
+@click.option("--findings", is_flag=True, help="Explain each finding and panic.")
+@r.stored
+@r.plugins
+@o.as_json
 def command(
-    run: Run = "latest",
-    slowest: Annotated[
-        int | None,
-        Option(
-            min=1, max=MOST_ACCESSES, metavar="N", help="Explain the N slowest accesses of the run."
-        ),
-    ] = None,
-    seq: Annotated[
-        int | None, Option(metavar="N", help="Explain the event with this number.")
-    ] = None,
-    address: Annotated[
-        str | None,
-        Option(metavar="A", help="Tell the history of this address, its page and its cell."),
-    ] = None,
-    findings: Annotated[bool, Option("--findings", help="Explain each finding and panic.")] = False,
-    stored: Stored = False,
-    plugins: TrustedPlugins = None,
-    as_json: o.Json = False,
+    run: str,
+    slowest: int | None,
+    seq: int | None,
+    address: str | None,
+    findings: bool,
+    stored: bool,
+    plugins: tuple[Path, ...],
+    as_json: bool,
 ) -> None:
     """Say where an access's cycles went, or what led to a bug.
 
@@ -38,8 +44,8 @@ def command(
 
     Example: `emu explain latest --slowest 3`
     """
-    history = open_run(run, plugins, stored)
-    where = None if address is None else number("--address", address, ADDRESS)
+    history = r.open_run(run, plugins, stored)
+    where = None if address is None else r.number("--address", address, r.ADDRESS)
     document = explain(history, slowest, seq, where, findings)
     if as_json:
         print_json(document)
@@ -47,4 +53,4 @@ def command(
         from emu.cli.explain_view import show_explanation
 
         show_explanation(document, history)
-    say_which(run, history.place)
+    r.say_which(run, history.place)

@@ -1,39 +1,51 @@
 """`emu explore`."""
 
+from collections.abc import Sequence
 from functools import partial
-from typing import Annotated
+from pathlib import Path
 
-from typer import Option
+import click
 
 from emu.analysis.explore import search
 from emu.base.events import Record
 from emu.base.units import counted
 from emu.cli import options as o
-from emu.cli.trials_view import Log, Out, search_and_show
+from emu.cli.trials_view import log_option, out_option, search_and_show
 from emu.runs.request import scenario_workload
 
 
+@click.command
+@o.scenario
+@click.option(
+    "--seeds",
+    type=click.IntRange(1, 10**6),
+    default=100,
+    metavar="N",
+    help="How many schedules to try. Their seeds count up from --seed.",
+)
+@o.configs
+@o.settings
+@o.params
+@o.case
+@o.seed
+@o.jobs
+@log_option
+@out_option
+@o.plugins
+@o.as_json
 def command(
-    scenario: o.Scenario,
-    seeds: Annotated[
-        int,
-        Option(
-            min=1,
-            max=10**6,
-            metavar="N",
-            help="How many schedules to try. Their seeds count up from --seed.",
-        ),
-    ] = 100,
-    configs: o.Configs = None,
-    settings: o.Settings = None,
-    params: o.Params = None,
-    case: o.CaseName = None,
-    seed: o.Seed = 0,
-    jobs: o.Jobs = None,
-    log: Log = "auto",
-    out: Out = None,
-    plugins: o.PluginFiles = None,
-    as_json: o.Json = False,
+    scenario: str,
+    seeds: int,
+    configs: Sequence[str],
+    settings: Sequence[str],
+    params: Sequence[str],
+    case: str | None,
+    seed: int,
+    jobs: int | None,
+    log: str,
+    out: Path | None,
+    plugins: tuple[Path, ...],
+    as_json: bool,
 ) -> None:
     """Look for races, by running a scenario under many schedules.
 

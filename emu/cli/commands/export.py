@@ -1,14 +1,14 @@
 """`emu export`."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
 
-from typer import Argument, Option
+import click
 
 from emu.analysis.sweeps.folder import SweepFolder
 from emu.base.errors import InputError, Place, unknown
 from emu.cli import options as o
-from emu.cli.reading import Stored, TrustedPlugins, say_which
+from emu.cli import reading as r
 from emu.cli.trace_progress import trace_progress
 from emu.cli.writing import announce
 from emu.report import subjects
@@ -18,29 +18,24 @@ from emu.runs.history import History
 _SUFFIXES = {"perfetto": ".json", "csv": ".csv", "parquet": ".parquet", "callgrind": ".callgrind"}
 
 
+@click.command
+@click.argument("name", default="latest", metavar="RUN|SWEEP", help="A folder, or `latest`.")
+@click.option(
+    "--to", metavar="|".join(_SUFFIXES), help="The format. By default, the file's name decides."
+)
+@o.out("The file to write. By default it is named after the folder.", "FILE")
+@click.option("--event", "events", multiple=True, metavar="GLOB", help="Only events of this kind.")
+@r.stored
+@r.plugins
+@o.as_json
 def command(
-    name: Annotated[str, Argument(metavar="RUN|SWEEP", help="A folder, or `latest`.")] = "latest",
-    to: Annotated[
-        str | None,
-        Option(
-            metavar="|".join(_SUFFIXES), help="The format. By default, the file's name decides."
-        ),
-    ] = None,
-    out: Annotated[
-        Path | None,
-        Option(
-            "-o",
-            "--out",
-            metavar="FILE",
-            help="The file to write. By default it is named after the folder.",
-        ),
-    ] = None,
-    events: Annotated[
-        list[str] | None, Option("--event", metavar="GLOB", help="Only events of this kind.")
-    ] = None,
-    stored: Stored = False,
-    plugins: TrustedPlugins = None,
-    as_json: o.Json = False,
+    name: str,
+    to: str | None,
+    out: Path | None,
+    events: Sequence[str],
+    stored: bool,
+    plugins: tuple[Path, ...],
+    as_json: bool,
 ) -> None:
     """Save a run or a sweep in a format for other tools.
 
@@ -48,7 +43,7 @@ def command(
     """
     target = _target(to, out)
     globs = event_file.globs(",".join(events), "--event") if events else None
-    folder = subjects.find(name, plugins or ())
+    folder = subjects.find(name, plugins)
     path = out or Path(folder.path.resolve().name + _SUFFIXES[target])
     with subjects.replacing(path, folder.files()) as file:
         if isinstance(folder, SweepFolder):
@@ -62,7 +57,7 @@ def command(
             _write_run(History.of(folder, stored), globs, target, file)
     if not subjects.is_stdout(path):
         announce(path, as_json)
-    say_which(name, folder.path)
+    r.say_which(name, folder.path)
 
 
 def _target(to: str | None, out: Path | None) -> str:

@@ -2,9 +2,8 @@
 
 import shlex
 from pathlib import Path
-from typing import Annotated
 
-from typer import Argument, Option
+import click
 
 from emu.base.bundled import ROOT, labs, locate
 from emu.base.errors import InputError, Place, unknown
@@ -16,17 +15,13 @@ from emu.scenario.json_schema import json_schema
 _SCHEMA = "emu.schema.json"
 
 
-def command(
-    path: Annotated[Path, Argument(help="The file to write, or a folder for it.")] = Path(),
-    source: Annotated[
-        str | None, Option("--from", metavar="NAME", help="Copy this bundled scenario.")
-    ] = None,
-    lab: Annotated[
-        str | None, Option(metavar="NAME", help="Copy this ready lab. `emu list labs` shows them.")
-    ] = None,
-    solution: Annotated[bool, Option("--solution", help="Copy the lab's solution too.")] = False,
-    as_json: o.Json = False,
-) -> None:
+@click.command
+@click.argument("path", type=Path, default=Path(), help="The file to write, or a folder for it.")
+@click.option("--from", "source", metavar="NAME", help="Copy this bundled scenario.")
+@click.option("--lab", metavar="NAME", help="Copy this ready lab. `emu list labs` shows them.")
+@click.option("--solution", is_flag=True, help="Copy the lab's solution too.")
+@o.as_json
+def command(path: Path, source: str | None, lab: str | None, solution: bool, as_json: bool) -> None:
     """Write a scenario to start from, or copy a lab.
 
     Beside a scenario goes a schema, from which editors can complete its keys and steps.

@@ -1,12 +1,12 @@
 """`emu list`."""
 
 from itertools import groupby
-from typing import Annotated
+from pathlib import Path
 
+import click
 from rich.console import Console
 from rich.padding import Padding
 from rich.table import Table
-from typer import Argument
 
 from emu.base.errors import InputError, Place, unknown
 from emu.base.plugins import Plugins
@@ -21,22 +21,21 @@ _LEAST_DESCRIPTION = 30  # columns; with fewer, it goes below its name
 _INDENT = 6
 
 
-def command(
-    what: Annotated[
-        str | None,
-        Argument(
-            metavar="TOPIC|NAME",
-            help=f"One of {', '.join(TOPICS)}. Or a name, such as alloc or mmu.tlb, in detail.",
-        ),
-    ] = None,
-    plugins: o.PluginFiles = None,
-    as_json: o.Json = False,
-) -> None:
+@click.command
+@click.argument(
+    "what",
+    required=False,
+    metavar="TOPIC|NAME",
+    help=f"One of {', '.join(TOPICS)}. Or a name, such as alloc or mmu.tlb, in detail.",
+)
+@o.plugins
+@o.as_json
+def command(what: str | None, plugins: tuple[Path, ...], as_json: bool) -> None:
     """List the scenarios, steps, metrics and all else built in.
 
     Example: `emu list steps`
     """
-    loaded, word = Plugins(plugins or ()), (what or "").lower()
+    loaded, word = Plugins(plugins), (what or "").lower()
     spelled = "plugins" if word in _KINDS_OF_PLUGIN else word.replace("-", "")
     topic = spelled if spelled in TOPICS else None
     listing = {name: [*TOPICS[name].entries(loaded)] for name in ([topic] if topic else TOPICS)}

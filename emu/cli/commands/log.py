@@ -1,72 +1,76 @@
 """`emu log`."""
 
 import sys
-from typing import Annotated
+from collections.abc import Sequence
+from pathlib import Path
 
-from typer import Option
+import click
 
 from emu.analysis.query import Query, names_thread
 from emu.base.errors import InputError, Place, unknown
 from emu.base.scalars import MAX_COUNT, Cycles, Integer
+from emu.cli import reading as r
 from emu.cli.event_view import EventLines
-from emu.cli.reading import (
-    ADDRESS,
-    Run,
-    Stored,
-    TrustedPlugins,
-    number,
-    number_range,
-    open_run,
-    say_which,
-)
 from emu.cli.terminal import wants_colour
 from emu.runs import event_file
 from emu.runs.event_writer import json_line
 from emu.runs.history import History
 
 _TIME = Cycles(0, MAX_COUNT)
-Many = list[str] | None
 
 
+@click.command
+@r.run
+@click.option(
+    "-e",
+    "--event",
+    "events",
+    multiple=True,
+    metavar="GLOB",
+    help="Only these kinds, such as page.fault or 'tlb.*'.",
+)
+@click.option(
+    "-t",
+    "--thread",
+    "threads",
+    multiple=True,
+    metavar="GLOB",
+    help="Only events of this thread or process.",
+)
+@click.option("--from", "start", metavar="T", help="From this cycle, or a time such as 2ms.")
+@click.option("--to", "end", metavar="T", help="Up to and including this time.")
+@click.option(
+    "--address",
+    "addresses",
+    multiple=True,
+    metavar="A[..B]",
+    help="Only events about this address, its page or its cell.",
+)
+@click.option(
+    "--line",
+    "lines",
+    multiple=True,
+    metavar="N[..M]",
+    help="Only events from these lines of the scenario.",
+)
+@click.option("--seq", metavar="N[..M]", help="Only the events with these numbers.")
+@click.option("-n", "--limit", type=click.IntRange(1), metavar="N", help="Stop after N events.")
+@r.stored
+@r.plugins
+@click.option("--json", "as_json", is_flag=True, help="Print each event as a line of JSON.")
 def command(
-    run: Run = "latest",
-    events: Annotated[
-        Many,
-        Option(
-            "-e", "--event", metavar="GLOB", help="Only these kinds, such as page.fault or 'tlb.*'."
-        ),
-    ] = None,
-    threads: Annotated[
-        Many,
-        Option("-t", "--thread", metavar="GLOB", help="Only events of this thread or process."),
-    ] = None,
-    start: Annotated[
-        str | None, Option("--from", metavar="T", help="From this cycle, or a time such as 2ms.")
-    ] = None,
-    end: Annotated[
-        str | None, Option("--to", metavar="T", help="Up to and including this time.")
-    ] = None,
-    addresses: Annotated[
-        Many,
-        Option(
-            "--address",
-            metavar="A[..B]",
-            help="Only events about this address, its page or its cell.",
-        ),
-    ] = None,
-    lines: Annotated[
-        Many,
-        Option("--line", metavar="N[..M]", help="Only events from these lines of the scenario."),
-    ] = None,
-    seq: Annotated[
-        str | None, Option(metavar="N[..M]", help="Only the events with these numbers.")
-    ] = None,
-    limit: Annotated[
-        int | None, Option("-n", "--limit", min=1, metavar="N", help="Stop after N events.")
-    ] = None,
-    stored: Stored = False,
-    plugins: TrustedPlugins = None,
-    as_json: Annotated[bool, Option("--json", help="Print each event as a line of JSON.")] = False,
+    run: str,
+    events: Sequence[str],
+    threads: Sequence[str],
+    start: str | None,
+    end: str | None,
+    addresses: Sequence[str],
+    lines: Sequence[str],
+    seq: str | None,
+    limit: int | None,
+    stored: bool,
+    plugins: tuple[Path, ...],
+    as_json: bool,
 ) -> None:
     """Print a run's events, one to a line.
 
@@ -74,20 +78,20 @@ def command(
 
     Example: `emu log latest --event tlb.miss --limit 10`
     """
-    history = open_run(run, plugins, stored)
+    history = r.open_run(run, plugins, stored)
     config = history.config
     hz = config["cpu"]["clock"]
     query = Query(config["mmu"]["page_size"], config["cpu"]["cores"])
     query.kinds = event_file.globs(",".join(events or ["*"]), "--event")
-    query.threads = _checked(threads or [], history)
-    query.addresses = [number_range("--address", each, ADDRESS) for each in addresses or ()]
-    query.lines = [number_range("--line", each, Integer(1)) for each in lines or ()]
+    query.threads = _checked(list(threads), history)
+    query.addresses = [r.number_range("--address", each, r.ADDRESS) for each in addresses]
+    query.lines = [r.number_range("--line", each, Integer(1)) for each in lines]
     if start is not None:
-        query.first_cycle = number("--from", start, _TIME, hz)
+        query.first_cycle = r.number("--from", start, _TIME, hz)
     if end is not None:
-        query.last_cycle = number("--to", end, _TIME, hz)
+        query.last_cycle = r.number("--to", end, _TIME, hz)
     if seq is not None:
-        query.seqs = number_range("--seq", seq, Integer(1))
+        query.seqs = r.number_range("--seq", seq, Integer(1))
     query.limit = limit or query.limit
     write_bytes = sys.stdout.buffer.write
     view = EventLines(sys.stdout.write, wants_colour(), 0 if sys.stdout.isatty() else 1 << 16)
@@ -97,7 +101,7 @@ def command(
     finally:
         view.flush()
         sys.stdout.flush()
-    say_which(run, history.place)
+    r.say_which(run, history.place)
 
 
 def _checked(globs: list[str], history: History) -> list[str]:

@@ -2,9 +2,8 @@
 
 from pathlib import Path
 from statistics import fmean
-from typing import Annotated
 
-from typer import Argument, Option
+import click
 
 from emu.base.events import Record
 from emu.base.units import counted
@@ -15,15 +14,12 @@ from emu.quizzes.marking import mark
 _MOST_NAMED = 10
 
 
-def command(
-    quiz: Annotated[Path, Argument(help="The folder that `emu quiz` wrote.")],
-    submissions: Annotated[Path, Argument(help="A folder with a STUDENT.yaml for each student.")],
-    out: Annotated[
-        Path | None,
-        Option("-o", "--out", metavar="FILE.csv", help="Write the marks here, and not on screen."),
-    ] = None,
-    as_json: o.Json = False,
-) -> None:
+@click.command
+@click.argument("quiz", type=Path, help="The folder that `emu quiz` wrote.")
+@click.argument("submissions", type=Path, help="A folder with a STUDENT.yaml for each student.")
+@o.out("Write the marks here, and not on screen.", "FILE.csv")
+@o.as_json
+def command(quiz: Path, submissions: Path, out: Path | None, as_json: bool) -> None:
     """Mark the answers to a quiz, with feedback for each student.
 
     Example: `emu mark quiz answers -o marks.csv`

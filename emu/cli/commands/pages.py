@@ -1,9 +1,9 @@
 """`emu pages`."""
 
-from enum import StrEnum
-from typing import Annotated
+from collections.abc import Sequence
+from pathlib import Path
 
-from typer import Argument, Option
+import click
 
 from emu.analysis.frame_table import DEFAULT_POLICIES, pages
 from emu.base.errors import InputError, Place
@@ -12,46 +12,49 @@ from emu.cli import options as o
 from emu.cli import trace_options as t
 from emu.cli.terminal import print_json
 
-
-class Format(StrEnum):
-    markdown = "markdown"
-    latex = "latex"
-    csv = "csv"
+_FORMATS = ("markdown", "latex", "csv")
 
 
-@t.reads_traces
+@click.command
+@click.argument(
+    "references",
+    nargs=-1,
+    required=True,
+    metavar="REFERENCES|TRACE",
+    help="Pages, such as 7,0,1,2w or A,B,C; or a file.",
+)
+@click.option("--frames", type=int, required=True, metavar="N", help="How many frames there are.")
+@t.reading
+@click.option(
+    "--policy",
+    multiple=True,
+    metavar="A,B",
+    help=f"The policies: {DEFAULT_POLICIES} by default. An option is written aging:bits=4.",
+)
+@click.option(
+    "--to",
+    type=click.Choice(_FORMATS, case_sensitive=False),
+    metavar="|".join(_FORMATS),
+    help="Print it for slides or a spreadsheet.",
+)
+@click.option("--bits", is_flag=True, help="Add referenced and dirty bits, hands and counters.")
+@click.option(
+    "--page-size", metavar="SIZE", help="The page size for a trace of addresses. By default, 4KiB."
+)
+@o.seed
+@o.plugins
+@o.as_json
 def command(
-    references: Annotated[
-        list[str],
-        Argument(metavar="REFERENCES|TRACE", help="Pages, such as 7,0,1,2w or A,B,C; or a file."),
-    ],
-    frames: Annotated[int, Option(metavar="N", help="How many frames there are.")],
+    references: Sequence[str],
+    frames: int,
     reading: t.Reading,
-    policy: Annotated[
-        list[str] | None,
-        Option(
-            metavar="A,B",
-            help=f"The policies: {DEFAULT_POLICIES} by default. An option is written aging:bits=4.",
-        ),
-    ] = None,
-    to: Annotated[
-        Format | None,
-        Option(
-            case_sensitive=False,
-            metavar="|".join(Format),
-            help="Print it for slides or a spreadsheet.",
-        ),
-    ] = None,
-    bits: Annotated[
-        bool, Option("--bits", help="Add referenced and dirty bits, hands and counters.")
-    ] = False,
-    page_size: Annotated[
-        str | None,
-        Option(metavar="SIZE", help="The page size for a trace of addresses. By default, 4KiB."),
-    ] = None,
-    seed: o.Seed = 0,
-    plugins: o.PluginFiles = None,
-    as_json: o.Json = False,
+    policy: Sequence[str],
+    to: str | None,
+    bits: bool,
+    page_size: str | None,
+    seed: int,
+    plugins: tuple[Path, ...],
+    as_json: bool,
 ) -> None:
     """Draw the textbook's table of frames against time.
 
@@ -68,7 +71,7 @@ def command(
         bits=bits,
         page_size=page_size,
         seed=seed,
-        plugins=plugins or (),
+        plugins=plugins,
         **reading,
     )
     if as_json:

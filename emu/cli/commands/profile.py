@@ -1,11 +1,12 @@
 """`emu profile`."""
 
-from typing import Annotated
+from collections.abc import Sequence
+from pathlib import Path
 
-from typer import Option
+import click
 
 from emu.cli import options as o
-from emu.cli.reading import Run, TrustedPlugins, open_run, say_which
+from emu.cli import reading as r
 from emu.cli.terminal import print_json
 from emu.cli.trace_progress import trace_progress
 from emu.profiling.ranking import CYCLES, VIEWS, check_metric, profile
@@ -13,24 +14,31 @@ from emu.profiling.ranking import CYCLES, VIEWS, check_metric, profile
 _ROWS_SHOWN = 15
 
 
+@click.command
+@r.run
+@click.option(
+    "--by", default="function", metavar="|".join(VIEWS), help="What to split the costs by."
+)
+@click.option("--sort", default=CYCLES, metavar="METRIC", help="Rank the rows by this metric.")
+@click.option(
+    "-m", "--metric", "metrics", multiple=True, metavar="METRIC", help="Show this metric too."
+)
+@click.option(
+    "--top",
+    type=int,
+    metavar="N",
+    help=f"Show N rows, and sum the rest. By default {_ROWS_SHOWN}, or all in JSON.",
+)
+@r.plugins
+@o.as_json
 def command(
-    run: Run = "latest",
-    by: Annotated[
-        str, Option(metavar="|".join(VIEWS), help="What to split the costs by.")
-    ] = "function",
-    sort: Annotated[str, Option(metavar="METRIC", help="Rank the rows by this metric.")] = CYCLES,
-    metrics: Annotated[
-        list[str] | None, Option("-m", "--metric", metavar="METRIC", help="Show this metric too.")
-    ] = None,
-    top: Annotated[
-        int | None,
-        Option(
-            metavar="N",
-            help=f"Show N rows, and sum the rest. By default {_ROWS_SHOWN}, or all in JSON.",
-        ),
-    ] = None,
-    plugins: TrustedPlugins = None,
-    as_json: o.Json = False,
+    run: str,
+    by: str,
+    sort: str,
+    metrics: Sequence[str],
+    top: int | None,
+    plugins: tuple[Path, ...],
+    as_json: bool,
 ) -> None:
     """Say which function, line, allocation or region costs most.
 
@@ -39,8 +47,8 @@ def command(
 
     Example: `emu profile latest --by line`
     """
-    history = open_run(run, plugins)
-    extra = [name.strip() for each in metrics or () for name in each.split(",")]
+    history = r.open_run(run, plugins)
+    extra = [name.strip() for each in metrics for name in each.split(",")]
     for name in extra:
         check_metric(history, name, "--metric")
     with trace_progress():
@@ -51,4 +59,4 @@ def command(
         from emu.cli.profile_view import show_profile
 
         show_profile(document, history, extra)
-    say_which(run, history.place)
+    r.say_which(run, history.place)

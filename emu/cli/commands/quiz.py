@@ -1,9 +1,9 @@
 """`emu quiz`."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
 
-from typer import Argument, Option
+import click
 
 from emu.base.plugins import modules_in
 from emu.base.units import counted
@@ -12,27 +12,31 @@ from emu.cli.terminal import print_json, printable
 from emu.quizzes.setting import KINDS, quiz
 
 
+@click.command
+@click.argument("kind", help=f"One of {', '.join(modules_in(KINDS))}.")
+@click.option(
+    "--roster",
+    type=Path,
+    required=True,
+    metavar="FILE",
+    help="A name on each line, or a CSV file with a `student` column.",
+)
+@o.out("The folder to write.", "DIR", required=True)
+@click.option(
+    "--policy",
+    multiple=True,
+    metavar="A,B",
+    help="The policies to ask about, in place of the usual ones.",
+)
+@click.option(
+    "--seed",
+    type=click.IntRange(0, (1 << 63) - 1),
+    metavar="N",
+    help="Sets the same problems again. By default it is random, and kept in quiz.json.",
+)
+@o.as_json
 def command(
-    kind: Annotated[str, Argument(help=f"One of {', '.join(modules_in(KINDS))}.")],
-    roster: Annotated[
-        Path,
-        Option(metavar="FILE", help="A name on each line, or a CSV file with a `student` column."),
-    ],
-    out: Annotated[Path, Option("-o", "--out", metavar="DIR", help="The folder to write.")],
-    policy: Annotated[
-        list[str] | None,
-        Option(metavar="A,B", help="The policies to ask about, in place of the usual ones."),
-    ] = None,
-    seed: Annotated[
-        int | None,
-        Option(
-            min=0,
-            max=(1 << 63) - 1,
-            metavar="N",
-            help="Sets the same problems again. By default it is random, and kept in quiz.json.",
-        ),
-    ] = None,
-    as_json: o.Json = False,
+    kind: str, roster: Path, out: Path, policy: Sequence[str], seed: int | None, as_json: bool
 ) -> None:
     """Set each student a problem of their own.
 
@@ -40,7 +44,7 @@ def command(
 
     Example: `emu quiz replacement --roster class.txt -o quiz`
     """
-    made = quiz(kind, roster, out, seed, policy or ())
+    made = quiz(kind, roster, out, seed, policy)
     if as_json:
         print_json(made)
         return

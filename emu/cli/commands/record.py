@@ -4,26 +4,28 @@ import shlex
 import signal
 import sys
 import time
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
 
-from typer import Argument, Exit, Option
+import click
 
+from emu.cli import options as o
 from emu.cli.terminal import note
 from emu.recorder.session import Recorded, record
 
 _QUIET_SECONDS = 1.0
 
 
-def command(
-    program: Annotated[
-        list[str], Argument(metavar="-- PROGRAM ARGS...", help="What to run, after `--`.")
-    ],
-    out: Annotated[
-        Path | None,
-        Option("--out", "-o", metavar="FILE", help="The file to write. By default, PROGRAM.rec."),
-    ] = None,
-) -> None:
+@click.command
+@click.argument(
+    "program",
+    nargs=-1,
+    required=True,
+    metavar="-- PROGRAM ARGS...",
+    help="What to run, after `--`.",
+)
+@o.out("The file to write. By default, PROGRAM.rec.", "FILE")
+def command(program: Sequence[str], out: Path | None) -> None:
     """Record a real Linux program, for `emu replay`.
 
     The program runs under valgrind, and keeps its standard input and output. If it fails, the
@@ -34,14 +36,14 @@ def command(
     status = _Status()
     try:
         target = out or Path(f"{Path(program[0]).name}.rec")
-        done = record(program, target, progress=status.show if sys.stderr.isatty() else None)
+        done = record(list(program), target, progress=status.show if sys.stderr.isatty() else None)
     finally:
         status.erase()
     for line in done.messages.splitlines():
         note(f"valgrind: {line}")
     replay = f"emu replay {shlex.quote(str(done.path))}"
     note(f"{_ending(done)}Recorded {done.size_bytes / 1e6:,.1f} MB. Replay it with: {replay}")
-    raise Exit(done.returncode != 0)
+    sys.exit(int(done.returncode != 0))
 
 
 class _Status:

@@ -1,5 +1,10 @@
 """`emu replay`."""
 
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
 from emu.base.errors import InputError
 from emu.cli import options as o
 from emu.cli import trace_options as t
@@ -8,18 +13,28 @@ from emu.runs.places import claim
 from emu.runs.request import is_stream, spool, trace_workload
 
 
-@t.reads_traces
+@click.command
+@t.trace
+@t.reading
+@o.configs
+@o.settings
+@o.params
+@o.seed
+@o.log()
+@o.out()
+@o.plugins
+@o.as_json
 def command(
-    trace: t.Trace,
+    trace: str,
     reading: t.Reading,
-    configs: o.Configs = None,
-    settings: o.Settings = None,
-    params: o.Params = None,
-    seed: o.Seed = 0,
-    log: o.Log = "auto",
-    out: o.Out = None,
-    plugins: o.PluginFiles = None,
-    as_json: o.Json = False,
+    configs: Sequence[str],
+    settings: Sequence[str],
+    params: Sequence[str],
+    seed: int,
+    log: str,
+    out: Path | None,
+    plugins: tuple[Path, ...],
+    as_json: bool,
 ) -> None:
     """Run a trace or a recording on an emulated computer.
 
@@ -30,7 +45,7 @@ def command(
     folder = claim("stdin", out) if is_stream(trace) else None
     path = trace if folder is None else spool(trace, folder)
     try:
-        workload = trace_workload(path, tuple(plugins or ()), **reading)
+        workload = trace_workload(path, plugins, **reading)
         request = o.request(workload, configs, settings, params, seed, plugins)
         run_and_show(request, out, log, as_json, folder)
     except InputError as error:

@@ -1,15 +1,15 @@
 """`emu report`."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
 
-from typer import Argument, Option
+import click
 
 from emu.analysis.sweeps.folder import SweepFolder
 from emu.base.errors import InputError, Place
 from emu.base.scalars import Integer
 from emu.cli import options as o
-from emu.cli.reading import Stored, TrustedPlugins, noting, number_range, say_which
+from emu.cli import reading as r
 from emu.cli.writing import announce
 from emu.report import subjects
 from emu.runs.folder import RunFolder
@@ -17,24 +17,22 @@ from emu.runs.places import runs_within
 from emu.runs.result import Result
 
 
+@click.command
+@click.argument("names", nargs=-1, metavar="[RUN...|SWEEP]", help="Folders, or `latest`.")
+@o.out("The page to write. By default, NAME.html.", "FILE.html")
+@click.option(
+    "--play", metavar="FROM..TO", help="The numbers of the events that the player steps through."
+)
+@r.stored
+@r.plugins
+@o.as_json
 def command(
-    names: Annotated[
-        list[str] | None,
-        Argument(metavar="RUN... | SWEEP", help="Folders, or `latest`.", show_default=False),
-    ] = None,
-    out: Annotated[
-        Path | None,
-        Option(
-            "-o", "--out", metavar="FILE.html", help="The page to write. By default, NAME.html."
-        ),
-    ] = None,
-    play: Annotated[
-        str | None,
-        Option(metavar="FROM..TO", help="The numbers of the events that the player steps through."),
-    ] = None,
-    stored: Stored = False,
-    plugins: TrustedPlugins = None,
-    as_json: o.Json = False,
+    names: Sequence[str],
+    out: Path | None,
+    play: str | None,
+    stored: bool,
+    plugins: tuple[Path, ...],
+    as_json: bool,
 ) -> None:
     """Draw a run, several runs or a sweep in one web page.
 
@@ -42,7 +40,7 @@ def command(
 
     Example: `emu report latest -o report.html`
     """
-    folders = [folder for name in names or ["latest"] for folder in _folders(name, plugins or [])]
+    folders = [folder for name in names or ["latest"] for folder in _folders(name, plugins)]
     played = None if play is None else _played(play, folders)
     path = out or Path(f"{folders[0].path.resolve().name if len(folders) == 1 else 'compare'}.html")
     with subjects.replacing(path, [file for folder in folders for file in folder.files()]) as file:
@@ -50,10 +48,10 @@ def command(
     if not subjects.is_stdout(path):
         announce(path, as_json)
     if not names or "latest" in names:
-        say_which("latest", subjects.find("latest").path)
+        r.say_which("latest", subjects.find("latest").path)
 
 
-def _folders(name: str, plugins: list[Path]) -> list[RunFolder | SweepFolder]:
+def _folders(name: str, plugins: Sequence[Path]) -> list[RunFolder | SweepFolder]:
     return [RunFolder(path, plugins) for path in runs_within(name)] or [
         subjects.find(name, plugins)
     ]
@@ -65,7 +63,7 @@ def _played(written: str, folders: list[RunFolder | SweepFolder]) -> range:
 
     if len(folders) > 1 or isinstance(folders[0], SweepFolder):
         raise InputError(Place("--play"), "only the page of one run has a player; give one run")
-    first, end = number_range("--play", written, Integer(1))
+    first, end = r.number_range("--play", written, Integer(1))
     return range(first, end if ".." in written else first + USUAL_EVENTS)
 
 
@@ -80,7 +78,7 @@ def _page(folders: list[RunFolder | SweepFolder], stored: bool, played: range | 
         return sweep_page(sweeps[0].read())
     results = [Result(folder.summary(), folder, stored) for folder in runs]
     for result in results:
-        noting(result.history)
+        r.noting(result.history)
     if len(results) == 1:
         from emu.report.run_page import run_page
 

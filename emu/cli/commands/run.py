@@ -1,6 +1,9 @@
 """`emu run`."""
 
+from collections.abc import Sequence
 from pathlib import Path
+
+import click
 
 from emu.base.errors import InputError
 from emu.cli import options as o
@@ -8,17 +11,28 @@ from emu.cli.running import run_and_show
 from emu.runs.request import is_named_as_trace, scenario_workload
 
 
+@click.command
+@o.scenario
+@o.configs
+@o.settings
+@o.params
+@o.case
+@o.seed
+@o.log()
+@o.out()
+@o.plugins
+@o.as_json
 def command(
-    scenario: o.Scenario,
-    configs: o.Configs = None,
-    settings: o.Settings = None,
-    params: o.Params = None,
-    case: o.CaseName = None,
-    seed: o.Seed = 0,
-    log: o.Log = "auto",
-    out: o.Out = None,
-    plugins: o.PluginFiles = None,
-    as_json: o.Json = False,
+    scenario: str,
+    configs: Sequence[str],
+    settings: Sequence[str],
+    params: Sequence[str],
+    case: str | None,
+    seed: int,
+    log: str,
+    out: Path | None,
+    plugins: tuple[Path, ...],
+    as_json: bool,
 ) -> None:
     """Run a scenario, print a summary, and save the run.
 

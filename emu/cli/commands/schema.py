@@ -1,28 +1,25 @@
 """`emu schema`."""
 
-from enum import StrEnum
-from typing import Annotated
-
-from typer import Argument
+import click
 
 from emu.cli import options as o
 from emu.cli.terminal import print_json
 from emu.scenario.json_schema import json_schema
 
-
-class FileKind(StrEnum):
-    scenario = "scenario"
-    config = "config"
+_KINDS = ["scenario", "config"]
 
 
-def command(
-    kind: Annotated[
-        FileKind | None, Argument(help="Just one kind of file: scenario or config.")
-    ] = None,
-    as_json: o.Json = True,
-) -> None:
+@click.command
+@click.argument(
+    "kind",
+    type=click.Choice(_KINDS),
+    required=False,
+    help="Just one kind of file: scenario or config.",
+)
+@o.as_json
+def command(kind: str | None, as_json: bool) -> None:
     """Print a JSON Schema of scenarios and configs, for editors.
 
     Example: `emu schema scenario`
     """
-    print_json(json_schema([str(kind)] if kind else list(FileKind)))
+    print_json(json_schema([kind] if kind else _KINDS))

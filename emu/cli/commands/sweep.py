@@ -1,11 +1,11 @@
 """`emu sweep`."""
 
 import logging
+import sys
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
 
-import typer
-from typer import Argument, Option
+import click
 
 from emu.analysis.headlines import CYCLES
 from emu.analysis.sweeps.goal import Goal
@@ -19,63 +19,59 @@ from emu.cli.terminal import note, print_json
 from emu.runs.request import any_workload
 
 
-@t.reads_traces
+@click.command
+@click.argument("subject", metavar="SCENARIO|TRACE", help="What to run.")
+@click.option(
+    "--vary",
+    multiple=True,
+    metavar="KEY=A,B,C",
+    help="Try each of these values. KEY is a config key, params.NAME or config. "
+    "A value may be a range: 1..8, 0..100+20 or 16..1024x2.",
+)
+@click.option(
+    "--seeds", type=int, default=1, metavar="N", help="Run each combination with N seeds."
+)
+@click.option(
+    "-m",
+    "--metric",
+    "metrics",
+    multiple=True,
+    metavar="NAME",
+    help="Show this metric in the table.",
+)
+@click.option("--least", metavar="METRIC", help=f"Rank by the least of this, in place of {CYCLES}.")
+@click.option("--most", metavar="METRIC", help="Rank by the most of this.")
+@o.jobs
+@click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
+@o.configs
+@o.settings
+@o.params
+@o.case
+@t.reading
+@o.seed
+@o.log("With all, or a pattern such as 'tlb.*', save those events of every run.")
+@o.out("Where to save it. By default, logs/NAME-sweep-N.", "DIR")
+@o.plugins
+@o.as_json
 def command(
-    subject: Annotated[
-        str, Argument(metavar="SCENARIO|TRACE", help="What to run.", show_default=False)
-    ],
-    vary: Annotated[
-        list[str] | None,
-        Option(
-            metavar="KEY=A,B,C",
-            help="Try each of these values. KEY is a config key, params.NAME or config. "
-            "A value may be a range: 1..8, 0..100+20 or 16..1024x2.",
-        ),
-    ] = None,
-    seeds: Annotated[int, Option(metavar="N", help="Run each combination with N seeds.")] = 1,
-    metrics: Annotated[
-        list[str] | None,
-        Option("-m", "--metric", metavar="NAME", help="Show this metric in the table."),
-    ] = None,
-    least: Annotated[
-        str | None,
-        Option(metavar="METRIC", help=f"Rank by the least of this, in place of {CYCLES}."),
-    ] = None,
-    most: Annotated[str | None, Option(metavar="METRIC", help="Rank by the most of this.")] = None,
-    jobs: Annotated[
-        int | None,
-        Option(
-            "-j",
-            "--jobs",
-            metavar="N",
-            help="How many to run at once. By default, one for each core of this computer.",
-        ),
-    ] = None,
-    scheduler: Annotated[
-        str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")
-    ] = None,
-    configs: o.Configs = None,
-    settings: o.Settings = None,
-    params: o.Params = None,
-    case: o.CaseName = None,
-    *,
+    subject: str,
+    vary: Sequence[str],
+    seeds: int,
+    metrics: Sequence[str],
+    least: str | None,
+    most: str | None,
+    jobs: int | None,
+    scheduler: str | None,
+    configs: Sequence[str],
+    settings: Sequence[str],
+    params: Sequence[str],
+    case: str | None,
     reading: t.Reading,
-    seed: o.Seed = 0,
-    log: Annotated[
-        str,
-        Option(
-            metavar="auto|all|off|GLOB,GLOB",
-            help="With all, or a pattern such as 'tlb.*', save those events of every run.",
-        ),
-    ] = "auto",
-    out: Annotated[
-        Path | None,
-        Option(
-            "-o", "--out", metavar="DIR", help="Where to save it. By default, logs/NAME-sweep-N."
-        ),
-    ] = None,
-    plugins: o.PluginFiles = None,
-    as_json: o.Json = False,
+    seed: int,
+    log: str,
+    out: Path | None,
+    plugins: tuple[Path, ...],
+    as_json: bool,
 ) -> None:
     """Run a scenario or trace at every combination of settings.
 
@@ -86,29 +82,29 @@ def command(
     if least and most:
         raise InputError(Place("--most"), "give --least or --most, not both")
     for option, names in (("--metric", metrics), ("--least", [least]), ("--most", [most])):
-        for name in filter(None, names or ()):
+        for name in filter(None, names):
             if name not in catalog.metrics():
                 raise InputError(Place(option), unknown("metric", name, catalog.metrics()))
-    workload = any_workload(subject, tuple(plugins or ()), **reading)
+    workload = any_workload(subject, plugins, **reading)
     request = o.request(workload, configs, settings, params, seed, plugins, case)
     if scheduler:
         logging.disable()  # Dask logs a traceback for what emu reports in a line
-    grid = Grid(request, _axes(vary or []), seeds, log)
+    grid = Grid(request, _axes(vary), seeds, log)
     sweep = run_grid(grid, out, True, jobs, scheduler, note)
     goal = least or most or CYCLES
     if sweep.folder:
-        Goal(goal, most is not None, tuple(metrics or ())).save(sweep.folder)
+        Goal(goal, most is not None, tuple(metrics)).save(sweep.folder)
     if as_json:
         print_json(sweep.document(goal, most is not None))
     else:
         from emu.cli.sweep_view import show_sweep
 
-        show_sweep(sweep, metrics or [], goal, most is not None)
+        show_sweep(sweep, list(metrics), goal, most is not None)
     if not sweep.ok:
-        raise typer.Exit(1)
+        sys.exit(1)
 
 
-def _axes(written: list[str]) -> dict[str, str]:
+def _axes(written: Sequence[str]) -> dict[str, str]:
     axes: dict[str, str] = {}
     for item in written:
         ((key, values),) = o.pairs("--vary", [item]).items()
