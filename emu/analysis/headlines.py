@@ -28,6 +28,7 @@ _TELLING = (
     "l2_tlb.misses",
     "gc.collections",
     "sched.switches",
+    "paging.cow_faults",
 )
 # What a setting acts on, by the start of its key. The first that fits counts.
 _ACTS_ON = {
@@ -49,6 +50,7 @@ _ACTS_ON = {
     "mmu.levels": ("walk.reads", "memory.page_table_bytes"),
     "mmu.walk_cache": ("walk.reads",),
     "memory.ram": ("paging.faults", "paging.writebacks"),
+    "paging.huge": ("tlb.misses", "paging.faults", "paging.huge_faults"),
     "paging.": ("paging.faults", "paging.writebacks"),
 }
 

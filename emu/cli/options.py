@@ -15,11 +15,20 @@ if TYPE_CHECKING:
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
-def _checked_seed(context: object, option: object, seed: int) -> int:
-    """A range would do this too, but would print its 19-digit ends in each command's help."""
-    if not -(1 << 63) <= seed < 1 << 63:
-        raise InputError(Place("--seed"), "give a number that fits in 64 bits, with its sign")
-    return seed
+class Between(click.ParamType[float, object]):
+    """A number from `low` to `high`. click's own ranges speak in formulae, such as `x>=1`."""
+
+    name = "number"
+
+    def __init__(self, low: int, high: int | None = None, whole: bool = True) -> None:
+        self.low, self.high, self.whole = low, high, whole
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        n = (click.INT if self.whole else click.FLOAT).convert(value, param, ctx)
+        if n >= self.low and (self.high is None or n <= self.high):
+            return n
+        allowed = "or more" if self.high is None else f"to {self.high:,}"
+        raise InputError(Place(param.opts[-1] if param else "emu"), f"write {self.low:,} {allowed}")
 
 
 scenario = click.argument("scenario", help="A YAML file, or a bundled scenario's name.")
@@ -49,8 +58,8 @@ params = click.option(
 )
 seed = click.option(
     "--seed",
+    type=Between(-(1 << 63), (1 << 63) - 1),
     default=0,
-    callback=_checked_seed,
     metavar="N",
     help="The number from which all random choices follow.",
 )
@@ -66,7 +75,7 @@ case = click.option("--case", metavar="NAME", help="Run just this one of the sce
 jobs = click.option(
     "-j",
     "--jobs",
-    type=click.IntRange(1),
+    type=Between(1),
     metavar="N",
     help="How many runs to make at once. By default, one for each core of this computer.",
 )

@@ -21,9 +21,7 @@ def run_and_show(
         if claimed is None:
             results = run_plans(plans, out, log, store=True)
         else:
-            results = [
-                Result(record(plans[0], claimed, log.lower()), RunFolder(claimed, request.plugins))
-            ]
+            results = [Result(record(plans[0], claimed, log), RunFolder(claimed, request.plugins))]
     single = plans[0].request.case == request.case
     if as_json:
         print_json((results[0] if single else CaseResults(results)).summary)

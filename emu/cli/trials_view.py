@@ -38,12 +38,11 @@ def search_and_show(
     as_json: bool,
 ) -> None:
     """Search each of the scenario's cases. `number` is the key that tells failures apart."""
-    log = log.lower()
-    event_file.globs(log)  # refuse a bad one before the search
+    keeps_runs = event_file.asks_for_events(log) or out is not None
     reports = {}
     for each in each_case(request):
         report = reports[each.case] = search(each)
-        if out is not None or log not in ("auto", "off"):
+        if keeps_runs:
             keep_runs(each, report["failures"], out, log)
     ok = all(report["ok"] for report in reports.values())
     if as_json and request.case in reports:

@@ -144,6 +144,17 @@ def _tiles(m: dict[str, Any]) -> Iterator[tuple[str, str, str]]:
             yield f"{name.upper()} miss rate", f"{misses / lookups:.2%}", remark
     if m["paging.faults"]:
         yield "Page faults", f"{m['paging.faults']:,}", counted(m["paging.evictions"], "eviction")
+    if m.get("paging.cow_faults"):
+        yield "Copy-on-write faults", f"{m['paging.cow_faults']:,}", "each copied a shared page"
+    huge, fallbacks, splits = (
+        m.get(f"paging.huge_{n}", 0) for n in ("faults", "fallbacks", "splits")
+    )
+    if huge or fallbacks:
+        yield (
+            "Huge pages",
+            f"{huge:,}",
+            f"{counted(fallbacks, 'fallback')}, {counted(splits, 'split')}",
+        )
     if m["heap.allocs"]:
         live = f"for {format_size(m['heap.peak_payload'])} live"
         yield "Peak heap", format_size(m["heap.peak_size"]), live

@@ -76,7 +76,7 @@ def start(
         raise InputError(
             Place(source.label), f"only one case can be paused; give case= one of {names}"
         )
-    return PausedRun(prepare(requests[0]), Path(out) if out else None, log.lower(), logger)
+    return PausedRun(prepare(requests[0]), Path(out) if out else None, log, logger)
 
 
 def replay(

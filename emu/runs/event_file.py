@@ -43,6 +43,11 @@ def globs(selection: str, option: str = "--log") -> list[str]:
     return chosen
 
 
+def asks_for_events(selection: str) -> bool:
+    """Whether `--log` wants events of a command that stores none unless asked. It is checked."""
+    return bool(globs(selection)) and selection.lower() != "auto"
+
+
 def kinds_in(patterns: list[str]) -> set[str]:
     """The known kinds of event that any of these globs matches."""
     return {kind for kind in catalog.events() if any(fnmatchcase(kind, p) for p in patterns)}

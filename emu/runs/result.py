@@ -118,8 +118,7 @@ def run_plans(
     plans: list[Plan], out: Path | None, log: str, store: bool, logger: "Logger | None" = None
 ) -> list[Result]:
     """With `store`, each gets a run folder: `out` for a single plan, and inside it for several."""
-    log = log.lower()
-    event_file.globs(log)
+    event_file.globs(log)  # refuse a bad one before any folder is made
     results = []
     for number, plan in enumerate(plans):
         case, several = plan.request.case, len(plans) > 1

@@ -49,7 +49,7 @@ def stored_run(
 ) -> Iterator[Machine]:
     """A machine that writes into the folder, which is completed once it has been run."""
     started = time.perf_counter()
-    request = plan.request
+    request, log = plan.request, log.lower()
     (path / "scenario.yaml").write_bytes(request.workload.data)
     config = yaml.dump(plan.config.written(), Dumper=yaml.CSafeDumper, sort_keys=False)
     (path / "config.yaml").write_text(config, "utf-8")

@@ -32,8 +32,7 @@ class Grid:
         self, request: Request, vary: Mapping[str, object], n_seeds: int = 1, log: str = "auto"
     ) -> None:
         self.request = request
-        event_file.globs(log)
-        self.log = None if log.lower() in ("auto", "off") else log.lower()
+        self.log = log if event_file.asks_for_events(log) else None
         self.axes = [read_axis(key, values) for key, values in vary.items()]
         cases = [each.case for each in each_case(request) if each.case != request.case]
         if cases and "case" not in vary:

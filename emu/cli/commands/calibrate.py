@@ -15,7 +15,7 @@ from emu.cli.terminal import note
 @o.out("Where to save the config.", "FILE.yaml")
 @click.option(
     "--seconds",
-    type=click.FloatRange(0, 3600),
+    type=o.Between(0, 3600, whole=False),
     default=SECONDS,
     metavar="N",
     help="About how long to measure for.",

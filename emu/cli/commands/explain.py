@@ -16,7 +16,7 @@ MOST_ACCESSES = 10_000
 @r.run
 @click.option(
     "--slowest",
-    type=click.IntRange(1, MOST_ACCESSES),
+    type=o.Between(1, MOST_ACCESSES),
     metavar="N",
     help="Explain the N slowest accesses of the run.",
 )

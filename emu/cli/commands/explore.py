@@ -18,7 +18,7 @@ from emu.runs.request import scenario_workload
 @o.scenario
 @click.option(
     "--seeds",
-    type=click.IntRange(1, 10**6),
+    type=o.Between(1, 10**6),
     default=100,
     metavar="N",
     help="How many schedules to try. Their seeds count up from --seed.",

@@ -9,6 +9,7 @@ import click
 from emu.analysis.query import Query, names_thread
 from emu.base.errors import InputError, Place, unknown
 from emu.base.scalars import MAX_COUNT, Cycles, Integer
+from emu.cli import options as o
 from emu.cli import reading as r
 from emu.cli.event_view import EventLines
 from emu.cli.terminal import wants_colour
@@ -54,7 +55,7 @@ _TIME = Cycles(0, MAX_COUNT)
     help="Only events from these lines of the scenario.",
 )
 @click.option("--seq", metavar="N[..M]", help="Only the events with these numbers.")
-@click.option("-n", "--limit", type=click.IntRange(1), metavar="N", help="Stop after N events.")
+@click.option("-n", "--limit", type=o.Between(1), metavar="N", help="Stop after N events.")
 @r.stored
 @r.plugins
 @click.option("--json", "as_json", is_flag=True, help="Print each event as a line of JSON.")

@@ -30,7 +30,7 @@ from emu.quizzes.setting import KINDS, quiz
 )
 @click.option(
     "--seed",
-    type=click.IntRange(0, (1 << 63) - 1),
+    type=o.Between(0, (1 << 63) - 1),
     metavar="N",
     help="Sets the same problems again. By default it is random, and kept in quiz.json.",
 )
