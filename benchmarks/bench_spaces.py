@@ -80,8 +80,8 @@ def many_regions(seed: int) -> Iterator[Row]:
         ("`touch`", {"touch": touch}),
         ("`read`", {"for": {"name": "i", "to": 400_000, "do": [read]}}),
     ):
-        few, many = (seconds_beyond(regions(n), work) for n in (2, 10_000))
-        yield Row(f"Time an access by {name}, 10,000 regions over 2", many / few, "x", high=1.3)
+        few, many = (seconds_beyond(regions(n), work) for n in (1, 10_000))
+        yield Row(f"Time an access by {name}, 10,000 regions over 1", many / few, "x", high=1.3)
     some, many = (best_time(partial(emu.run, mapped(*regions(n, n)))) / n for n in (10**4, 10**5))
     yield Row("Time to make and free a region, among 100,000 over 10,000", many / some, "x", high=2)
 

@@ -28,6 +28,11 @@ class IntMap:
         twin.mask, twin.shift, twin.count = self.mask, self.shift, self.count
         return twin
 
+    def clear(self) -> None:
+        """Give its memory back too."""
+        self.cells = vec[i64]([ABSENT] * 32)
+        self.mask, self.shift, self.count = 30, 59, 0
+
     def _home(self, key: i64) -> i64:
         # The mask keeps only bits of the low 64, so wrapping (compiled) or not gives one answer.
         return ((key * GOLDEN) >> (self.shift & 63)) & self.mask
@@ -68,6 +73,11 @@ class IntMap:
             i = (i + 2) & self.mask
         cells[hole] = ABSENT
         cells[hole + 1] = ABSENT
+
+    def values(self) -> vec[i64]:
+        """In no useful order."""
+        cells = self.cells
+        return vec[i64]([cells[i + 1] for i in range(0, len(cells), 2) if cells[i] != ABSENT])
 
     def all_keys(self) -> list[int]:
         """In order."""

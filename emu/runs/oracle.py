@@ -22,8 +22,6 @@ def check_foreseeable(settings: Settings, images: list[ProcessImage]) -> None:
         fix = "use one thread"
     elif settings.config.limits.time is not None:
         why, fix = "which accesses come before limits.time depends on timing", "set that to none"
-    elif settings.config.paging.huge != "never":
-        why, fix = "which pages are huge depends on what was evicted", "set paging.huge to never"
     else:
         return
     raise InputError(

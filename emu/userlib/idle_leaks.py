@@ -93,7 +93,7 @@ class _Search:
         owners = [process.handles, *(user.handles for user in process.threads.values())]
         targets = [target for handles in owners for target in handles.targets.values()]
         for chunk in {process.data, *(each for each in targets if isinstance(each, UserChunk))}:
-            words = [] if chunk is None else list(chunk.backing.content.words)
+            words = [] if chunk is None else list(chunk.backing.content.pool.words)
             if self.word_size == 8:
                 words = [low | high << 32 for low, high in pairwise(words)]
             yield from set(words)

@@ -3,51 +3,91 @@
 
 from typing import Final, final
 
-from librt.vecs import extend, vec
+from librt.vecs import append, extend, vec
 from mypy_extensions import i64, u32
 
 from emu.base.intmap import ABSENT, IntMap
 
 _SHIFT: Final = 10
 _BLOCK: Final = 1024
+_WORD_SHIFT: Final = 8
 _WORDS: Final = 256
 _N_RECENT: Final = 16
+
+
+@final
+class Pool:
+    """The words of the blocks of a `Content` and its clones. A block is known by its start."""
+
+    def __init__(self) -> None:
+        self.words = vec[u32]()
+        self.unused: list[int] = []
+        self.sharers = vec[u32]()  # by block, as far as any was shared: its owners beyond one
+
+    def take(self) -> i64:
+        """A block, holding any words."""
+        if self.unused:
+            return self.unused.pop()
+        self.words = extend(self.words, _EMPTY_BLOCK)
+        return len(self.words) - _WORDS
+
+    def share(self, start: i64) -> None:
+        while len(self.sharers) <= start >> _WORD_SHIFT:
+            self.sharers = append(self.sharers, 0)
+        self.sharers[start >> _WORD_SHIFT] += 1
+
+    def is_shared(self, start: i64) -> bool:
+        return start >> _WORD_SHIFT < len(self.sharers) and self.sharers[start >> _WORD_SHIFT] > 0
+
+    def give_back(self, start: i64) -> None:
+        if self.is_shared(start):
+            self.sharers[start >> _WORD_SHIFT] -= 1
+        else:
+            self.unused.append(start)
 
 
 @final
 class Content:
     """Little-endian bytes, in blocks of 1 KiB.
 
-    `blocks` gives each block's start in `words`. A block that is one byte throughout has no words:
+    `blocks` gives each block's start in the pool. A block that is one byte throughout has no words:
     it is absent if the byte is `blank`, and holds `-2 - byte` otherwise.
     """
 
-    def __init__(self, blank: i64) -> None:
+    def __init__(self, blank: i64, pool: Pool | None = None) -> None:
         self.blank = blank
-        self.blocks: Final = IntMap()
-        self.words = vec[u32]()
-        self.unused: list[int] = []
-        # Speed: by its low bits, a block lately used that has words; and after it, their start.
+        self.blocks = IntMap()
+        self.pool: Final = pool or Pool()
+        # Speed: by its low bits, a block lately used that has words of its own; then their start.
         self.recent: Final = vec[i64]([ABSENT] * (2 * _N_RECENT))
 
     def clone(self) -> "Content":
-        twin = Content(self.blank)
-        twin.words, twin.unused = self.words[:], self.unused[:]
-        for block in self.blocks.all_keys():
-            twin.blocks.put(block, self.blocks.get(block))
+        """The two share each block until one of them writes it."""
+        twin = Content(self.blank, self.pool)
+        twin.blocks = self.blocks.copy()
+        for start in self._starts():
+            self.pool.share(start)
         return twin
+
+    def clear(self) -> None:
+        """Make every byte blank, so that no clone need copy a block for this one's sake."""
+        for start in self._starts():
+            self.pool.give_back(start)
+        self.blocks = IntMap()
 
     def load(self, offset: int) -> i64:
         """The 32-bit word at a multiple of 4."""
         block: i64 = offset >> _SHIFT
+        within: i64 = offset & (_BLOCK - 1)
         i = 2 * (block & (_N_RECENT - 1))
+        start = self.recent[i + 1]
         if block != self.recent[i]:
             start = self.blocks.get(block)
             if start < 0:
                 return self._uniform_byte(start) * 0x01010101
-            self.recent[i], self.recent[i + 1] = block, start
-        within: i64 = offset & (_BLOCK - 1)
-        return i64(self.words[self.recent[i + 1] + (within >> 2)])
+            if not self.pool.is_shared(start):
+                self.recent[i], self.recent[i + 1] = block, start
+        return i64(self.pool.words[start + (within >> 2)])
 
     def store(self, offset: int, word: i64) -> None:
         """Set the 32-bit word at a multiple of 4, dropping any higher bits."""
@@ -55,11 +95,11 @@ class Content:
         i = 2 * (block & (_N_RECENT - 1))
         if block != self.recent[i]:
             start = self.blocks.get(block)
-            if start < 0:
-                start = self._materialise(block, self._uniform_byte(start))
+            if start < 0 or self.pool.is_shared(start):
+                start = self._make_own(block, start)
             self.recent[i], self.recent[i + 1] = block, start
         within: i64 = offset & (_BLOCK - 1)
-        self.words[self.recent[i + 1] + (within >> 2)] = u32(word & 0xFFFFFFFF)
+        self.pool.words[self.recent[i + 1] + (within >> 2)] = u32(word & 0xFFFFFFFF)
 
     def read(self, offset: int, size: int) -> int:
         """The unsigned number in `size` bytes."""
@@ -96,7 +136,7 @@ class Content:
         for block in self.blocks.keys_in(first_block, end_block):
             self.recent[2 * (block & (_N_RECENT - 1))] = ABSENT
             if self.blocks.get(block) >= 0:
-                self.unused.append(self.blocks.get(block))
+                self.pool.give_back(self.blocks.get(block))
             self.blocks.remove(block)
         if byte != self.blank:
             for block in range(first_block, end_block):
@@ -153,18 +193,26 @@ class Content:
                     self._set_byte(offset, byte)
                     offset += 1
 
-    def _materialise(self, block: i64, byte: i64) -> i64:
-        if self.unused:
-            start: i64 = self.unused.pop()
+    def _make_own(self, block: i64, old: i64) -> i64:
+        """Give words of its own to a block that is uniform or shared."""
+        start = self.pool.take()
+        words = self.pool.words
+        if old < 0:
+            word = u32(self._uniform_byte(old) * 0x01010101)
+            for i in range(start, start + _WORDS):
+                words[i] = word
         else:
-            start = len(self.words)
-            self.words = extend(self.words, _EMPTY_BLOCK)
-        words = self.words
-        word = u32(byte * 0x01010101)
-        for i in range(start, start + _WORDS):
-            words[i] = word
+            for i in range(start, start + _WORDS):
+                words[i] = words[old + i - start]
+            self.pool.give_back(old)
         self.blocks.put(block, start)
         return start
+
+    def _starts(self) -> vec[i64]:
+        """Of all its blocks that have words, whose owners are about to change."""
+        for i in range(len(self.recent)):
+            self.recent[i] = ABSENT
+        return vec[i64]([start for start in self.blocks.values() if start >= 0])
 
 
 _EMPTY_BLOCK: Final = vec[u32]([0] * _WORDS)

@@ -74,7 +74,7 @@ class VirtualMemory:
     def create_space(self, name: str) -> AddressSpace:
         mmu = self.config.mmu
         table = PageTable(mmu.index_bits, mmu.word_size, self.table_memory)
-        space = AddressSpace(len(self.ptes.space_names), name, self.page_shift, table, self.ptes)
+        space = AddressSpace(len(self.ptes.space_names), name, self.page_shift, table)
         self.spaces[space.index] = space
         self.ptes.space_names.append(name)
         return space
@@ -82,7 +82,7 @@ class VirtualMemory:
     def destroy_space(self, space: AddressSpace) -> None:
         for region in space.regions[::-1]:
             self.unmap(region)
-        space.table.release()
+        space.release()
         del self.spaces[space.index]
 
     def map(self, space: AddressSpace, region: Region) -> None:

@@ -74,6 +74,31 @@ def test_content_in_blocks_whose_numbers_share_their_low_bits(changes):
         assert {block: ours.load(block << 10) for block in [*model, block]} == model
 
 
+@given(st.lists(st.tuples(st.sampled_from("wwwfkx"), st.integers(0, 5), st.integers(0, 5))))
+def test_clones_share_each_block_until_one_writes_it(changes):
+    """The model of a block that has words is a list of two of them, which clones share."""
+    family = [(Content(0), {})]
+    for value, (action, who, place) in enumerate(changes, 1):
+        (ours, model), (block, word) = family[who % len(family)], divmod(place, 2)
+        if action == "w":
+            ours.store(block << 10 | word << 2, value)
+            model[block] = [*model.get(block, [0, 0])]
+            model[block][word] = value
+        elif action == "f":
+            ours.fill(block << 10, 1024, 0)
+            model.pop(block, None)
+        elif action == "k":
+            family.append((ours.clone(), dict(model)))
+        else:
+            ours.clear()
+            model.clear()
+        for ours, model in family:
+            for block in range(3):
+                assert [ours.load(block << 10 | at) for at in (0, 4)] == model.get(block, [0, 0])
+        n_blocks = len({id(words) for _, model in family for words in model.values()})
+        assert len(ours.pool.words) // 256 - len(ours.pool.unused) == n_blocks
+
+
 def test_a_shadow_reads_ahead_at_any_offset_and_changes_nothing():
     shadow, offsets = Shadow(), [-1, 0, 8, 8188, 1 << 30]
     shadow.put(8, 7)

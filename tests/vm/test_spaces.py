@@ -3,7 +3,7 @@
 import pytest
 from support import one_thread, plan_of, refusal, run
 
-from emu.base.errors import GuestError
+from emu.base.errors import GuestError, InputError
 from emu.base.events import EventLog
 from emu.vm.access import READ, WRITE
 from emu.vm.audit import audit
@@ -286,8 +286,16 @@ def test_a_page_of_2_mib_has_three_levels_of_9_bits(setting):
     assert [int(entry, 16) % K // 8 for entry in walk["reads"]] == [3, 5, 7]
 
 
-def test_opt_cannot_foresee_huge_pages():
-    assert "set paging.huge to never" in refusal(mapped(), set=HUGE | {"paging.policy": "opt"})
+@pytest.mark.parametrize(("advice", "frames", "faults"), [("no_huge", 4, 6), ("huge", 5, 2)])
+def test_opt_refuses_only_a_run_with_both_huge_pages_and_evictions(advice, frames, faults):
+    def scenario(advice):
+        pages = writes(8, 9, 10, 11, 12, 8, 9, 10, 11, 12)
+        return mapped(on("mmap", 8, 5), on("madvise", 8, 5, advice=advice), *pages)
+
+    settings = HUGE | {"paging.policy": "opt", "paging.frames": frames}
+    assert counts(run(scenario(advice), set=settings), "faults") == [faults]
+    with pytest.raises(InputError, match="gets huge pages"):
+        run(scenario("huge"), set=settings | {"paging.frames": 4})
 
 
 def test_a_files_pages_need_no_swap_and_only_dirty_ones_are_written():

@@ -27,8 +27,15 @@ class _Recorder(QueuePolicy):
         self.wants_touches = True
         self.next_uses = vec[i64]()
         self.latest = IntMap()  # by page
+        self.saw_huge_page = self.saw_eviction = False
+
+    def victim(self) -> i64:
+        self.saw_eviction = True
+        return super().victim()
 
     def insert(self, frame: i64) -> None:
+        if self.residents.pages.order(self.residents.page(frame)) > 0:
+            self.saw_huge_page = True
         self.queue.add(0, frame)
         self._load(frame)
 
@@ -72,6 +79,13 @@ class Opt(RankedPolicy):
 
     def learn_from(self, recorder: Policy, place: Place) -> None:
         assert isinstance(recorder, _Recorder)
+        if recorder.saw_huge_page and recorder.saw_eviction:
+            raise InputError(
+                place,
+                "policy opt cannot choose victims in a run that gets huge pages: each eviction "
+                "changes which pages can be huge, so the page needed last may not be the best to "
+                "evict; set paging.huge to never, or choose another paging.policy, such as lru",
+            )
         self.next_uses = recorder.next_uses
         self.place = place
 

@@ -8,32 +8,28 @@ from mypy_extensions import i64
 
 from emu.base.errors import Panic, cpu_fault
 from emu.base.extents import Extents
-from emu.base.intmap import ABSENT
+from emu.base.intmap import ABSENT, IntMap
 from emu.vm.access import kind_name
 from emu.vm.content import Content
-from emu.vm.physical.pages import OWNED
 from emu.vm.spaces.region import PRIVATE, MemoryObject, Region
 from emu.vm.tables.page_table import PageTable
-from emu.vm.tables.ptes import NO_PTE, Ptes
 
 _FEW: Final = 16  # regions
 
 
 @final
 class AddressSpace:
-    def __init__(
-        self, index: i64, name: str, page_shift: int, table: PageTable, ptes: Ptes
-    ) -> None:
+    def __init__(self, index: i64, name: str, page_shift: int, table: PageTable) -> None:
         self.index = index
         self.name = name
         self.page_shift = page_shift
         self.table = table
-        self.ptes = ptes
         self.n_pages: int = 1 << int(table.shifts[0])
         self.regions: list[Region] = []  # in address order
         self.firsts: list[int] = []
         self.mapped = Extents()  # the pages of all the regions
         self.recent: Region | None = None
+        self.places: Final = IntMap()  # by page: where in `regions` a search last found it
         # Its anonymous memory, and its copies of files' pages. An index there is a page number.
         self.private = MemoryObject("anonymous memory", PRIVATE)
         self.private.committed.add(0, self.n_pages)
@@ -42,6 +38,13 @@ class AddressSpace:
         self.program_break: int = self.heap_start
         self.forked_by: i64 = 0  # the event that last made its pages copy-on-write
         self.split_by_others: set[int] = set()  # the starts of huge pages; see HugePages
+
+    def release(self) -> None:
+        """Free what is left once it has no regions."""
+        self.table.release()
+        self.table.ptes.clear()
+        self.places.clear()
+        self.private.content.clear()
 
     def insert(self, region: Region) -> None:
         """Its pages must be in no other region."""
@@ -85,11 +88,12 @@ class AddressSpace:
         region = self.recent
         if region is not None and region.first <= page < region.end:
             return region
-        if self.regions:
-            region = self.regions[bisect_right(self.firsts, page) - 1]
-            if region.first <= page < region.end:
-                self.recent = region
-                return region
+        if not self.regions or not 0 <= page < self.n_pages:
+            return None
+        region = self._search(page)
+        if region.first <= page < region.end:
+            self.recent = region
+            return region
         return None
 
     def committed_region(self, page: int) -> Region | None:
@@ -105,14 +109,9 @@ class AddressSpace:
 
     def allows_pages(self, page: int, last: int, kind: i64) -> bool:
         while page <= last:
-            pte = self._shortcut(page)
-            if pte != NO_PTE:
-                if self.ptes.protection(pte) & kind == 0:
-                    return False
-            else:
-                region = self.committed_region(page)
-                if region is None or region.rights & kind == 0:
-                    return False
+            region = self.committed_region(page)
+            if region is None or region.rights & kind == 0:
+                return False
             page += 1
         return True
 
@@ -181,22 +180,26 @@ class AddressSpace:
             offset = (page + region.to_index) << shift
             self.private.content.copy(page << shift, region.backing.content, offset, 1 << shift)
 
-    def _shortcut(self, page: int) -> i64:
-        """Speed: among many regions, a page's entry, which saves the search; or else NO_PTE."""
-        if len(self.regions) > _FEW and 0 <= page < self.n_pages:
-            pte = self.table.ptes.get(page)
-            if pte != ABSENT:
-                return pte
-        return NO_PTE
+    def _search(self, page: int) -> Region:
+        """The only region that might hold a page. Speed: among many, the answer is remembered."""
+        if len(self.regions) <= _FEW:
+            return self.regions[bisect_right(self.firsts, page) - 1]
+        place = self.places.get(page)
+        if ABSENT < place < len(self.regions):
+            region = self.regions[place]
+            if region.first <= page < region.end:
+                return region
+        if self.places.count > 2 * self.table.ptes.count:  # most are pages long since unmapped
+            self.places.clear()
+        place = bisect_right(self.firsts, page) - 1
+        self.places.put(page, place)
+        return self.regions[place]
 
     def _to_page_end(self, address: int) -> int:
         return (((address >> self.page_shift) + 1) << self.page_shift) - address
 
     def _bytes_at(self, address: int, writing: bool) -> tuple[Content, int]:
         page, shift = address >> self.page_shift, self.page_shift
-        pte = self._shortcut(page)
-        if pte != NO_PTE and self.ptes.pages.flags(self.ptes.page(pte)) & OWNED == 0:
-            return self.private.content, address
         region = self.region_at(page)
         assert region is not None
         if region.copies_on_write:
