@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 import yaml
+from vm_audit import audit
 
 import emu
 from emu.base import catalog
@@ -20,7 +21,6 @@ from emu.runs import api
 from emu.runs.machine import Machine
 from emu.runs.plan import prepare
 from emu.runs.request import Request, Workload
-from emu.vm.audit import audit
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "tests/data"

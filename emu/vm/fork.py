@@ -26,7 +26,8 @@ def fork(vm: VirtualMemory, parent: AddressSpace, child: AddressSpace) -> None:
             n_pages += 1 << ptes.order(pte)
             copied.add(parent.region_at(numbers[i]))
     fields = {"process": parent.name, "child": child.name, "pages": n_pages}
-    seq = parent.forked_by = child.forked_by = vm.log.emit("process.fork", fields)
+    seq = vm.log.emit("process.fork", fields)
+    parent.forked_by = child.forked_by = child.made_by = seq
     _copy_regions(vm, parent, child)
     for pte in private:
         vm.tlbs.invalidate(pte, ptes.page(pte), seq)

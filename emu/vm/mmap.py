@@ -5,6 +5,8 @@ A call that raises GuestError has changed nothing. Each charges the acting core 
 that it changes.
 """
 
+from collections.abc import Callable
+
 from mypy_extensions import i64
 
 from emu.base.clock import KERNEL
@@ -76,9 +78,8 @@ def mprotect(vm: VirtualMemory, space: AddressSpace, at: int, size: int, rights:
     """All of the range must be mapped."""
     first, end = _mapped_pages(space, at, size)
     _log(vm, space, "region.protect", first, end, {"protection": rights_name(rights)})
-    for region in _carve(vm, space, first, end):
-        if region.rights != rights:
-            charge(vm, vm.mappings.protect(region, rights))
+    for region in _carve(vm, space, first, end, lambda each: each.rights != rights):
+        charge(vm, vm.mappings.protect(region, rights))
     space.merge(first, end)
 
 
@@ -86,7 +87,7 @@ def madvise(vm: VirtualMemory, space: AddressSpace, at: int, size: int, advice: 
     """All of the range must be mapped. `advice` is dontneed, huge or no_huge."""
     first, end = _mapped_pages(space, at, size)
     _log(vm, space, "region.advise", first, end, {"advice": advice})
-    for region in _carve(vm, space, first, end):
+    for region in _carve(vm, space, first, end, lambda each: each.advice != advice):
         if advice == "dontneed":
             charge(vm, vm.mappings.remove(region, region.first, region.end))
             space.forget_bytes(region.first, region.end)
@@ -174,10 +175,19 @@ def _free_range(vm: VirtualMemory, space: AddressSpace, n_pages: int) -> int:
     raise GuestError(NO_MEMORY, f"the address space has no free range of {size}")
 
 
-def _carve(vm: VirtualMemory, space: AddressSpace, first: int, end: int) -> list[Region]:
-    vm.huge_pages.split_at(space, first)
-    vm.huge_pages.split_at(space, end)
-    return space.carve(first, end)
+def _carve(
+    vm: VirtualMemory,
+    space: AddressSpace,
+    first: int,
+    end: int,
+    will_change: Callable[[Region], bool] = lambda region: True,
+) -> list[Region]:
+    """The regions of a range that will change, cut at its ends as their huge pages are."""
+    regions = [each for each in space.carve(first, end) if will_change(each)]
+    for region in regions:
+        vm.huge_pages.split_at(space, region.first)
+        vm.huge_pages.split_at(space, region.end)
+    return regions
 
 
 def _clear(vm: VirtualMemory, space: AddressSpace, first: int, end: int) -> None:

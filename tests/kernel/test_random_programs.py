@@ -5,11 +5,11 @@ from collections import Counter
 
 import pytest
 from support import Run, plan_of
+from vm_audit import audit
 
 from emu.base.clock import PARTS
 from emu.base.events import Subscription
 from emu.runs.machine import Machine
-from emu.vm.audit import audit
 
 PROCESSES = ["p0", "p1", "p2"]
 HELPERS = ["t1", "t2", "t3"]

@@ -6,13 +6,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import Run, one_thread, plan_of, run
+from vm_audit import audit
 
 import emu
 from emu.base.events import Subscription
 from emu.base.host import is_compiled
 from emu.base.plugins import modules_in
 from emu.runs.machine import Machine
-from emu.vm.audit import audit
 
 # Options that come into play within a short run.
 OPTIONS = {

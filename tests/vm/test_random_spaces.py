@@ -5,13 +5,13 @@ import random
 import pytest
 from space_model import PAGE, Model
 from support import Run, plan_of
+from vm_audit import audit
 
 from emu.base.events import Subscription
 from emu.base.host import is_compiled
 from emu.base.intmap import ABSENT
 from emu.base.plugins import modules_in
 from emu.runs.machine import Machine
-from emu.vm.audit import audit
 
 # Those that come into play within a short run.
 OPTIONS = {

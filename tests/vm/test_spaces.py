@@ -2,11 +2,11 @@
 
 import pytest
 from support import one_thread, plan_of, refusal, run
+from vm_audit import audit
 
 from emu.base.errors import GuestError, InputError
 from emu.base.events import EventLog
 from emu.vm.access import READ, WRITE
-from emu.vm.audit import audit
 from emu.vm.memory import VirtualMemory
 from emu.vm.mmap import add_file, madvise, mmap, mprotect, mremap, munmap, sbrk
 from emu.vm.physical.buddy import NONE_FREE, FrameAllocator
@@ -253,6 +253,14 @@ def test_a_change_to_part_of_a_huge_page_splits_it_in_place(change):
     ]
 
 
+@pytest.mark.parametrize(
+    "step", [on("mprotect", 9, 1, protection="rw"), on("madvise", 9, 1, advice="huge")]
+)
+def test_a_call_that_changes_nothing_leaves_a_huge_page_whole(step):
+    steps = [on("mmap", 8, 4), on("madvise", 8, 4, advice="huge"), *writes(11), step, *writes(9)]
+    assert counts(run(mapped(*steps), set=HUGE), "huge_splits", "faults") == [0, 1]
+
+
 def test_eviction_splits_a_huge_page_and_takes_one_small_one():
     settings = HUGE | {"paging.policy": "fifo", "paging.frames": 4}
     result = run(mapped(on("mmap", 8, 5), *writes(8, 12, 9, 10, 11)), set=settings)
@@ -368,6 +376,16 @@ def test_one_shootdown_for_each_other_core_that_holds_an_entry(change, n_users):
     done = result.assert_ok().of("print")[0]["seq"]
     targets = [e["target"] for e in result.of("tlb.shootdown") if e["seq"] < done]
     assert len(targets) == len(set(targets)) == n_users
+
+
+def test_a_copy_is_put_down_to_the_fork_that_still_shares_its_page():
+    """Each writer has since forked again, and that child has gone."""
+    first = {"cond": "not first", "then": [*forking(), *writes(8), {"sleep": "1s"}, {"exit": 0}]}
+    steps = [on("mmap", 8, 2), *writes(8, 9), {"fork": {"as": "first"}}, {"if": first}]
+    result = run(mapped(*steps, *forking(), *writes(9), {"join": "first"}))
+    copies = [e for e in result.of("page.fault") if e["kind"] == "copy_on_write"]
+    fork = result.of("process.fork")[0]["seq"]
+    assert {e["process"]: e["cause"] for e in copies} == {"app": fork, "app.1": fork}
 
 
 def test_a_child_has_only_the_forking_thread_and_can_start_its_own():

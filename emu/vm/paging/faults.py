@@ -232,7 +232,8 @@ class FaultDispatcher(FaultHandler):
             space.copy_from_file(number)
             ready_at = self._copy(pte, page, 0)
         elif flags & SHARED:
-            ready_at = self._copy(pte, page, space.forked_by)
+            fork = self.mappings.fork_that_shared(space, page) if self.faulted.wanted else 0
+            ready_at = self._copy(pte, page, fork)
         elif flags & RESIDENT:
             # A page that was never written has been write-protected since its first read.
             was_written = flags & WRITTEN or self.frames.bits[self.pages.frame(page)] & DIRTY

@@ -79,7 +79,7 @@ class HugePages:
         if self.pages.flags(page) & LARGE and self.pages.flags(page) & SHARED:
             for pte in self.ptes.of_page(page):
                 self.mappings.spaces[self.ptes.spaces[pte]].split_by_others.add(first)
-            self.split(page, space.forked_by)
+            self.split(page, self.mappings.fork_that_shared(space, page))
         elif first in space.split_by_others and self._can_collapse(space, first):
             self._collapse(space, first, number)
         space.split_by_others.discard(first)

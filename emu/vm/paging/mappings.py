@@ -95,6 +95,11 @@ class Mappings:
             self.ptes.change(space.table.ptes.get(number), mask, rights << PROTECTION_SHIFT)
         return self.count_entries(space, numbers)
 
+    def fork_that_shared(self, space: AddressSpace, page: i64) -> i64:
+        """The fork that gave `space` a shared page; or if none did, its next oldest owner."""
+        owners = [self.spaces[self.ptes.spaces[pte]] for pte in self.ptes.of_page(page)]
+        return max(space.made_by, sorted([each.made_by for each in owners])[1])
+
     def count_entries(self, space: AddressSpace, numbers: list[int]) -> int:
         """How many entries these keys lead to."""
         if self.more_keys.count == 0:

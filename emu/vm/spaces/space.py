@@ -36,6 +36,7 @@ class AddressSpace:
         self.copied = Extents()  # the pages of files whose bytes have been copied there
         self.heap_start: int = max(self.n_pages >> 4, 1) << page_shift
         self.program_break: int = self.heap_start
+        self.made_by: i64 = 0  # the event of the fork that made it, if one did
         self.forked_by: i64 = 0  # the event that last made its pages copy-on-write
         self.split_by_others: set[int] = set()  # the starts of huge pages; see HugePages
 

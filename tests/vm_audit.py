@@ -1,4 +1,4 @@
-"""Check that TLBs, page tables, frames and swap agree. Tests call it; a run does not."""
+"""Check that TLBs, page tables, frames and swap agree."""
 
 from emu.base.errors import InvariantError
 from emu.vm.access import ALL_RIGHTS, WRITE
