@@ -32,7 +32,7 @@ _COLOURS: Final = {
     "log": _DIM,
 }
 _OTHERS: Final = "\x1b[36m"
-_LARGEST: Final = (1 << 62) - 1
+_SMALL: Final = 1 << 60
 
 
 @final
@@ -48,6 +48,7 @@ class EventLines:
         self.out = StringWriter()
         self.source: list[object] = [None] * _N_HEADER  # the latest kind, thread and line
         self.source_text = ""
+        self.labels: Final[dict[str, str]] = {}  # by key
 
     def add(self, event: Record) -> None:
         """Every event starts with the header's keys, in order."""
@@ -58,15 +59,15 @@ class EventLines:
                 self._add_to_header(event, position, value)
                 position += 1
             elif value is not None:
-                out.append(ord(" "))
-                self._colour(self.dim)
-                _put_word(out, key, False)
-                out.append(ord("="))
-                self._colour(self.reset)
+                out.write(self.labels.get(key) or self._label(key))
                 _put(out, value)
         out.append(ord("\n"))
         if len(out) > self.piece:
             self.flush()
+
+    def _label(self, key: str) -> str:
+        label = self.labels[key] = f" {self.dim}{printable(key)}={self.reset}"
+        return label
 
     def _add_to_header(self, event: Record, position: i64, value: Any) -> None:
         if position == 0:
@@ -116,10 +117,10 @@ def fields(event: Record) -> str:
 
 def _put(out: StringWriter, value: object) -> None:
     if isinstance(value, str):
-        _put_word(out, value, True)
+        _put_word(out, value)
     elif isinstance(value, bool):
         out.write("true" if value else "false")
-    elif isinstance(value, int) and 0 <= value <= _LARGEST:
+    elif isinstance(value, int) and 0 <= value < _SMALL:
         _put_digits(out, value, False)
     elif isinstance(value, dict):
         start = len(out)
@@ -140,12 +141,12 @@ def _put(out: StringWriter, value: object) -> None:
         out.write(str(value))
 
 
-def _put_word(out: StringWriter, text: str, quote: bool) -> None:
+def _put_word(out: StringWriter, text: str) -> None:
     for i in range(i64(len(text))):
         if not 32 < ord(text[i]) < 127:
-            out.write(printable(f'"{text}"' if quote and " " in text else text))
+            out.write(printable(f'"{text}"' if " " in text else text))
             return
-    out.write(text if text or not quote else '""')
+    out.write(text or '""')
 
 
 def _put_number(out: StringWriter, n: u64, width: i64, grouped: bool) -> None:

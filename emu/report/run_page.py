@@ -51,7 +51,7 @@ def run_page(result: Result, played: range | None = None) -> bytes:
     heaps = heaps_panel(summary, linked, bins)
     profile = profile_tables(history)  # first, since its run stands for the history's trial
     _feed(result, sample, counts, timeline, pauses, chunks, heaps)
-    over_time = {kind: series.listed() for kind, series in counts.over_time.items()}
+    over_time = {kind: counts.over_time[i].listed() for kind, i in counts.columns.items()}
     data: dict[str, Any] = {
         "folder": str(result.folder or "latest"),
         "total": total,

@@ -13,6 +13,7 @@ from emu.runs.history import History
 
 # A spreadsheet takes a cell that starts so for a formula, unless an apostrophe comes first.
 _FORMULA = r"^(\s*[=+\-@＝＋－＠]|[\t\r\n])"
+_NEGATIVE_NUMBER = r"^-\d+(\.\d+)?$"
 
 
 @contextmanager
@@ -33,9 +34,8 @@ def write_table(table: pl.LazyFrame, to: str, path: Path) -> None:
         table.sink_parquet(path)
         return
     text = pl.col(pl.String)
-    risky = text.str.contains(_FORMULA) & ~text.str.contains(r"^-\d+(\.\d+)?$")
-    escaped = pl.when(risky).then(text.str.replace("^", "'")).otherwise(text)
-    table.with_columns(escaped).sink_csv(path)
+    risky = text.str.contains(_FORMULA) & ~text.str.contains(_NEGATIVE_NUMBER)
+    table.with_columns(pl.when(risky).then("'" + text).otherwise(text).name.keep()).sink_csv(path)
 
 
 @_disk_errors()

@@ -11,7 +11,7 @@ from emu.base.events import Record
 
 Columns = dict[str, list[Any]]
 
-_ROWS_AT_ONCE: Final = 20_000
+_ROWS_AT_ONCE: Final = 1000  # Speed: so few that their values are still in the computer's cache
 
 
 @final
@@ -38,7 +38,8 @@ class ColumnSink:
     def flush(self) -> None:
         for column in self.columns.values():
             del column[self.n_rows :]
-        self.take(self.columns)
+        if self.n_rows > 0:
+            self.take(self.columns)
         self.columns, self.n_rows = {}, 0
 
     def _set(self, name: str, value: object) -> None:

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 _TEXT = ("event", "thread", "text", "message")
 _ADDRESS = "^0x[0-9a-f]{1,16}$"
+_BATCHES_IN_A_PIECE = 50
 
 
 def of_events(
@@ -28,18 +29,27 @@ def of_events(
     pieces = [pl.LazyFrame(schema=header | {"line": pl.Int64})]
     is_address: dict[str, bool] = {}
 
+    batches: list[pl.DataFrame] = []
+
     def take(columns: Columns) -> None:
-        piece = pl.DataFrame([_series(name, values) for name, values in columns.items()])
+        batches.append(pl.DataFrame([_series(name, values) for name, values in columns.items()]))
+        if len(batches) == _BATCHES_IN_A_PIECE:
+            join_batches()
+
+    def join_batches() -> None:
+        piece = pl.concat(batches, how="diagonal_relaxed", rechunk=True)
+        batches.clear()
         for column in () if addresses_as_text else piece:
             if column.dtype != pl.Null and is_address.get(column.name, column.name not in _TEXT):
                 is_text = column.dtype == pl.String
                 is_address[column.name] = is_text and column.str.contains(_ADDRESS).all()
-        if columns:
-            pieces.append(keep(piece))
+        pieces.append(keep(piece))
 
     sink = ColumnSink(take)
     history.feed(Subscription(sink.add, globs))
     sink.flush()
+    if batches:
+        join_batches()
     addresses = pl.col([name for name, holds in is_address.items() if holds])
     return pl.concat(pieces, how="diagonal_relaxed").with_columns(
         addresses.str.slice(2).str.to_integer(base=16, dtype=pl.UInt64),

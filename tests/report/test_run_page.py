@@ -207,3 +207,17 @@ def test_a_finding_is_marked_where_its_cell_is(cli, data_of, name, kind):
     row, column = divmod(offset, heap["row_bytes"])
     start, address = int(heap["rows"][row], 16) + column, int(finding["address"], 16)
     assert start <= address < address + finding["size"] <= start + length < start + 200
+
+
+def test_copied_and_huge_pages_have_their_figures_only_in_runs_that_have_them(cli, data_of):
+    def figures(scenario, case):
+        assert cli("run", scenario, "--case", case, "-o", case).returncode == 0
+        tile = r'class="tile"><span>(.*?)</span><strong>(.*?)</strong>'
+        return dict(re.findall(tile, data_of(case)["text"]))
+
+    copied = figures("copy_on_write", "it writes 16 pages")
+    assert copied["Copy-on-write faults"] == "16"
+    assert "Huge pages" not in copied
+    huge = figures("huge_pages", "sparse, huge pages")
+    assert huge["Huge pages"] == "8"  # 16 MiB, in pages of 2 MiB
+    assert "Copy-on-write faults" not in huge

@@ -5,7 +5,7 @@ import heapq
 from typing import Final, final
 
 from librt.vecs import append, vec
-from mypy_extensions import i64
+from mypy_extensions import i64, u64
 
 from emu.base.events import Record
 from emu.base.intmap import ABSENT, IntMap
@@ -19,7 +19,9 @@ OVER_TIME: Final = (
 )
 
 MOST_PROCESSES: Final = 64
+_ACCESS: Final = 0  # its place in both
 _MOST_BLOCKS: Final = 4096
+_NEAR: Final = 256
 
 
 @final
@@ -71,18 +73,26 @@ class SpaceCounts:
     A block's series has a count for each time bin, for each kind of BY_PAGE in turn.
     """
 
-    def __init__(self, page_shift: int) -> None:
+    def __init__(self, page_shift: i64) -> None:
         self.pages: Final = PageCounts()
         self.shift = page_shift
         self.blocks: dict[int, Series] = {}
+        # Speed: the blocks used lately, each in the place that its low bits give.
+        self.near_numbers = vec[i64]([-1] * _NEAR)
+        self.near: Final = [Series(0)] * _NEAR
 
-    def block(self, address: int, length: i64) -> Series:
-        series = self.blocks.get(address >> self.shift)
-        if series is None:
-            while len(self.blocks) >= _MOST_BLOCKS:
+    def block(self, address: u64, length: i64) -> Series:
+        number = i64(address >> u64(self.shift))
+        place = number & (_NEAR - 1)
+        if self.near_numbers[place] != number:
+            series = self.blocks.get(number)
+            if series is None and len(self.blocks) >= _MOST_BLOCKS:
                 self._coarsen()
-            series = self.blocks.setdefault(address >> self.shift, Series(length))
-        return series
+                return self.block(address, length)
+            if series is None:
+                series = self.blocks[number] = Series(length)
+            self.near_numbers[place], self.near[place] = number, series
+        return self.near[place]
 
     def _coarsen(self) -> None:
         merged: dict[int, Series] = {}
@@ -93,47 +103,50 @@ class SpaceCounts:
                     other.counts[i] += series.counts[i]
         self.blocks = merged
         self.shift += 1
+        self.near_numbers = vec[i64]([-1] * _NEAR)
 
 
 @final
 class Counts(Panel):
-    def __init__(self, bins: Bins, page_shift: int) -> None:
-        self.bins = bins
+    def __init__(self, bins: Bins, page_shift: i64) -> None:
+        self.bins: Final = bins
         self.page_shift = page_shift
-        self.over_time = {kind: Series(bins.count) for kind in OVER_TIME}
-        self.columns = {kind: column for column, kind in enumerate(BY_PAGE)}
+        self.over_time: Final = [Series(bins.count) for _ in OVER_TIME]
+        self.columns = {kind: column for column, kind in enumerate(OVER_TIME)}
         self.length: i64 = len(BY_PAGE) * bins.count
         self.spaces: dict[str, SpaceCounts] = {}
-        self.by_thread: dict[str, SpaceCounts | None] = {}
+        self.thread: str | None = None  # of the latest event
+        self.space: SpaceCounts | None = None  # that thread's
 
     def wants(self, kind: str) -> bool:
         return kind in OVER_TIME
 
     def take(self, kind: str, event: Record) -> None:
-        address: str = event["address"] if kind in self.columns else "0"
+        column: i64 = self.columns[kind]
         thread: str = event["thread"] or ""
-        if kind == "access":
-            self.count_access(event["cycle"], event["cycles"], thread, int(address, 16))
+        if column == _ACCESS:
+            self.count_access(event["cycle"], event["cycles"], thread, int(event["address"], 16))
+        elif column < len(BY_PAGE):
+            self._count(column, event["cycle"], thread, int(event["address"], 16))
         else:
-            self._count(kind, event["cycle"], thread, int(address, 16))
+            self.over_time[column].counts[self.bins.of(event["cycle"])] += 1
 
-    def count_access(self, end: i64, cycles: i64, thread: str, address: int) -> None:
+    def count_access(self, end: i64, cycles: i64, thread: str, address: u64) -> None:
         """In its first cycle, beside its miss and fault, however long it then waits."""
-        self._count("access", end - cycles + 1, thread, address)
+        self._count(_ACCESS, end - cycles + 1, thread, address)
 
-    def _count(self, kind: str, cycle: i64, thread: str, address: int) -> None:
+    def _count(self, column: i64, cycle: i64, thread: str, address: u64) -> None:
         index = self.bins.of(cycle)
-        self.over_time[kind].counts[index] += 1
-        column: i64 = self.columns.get(kind, -1)
-        if column >= 0:
-            space = self.by_thread.get(thread) or self._space_of(thread)
-            if space is not None:
-                space.block(address, self.length).counts[column * self.bins.count + index] += 1
-                space.pages.count(address >> self.page_shift, column)
+        self.over_time[column].counts[index] += 1
+        if thread is not self.thread:
+            self.thread, self.space = thread, self._space_of(thread)
+        space = self.space
+        if space is not None:
+            space.block(address, self.length).counts[column * self.bins.count + index] += 1
+            space.pages.count(i64(address >> u64(self.page_shift)), column)
 
     def _space_of(self, thread: str) -> SpaceCounts | None:
         process = thread.partition("/")[0]
         if process not in self.spaces and len(self.spaces) < MOST_PROCESSES:
             self.spaces[process] = SpaceCounts(self.page_shift)
-        self.by_thread[thread] = self.spaces.get(process)
-        return self.by_thread[thread]
+        return self.spaces.get(process)

@@ -13,7 +13,7 @@ MOST_OF_A_KIND: Final = 12_000
 MOST_CAUSES: Final = 4  # of one event: its cause, the cause of that, and so on
 N_SLOWEST: Final = 10
 
-_MOST_RECENT: Final = 10_000
+_MOST_RECENT: Final = 500  # of a kind, so that a flood of one kind hides no other
 _MASK: Final = 0xFFFFFFFF
 
 
@@ -39,6 +39,13 @@ class Stratum:
         self.chains: list[list[Record]] = []
         self.threshold: i64 = _MASK + 1
         self.count: i64 = 0  # held or not
+        self.recent: dict[int, Record] = {}  # by seq, held or not
+        self.older: dict[int, Record] = {}  # what `recent` had when it was last full
+
+    def remember(self, seq: int, event: Record) -> None:
+        if len(self.recent) == _MOST_RECENT:
+            self.older, self.recent = self.recent, {}
+        self.recent[seq] = event
 
     def keeps(self, seq: i64) -> bool:
         return priority(seq) < self.threshold
@@ -59,7 +66,7 @@ class Line:
 
 @final
 class Sample(Panel):
-    """A cause is looked for among the recent events. One from further back is left unknown."""
+    """A cause is looked for among the recent events of each kind. An older one is left unknown."""
 
     def __init__(self, pinned_seqs: set[int]) -> None:
         self.kinds: dict[str, Stratum] = {}
@@ -68,8 +75,8 @@ class Sample(Panel):
         self.pinned: list[list[Record]] = []  # their chains, which are held whatever the priority
         self.slowest: list[tuple[int, int, list[Record]]] = []  # a heap; of equals, the first stay
         self.to_beat: i64 = -1
-        self.recent: dict[int, Record] = {}  # by seq, without accesses, which cause nothing
-        self.older: dict[int, Record] = {}  # what `recent` held when it was last full
+        self.line_number: i64 = -1  # of the latest event
+        self.line = Line()
 
     def wants(self, kind: str) -> bool:
         self.kinds[kind] = Stratum()
@@ -87,19 +94,16 @@ class Sample(Panel):
             cycles = event["cycles"]
             if cycles > self.to_beat:
                 self._rank(event)
-        else:
-            if len(self.recent) == _MOST_RECENT:
-                self.older, self.recent = self.recent, {}
-            self.recent[seq] = event
+        else:  # an access causes nothing
+            stratum.remember(seq, event)
         self.count(stratum, event["line"] or 0, cycles)
 
-    def count(self, stratum: Stratum, line_number: int, access_cycles: i64) -> None:
+    def count(self, stratum: Stratum, line_number: i64, access_cycles: i64) -> None:
         stratum.count += 1
-        line = self.lines.get(line_number)
-        if line is None:
-            line = self.lines[line_number] = Line()
-        line.n_events += 1
-        line.access_cycles += access_cycles
+        if line_number != self.line_number:
+            self.line_number, self.line = line_number, self.lines.setdefault(line_number, Line())
+        self.line.n_events += 1
+        self.line.access_cycles += access_cycles
 
     def _rank(self, access: Record) -> None:
         heapq.heappush(self.slowest, (access["cycles"], -access["seq"], self._chain(access)))
@@ -110,9 +114,14 @@ class Sample(Panel):
     def _chain(self, event: Record) -> list[Record]:
         chain = [event]
         while len(chain) <= MOST_CAUSES and "cause" in chain[-1]:
-            seq = chain[-1]["cause"]
-            cause = self.recent.get(seq) or self.older.get(seq)
+            cause = self._recent(chain[-1]["cause"])
             if cause is None:
                 break
             chain.append(cause)
         return chain
+
+    def _recent(self, seq: int) -> Record | None:
+        for stratum in self.kinds.values():
+            if event := stratum.recent.get(seq) or stratum.older.get(seq):
+                return event
+        return None
