@@ -1,7 +1,9 @@
 """Everything that is built in, as the code declares it. `emu list` and the manual show this."""
 
+import ast
 import json
 from collections.abc import Callable, Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -56,7 +58,7 @@ def _default(value: object) -> str:
 def _described(description: str, kind: object) -> str:
     """With the words that it may be, unless the description has them already."""
     choices = kind.choices if isinstance(kind, Choice) else ()
-    if all(choice in description for choice in choices):
+    if all(f"`{choice}`" in description for choice in choices):
         return description
     return f"{description} One of {', '.join(f'`{choice}`' for choice in choices)}."
 
@@ -100,24 +102,30 @@ def _steps(plugins: Plugins) -> Iterator[Definition]:
         ]
         parts += [Definition("as", syntax.gives)] * bool(syntax.gives)
         parts += [Definition("status", STATUS)] * syntax.takes_status
-        group = kind.__module__.rpartition(".")[2]
-        yield Definition(syntax.name, syntax.description, group, parts=tuple(parts))
+        yield Definition(syntax.name, syntax.description, _heading(kind.__module__), "", (*parts,))
+
+
+@cache
+def _heading(module: str) -> str:
+    """The first sentence of its docstring. Compiling drops that, so it is read from the source."""
+    source = ROOT.parents[1].joinpath(*module.split(".")).with_suffix(".py").read_bytes()
+    return (ast.get_docstring(ast.parse(source)) or module).partition(".")[0]
 
 
 def _names(plugins: Plugins) -> Iterator[Definition]:
     for name, builtin in sorted(vocabulary().builtins.items()):
         call = f"({', '.join(builtin.arguments)})" if builtin.arguments else ""
-        yield Definition(name + call, builtin.description, "names and functions")
+        yield Definition(name + call, builtin.description, "Names and functions")
     for name, meaning in vocabulary().fields.items():
-        yield Definition(f".{name}", meaning, "fields of handles")
-    yield from (Definition(name, str(code), "error codes") for name, code in CODES.items())
+        yield Definition(f".{name}", meaning, "Fields of handles")
+    yield from (Definition(name, str(code), "Error codes") for name, code in CODES.items())
 
 
 def _plugins(plugins: Plugins) -> Iterator[Definition]:
     families: dict[Family, str] = {}
     for entry, kind in _keys(Config):
         if isinstance(kind, PluginKey):
-            families.setdefault(kind.family, entry.name)
+            families[kind.family] = entry.name  # the last, so a TLB's key and not a cache's
     for family, key in (families | {FORMATS: "--format"}).items():
         for name in plugins.names(family):
             kind = plugins.find(family, name)
@@ -174,7 +182,9 @@ def _file(path: Path, root: Path) -> Definition:
 
 
 TOPICS = {
-    "commands": Topic("Commands", "Each also takes `--help`.", "", _commands),
+    "commands": Topic(
+        "Commands", "Each command also takes `--help`, which shows an example.", "", _commands
+    ),
     "scenarios": Topic(
         "Bundled scenarios",
         "Run one with `emu run NAME`, or copy it with `emu init --from NAME`.",
@@ -184,18 +194,52 @@ TOPICS = {
     "labs": Topic("Ready labs", "Copy one with `emu init --lab NAME`.", "", _labs),
     "configs": Topic("Bundled configs", "Choose one with `-c NAME`.", "", _bundled("config")),
     "config": Topic(
-        "Config keys", "Write them in a config, or give `--set KEY=VALUE`.", "Default", _config
+        "Config keys",
+        "A config describes the computer to emulate. Write its keys in a file, as in `mmu: "
+        "{page_size: 16KiB}`, or give one as `--set mmu.page_size=16KiB`.",
+        "Default",
+        _config,
     ),
-    "keys": Topic("Scenario keys", "The keys of a scenario file.", "Default", _scenario_keys),
+    "keys": Topic(
+        "Scenario keys",
+        "These are the keys of a scenario file. `NAME` stands for a name that you choose, and "
+        "`[]` for each item of a list.",
+        "Default",
+        _scenario_keys,
+    ),
     "steps": Topic(
-        "Steps", "A step is `op`, `op: FIRST_ARGUMENT` or `op: {arguments}`.", "", _steps
+        "Steps",
+        "Write a step with its arguments, as in `alloc: {size: 64, as: p}`. If it needs only "
+        "the first, you can write `alloc: 64`, and if it needs none, just its name. `as` names "
+        "a variable for the step's result.",
+        "",
+        _steps,
     ),
-    "names": Topic("Built-in names", "Any expression may use these.", "", _names),
+    "names": Topic(
+        "Built-in names",
+        "Any expression in a scenario may use these, as in `read: stack.base + page_size`.",
+        "",
+        _names,
+    ),
     "plugins": Topic(
-        "Plug-ins", "Choose one by its name, or as `{name: NAME, OPTION: VALUE}`.", "", _plugins
+        "Plug-ins",
+        "A plug-in is a part that you can swap. Choose one by its name, as in `policy: clock`, "
+        "or with its options, as in `policy: {name: aging, bits: 4}`.",
+        "",
+        _plugins,
     ),
-    "metrics": Topic("Metrics", "Every summary has all of these.", "Unit", _metrics),
+    "metrics": Topic(
+        "Metrics",
+        "A metric is a number that a run measures. Every run's summary has all of these.",
+        "Unit",
+        _metrics,
+    ),
     "events": Topic(
-        "Events", "Each has `seq`, `cycle`, `event`, `thread` and `line` as well.", "", _events
+        "Events",
+        "An event is one line of a run's log. Besides the fields named here, each has its "
+        "number `seq`, its time `cycle`, its kind `event`, its `thread`, and the scenario's "
+        "`line`. Some have a `cause`: the `seq` of the event that led to it.",
+        "",
+        _events,
     ),
 }

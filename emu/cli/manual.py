@@ -25,6 +25,8 @@ def _page(topic: Topic) -> Iterator[str]:
     yield from (f"# {topic.title}", topic.introduction)
     everything = list(topic.entries(Plugins()))
     in_sections = any(entry.parts for entry in everything)
+    if in_sections and everything[0].group:
+        yield _contents(everything)
     for group, entries in groupby(everything, lambda entry: entry.group):
         if group:
             yield f"## {group}"
@@ -34,6 +36,13 @@ def _page(topic: Topic) -> Iterator[str]:
             yield from (f"{'###' if group else '##'} `{entry.name}`", entry.description)
             if entry.parts:
                 yield _table(entry.parts, "Default")
+
+
+def _contents(entries: list[Definition]) -> str:
+    return "\n".join(
+        f"- {group}: {', '.join(f'`{entry.name}`' for entry in members)}"
+        for group, members in groupby(entries, lambda entry: entry.group)
+    )
 
 
 def _table(entries: Iterable[Definition], detail: str) -> str:

@@ -14,7 +14,11 @@ from emu.runs.folder import RunFolder
 from emu.runs.history import History
 from emu.runs.places import LOGS, runs_within
 
-run = click.argument("run", default="latest", help="A run folder, or `latest`.")
+run = click.argument(
+    "run",
+    default="latest",
+    help="A run's folder. By default `latest`, which is the newest run in `logs`.",
+)
 stored = click.option(
     "--stored",
     is_flag=True,

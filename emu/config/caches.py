@@ -20,35 +20,46 @@ class CacheConfig(Section):
     ways: int | None = key(
         OrWord("full", Integer(1, 1 << 20)),
         8,
-        "Lines in a set, or `full`. A cache with fewer lines than this has one set.",
+        "How many lines are in a set, or `full` for a fully associative cache. A cache with "
+        "fewer lines than this has one set.",
     )
     line: int = key(LINE_SIZE, 64, "The bytes in a line.")
-    cycles: int = key(Cycles(), 4, "Paid by each lookup, hit or miss.")
+    cycles: int = key(Cycles(), 4, "The cycles for each lookup, whether it hits or misses.")
     line_cycles: int = key(
-        Cycles(), 0, "Its bandwidth: the least time between two lines going in or out."
+        Cycles(),
+        0,
+        "The cache's bandwidth, as the fewest cycles between two lines going in or out.",
     )
-    set_cycles: int = key(Cycles(), 0, "The least time between two misses in one set.")
+    set_cycles: int = key(Cycles(), 0, "The fewest cycles between two misses in the same set.")
     policy: Chosen = key(
         PluginKey(TLB_POLICIES, "lru"),
         "lru",
-        "Which line of a full set is replaced. Any TLB policy will do.",
+        "The policy that chooses which line of a full set is replaced. Caches and TLBs have the "
+        "same policies.",
     )
     index: str = key(
-        Choice("physical", "virtual"), "physical", "Which address gives a line its set and its tag."
+        Choice("physical", "virtual"),
+        "physical",
+        "Whether the `physical` or the `virtual` address gives a line its set and its tag.",
     )
     write: str = key(
         Choice("back", "through"),
         "back",
-        "`through` passes each write on at once, and loads no line for one that misses.",
+        "With `back`, a write stays in the cache until its line is replaced. With `through`, it "
+        "goes on to the next level at once, and loads no line if it misses.",
     )
     prefetch: Chosen = key(
         PluginKey(PREFETCHERS, "none", optional=True),
         "none",
-        "What fetches lines before they are asked for.",
+        "The prefetcher, which fetches lines before the program asks for them.",
     )
-    shared: bool = key(Flag(), False, "Whether all cores have one between them.")
+    shared: bool = key(
+        Flag(), False, "Whether all cores share one cache. If not, each has its own."
+    )
     classify: bool = key(
-        Flag(), False, "Whether misses are classed as compulsory, capacity, conflict or coherence."
+        Flag(),
+        False,
+        "Whether to count each miss as a compulsory, capacity, conflict or coherence miss.",
     )
 
     @property
@@ -78,12 +89,12 @@ class CacheConfig(Section):
 
 
 class LastLevelConfig(CacheConfig):
-    shared: bool = key(Flag(), True, "Whether all cores have one between them.")
+    shared: bool = key(Flag(), True, "Whether all cores share one cache. If not, each has its own.")
     lifetime_cycles: int = key(
         Cycles(),
         0,
-        "Other work, such as other virtual machines, brings in enough lines in this time to "
-        "replace them all. With 0, there is none.",
+        "Models other programs that share this cache: in this many cycles, they bring in enough "
+        "lines to replace all of it. With 0, there are none.",
     )
 
     def check(self, node: Map) -> None:
@@ -95,18 +106,20 @@ class LastLevelConfig(CacheConfig):
 
 class Caches(Section):
     l1i: CacheConfig | None = key(
-        Nested(CacheConfig, optional=True), "none", "A first level for fetches."
+        Nested(CacheConfig, optional=True), "none", "A first-level cache for instruction fetches."
     )
     l1d: CacheConfig | None = key(
         Nested(CacheConfig, optional=True),
         "none",
-        "The first level for data. Without an `l1i`, it serves fetches too.",
+        "A first-level cache for data. Without an `l1i`, it serves instruction fetches too.",
     )
     l2: CacheConfig | None = key(
-        Nested(CacheConfig, optional=True), "none", "A second level, for both."
+        Nested(CacheConfig, optional=True),
+        "none",
+        "A second-level cache, for both instructions and data.",
     )
     l3: LastLevelConfig | None = key(
-        Nested(LastLevelConfig, optional=True), "none", "A third level."
+        Nested(LastLevelConfig, optional=True), "none", "A third-level cache."
     )
 
     def levels(self) -> dict[str, CacheConfig]:

@@ -34,51 +34,65 @@ class Power(Scalar[float]):
 
 class Cpu(Section):
     clock: int = key(
-        Frequency(1, 10**12), "400MHz", "Cycles a second. Times written with a unit go through it."
+        Frequency(1, 10**12),
+        "400MHz",
+        "Cycles in a second. It turns a time such as `5ms` into cycles.",
     )
-    cores: int = key(Integer(1, 64), 1, "Each has its own TLBs and null thread.")
+    cores: int = key(Integer(1, 64), 1, "How many cores there are. Each has its own TLBs.")
     quantum: int = key(
         Cycles(1),
         1,
-        "Several cores take turns of this many cycles. 1 is exact. More is quicker, "
-        "but a core may then see what another does up to that much later.",
+        "With several cores, how many cycles one may run ahead of the others. 1 is exact. A "
+        "larger number runs sooner, but a core may see another's write up to that many cycles "
+        "late.",
     )
     width: float = key(
         Real(0.1, 64),
         1,
-        "Instructions issued in a cycle. On flat costs, instructions take no time.",
+        "How many instructions a core can start in one cycle. If this and `window` are 1 and "
+        "there are no caches, instructions take no time.",
     )
     window: int = key(
         Integer(1, 1 << 16),
         1,
-        "How many instructions can be in flight. With 1, the core waits for each access.",
+        "How many instructions a core can have started and not finished. With 1, it waits for "
+        "each access to end before it goes on.",
     )
     outstanding_misses: int = key(
-        Integer(1, 1024), 1, "How many of the accesses in the window can be misses."
+        Integer(1, 1024),
+        1,
+        "How many misses a core can wait for at once. It needs a `window` above 1.",
     )
     outstanding_walks: int | None = key(
         OrWord("any", Integer(1, 1024)),
         "any",
-        "How many of those misses can be walking page tables.",
+        "How many of those misses can be page-table walks.",
     )
     mispredict_cycles: int = key(
         Cycles(),
         0,
-        "From a wrongly predicted branch to the next instruction. With 0, none is predicted.",
+        "The cycles lost to each wrongly predicted branch. With 0, branches are not predicted.",
     )
     float_cycles: int = key(
         Cycles(),
         4,
-        "The latency of a floating-point or vector instruction, in a recording's chains.",
+        "In a recording, the cycles before the result of a floating-point or vector instruction "
+        "can be used.",
     )
     prefetch_across_pages: bool = key(
-        Flag(), False, "Whether a cache's prefetcher can go on into another page, if that is valid."
+        Flag(),
+        False,
+        "Whether a cache's prefetcher can run on into the next page, if that page is mapped.",
     )
     step_cycles: int = key(
-        Cycles(), 1, "The cost of any step, so that a spin loop takes time and is preempted."
+        Cycles(),
+        1,
+        "The cycles that every step costs. Because of it, even an empty loop takes time.",
     )
-    active_power: float = key(Power(), "250mW", "What each core draws while it works.")
-    idle_power: float = key(Power(), "5mW", "What it draws while it idles, or waits for swap.")
+    active_power: float = key(Power(), "250mW", "The power that each core draws while it works.")
+    idle_power: float = key(
+        Power(), "5mW", "The power that a core draws while it is idle, or waits for swap."
+    )
 
     def check(self, node: Map) -> None:
         idle = {"outstanding_misses": 1, "outstanding_walks": None, "mispredict_cycles": 0}
@@ -95,34 +109,37 @@ class Memory(Section):
     ram: int = key(
         Size(16),
         "128MiB",
-        "Frames for processes. Page tables and the kernel heap are counted apart.",
+        "The RAM that holds processes' pages. Page tables and the kernel's heap are extra.",
     )
     access_cycles: int = key(
         Cycles(),
         10,
-        "Main memory's latency: for each line that misses, or with no caches, each page.",
+        "The cycles that main memory takes to answer a cache miss. With no caches, an access "
+        "pays this for each page that it touches.",
     )
     line_cycles: int = key(
-        Cycles(), 0, "Its bandwidth: the least time between two lines going in or out."
+        Cycles(),
+        0,
+        "Main memory's bandwidth, as the fewest cycles between two cache lines going in or out.",
     )
-    snoop_cycles: int = key(
-        Cycles(), 40, "For an access that takes a line from another core's cache."
-    )
+    snoop_cycles: int = key(Cycles(), 40, "The cycles to take a line from another core's cache.")
     placement: str = key(
         Choice("ordered", "random"),
         "ordered",
-        "Which free frame a page gets. A system that has run a while is `random`.",
+        "Which free frame a page gets. On a real system that has run for a while, it is `random`.",
     )
-    copy_bytes_per_cycle: int = key(Size(1), 4, "The rate of bulk copies and fills.")
+    copy_bytes_per_cycle: int = key(
+        Size(1), 4, "How many bytes are copied or filled in a cycle, as when a new page is cleared."
+    )
 
 
 class Limits(Section):
     time: Duration | None = key(
-        OrWord("none", Time(1)), "none", "End the run at this simulated time."
+        OrWord("none", Time(1)), "none", "Ends the run at this simulated time."
     )
     steps: int | None = key(
         OrWord("none", Integer(1)),
         DEFAULT_STEPS,
-        "End the run after this many steps. A `touch`, `churn` or `replay` is one step. "
-        "Raising it raises the other bounds on an endless loop.",
+        "Ends the run after this many steps, in case of an endless loop. A `touch`, `churn` or "
+        "`replay` is one step. Raising it also raises emu's other limits on endless loops.",
     )

@@ -31,33 +31,47 @@ class HeapConfig(Section):
     allocator: Chosen = key(
         PluginKey(ALLOCATORS, "rheap", optional=True),
         "rheap",
-        "The design that places cells. `recorded` leaves a recording's where they were.",
+        "The allocator, which chooses where each cell goes. With `recorded`, a recording's "
+        "cells stay where the real program put them.",
     )
     collector: Chosen = key(
         PluginKey(COLLECTORS, "none", optional=True),
         "none",
-        "What reclaims objects. With `none`, the program does.",
+        "The garbage collector. With `none`, the program must free its own objects.",
     )
-    min: int = key(Size(1, MAX_HEAP), "4KiB", "Committed from the start.")
+    min: int = key(Size(1, MAX_HEAP), "4KiB", "The heap's size at the start.")
     given_max: int | None = key(
         OrWord("auto", Size(1, MAX_HEAP)),
         "auto",
-        "The most that the heap can grow to. `auto` is 1 MiB, or 64 under a collector.",
+        "The most that the heap can grow to. `auto` is 1 MiB, or 64 MiB under a collector.",
         name="max",
     )
-    grow_by: int = key(Size(1, MAX_HEAP), "4KiB", "The step of growth, rounded up to pages.")
-    align: int = key(Size(1, 4096, power_of_two=True), 8, "Alignment of each payload.")
-    debug: bool = key(Flag(), False, "Symbian's debug cell layout and fill bytes.")
+    grow_by: int = key(
+        Size(1, MAX_HEAP), "4KiB", "The heap grows by multiples of this, rounded up to whole pages."
+    )
+    align: int = key(
+        Size(1, 4096, power_of_two=True), 8, "The address of each allocation is a multiple of this."
+    )
+    debug: bool = key(
+        Flag(),
+        False,
+        "Whether to use Symbian's debug heap, which has longer headers and fills cells with "
+        "marker bytes.",
+    )
     escape_analysis: bool = key(
-        Flag(), False, "Whether objects that cannot outlive their frame go on the stack."
+        Flag(),
+        False,
+        "Whether an object goes on the stack if it cannot outlive the procedure that makes it.",
     )
     track_accesses: bool = key(
         Flag(),
         True,
         "Whether the allocator's and collector's own reads and writes go through the MMU.",
     )
-    call_cycles: int = key(Cycles(), 20, "For each allocation, reallocation or free.")
-    search_cycles: int = key(Cycles(), 4, "For each cell that a search visits.")
+    call_cycles: int = key(Cycles(), 20, "The cycles for each allocation, reallocation or free.")
+    search_cycles: int = key(
+        Cycles(), 4, "The cycles for each cell that the allocator looks at in a search."
+    )
 
     @property
     def max(self) -> int:

@@ -8,5 +8,5 @@ class Inject(Section):
     fail_allocation: int | None = key(
         OrWord("none", Integer(1)),
         "none",
-        "Fail the run's k-th user allocation, as `emu oom` does for each k.",
+        "With a number k, the program's k-th allocation fails. `emu oom` tries each k in turn.",
     )

@@ -29,14 +29,17 @@ class KernelConfig(Section):
     timeslice: Duration = key(
         Time(1), "20ms", "How long a thread's turn lasts, under a scheduler that shares out time."
     )
-    tick: Duration = key(Time(1), "15625us", "The system tick, which `after` waits for.")
+    tick: Duration = key(
+        Time(1), "15625us", "The time between the kernel's ticks. The `after` step waits for one."
+    )
     high_res_tick: Duration = key(
-        Time(1), "1ms", "The nanokernel's tick, which `after` waits for with `high_res`."
+        Time(1), "1ms", "The time between the finer ticks that `after` waits for with `high_res`."
     )
     jitter: int = key(
         Cycles(),
         0,
-        "The mean cycles between seeded extra preemptions, which vary the schedule. 0 is off.",
+        "Preempts threads at random, about once in this many cycles, so that each seed gives "
+        "another schedule. With 0, it does not.",
     )
     inheritance: bool = key(
         Flag(),
@@ -46,10 +49,18 @@ class KernelConfig(Section):
     max_stack: int | None = key(
         OrWord("model", Size(512, 1 << 28)),
         "model",
-        "The largest stack. The model's own is 80 KiB, or 1 MiB if it is `flexible`.",
+        "The largest stack that a thread may have. `model` is the memory model's own limit: 1 "
+        "MiB for `flexible`, and 80 KiB for the others.",
     )
-    switch_cycles: int = key(Cycles(), 200, "For each switch between threads.")
-    call_cycles: int = key(Cycles(), 50, "For each call into the kernel.")
-    request_cycles: int = key(Cycles(), 500, "For each request that the kernel server carries out.")
-    charge_fill: bool = key(Flag(), True, "Whether filling a page as it is committed takes time.")
+    switch_cycles: int = key(Cycles(), 200, "The cycles for each switch between threads.")
+    call_cycles: int = key(Cycles(), 50, "The cycles for each call into the kernel.")
+    request_cycles: int = key(
+        Cycles(),
+        500,
+        "The cycles for each job of the kernel server, the thread that makes and destroys "
+        "kernel objects.",
+    )
+    charge_fill: bool = key(
+        Flag(), True, "Whether it takes time to fill a chunk's new pages when they are committed."
+    )
     heap_max: int = key(Size(4096, 1 << 29), "16MiB", "The most that the kernel heap can grow to.")

@@ -23,20 +23,23 @@ PREFETCHERS = Family(
 
 
 class TlbConfig(Section):
-    entries: int = key(Integer(1, 1 << 20), 64, "How many translations it holds.")
+    entries: int = key(Integer(1, 1 << 20), 64, "How many translations the TLB holds.")
     ways: int | None = key(
         OrWord("full", Integer(1, 1 << 20)),
         2,
-        "Entries in a set, or `full`. A page goes to set `page % (entries / ways)`.",
+        "How many entries are in a set, or `full` for a fully associative TLB. A page goes to "
+        "set `page % (entries / ways)`.",
     )
     policy: Chosen = key(
-        PluginKey(TLB_POLICIES, "lru"), "lru", "Which entry of a full set is replaced."
+        PluginKey(TLB_POLICIES, "lru"),
+        "lru",
+        "The policy that chooses which entry of a full set is replaced.",
     )
-    hit_cycles: int = key(Cycles(), 1, "Paid by each lookup, hit or miss.")
+    hit_cycles: int = key(Cycles(), 1, "The cycles for each lookup, whether it hits or misses.")
     prefetch: Chosen = key(
         PluginKey(PREFETCHERS, "none", optional=True),
         "none",
-        "What loads valid entries before they are asked for. It sees the TLB's misses.",
+        "The prefetcher, which watches the TLB's misses and loads entries before they are needed.",
     )
 
     def check(self, node: Map) -> None:
@@ -51,48 +54,57 @@ class TlbConfig(Section):
 
 class MmuConfig(Section):
     page_size: int = key(
-        Size(16, 1 << 30, power_of_two=True), "4KiB", "Any power of two from 16 B to 1 GiB."
+        Size(16, 1 << 30, power_of_two=True),
+        "4KiB",
+        "The size of a page: any power of two from 16 B to 1 GiB.",
     )
     address_bits: int = key(
-        Integer(8, 64), 32, "Width of a virtual address. Below 32, only flat processes fit."
+        Integer(8, 64),
+        32,
+        "The bits in a virtual address. Below 32, processes need `layout: flat`.",
     )
-    levels: int = key(Integer(1, 6), 2, "Levels of page table.")
+    levels: int = key(Integer(1, 6), 2, "How many levels the page table has.")
     table_bits: int | None = key(
         OrWord("none", Integer(1, 59)),
         "none",
-        "Index bits of each lower level, with the rest on top; a level that is left no bits is "
-        "dropped. `none` splits evenly.",
+        "How many bits of the page number index each level below the top. The top level gets "
+        "the rest, and is dropped if none are left. `none` shares the bits out evenly.",
     )
-    walk_cycles: int = key(Cycles(), 30, "For each table entry that a walk reads.")
+    walk_cycles: int = key(Cycles(), 30, "The cycles for each page-table entry that a walk reads.")
     walk_through: str = key(
         Choice("none", "l1d", "l2"),
         "none",
-        "The cache that a walk reads through, at its cost on top of `walk_cycles`.",
+        "The cache through which a walk reads its entries. That cache's cost is added to "
+        "`walk_cycles`.",
     )
     walk_cache: int | None = key(
         OrWord("none", Integer(1, 1 << 16)),
         "none",
-        "How many upper table entries each core keeps, so that a walk can skip them.",
+        "How many entries of the upper page tables each core remembers, so that a walk need not "
+        "read them.",
     )
     asids: int = key(
         Integer(0, 1 << 16),
         256,
-        "Address-space tags. With 0, each change of address space flushes the TLBs.",
+        "How many ASIDs there are. An ASID tags a TLB entry with its process. With 0, each "
+        "switch to another process flushes the TLBs.",
     )
-    flush_cycles: int = key(Cycles(), 50, "For flushing a core's TLBs.")
+    flush_cycles: int = key(Cycles(), 50, "The cycles to flush a core's TLBs.")
     shootdown_cycles: int = key(
         Cycles(),
         500,
-        "For each other core whose TLBs must drop entries, paid by the core that asks.",
+        "The cycles to make one other core drop TLB entries. The core that asks pays them.",
     )
     tlb: TlbConfig = key(
         Nested(TlbConfig), {}, "The first-level TLB. With an `itlb`, it serves data only."
     )
     itlb: TlbConfig | None = key(
-        Nested(TlbConfig, optional=True), "none", "A first-level TLB for fetches."
+        Nested(TlbConfig, optional=True), "none", "A first-level TLB for instruction fetches."
     )
     l2_tlb: TlbConfig | None = key(
-        Nested(TlbConfig, optional=True), "none", "A second level, shared by fetches and data."
+        Nested(TlbConfig, optional=True),
+        "none",
+        "A second-level TLB, for both instructions and data.",
     )
 
     @property

@@ -20,46 +20,63 @@ class Paging(Section):
     policy: Chosen = key(
         PluginKey(POLICIES, "none", optional=True),
         "none",
-        "Which page is evicted. With `none`, committing takes frames at once.",
+        "The replacement policy, which chooses the page to evict. With `none`, nothing is "
+        "evicted, and a chunk's pages get their frames as soon as they are committed.",
     )
     frames: int | None = key(
         OrWord("all", Integer(1), also="none"),
         "all",
-        "A cap on resident pageable pages. `none` also removes it.",
+        "The most frames that evictable pages may hold at once. `all` or `none` leaves only the "
+        "limit of `memory.ram`.",
     )
     swap: int | None = key(
-        OrWord("unlimited", Size(0)), "unlimited", "Room for written pages that have no frame."
+        OrWord("unlimited", Size(0)),
+        "unlimited",
+        "The size of swap, which holds the pages that were written to and then evicted.",
     )
-    fault_cycles: int = key(Cycles(), 1000, "The handler's cost for each fault.")
+    fault_cycles: int = key(
+        Cycles(), 1000, "The cycles that the kernel takes to handle a page fault."
+    )
     soft_fault_cycles: int = key(
         Cycles(),
         300,
-        "Its cost for a resident page that the policy has hidden, as `live_list` does.",
+        "The cycles for a soft fault: one on a page that is still in RAM, but that the policy "
+        "unmapped to see if it is in use. `live_list` does that.",
     )
     entry_cycles: int = key(
         Cycles(),
         20,
-        "For each page-table entry that `fork`, `munmap` or their kin must copy or change.",
+        "The cycles for each page-table entry that a call such as `fork` or `munmap` copies or "
+        "changes.",
     )
     huge: str = key(
         Choice("never", "madvise", "always"),
         "never",
-        "When anonymous memory gets huge pages. With `madvise`, only where it asks.",
+        "When memory that is not from a file gets huge pages: `never`, `always`, or only where "
+        "`madvise` asks for them.",
     )
     fault_around: int = key(
         Integer(1, 512),
         1,
-        "A read fault in a file or shared memory maps this many pages, where they are in RAM.",
+        "On a read fault in a file or in shared memory, up to this many nearby pages are "
+        "mapped, if they are already in RAM.",
     )
     fill_through: str = key(
         Choice("none", "l1d", "l2", "l3"),
         "none",
-        "The cache that is left holding a page which a fault has filled or copied.",
+        "When a fault fills or copies a page, the page's lines are left in this cache.",
     )
-    read_time: Duration = key(Time(0, 1 << 40), "200us", "Latency of reading a page.")
-    write_time: Duration = key(Time(0, 1 << 40), "500us", "Latency of writing one.")
+    read_time: Duration = key(
+        Time(0, 1 << 40), "200us", "How long the disk takes to start reading a page."
+    )
+    write_time: Duration = key(
+        Time(0, 1 << 40), "500us", "How long the disk takes to start writing a page."
+    )
     bandwidth: int = key(
-        Size(1), "20MiB", "Bytes a second. Each transfer also takes `page_size / bandwidth`."
+        Size(1),
+        "20MiB",
+        "The bytes that the disk moves in a second. Each read or write also takes `page_size / "
+        "bandwidth`.",
     )
 
     def check(self, node: Map) -> None:

@@ -24,7 +24,7 @@ from emu.runs.request import any_workload, is_stream, spool
     nargs=-1,
     required=True,
     metavar="RUN RUN... | SCENARIO | TRACE",
-    help="What to compare.",
+    help="Two or more run folders, or one scenario or trace to run with each -c.",
 )
 @click.option(
     "-c",

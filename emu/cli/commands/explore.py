@@ -21,7 +21,7 @@ from emu.runs.request import scenario_workload
     type=o.Between(1, 10**6),
     default=100,
     metavar="N",
-    help="How many schedules to try. Their seeds count up from --seed.",
+    help="How many schedules to try. Each has its own seed, counting up from --seed.",
 )
 @o.configs
 @o.settings

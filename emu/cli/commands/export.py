@@ -19,7 +19,12 @@ _SUFFIXES = {"perfetto": ".json", "csv": ".csv", "parquet": ".parquet", "callgri
 
 
 @click.command
-@click.argument("name", default="latest", metavar="RUN|SWEEP", help="A folder, or `latest`.")
+@click.argument(
+    "name",
+    default="latest",
+    metavar="RUN|SWEEP",
+    help="The folder of a run or a sweep. By default, the latest in `logs`.",
+)
 @click.option(
     "--to", metavar="|".join(_SUFFIXES), help="The format. By default, the file's name decides."
 )

@@ -37,7 +37,11 @@ _FORMATS = ("markdown", "latex", "csv")
     metavar="|".join(_FORMATS),
     help="Print it for slides or a spreadsheet.",
 )
-@click.option("--bits", is_flag=True, help="Add referenced and dirty bits, hands and counters.")
+@click.option(
+    "--bits",
+    is_flag=True,
+    help="Also show referenced and dirty bits, the clock's hand, and aging's counters.",
+)
 @click.option(
     "--page-size", metavar="SIZE", help="The page size for a trace of addresses. By default, 4KiB."
 )

@@ -21,7 +21,12 @@ _ROWS_SHOWN = 15
 )
 @click.option("--sort", default=CYCLES, metavar="METRIC", help="Rank the rows by this metric.")
 @click.option(
-    "-m", "--metric", "metrics", multiple=True, metavar="METRIC", help="Show this metric too."
+    "-m",
+    "--metric",
+    "metrics",
+    multiple=True,
+    metavar="METRIC",
+    help="Add a column for this metric.",
 )
 @click.option(
     "--top",

@@ -32,7 +32,8 @@ from emu.quizzes.setting import KINDS, quiz
     "--seed",
     type=o.Between(0, (1 << 63) - 1),
     metavar="N",
-    help="Sets the same problems again. By default it is random, and kept in quiz.json.",
+    help="The same seed sets the same problems again. By default it is random, and is kept in "
+    "quiz.json.",
 )
 @o.as_json
 def command(

@@ -18,10 +18,17 @@ from emu.runs.result import Result
 
 
 @click.command
-@click.argument("names", nargs=-1, metavar="[RUN...|SWEEP]", help="Folders, or `latest`.")
+@click.argument(
+    "names",
+    nargs=-1,
+    metavar="[RUN...|SWEEP]",
+    help="The folders of runs or of a sweep. By default, the latest in `logs`.",
+)
 @o.out("The page to write. By default, NAME.html.", "FILE.html")
 @click.option(
-    "--play", metavar="FROM..TO", help="The numbers of the events that the player steps through."
+    "--play",
+    metavar="FROM..TO",
+    help="Which events, by their numbers, the page's player steps through.",
 )
 @r.stored
 @r.plugins

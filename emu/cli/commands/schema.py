@@ -14,7 +14,7 @@ _KINDS = ["scenario", "config"]
     "kind",
     type=click.Choice(_KINDS),
     required=False,
-    help="Just one kind of file: scenario or config.",
+    help="Give the schema of just one kind of file: scenario or config.",
 )
 @o.as_json
 def command(kind: str | None, as_json: bool) -> None:

@@ -20,7 +20,7 @@ from emu.runs.request import any_workload
 
 
 @click.command
-@click.argument("subject", metavar="SCENARIO|TRACE", help="What to run.")
+@click.argument("subject", metavar="SCENARIO|TRACE", help="A scenario or a trace.")
 @click.option(
     "--vary",
     multiple=True,
@@ -42,7 +42,9 @@ from emu.runs.request import any_workload
 @click.option("--least", metavar="METRIC", help=f"Rank by the least of this, in place of {CYCLES}.")
 @click.option("--most", metavar="METRIC", help="Rank by the most of this.")
 @o.jobs
-@click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
+@click.option(
+    "--scheduler", metavar="ADDRESS", help="Make the runs on the Dask cluster at this address."
+)
 @o.configs
 @o.settings
 @o.params
@@ -50,7 +52,7 @@ from emu.runs.request import any_workload
 @t.reading
 @o.seed
 @o.log("With all, or a pattern such as 'tlb.*', save those events of every run.")
-@o.out("Where to save it. By default, logs/NAME-sweep-N.", "DIR")
+@o.out("Where to save the sweep. By default, logs/NAME-sweep-N.", "DIR")
 @o.plugins
 @o.as_json
 def command(
