@@ -39,10 +39,11 @@ def _page(topic: Topic) -> Iterator[str]:
 
 
 def _contents(entries: list[Definition]) -> str:
-    return "\n".join(
-        f"- {group}: {', '.join(f'`{entry.name}`' for entry in members)}"
+    rows = [
+        f"| {group} | {', '.join(f'`{entry.name}`' for entry in members)} |"
         for group, members in groupby(entries, lambda entry: entry.group)
-    )
+    ]
+    return "\n".join(["| Section | Has |", "| --- | --- |", *rows])
 
 
 def _table(entries: Iterable[Definition], detail: str) -> str:

@@ -29,8 +29,15 @@ from emu.runtime.task import Task
 from emu.vm.access import INCIDENTAL
 
 PRESSURE_OPTIONS: Final = {
-    "initial": Option(Size(1), "1MiB", "Bytes in use at which the first collection is due."),
-    "growth": Option(Real(1.1, 1000), 2, "The next is due at this many times what survived."),
+    "initial": Option(
+        Size(1), "1MiB", "The first collection starts when this many bytes are in use."
+    ),
+    "growth": Option(
+        Real(1.1, 1000),
+        2,
+        "The next collection starts when the bytes in use are this many times what survived the "
+        "last.",
+    ),
 }
 # The options that a collector which never traces refuses.
 TRACING_ONLY: Final = ("mode", "workers", "barrier", "rescan_roots", "allocate")

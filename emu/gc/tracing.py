@@ -34,7 +34,11 @@ MODES: Final = (
 TRACING_OPTIONS: Final = {
     **PRESSURE_OPTIONS,
     "mode": Option(Choice(*MODES), STOP_THE_WORLD, "How collecting and the program share time."),
-    "workers": Option(Integer(1, 64), 1, "Collector threads. They steal work from each other."),
+    "workers": Option(
+        Integer(1, 64),
+        1,
+        "How many threads collect. One that runs out of work takes some from another.",
+    ),
     "barrier": Option(
         Choice("auto", "dijkstra", "steele", "yuasa", "baker", "hybrid", "none"),
         "auto",
@@ -46,12 +50,18 @@ TRACING_OPTIONS: Final = {
     "allocate": Option(
         Choice("auto", "black", "white"), "auto", "The colour of objects made during marking."
     ),
-    "trace_cycles": Option(Cycles(), 10, "For each root, and each object scanned."),
-    "steal_cycles": Option(Cycles(1), 50, "For each try at stealing work."),
+    "trace_cycles": Option(Cycles(), 10, "The cycles for each root, and for each object scanned."),
+    "steal_cycles": Option(
+        Cycles(1), 50, "The cycles for each try at taking work from another thread."
+    ),
 }
-SWEEP_OPTIONS: Final = {"sweep_cycles": Option(Cycles(), 4, "For each object that a sweep passes.")}
+SWEEP_OPTIONS: Final = {
+    "sweep_cycles": Option(Cycles(), 4, "The cycles for each object that a sweep passes.")
+}
 BARRIER_OPTIONS: Final = {
-    "barrier_cycles": Option(Cycles(), 3, "For each read or write that a barrier examines.")
+    "barrier_cycles": Option(
+        Cycles(), 3, "The cycles for each read or write that a barrier examines."
+    )
 }
 COPYING_OPTIONS: Final = {
     "atomic_forwarding": Option(

@@ -8,22 +8,34 @@ METRICS = {
     "heap.reallocs": Metric("count", "Cells resized.", "heap.realloc"),
     "heap.frees": Metric("count", "Cells freed. Freeing null is not counted.", "heap.free"),
     "heap.failures": Metric(
-        "count", "Requests that failed, in simulation or in a trace's recording too.", "heap.fail"
+        "count",
+        "Requests that failed. It includes simulated failures, and those that a trace records.",
+        "heap.fail",
     ),
-    "heap.requested_bytes": Metric("bytes", "The sizes of every successful alloc and realloc."),
-    "heap.search_steps": Metric("count", "Cells that searches visited."),
-    "heap.peak_payload": Metric("bytes", "The most requested bytes live, summed over heaps."),
+    "heap.requested_bytes": Metric(
+        "bytes", "The sum of the sizes of all allocs and reallocs that succeeded."
+    ),
+    "heap.search_steps": Metric("count", "Cells that the allocator looked at in its searches."),
+    "heap.peak_payload": Metric(
+        "bytes", "The most requested bytes that were live at once, summed over the heaps."
+    ),
     "heap.peak_size": Metric(
-        "bytes", "The greatest extent, not rounded to pages, summed over the heaps that were used."
+        "bytes", "The greatest size of each heap that was used, summed. It is not rounded to pages."
     ),
-    "heap.utilisation": Metric("ratio", "Peak payload / peak size."),
+    "heap.utilisation": Metric("ratio", "`heap.peak_payload` divided by `heap.peak_size`."),
     "heap.internal_fragmentation": Metric(
-        "ratio", "At peak payload: the share of allocated cells that is header or padding."
+        "ratio",
+        "The share of allocated cells' bytes that was header or padding, when the most bytes "
+        "were live.",
     ),
     "heap.external_fragmentation": Metric(
-        "ratio", "At peak payload: 1 - the largest free cell / all free cells."
+        "ratio",
+        "The share of the free bytes that lay outside the largest free cell, when the most "
+        "bytes were live.",
     ),
-    "heap.leaked_cells": Metric("count", "Cells still live when their heap died."),
+    "heap.leaked_cells": Metric(
+        "count", "Cells that were still allocated when their heap was destroyed."
+    ),
     "heap.leaked_bytes": Metric("bytes", "The bytes requested for the leaked cells."),
 }
 
@@ -39,6 +51,7 @@ EVENTS = {
     "`free` bytes and the `largest` free cell: every so many operations, and when it dies.",
     "heap.cell": "`heap.walk` met a cell: its `address`, `offset` from the base, `length` with "
     "header, and `state`.",
-    "heap.mark": "A mark opened a `level`.",
-    "heap.mark_end": "A `level` was checked, and had these `cells` live.",
+    "heap.mark": "`heap.mark` began a check for leaks, at this `level`.",
+    "heap.mark_end": "`heap.mark_end` checked a `level`, and found this many of its "
+    "`cells` still allocated.",
 }

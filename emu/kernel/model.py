@@ -25,7 +25,9 @@ class Zone(NamedTuple):
 class MemoryModel:
     summary: ClassVar[str] = ""
     options: ClassVar[dict[str, Option]] = {
-        "load_cycles": Option(Cycles(), 0, "For loading another process's page table and ASID.")
+        "load_cycles": Option(
+            Cycles(), 0, "The cycles to load another process's page table and ASID."
+        )
     }
     data: ClassVar[Zone]  # static data, the main thread's chunk, and local chunks
     threads: ClassVar[Zone]  # the other threads' chunks

@@ -7,6 +7,6 @@ METRICS = {"time.nanoseconds": Metric("nanoseconds", "`cycles.total` at the rate
 EVENTS = {
     "run.start": "The first event.",
     "run.end": "The last event: how the run ended, and `why`.",
-    "finding": "An observation about the guest, which the summary lists too.",
+    "finding": "emu noticed something about the program, such as a leak. The summary lists it too.",
     "log.capped": "Stands in for the first event of a `kind` that `--log auto` left out.",
 }

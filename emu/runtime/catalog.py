@@ -9,8 +9,8 @@ METRICS = {
 
 EVENTS = {
     "print": "A line of output.",
-    "leave": "A `step` left with an error `code`, for the reason `why`.",
+    "leave": "A `step` raised a leave with an error `code`, for the reason `why`.",
     "throw": "A `step` threw a C++ exception.",
-    "atexit.register": "A handler joined those that run when the main thread ends.",
-    "atexit.run": "A handler was called.",
+    "atexit.register": "A procedure was registered to run when the main thread ends.",
+    "atexit.run": "A procedure that `atexit` had registered was called.",
 }

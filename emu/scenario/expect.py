@@ -31,11 +31,17 @@ ENDS = ("completed", "deadlock", "limit")
 EXPECT_KEYS = {
     "end": "How the run ends: `completed`, `deadlock` or `limit`.",
     "output": "Every line that is printed, in order.",
-    "metrics": "By metric: a value, or `{min, max}`.",
-    "threads": "By thread: its exit `type`, `reason` and `category`, and its own `metrics`.",
-    "findings": "The kinds of finding that are made, and no others.",
-    "events": "Events that occur in this order, each a kind or some of its fields.",
-    "sequences": "Each `{event, field, values}`: that field of every such event, and no more.",
+    "metrics": "For each metric that you name, its value, or a range as `{min, max}`.",
+    "threads": "For each thread that you name, its exit `type`, `reason` and `category`, "
+    "and its own "
+    "`metrics`.",
+    "findings": "The kinds of finding, such as `leak`, that the run must make. It may "
+    "make no others.",
+    "events": "Events that must occur in this order. Write each as its kind, or as some "
+    "of its fields.",
+    "sequences": "A list of `{event, field, values}`. That field of every such event, in "
+    "order, must "
+    "give exactly `values`.",
 }
 
 Summary = dict[str, Any]

@@ -23,7 +23,10 @@ from emu.scenario.vocabulary import vocabulary
 
 Schema = dict[str, Any]
 
-STATUS = "A variable for the error code, 0 on success. Without it, a step that fails leaves."
+STATUS = (
+    "A variable for the error code, which is 0 on success. Without it, a failure raises a "
+    "leave, Symbian's kind of exception."
+)
 
 _VALUE: Schema = {"type": ["string", "number", "boolean", "null"]}
 

@@ -25,59 +25,81 @@ class ThreadSpec(Section):
     priority: Any = key(
         ThreadPriority(),
         "normal",
-        "A Symbian name, such as `more` or `absolute_high`, or a level from 1 to 62.",
+        "The thread's priority: a Symbian name such as `more` or `absolute_high`, or a level "
+        "from 1 to 62.",
     )
     tickets: int | None = key(
         Integer(1, 10**9),
         None,
-        "Its share under the `lottery` and `stride` schedulers. By default, its first level.",
+        "The thread's share of the CPU under the `lottery` and `stride` schedulers. By default, "
+        "the level of the priority that it starts with.",
     )
     stack: int = key(
-        Size(0, 1 << 28), "8KiB", "From 512 bytes to `kernel.max_stack`, rounded up to pages."
+        Size(0, 1 << 28),
+        "8KiB",
+        "The size of its stack, from 512 bytes to `kernel.max_stack`. It is rounded up to whole "
+        "pages.",
     )
-    heap: Any = key(_KEYS, {}, "Keys of the `heap` config for its own heap, or `{share: THREAD}`.")
+    heap: Any = key(
+        _KEYS,
+        {},
+        "Keys of the `heap` config, for this thread's own heap. `{share: THREAD}` uses another "
+        "thread's heap.",
+    )
     start: Duration | None = key(
         _START,
         None,
-        "A time after its process starts, or `manual`. By default 0, unless it is spawned.",
+        "When it starts, counted from the start of its process. With `manual`, it waits for a "
+        "`resume` step. By default it starts at once, unless a `spawn` step names it.",
     )
     count: int | None = key(
         Integer(0, MAX_THREADS),
         None,
-        "Makes replicas `NAME.0`, `NAME.1`, ..., which `replica` tells apart.",
+        "Makes this many copies of the thread, called replicas, and named `NAME.0`, `NAME.1` "
+        "and so on. Each can read its own number from `replica`.",
     )
     critical: str | None = key(
         Choice("ordinary", "process_critical", "process_permanent"),
         None,
-        "Whether its process ends with it: never, unless the exit type is `kill`, or always. "
-        "By default the main thread is `process_permanent`, and the others `ordinary`; "
-        "a main thread with `count` takes its process with it when its last replica ends.",
+        "Whether the thread's end also ends its process: never (`ordinary`), unless its exit "
+        "type is `kill` (`process_critical`), or always (`process_permanent`). By default the "
+        "main thread is `process_permanent`, and the others are `ordinary`. A main thread with "
+        "`count` ends its process when its last replica ends.",
     )
-    steps: Any = key(_STEPS, [], "What it does.")
+    steps: Any = key(_STEPS, [], "The steps that it runs.")
 
 
 class ProcessSpec(Section):
     priority: str = key(
         ProcessPriority(),
         "foreground",
-        "`low`, `background`, `foreground`, `high`, or a system server's.",
+        "The process's priority: `low`, `background`, `foreground`, `high`, or that of a system "
+        "server.",
     )
     layout: str = key(
         _LAYOUT,
         "symbian",
-        "A `flat` process has every address as memory, and a `mapped` one only what it maps. "
-        "Neither has a stack or a heap.",
+        "A `symbian` process has stacks, heaps and chunks. In a `flat` one, every address can "
+        "be used. In a `mapped` one, only what it maps can be. Those two have no stack or heap.",
     )
     kind: str = key(
         Choice("console", "gui"),
         "console",
-        "A `gui` main thread gets a cleanup stack, an outer trap and a leak check.",
+        "The main thread of a `gui` process gets what Symbian gives an app: a cleanup stack, a "
+        "trap around its steps, and a check for leaks. That of a `console` one does not.",
     )
-    code: int = key(Size(0, 1 << 40), 0, "Size of its code chunk. With 0 it runs from ROM.")
-    data: int = key(Size(0, 1 << 40), 0, "Size of its data chunk, at the least.")
+    code: int = key(
+        Size(0, 1 << 40), 0, "The size of its code. With 0, the code is in ROM and takes no RAM."
+    )
+    data: int = key(
+        Size(0, 1 << 40), 0, "The least size of its static data, which holds its `globals`."
+    )
     globals: Any = key(_KEYS, {}, "Variables that all its threads see, with their first values.")
     start: Duration | None = key(
-        _START, None, "A time, or `manual`. By default 0, unless it is spawned."
+        _START,
+        None,
+        "When it starts. With `manual`, it waits for a `resume` step. By default it starts at "
+        "once, unless a `spawn` step names it.",
     )
     map: Any = key(
         _KEYS,
@@ -85,9 +107,11 @@ class ProcessSpec(Section):
         "The page table that a flat or mapped process starts with: `PAGE: FRAME`, or "
         "`PAGE: {frame, protection, dirty, referenced}`.",
     )
-    tlb: Any = key(_PAGES, [], "Pages of `map` that the TLBs start with, the oldest first.")
+    tlb: Any = key(
+        _PAGES, [], "The pages of `map` that are in the TLBs at the start, the oldest first."
+    )
     threads: dict[str, ThreadSpec] = key(
-        ByName(Nested(ThreadSpec)), ..., "By name. The first is the main thread."
+        ByName(Nested(ThreadSpec)), ..., "Its threads, by name. The first is the main thread."
     )
 
     def check(self, node: Map) -> None:
@@ -105,8 +129,8 @@ class ProcessSpec(Section):
 
 
 class FileSpec(Section):
-    size: int = key(Size(1, 1 << 60), ..., "In bytes.")
-    fill: int = key(Integer(0, 255), 0, "The byte that it is full of at first.")
+    size: int = key(Size(1, 1 << 60), ..., "The file's size in bytes.")
+    fill: int = key(Integer(0, 255), 0, "The value that each of its bytes starts with.")
     cached: bool = key(
         Flag(), False, "Whether it starts in the page cache, so that a first touch reads no disk."
     )
@@ -114,7 +138,7 @@ class FileSpec(Section):
 
 class ProcedureSpec(Section):
     args: list[str] = key(ListOf(Identifier()), [], "The names of its arguments.")
-    steps: Any = key(_STEPS, [], "What it does.")
+    steps: Any = key(_STEPS, [], "The steps that it runs.")
 
     def check(self, node: Map) -> None:
         if len(set(self.args)) != len(self.args):
@@ -125,7 +149,8 @@ class ClassSpec(Section):
     size: int | None = key(
         Size(0, 1 << 30),
         None,
-        "In bytes, without any header. By default, and at least, a word for each field.",
+        "An object's size in bytes, without any header. It needs a word for each field, which "
+        "is the default.",
     )
     refs: list[str] = key(
         _NAMES, [], "Fields that hold references. They come first, and start as null."
@@ -134,11 +159,18 @@ class ClassSpec(Section):
     cbase: bool = key(
         Flag(),
         False,
-        "Derived from CBase: `new` clears it, and the cleanup stack runs its destructor.",
+        "Whether it derives from Symbian's `CBase`. If so, `new` fills it with zeros, and the "
+        "cleanup stack runs its destructor.",
     )
     args: list[str] = key(_NAMES, [], "The constructor's arguments.")
-    constructor: Any = key(_METHOD, None, "Steps, or a procedure's name. `this` is the object.")
-    destructor: Any = key(_METHOD, None, "Likewise.")
+    constructor: Any = key(
+        _METHOD,
+        None,
+        "What runs when an object is made: steps, or a procedure's name. `this` is the object.",
+    )
+    destructor: Any = key(
+        _METHOD, None, "What runs when an object is destroyed, written as `constructor` is."
+    )
 
     def check(self, node: Map) -> None:
         names = self.refs + self.fields
@@ -153,11 +185,19 @@ class ClassSpec(Section):
 
 
 class Case(Section):
-    name: str = key(Words(), ..., "Its column's heading.")
-    config: Any = key(Unread(), {}, "A config laid over the scenario's.")
+    name: str = key(
+        Words(), ..., "The case's name, which `--case` takes and which heads its column."
+    )
+    config: Any = key(
+        Unread(), {}, "Config keys, or a config's name or path. They override the scenario's."
+    )
     set: Any = key(_KEYS, {}, "Config keys, as `--set` takes them.")
     params: Any = key(_KEYS, {}, "Values for the scenario's params.")
-    expect: Any = key(_KEYS, {}, "Laid over the scenario's `expect`.")
+    expect: Any = key(
+        _KEYS,
+        {},
+        "What must hold for this case. It overrides those parts of the scenario's `expect`.",
+    )
 
 
 class Scenario(Section):
@@ -167,23 +207,36 @@ class Scenario(Section):
     config: Any = key(Unread(), {}, "Config keys, or a config's name or path.")
     params: Any = key(_KEYS, {}, "Named values, which `--param` and `cases` can change.")
     semaphores: dict[str, int] = key(
-        ByName(Integer()), {}, "Semaphores that every thread can use, with their first counts."
+        ByName(Integer()), {}, "Semaphores that every thread can use, as `NAME: COUNT`."
     )
     mutexes: list[str] = key(ListOf(Words()), [], "Mutexes that every thread can use.")
     files: dict[str, FileSpec] = key(
         ByName(Nested(FileSpec)), {}, "Files that `mmap` can map, by name."
     )
-    classes: dict[str, ClassSpec] = key(ByName(Nested(ClassSpec)), {}, "By name.")
-    procedures: dict[str, ProcedureSpec] = key(ByName(Nested(ProcedureSpec)), {}, "By name.")
-    steps: Any = key(_STEPS, [], "What the one thread `app/main` does, in place of `processes`.")
+    classes: dict[str, ClassSpec] = key(
+        ByName(Nested(ClassSpec)), {}, "The classes that `new` can make objects of, by name."
+    )
+    procedures: dict[str, ProcedureSpec] = key(
+        ByName(Nested(ProcedureSpec)), {}, "The procedures that steps can call, by name."
+    )
+    steps: Any = key(
+        _STEPS,
+        [],
+        "The steps of a scenario with one thread, which is named `app/main`. Write this or "
+        "`processes`.",
+    )
     layout: str = key(_LAYOUT, "symbian", "With `steps`: the `layout` of the process `app`.")
-    map: Any = key(_KEYS, {}, "With `steps`: its `map`.")
-    tlb: Any = key(_PAGES, [], "With `steps`: its `tlb`.")
-    globals: Any = key(_KEYS, {}, "With `steps`: its `globals`.")
-    processes: dict[str, ProcessSpec] = key(ByName(Nested(ProcessSpec)), {}, "By name.")
+    map: Any = key(_KEYS, {}, "With `steps`: the `map` of the process `app`.")
+    tlb: Any = key(_PAGES, [], "With `steps`: the `tlb` of the process `app`.")
+    globals: Any = key(_KEYS, {}, "With `steps`: the `globals` of the process `app`.")
+    processes: dict[str, ProcessSpec] = key(
+        ByName(Nested(ProcessSpec)), {}, "The processes, by name."
+    )
     expect: Any = key(_KEYS, {}, "What must hold when the run ends.")
     cases: list[Case] = key(
-        ListOf(Nested(Case)), [], "Variants, each run and shown beside the others."
+        ListOf(Nested(Case)),
+        [],
+        "Variants of the scenario. emu runs each, and shows them side by side.",
     )
 
     def check(self, node: Map) -> None:

@@ -7,8 +7,8 @@ METRICS = {
     "trace.skipped_lines": Metric("count", "Bad lines of traces, left out under `skip_bad`."),
     "trace.ignored_records": Metric(
         "count",
-        "Din's commands to a cache, frees of blocks from before a log began, and lines past the "
-        "count in a malloc lab header.",
+        "Records of a trace that were passed over: a `din` trace's commands to a cache, frees "
+        "of blocks from before a log began, and lines past the count in a malloc lab header.",
     ),
 }
 

@@ -17,7 +17,10 @@ MISS_CLASSES = {
 }
 
 METRICS = {
-    "accesses": tally("Reads, writes and fetches, each once however wide.", "access"),
+    "accesses": tally(
+        "Reads, writes and instruction fetches. Each counts once, however many bytes it covers.",
+        "access",
+    ),
     "accesses.read": tally("Accesses that read data."),
     "accesses.write": tally("Accesses that write data."),
     "accesses.fetch": tally("Accesses that fetch code."),
@@ -25,40 +28,52 @@ METRICS = {
     "cycles.memory": Metric("cycles", "Waiting for the caches and main memory."),
     "cycles.tlb": Metric("cycles", "Waiting for lookups in the TLBs."),
     "cycles.walk": Metric("cycles", "Waiting for walks of the page table."),
-    "cycles.fault": Metric("cycles", "The fault handler, and filling or copying pages."),
-    "cycles.io_wait": Metric("cycles", "With nothing to run while swap is busy."),
-    "branch.mispredictions": tally("Fetches that were not where the branch predictor guessed."),
-    "walk.reads": tally("Table entries read. A walk stops at the first invalid one."),
-    "walk.cache_hits": tally("Walks that the walk cache started below the root."),
-    "tlb.shootdowns": tally("Interrupts that drop another core's entries.", "tlb.shootdown"),
+    "cycles.fault": Metric("cycles", "Handling page faults, and filling or copying their pages."),
+    "cycles.io_wait": Metric("cycles", "Time with no thread to run, while the disk is busy."),
+    "branch.mispredictions": tally("Branches that did not go where the branch predictor guessed."),
+    "walk.reads": tally(
+        "Page-table entries that walks read. A walk stops at the first invalid one."
+    ),
+    "walk.cache_hits": tally("Walks that skipped a level or more, thanks to the walk cache."),
+    "tlb.shootdowns": tally(
+        "Times that a core was interrupted to drop TLB entries for another.", "tlb.shootdown"
+    ),
     "paging.faults": tally("Page faults of every kind, first touches included.", "page.fault"),
-    "paging.cow_faults": tally("Faults in which a write copied a page."),
+    "paging.cow_faults": tally("Copy-on-write faults: a write to a shared page made a copy of it."),
     "paging.huge_faults": tally("Faults that got a huge page."),
-    "paging.huge_fallbacks": tally("Faults that wanted a huge page, in vain.", "page.fallback"),
-    "paging.huge_splits": tally("Huge pages that were made small ones.", "page.split"),
+    "paging.huge_fallbacks": tally(
+        "Faults that could not get the huge page that they wanted.", "page.fallback"
+    ),
+    "paging.huge_splits": tally("Huge pages that were split into small ones.", "page.split"),
     "paging.evictions": tally("Pages that lost their frame to another.", "page.evict"),
     "paging.writebacks": tally("Dirty pages written to swap or a file.", "page.writeback"),
-    "paging.page_ins": tally("Pages read: code, files, and pages once evicted.", "page.in"),
-    "paging.soft_faults": tally(
-        "Accesses to pages that the policy hid. They need no I/O.", "page.soft_fault"
+    "paging.page_ins": tally(
+        "Pages read from the disk: code, files, and pages that had been evicted.", "page.in"
     ),
-    "paging.swap_bytes": Metric("bytes", "The most held at once in written pages with no frame."),
-    "memory.peak_bytes": Metric("bytes", "The most held in frames and page tables at once."),
-    "memory.page_table_bytes": Metric("bytes", "The most held in page tables at once."),
+    "paging.soft_faults": tally(
+        "Faults on pages that the policy had unmapped but left in RAM. They need no disk.",
+        "page.soft_fault",
+    ),
+    "paging.swap_bytes": Metric("bytes", "The most swap that was in use at once."),
+    "memory.peak_bytes": Metric("bytes", "The most RAM that pages and page tables held at once."),
+    "memory.page_table_bytes": Metric("bytes", "The most RAM that page tables held at once."),
 }
 
 EVENTS = {
     "access": "An access ended; its `parts` add up to `cycles`. The cause is its fault or miss.",
     "tlb.shootdown": "Core `target` was interrupted to drop TLB entries.",
-    "page.fault": "An access needed the kernel, as `kind` says. Its cause is an eviction or fork.",
-    "page.fallback": "A huge page could not be had, for `reason`, so the range gets small ones.",
+    "page.fault": "An access had a page fault, of this `kind`. The cause is the eviction "
+    "or fork that led "
+    "to it.",
+    "page.fallback": "No huge page was to be had, for `reason`, so the range gets small pages.",
     "page.split": "A huge page became small ones, so that some could be changed or evicted.",
     "page.collapse": "Small pages became huge again, once the process that split them had let go.",
     "page.hide": "The policy unmapped a page that stays resident, to learn of its next access.",
     "page.soft_fault": "A hidden page was accessed, and mapped again.",
     "page.evict": "A page lost its frame, for `reason`. The cause is the fault that needed it.",
-    "page.writeback": "A dirty page joined the swap queue, and will be written at `done`.",
-    "page.in": "A read joined the swap queue, and will end at `done`.",
+    "page.writeback": "A dirty page was queued to be written to the disk. The write ends "
+    "at cycle `done`.",
+    "page.in": "A page was queued to be read from the disk. The read ends at cycle `done`.",
     "page.unmap": "Page-table entries were removed, and dropped from every TLB.",
     "page.protect": "Page-table entries got new rights, and were dropped from every TLB.",
     "region.map": "A range of addresses was mapped, by `mmap` or `sbrk`.",
@@ -66,7 +81,8 @@ EVENTS = {
     "region.remap": "A recorded program resized the range `from` an address, and perhaps moved it.",
     "region.protect": "A range of addresses was given another `protection`.",
     "region.advise": "The kernel was given `advice` about a range of addresses.",
-    "process.fork": "A process made a `child`, with which it now shares so many private `pages`.",
+    "process.fork": "A process forked a `child`. `pages` counts the private pages that "
+    "the two now share.",
 }
 
 for _name, _title in (TLBS | CACHES).items():
@@ -74,10 +90,10 @@ for _name, _title in (TLBS | CACHES).items():
     METRICS |= {
         f"{_name}.lookups": tally(f"Lookups in {_title}, one for each {_unit} accessed."),
         f"{_name}.hits": tally(f"Lookups that {_title} answered."),
-        f"{_name}.misses": tally(f"Lookups that {_title} did not.", f"{_name}.miss"),
-        f"{_name}.prefetches": tally(f"What its prefetcher brought into {_title}."),
+        f"{_name}.misses": tally(f"Lookups that {_title} missed.", f"{_name}.miss"),
+        f"{_name}.prefetches": tally(f"Prefetches into {_title}."),
     }
-    EVENTS[f"{_name}.miss"] = f"A miss in {_title}. The cause is whatever last took that out."
+    EVENTS[f"{_name}.miss"] = f"A miss in {_title}. The cause is what last removed that {_unit}."
 
 for _name, _title in TLBS.items():
     METRICS[f"{_name}.flushes"] = tally(f"Times {_title} was emptied.", f"{_name}.flush")

@@ -74,8 +74,16 @@ class Generational(tracing.TracingCollector):
         **tracing.SWEEP_OPTIONS,
         **tracing.BARRIER_OPTIONS,
         **tracing.COPYING_OPTIONS,
-        "nursery": Option(Size(64), "256KiB", "Each of its halves; at most an eighth of `max`."),
-        "promotion_age": Option(Integer(1, 255), 2, "Minor collections survived, to become old."),
+        "nursery": Option(
+            Size(64),
+            "256KiB",
+            "The size of each half of the nursery. It is at most an eighth of `heap.max`.",
+        ),
+        "promotion_age": Option(
+            Integer(1, 255),
+            2,
+            "How many minor collections an object must survive to move to the old space.",
+        ),
     }
 
     def __init__(self, process: Process, name: str, gc_heap: GcHeap, **options: Any) -> None:

@@ -34,7 +34,11 @@ class Refcount(Collector):
     summary: ClassVar[str] = "Frees an object when its last reference goes. Cycles leak by default."
     options: ClassVar[dict[str, Option]] = {
         "cycles": Option(Flag(), False, "Whether to find garbage cycles, by trial deletion."),
-        "count_cycles": Option(Cycles(), 2, "For each change to a count, real or on trial."),
+        "count_cycles": Option(
+            Cycles(),
+            2,
+            "The cycles for each change to a reference count, those made to find cycles included.",
+        ),
         **PRESSURE_OPTIONS,
     }
     refuses: ClassVar[dict[str, str]] = dict.fromkeys(

@@ -14,8 +14,10 @@ from emu.vm.spaces.space import AddressSpace
 class Moving(MemoryModel):
     summary = "One page directory. A change of process flushes the data cache and the TLBs."
     options: ClassVar[dict[str, Option]] = {
-        "cache_flush_cycles": Option(Cycles(), 20_000, "For flushing the data cache."),
-        "move_cycles": Option(Cycles(), 20, "For each directory entry moved out or in."),
+        "cache_flush_cycles": Option(Cycles(), 20_000, "The cycles to flush the data cache."),
+        "move_cycles": Option(
+            Cycles(), 20, "The cycles for each page-directory entry that is moved out or in."
+        ),
     }
     data = shared = Zone("process data", FIRST_USER_ADDRESS, 0x3000_0000)
     threads = data._replace(packed=True)

@@ -62,7 +62,8 @@ class _OnChunk(ChunkStep):
 class Adjust(_OnChunk):
     syntax = Syntax(
         "chunk.adjust",
-        "Sets a normal chunk's size, or a double-ended one's range. Common pages keep their bytes.",
+        "Sets a normal chunk's size, or a double-ended one's range. Pages that stay committed "
+        "keep their bytes.",
         (
             _CHUNK,
             Arg("size", BYTES, "Rounded up to pages.", None),
@@ -90,7 +91,8 @@ class Adjust(_OnChunk):
 class Commit(_OnChunk):
     syntax = Syntax(
         "chunk.commit",
-        "Commits pages of a disconnected chunk: all, or with KErrAlreadyExists none.",
+        "Commits pages of a disconnected chunk. If any is already committed, it commits none "
+        "and fails with KErrAlreadyExists.",
         _RANGE,
     )
     first_panic = 157
@@ -130,7 +132,8 @@ class Decommit(Commit):
 class Allocate(_OnChunk):
     syntax = Syntax(
         "chunk.allocate",
-        "Commits the lowest hole of a disconnected chunk that fits.",
+        "Finds the lowest uncommitted range of a disconnected chunk that is large enough, and "
+        "commits it.",
         (_CHUNK, Arg("size", BYTES, "Rounded up to pages.")),
         gives="Its offset from the chunk's base.",
     )

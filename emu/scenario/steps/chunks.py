@@ -55,14 +55,31 @@ class CreateChunk(ChunkStep):
         "Reserves a range of addresses, and commits some of its pages.",
         (
             Arg("size", BYTES, "What to commit from the base, rounded up to pages.", 0),
-            Arg("max", BYTES, "By default the size or top. Most models round it to 1 MiB.", None),
+            Arg(
+                "max",
+                BYTES,
+                "The most that it can grow to; by default `size` or `top`. Most memory "
+                "models round it "
+                "up to a multiple of 1 MiB.",
+                None,
+            ),
             Arg("reserve", BYTES, "What to reserve at first, if not the whole max.", None),
-            Arg("name", OTHER, "Makes it global. It may have `{expression}` in it.", ""),
+            Arg(
+                "name",
+                OTHER,
+                "A name, by which other processes can open it. It may have `{expression}` in it.",
+                "",
+            ),
             Arg("kind", Choice(NORMAL, DOUBLE_ENDED, DISCONNECTED), "How it is resized.", NORMAL),
             Arg("bottom", BYTES, "Where the committed range starts, unless it is normal.", 0),
             Arg("top", BYTES, "Where that ends; by default `size` above the bottom.", None),
             OWNER,
-            Arg("global", Flag(), "Makes one with no name global, to pass in a message.", False),
+            Arg(
+                "global",
+                Flag(),
+                "Lets a chunk with no name be passed to another process in a message.",
+                False,
+            ),
             Arg("fill", Integer(0, 255), "The byte that new pages hold.", NEW_BYTE),
             Arg("read_only", Flag(), "Other processes may only read it (`flexible`).", False),
             Arg("restricted", Flag(), "Other processes may not resize it.", False),
@@ -187,9 +204,9 @@ class Find(ChunkStep):
 
 FIELDS = {
     "base": "A chunk's first address, in this process.",
-    "size": "Its committed bytes.",
+    "size": "How many of a chunk's bytes are committed.",
     "max": "The most that it can grow to.",
-    "reserved": "The addresses that it holds now.",
+    "reserved": "How many bytes of addresses it has reserved.",
     "bottom": "The offset at which a double-ended chunk's committed range starts; else 0.",
     "top": "The bottom plus the size.",
 }

@@ -1,5 +1,5 @@
 # compiled
-"""Generated allocations."""
+"""Many random allocations in one step."""
 
 from collections.abc import Callable
 from functools import partial

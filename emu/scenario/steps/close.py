@@ -13,7 +13,13 @@ class CloseHandle(Step):
     syntax = Syntax(
         "close",
         "Closes a handle or a heap, and makes its variable null. Closing null does nothing.",
-        (Arg("handle", ANY, "An object ends with its last handle."),),
+        (
+            Arg(
+                "handle",
+                ANY,
+                "What to close. A kernel object is destroyed when its last handle is closed.",
+            ),
+        ),
     )
 
     def __init__(self, args: Args) -> None:

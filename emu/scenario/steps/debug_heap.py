@@ -1,5 +1,5 @@
 # compiled
-"""Look into the thread's current heap: walks, marks, checks and simulated failures."""
+"""Checking a heap, and making its allocations fail."""
 
 from typing import ClassVar, Final, final
 
@@ -58,7 +58,9 @@ class Walk(HeapStep):
 @final
 class Mark(HeapStep):
     syntax: ClassVar[Syntax] = Syntax(
-        "heap.mark", "Opens a level, with which later cells are stamped.", needs_heap=True
+        "heap.mark",
+        "Begins a check for leaks, called a level. Cells allocated from now on belong to it.",
+        needs_heap=True,
     )
 
     def perform(self, task: Task, heap: Heap) -> object:
@@ -70,8 +72,9 @@ class Mark(HeapStep):
 class MarkEnd(HeapStep):
     syntax: ClassVar[Syntax] = Syntax(
         "heap.mark_end",
-        "Closes the level. Panics `ALLOC: <address>` if a cell of it is still live.",
-        (Arg("count", NUMBER, "How many of its cells must be live instead.", 0),),
+        "Ends the level that `heap.mark` began. If a cell of it is still allocated, the thread "
+        "panics with `ALLOC: <address>`.",
+        (Arg("count", NUMBER, "How many of its cells should still be allocated.", 0),),
         needs_heap=True,
     )
 
@@ -88,7 +91,8 @@ class MarkEnd(HeapStep):
 class Check(HeapStep):
     syntax: ClassVar[Syntax] = Syntax(
         "heap.check",
-        "Checks the heap's structure, or with `count` panics `ALLOC COUNT` if that is wrong.",
+        "Checks that the heap is not corrupt. With `count`, it panics with `ALLOC COUNT` unless "
+        "that many cells are allocated.",
         (
             Arg("count", NUMBER, "How many cells of the current level must be live.", None),
             Arg("all", Flag(), "Whether to count the cells of every level.", False),
@@ -117,9 +121,17 @@ class Check(HeapStep):
 class Fail(HeapStep):
     syntax: ClassVar[Syntax] = Syntax(
         "heap.fail",
-        "Makes later attempts fail: each `alloc`, and each `realloc` that needs a longer cell.",
+        "Makes later allocations fail on purpose. It affects each `alloc`, and each `realloc` "
+        "that needs a longer cell.",
         (
-            Arg("rate", NUMBER, "Which attempt fails, or one in how many.", 1),
+            Arg(
+                "rate",
+                NUMBER,
+                "With `fail_next`, which allocation from now fails. In the other modes, "
+                "one in this "
+                "many fails.",
+                1,
+            ),
             Arg(
                 "mode",
                 Choice(*MODES, "none", "reset"),
@@ -158,5 +170,5 @@ def _n_failed(task: Task) -> int:
 
 
 BUILTINS: Final = [
-    Builtin("heap.simulated_failures", "How many there have been since `heap.fail`.", _n_failed)
+    Builtin("heap.simulated_failures", "How many allocations `heap.fail` has made fail.", _n_failed)
 ]

@@ -222,8 +222,13 @@ def _random(task: Task, low: int, high: int) -> int:
 
 
 BUILTINS: Final = [
-    Builtin("random", "From `low` to `high`, both included; seeded.", _random, ("low", "high")),
-    Builtin("min", "The lesser.", lambda task, a, b: min(a, b), ("a", "b")),
-    Builtin("max", "The greater.", lambda task, a, b: max(a, b), ("a", "b")),
+    Builtin(
+        "random",
+        "A random number from `low` to `high`, both included. It follows from the run's seed.",
+        _random,
+        ("low", "high"),
+    ),
+    Builtin("min", "The lesser of the two.", lambda task, a, b: min(a, b), ("a", "b")),
+    Builtin("max", "The greater of the two.", lambda task, a, b: max(a, b), ("a", "b")),
     Builtin("replica", "Which of a thread's `count` this is, from 0.", lambda task: task.replica),
 ]

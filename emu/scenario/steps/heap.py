@@ -1,5 +1,5 @@
 # compiled
-"""Cells of the thread's current heap."""
+"""Allocating and freeing cells, in the thread's current heap."""
 
 from functools import partial
 from typing import ClassVar, Final, final

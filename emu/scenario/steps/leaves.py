@@ -62,7 +62,13 @@ class TrapStep(_Guarded):
     syntax: ClassVar[Syntax] = Syntax(
         "trap",
         "Runs steps, and catches any leave from them.",
-        (Arg("do", STEPS, "They must leave the cleanup stack as they found it."),),
+        (
+            Arg(
+                "do",
+                STEPS,
+                "The steps to run. They must pop whatever they push on the cleanup stack.",
+            ),
+        ),
         gives="The leave's code, or 0.",
         takes_status=False,
     )
@@ -87,8 +93,10 @@ class TryStep(_Guarded):
 class LeaveStep(Step):
     syntax: ClassVar[Syntax] = Syntax(
         "leave",
-        "Destroys what was pushed since the innermost trap, and goes on after that trap.",
-        (Arg("code", NUMBER, "For the trap."),),
+        "Raises a leave, Symbian's kind of exception. It destroys what was pushed on the "
+        "cleanup stack since the innermost `trap` began, and the thread goes on after that "
+        "`trap`.",
+        (Arg("code", NUMBER, "The error code that the `trap` gets."),),
         takes_status=False,
     )
 
@@ -144,7 +152,8 @@ def _call(procedure: Procedure, task: Task, value: object) -> Activity:
 class Push(Step):
     syntax: ClassVar[Syntax] = Syntax(
         "cleanup.push",
-        "Pushes something for a leave to destroy. If the stack then cannot grow, it leaves.",
+        "Pushes something on the cleanup stack, so that a leave will destroy it. If the stack "
+        "then cannot grow, this step leaves.",
         (
             Arg(
                 "item",
@@ -191,7 +200,12 @@ class Pop(Step):
         "Takes items off the cleanup stack, without destroying them.",
         (
             Arg("count", NUMBER, "How many.", 1),
-            Arg("last", ANY, "What the deepest of them must be. Checked on a debug heap.", None),
+            Arg(
+                "last",
+                ANY,
+                "What the last item taken off must be. It is checked only on a debug heap.",
+                None,
+            ),
         ),
     )
 
@@ -230,7 +244,8 @@ class CheckCleanup(Step):
 class AtExitStep(Step):
     syntax: ClassVar[Syntax] = Syntax(
         "atexit",
-        "Has a procedure run when the main thread ends without a panic. The last goes first.",
+        "Registers a procedure to run when the main thread ends without a panic. The last one "
+        "registered runs first.",
         (Arg("procedure", OTHER, "One that takes no arguments."),),
     )
 

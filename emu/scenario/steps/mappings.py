@@ -1,4 +1,4 @@
-"""The calls with which a Unix process shapes its address space, and `fork`."""
+"""Unix address spaces: mapping memory, and `fork`."""
 
 from functools import partial
 
@@ -33,7 +33,9 @@ class Mmap(Step):
         (
             _SIZE,
             _AT._replace(
-                description="Replaces what is there. By default, a free range.", default=None
+                description="Where to map it, in place of whatever is there. By default, "
+                "a free range is found.",
+                default=None,
             ),
             Arg("protection", Protection(), "`none`, or some of `rwx`.", "rw"),
             Arg("shared", Flag(), "Whether writes reach the file, and forked processes.", False),

@@ -37,7 +37,10 @@ class _Access(Step):
 
 class Read(_Access):
     syntax: ClassVar[Syntax] = Syntax(
-        "read", "Reads memory.", (_AT, _SIZE), gives="The first 16 bytes at most, unsigned."
+        "read",
+        "Reads memory.",
+        (_AT, _SIZE),
+        gives="The value read, as an unsigned number. Only the first 16 bytes count.",
     )
 
     def __init__(self, args: Args) -> None:
@@ -68,7 +71,12 @@ class Write(_Access):
         (
             _AT,
             _SIZE,
-            Arg("value", ANY, "Little-endian, cut or extended to the size.", 0),
+            Arg(
+                "value",
+                ANY,
+                "The number to write. It is stored little-endian, cut or extended to `size`.",
+                0,
+            ),
             Arg("fill", NUMBER, "A byte to repeat, in place of a value.", None),
         ),
     )
@@ -96,7 +104,7 @@ def _chunk(chunk: Chunk | None, role: str) -> Chunk:
 
 BUILTINS: Final = [
     Builtin("word_size", "The bytes in a word, such as `p[i]`.", lambda t: t.globals.word_size),
-    Builtin("page_size", "In bytes.", lambda task: task.kernel.vm.page_size),
+    Builtin("page_size", "The size of a page, in bytes.", lambda task: task.kernel.vm.page_size),
     Builtin(
         "code.base", "Where the code starts.", lambda t: _chunk(t.user.process.code, "code").base
     ),

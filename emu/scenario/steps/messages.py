@@ -205,7 +205,7 @@ class PanicClient(_Answer):
         (
             MESSAGE,
             Arg("category", Words(), "Cut to 16 characters."),
-            Arg("reason", NUMBER, "For the exit record.", 0),
+            Arg("reason", NUMBER, "The reason in the exit record.", 0),
         ),
     )
 

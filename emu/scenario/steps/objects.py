@@ -76,7 +76,9 @@ class New(Creation):
             Arg(
                 "style",
                 Choice("symbian", "cpp"),
-                "With no memory, `symbian` leaves; `cpp` calls the new-handler, or throws.",
+                "What happens if there is no memory: `symbian` leaves, and `cpp` calls "
+                "the new-handler "
+                "or throws.",
                 "symbian",
             ),
         ),
@@ -177,7 +179,8 @@ class Local(Creation):
 class Delete(Step):
     syntax: ClassVar[Syntax] = Syntax(
         "delete",
-        "Runs an object's destructor, then frees it; under a collector, leaves that to it.",
+        "Runs an object's destructor, and then frees the object. Under a collector, the "
+        "collector frees it.",
         (
             Arg("object", ANY, "An object or array. Null is ignored."),
             Arg("array", OrWord("auto", Flag()), "True for delete[], false for delete.", "auto"),

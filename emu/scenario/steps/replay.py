@@ -26,21 +26,28 @@ class ReplayStep(Step):
         (
             Arg("file", OTHER, "The trace, compressed or not, relative to the scenario.", None),
             Arg("pages", OTHER, "In place of a file: page numbers, as a list or a param.", None),
-            _option("format", "By default, the only one that the content surely fits."),
+            _option("format", "The trace's format. By default, emu tells it from the content."),
             _option(
                 "columns",
                 "What each field of a line is: `address`, `page`, `op`, `size`, `process`, "
                 "`thread`, `pc`, or `-` to ignore it.",
             ),
-            _option("base", "Of addresses and pages written without `0x`: 2, 10 or 16."),
+            _option(
+                "base",
+                "The base of addresses and pages that are written without `0x`: 2, 10 or 16.",
+            ),
             _option("skip_lines", "Lines of header to leave out.", 0),
             _option("only", "Keeps just the `data` accesses, or the `fetches`.", "all"),
             _option("split", "With false, sizes are ignored, so no access spans pages.", True),
             _option("skip_bad", "Leaves out bad lines, and counts them.", False),
             _option("skip", "Accesses, or heap operations, to leave out at the start.", 0),
-            _option("warmup", "Those to make next. The run's counts start after them.", 0),
-            _option("limit", "The most to make after that."),
-            _option("function", "For a recording: the counts are of calls of this function."),
+            _option(
+                "warmup",
+                "How many to make next without counting them. The run's counts start after them.",
+                0,
+            ),
+            _option("limit", "The most to make after the warm-up."),
+            _option("function", "In a recording, counts only what happens inside this function."),
         ),
     )
 

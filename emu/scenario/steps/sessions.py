@@ -41,7 +41,14 @@ class Connect(Step):
         (
             Arg("server", OTHER, "Its name.", None),
             Arg("name", OTHER, "The same as `server`.", None),
-            Arg("slots", NUMBER, "For asynchronous messages; -1 is the kernel's pool.", -1),
+            Arg(
+                "slots",
+                NUMBER,
+                "How many asynchronous messages can wait for a reply at once. With -1, "
+                "they come from "
+                "the kernel's pool.",
+                -1,
+            ),
             Arg("share", Flag(), "Whether the process's other threads may use it.", False),
         ),
         gives="A handle.",

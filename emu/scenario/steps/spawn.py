@@ -28,7 +28,12 @@ class Spawn(Step):
         "spawn",
         "Has the kernel server start a thread of this process, or another process.",
         (
-            Arg("thread", OTHER, "Its name; all its replicas start. A process's will do.", None),
+            Arg(
+                "thread",
+                OTHER,
+                "The name of the thread, all of whose replicas start. A process's name also works.",
+                None,
+            ),
             Arg("process", OTHER, "A process's name.", None),
             Arg(
                 "heap",

@@ -99,7 +99,8 @@ class Signal(_OnObject):
 class LockStep(_OnObject):
     syntax: ClassVar[Syntax] = Syntax(
         "lock",
-        "Takes a mutex, lending its holder this thread's priority meanwhile. It is recursive.",
+        "Locks a mutex. While this thread waits, it lends its priority to the holder. A thread "
+        "may lock one that it holds already.",
         (_MUTEX,),
     )
 
@@ -132,7 +133,7 @@ class CreateSemaphore(_Named):
     syntax: ClassVar[Syntax] = Syntax(
         "semaphore.create",
         "Makes a semaphore as the thread runs.",
-        (Arg("count", NUMBER, "Its first tokens.", 0), _NEW_NAME, OWNER),
+        (Arg("count", NUMBER, "How many tokens it starts with.", 0), _NEW_NAME, OWNER),
         gives="A handle, with the field `count`.",
     )
 

@@ -26,7 +26,7 @@ _TARGET = (
     Arg("process", OTHER, "A process's name, even if a thread has that name too.", None),
 )
 _SIBLING = Arg("thread", OTHER, "Its name or handle. By default, this thread.", None)
-_REASON = Arg("reason", NUMBER, "For the exit record.", 0)
+_REASON = Arg("reason", NUMBER, "The reason in the exit record.", 0)
 
 
 class _OnThreads(Step):
@@ -193,8 +193,8 @@ class Suspend(_OnSiblings):
 class Resume(_OnThreads):
     syntax = Syntax(
         "resume",
-        "Undoes one `suspend`, or starts what is `manual` or was spawned `suspended`. "
-        "A surplus one is ignored.",
+        "Undoes one `suspend`, or starts a thread or process that is `manual` or was spawned "
+        "`suspended`. One `resume` too many is ignored.",
         _TARGET,
     )
 
@@ -328,5 +328,9 @@ FIELDS = {
 }
 
 BUILTINS = [
-    Builtin("thread.priority", "Its level now, inherited or not.", lambda t: t.thread.priority)
+    Builtin(
+        "thread.priority",
+        "The level of the thread's priority now, which may be inherited.",
+        lambda t: t.thread.priority,
+    )
 ]
