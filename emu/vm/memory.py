@@ -58,6 +58,7 @@ class VirtualMemory:
             self.replacement.adopt(config.paging.policy.create(residents))
         self.mappings = Mappings(self.pager)
         self.spaces = self.mappings.spaces
+        self.regions_found: list[Region | None] = []  # see AddressSpace
         self.huge_pages = HugePages(config, self.mappings)
         ports = build_ports(config, self.ptes, log, seed)
         self.faults = FaultDispatcher(config, self.huge_pages, ports)
@@ -74,7 +75,8 @@ class VirtualMemory:
     def create_space(self, name: str) -> AddressSpace:
         mmu = self.config.mmu
         table = PageTable(mmu.index_bits, mmu.word_size, self.table_memory)
-        space = AddressSpace(len(self.ptes.space_names), name, self.page_shift, table)
+        index = len(self.ptes.space_names)
+        space = AddressSpace(index, name, self.page_shift, table, self.regions_found)
         self.spaces[space.index] = space
         self.ptes.space_names.append(name)
         return space

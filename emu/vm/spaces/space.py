@@ -8,7 +8,7 @@ from mypy_extensions import i64
 
 from emu.base.errors import Panic, cpu_fault
 from emu.base.extents import Extents
-from emu.base.intmap import ABSENT, IntMap
+from emu.base.intmap import ABSENT
 from emu.vm.access import kind_name
 from emu.vm.content import Content
 from emu.vm.spaces.region import PRIVATE, MemoryObject, Region
@@ -19,7 +19,9 @@ _FEW: Final = 16  # regions
 
 @final
 class AddressSpace:
-    def __init__(self, index: i64, name: str, page_shift: int, table: PageTable) -> None:
+    def __init__(
+        self, index: i64, name: str, page_shift: int, table: PageTable, found: list[Region | None]
+    ) -> None:
         self.index = index
         self.name = name
         self.page_shift = page_shift
@@ -29,7 +31,8 @@ class AddressSpace:
         self.firsts: list[int] = []
         self.mapped = Extents()  # the pages of all the regions
         self.recent: Region | None = None
-        self.places: Final = IntMap()  # by page: where in `regions` a search last found it
+        # Speed: by page-table entry, the region last found for it. All spaces share the list.
+        self.found: Final = found
         # Its anonymous memory, and its copies of files' pages. An index there is a page number.
         self.private = MemoryObject("anonymous memory", PRIVATE)
         self.private.committed.add(0, self.n_pages)
@@ -44,7 +47,6 @@ class AddressSpace:
         """Free what is left once it has no regions."""
         self.table.release()
         self.table.ptes.clear()
-        self.places.clear()
         self.private.content.clear()
 
     def insert(self, region: Region) -> None:
@@ -62,6 +64,7 @@ class AddressSpace:
         del self.firsts[i]
         self.mapped.remove(region.first, region.end)
         del region.backing.regions[region]
+        region.space_index = -1
         self.recent = None
 
     def carve(self, first: int, end: int) -> list[Region]:
@@ -183,18 +186,22 @@ class AddressSpace:
 
     def _search(self, page: int) -> Region:
         """The only region that might hold a page. Speed: among many, the answer is remembered."""
-        if len(self.regions) <= _FEW:
+        pte: i64 = ABSENT
+        if len(self.regions) > _FEW:
+            pte = self.table.ptes.get(page)
+        if pte == ABSENT:
             return self.regions[bisect_right(self.firsts, page) - 1]
-        place = self.places.get(page)
-        if ABSENT < place < len(self.regions):
-            region = self.regions[place]
-            if region.first <= page < region.end:
-                return region
-        if self.places.count > 2 * self.table.ptes.count:  # most are pages long since unmapped
-            self.places.clear()
-        place = bisect_right(self.firsts, page) - 1
-        self.places.put(page, place)
-        return self.regions[place]
+        while len(self.found) <= pte:
+            self.found.append(None)
+        known = self.found[pte]
+        if (
+            known is not None
+            and known.space_index == self.index
+            and known.first <= page < known.end
+        ):
+            return known
+        region = self.found[pte] = self.regions[bisect_right(self.firsts, page) - 1]
+        return region
 
     def _to_page_end(self, address: int) -> int:
         return (((address >> self.page_shift) + 1) << self.page_shift) - address
