@@ -4,6 +4,8 @@
 from bisect import bisect_left, bisect_right
 from typing import final
 
+from mypy_extensions import i64
+
 
 @final
 class Extents:
@@ -33,14 +35,19 @@ class Extents:
 
     def highest_gap(self, low: int, high: int, length: int, alignment: int) -> int | None:
         """The highest start, from `low`, of an aligned range that is outside the set."""
-        i = bisect_left(self.edges, high)
-        while high - length >= low:
-            below = max(self.edges[i - 1], low) if i > 0 else low
-            first = (high - length) // alignment * alignment
-            if i % 2 == 0 and first >= below:
-                return first
-            high, i = below, i - 1
-        return None
+        edges = self.edges
+        i: i64 = bisect_left(edges, high)
+        if i & 1:
+            high, i = edges[i - 1], i - 1
+        while True:
+            below = edges[i - 1] if i > 0 else low
+            if high - below >= length:
+                first = (high - length) // alignment * alignment
+                if first >= max(below, low):
+                    return first
+            if below <= low:
+                return None
+            high, i = edges[i - 2], i - 2
 
     def add(self, first: int, end: int) -> None:
         self.size += sum(stop - start for start, stop in self.outside(first, end))

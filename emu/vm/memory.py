@@ -17,8 +17,8 @@ from emu.vm.paging.faults import FaultDispatcher
 from emu.vm.paging.huge_pages import HugePages
 from emu.vm.paging.mappings import Mappings
 from emu.vm.paging.pager import Pager
-from emu.vm.physical.frames import DIRTY, Frames
-from emu.vm.physical.pages import FILE, NO_FRAME, Pages
+from emu.vm.physical.frames import Frames
+from emu.vm.physical.pages import Pages
 from emu.vm.physical.usage import MemoryUsage
 from emu.vm.policy import Residents
 from emu.vm.replacement import Replacement
@@ -98,9 +98,7 @@ class VirtualMemory:
         n_entries = self.mappings.remove(region, region.first, region.end)
         self._populate(region, backing.committed.runs(), -1)
         space.remove(region)
-        if backing.kind & FILE:
-            self._write_back(backing, region.first + region.to_index, region.end + region.to_index)
-        elif backing.is_transient and not backing.regions:
+        if backing.is_transient and not backing.regions:
             for first, end in backing.committed.runs():
                 self.decommit(backing, first, end)
         return n_entries
@@ -164,9 +162,3 @@ class VirtualMemory:
                 low = max(first - region.to_index, region.first)
                 high = min(end - region.to_index, region.end)
                 table.populate(low, high, change, region.backing.order)
-
-    def _write_back(self, file: MemoryObject, first: int, end: int) -> None:
-        for index in file.pages.keys_in(first, end):
-            frame = self.pages.frame(file.pages.get(index))
-            if frame != NO_FRAME and self.frames.bits[frame] & DIRTY:
-                self.pager.write_back(frame, 0)

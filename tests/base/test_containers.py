@@ -99,6 +99,17 @@ def test_clones_share_each_block_until_one_writes_it(changes):
         assert len(ours.pool.words) // 256 - len(ours.pool.unused) == n_blocks
 
 
+@given(st.sets(st.integers(0, 24)), st.integers(0, 4), st.integers(0, 26), st.integers(1, 6))
+def test_the_highest_gap(members, low, high, length):
+    ours = Extents()
+    for each in members:
+        ours.add(each, each + 1)
+    free = [n for n in range(low, high - length + 1) if members.isdisjoint(range(n, n + length))]
+    for alignment in (1, 4):
+        expected = max((n for n in free if n % alignment == 0), default=None)
+        assert ours.highest_gap(low, high, length, alignment) == expected
+
+
 def test_a_shadow_reads_ahead_at_any_offset_and_changes_nothing():
     shadow, offsets = Shadow(), [-1, 0, 8, 8188, 1 << 30]
     shadow.put(8, 7)

@@ -338,6 +338,19 @@ def test_unmapping_writes_a_dirty_page_back_once_and_leaves_it_cached():
     assert counts(result, "writebacks", "page_ins") == [1, 2]
 
 
+def test_unmapping_a_private_mapping_writes_nothing_back():
+    steps = [on("mmap", 8, 1, file="data", shared=True), on("mmap", 20, 1, file="data")]
+    steps += [*writes(8), {"read": 20 * K}, on("munmap", 20, 1), *writes(8), on("munmap", 8, 1)]
+    assert counts(run(mapped(*steps) | FILES), "writebacks") == [1]
+
+
+def test_a_fault_that_finds_no_frame_still_pays_for_its_walk():
+    settings = {"memory.ram": K, "caches.l1d": {"size": 512}}
+    served, failed = run(mapped(on("mmap", 8, 2), *writes(8, 9)), set=settings).of("access")
+    assert failed["failed"]
+    assert failed["parts"]["walk"] == 2 * served["parts"]["walk"]  # of two levels, and of one
+
+
 def test_a_private_page_follows_its_file_until_anything_writes_it():
     steps = [on("mmap", 8, 2, file="data"), on("mmap", 20, 2, file="data", shared=True)]
     steps += [{"read": 8 * K}, {"touch": {"at": 9 * K, "count": 1, "writes": 1}}, *writes(20, 21)]

@@ -74,6 +74,7 @@ class Mmu:
                     else:
                         self.observer.run_batch(self, backlog, space)
                 except Panic:
+                    self.translator.port.drain()
                     self.translator.finish(backlog, True)
                     raise
             else:

@@ -8,7 +8,7 @@ from mypy_extensions import i64
 from emu.base.intmap import ABSENT, IntMap
 from emu.vm.access import ALL_RIGHTS
 from emu.vm.paging.pager import Pager
-from emu.vm.physical.pages import OWNED, PAGEABLE
+from emu.vm.physical.pages import FILE, OWNED, PAGEABLE, RESIDENT
 from emu.vm.spaces.region import Region
 from emu.vm.spaces.space import AddressSpace
 from emu.vm.tables.ptes import GLOBAL, LEVEL_SHIFT, NO_PTE, ORDER_SHIFT, PROTECTION_SHIFT
@@ -74,14 +74,21 @@ class Mappings:
         return page
 
     def remove(self, region: Region, first: int, end: int) -> int:
-        """Take out a region's entries in a range, and count them. A private page goes too."""
-        space = self.spaces[region.space_index]
+        """Take out a region's entries in a range, and count them.
+
+        A private page goes with its last entry. A dirty page of a shared file is written back.
+        """
+        space, pager = self.spaces[region.space_index], self.pager
         numbers = self.invalidate(region, first, end, "page.unmap")
         n_entries = self.count_entries(space, numbers)
-        for number in numbers:
+        writes_back = region.backing.kind & FILE != 0 and not region.copies_on_write
+        for number in sorted(numbers) if writes_back else numbers:
             page = self.detach(space, number)
-            if self.pages.flags(page) & OWNED == 0 and self.pages.first_pte(page) == NO_PTE:
-                self.pager.free(page)
+            flags = self.pages.flags(page)
+            if flags & OWNED == 0 and self.pages.first_pte(page) == NO_PTE:
+                pager.free(page)
+            elif writes_back and flags & RESIDENT and pager.residents.dirty(self.pages.frame(page)):
+                pager.write_back(self.pages.frame(page), 0)
         return n_entries
 
     def protect(self, region: Region, rights: i64) -> int:
