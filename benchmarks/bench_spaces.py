@@ -12,17 +12,19 @@ import emu
 
 PAGE = 4096
 BASE = 1 << 32
+FILES = {"data": {"size": "1GiB", "cached": True}}
 
 
 def mapped(*steps: object) -> dict:
-    return {"config": "x86_64", "layout": "mapped", "steps": steps}
+    return {"config": "x86_64", "layout": "mapped", "files": FILES, "steps": steps}
 
 
-def seconds_beyond(setting_up: list[object], work: object) -> float:
-    whole, part = (
-        best_time(partial(emu.run, mapped(*steps))) for steps in ([*setting_up, work], setting_up)
-    )
-    return whole - part
+def seconds_beyond(*cases: tuple[list[object], object]) -> list[float]:
+    """For each (setting up, work): the least time of the work. All take turns, under one load."""
+    runs = [steps for before, work in cases for steps in ([*before, work], before)]
+    rounds = [[best_time(partial(emu.run, mapped(*each)), 1) for each in runs] for _ in range(5)]
+    least = [min(times) for times in zip(*rounds, strict=True)]
+    return [whole - part for whole, part in zip(least[::2], least[1::2], strict=True)]
 
 
 def touched(size: int, n_pages: int) -> list[object]:
@@ -39,10 +41,9 @@ def forks(times: int, then: object) -> dict:
 
 
 def fork_time() -> Iterator[Row]:
-    def seconds(size: int, n_pages: int) -> float:
-        return seconds_beyond(touched(size, n_pages), forks(20, {"write": "p"})) / 20 / n_pages
-
-    small, vast, more = seconds(1 << 24, 4000), seconds(1 << 44, 4000), seconds(1 << 44, 40_000)
+    cases = [(1 << 24, 4000), (1 << 44, 4000), (1 << 44, 40_000)]
+    times = seconds_beyond(*[(touched(*case), forks(20, {"write": "p"})) for case in cases])
+    small, vast, more = (each / 20 / n for each, (_, n) in zip(times, cases, strict=True))
     yield Row("Fork and exit, for each page touched", small * 1e6, "µs")
     yield Row("Fork's time, 16 TiB mapped over 16 MiB", vast / small, "x", high=1.3)
     yield Row("Fork's time a page, 40,000 touched over 4,000", more / vast, "x", high=2)
@@ -61,14 +62,14 @@ def fork_memory(folder: Path) -> Iterator[Row]:
     yield Row("Memory with children, 16 TiB mapped over 16 MiB", vast / small, "x", high=1.1)
 
 
-def regions(n_regions: int, n_pages: int = 20_000) -> list[object]:
+def regions(n_regions: int, n_pages: int = 20_000, **backing: str) -> list[object]:
     """The same pages, all touched. Neighbours differ in a right that no access needs."""
     size = n_pages // n_regions * PAGE
     protect = {"at": f"{BASE} + i * {size}", "size": size, "protection": "rwx"}
     return [
-        {"mmap": {"at": BASE, "size": n_pages * PAGE}},
+        {"mmap": {"at": BASE, "size": n_pages * PAGE, **backing}},
         {"for": {"name": "i", "to": n_regions, "by": 2, "do": [{"mprotect": protect}]}},
-        {"touch": {"at": BASE, "count": n_pages, "writes": 1}},
+        {"touch": {"at": BASE, "count": n_pages, "writes": 0 if backing else 1}},
     ]
 
 
@@ -76,12 +77,14 @@ def many_regions(seed: int) -> Iterator[Row]:
     stride = random.Random(seed).randrange(1001, 9000, 10) * PAGE
     read = {"read": {"at": f"{BASE} + i * {stride} % {20_000 * PAGE}", "as": "x"}}
     touch = {"at": BASE, "span": 20_000 * PAGE, "count": 3_000_000, "pattern": "uniform"}
-    for name, work in (
-        ("`touch`", {"touch": touch}),
-        ("`read`", {"for": {"name": "i", "to": 400_000, "do": [read]}}),
+    reads = {"for": {"name": "i", "to": 400_000, "do": [read]}}
+    for name, work, backing in (
+        ("`touch`", {"touch": touch}, {}),
+        ("`read`", reads, {}),
+        ("`read` of a file", reads, {"file": "data"}),
     ):
-        few, many = (seconds_beyond(regions(n), work) for n in (1, 10_000))
-        yield Row(f"Time an access by {name}, 10,000 regions over 1", many / few, "x", high=1.3)
+        one, many = seconds_beyond(*[(regions(n, **backing), work) for n in (1, 10_000)])
+        yield Row(f"Time an access by {name}, 10,000 regions over 1", many / one, "x", high=1.3)
     some, many = (best_time(partial(emu.run, mapped(*regions(n, n)))) / n for n in (10**4, 10**5))
     yield Row("Time to make and free a region, among 100,000 over 10,000", many / some, "x", high=2)
 
