@@ -351,6 +351,12 @@ def test_a_fault_that_finds_no_frame_still_pays_for_its_walk():
     assert failed["parts"]["walk"] == 2 * served["parts"]["walk"]  # of two levels, and of one
 
 
+def test_a_private_write_reads_its_page_through_the_page_cache():
+    steps = [on("mmap", first, 1, file="data") for first in (8, 20, 30)]
+    result = run(mapped(*steps, *writes(8, 20), {"read": 30 * K}) | FILES)
+    assert counts(result, "faults", "cow_faults", "page_ins") == [3, 2, 1]
+
+
 def test_a_private_page_follows_its_file_until_anything_writes_it():
     steps = [on("mmap", 8, 2, file="data"), on("mmap", 20, 2, file="data", shared=True)]
     steps += [{"read": 8 * K}, {"touch": {"at": 9 * K, "count": 1, "writes": 1}}, *writes(20, 21)]

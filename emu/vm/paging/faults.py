@@ -9,7 +9,7 @@ from emu.base.clock import FAULT, counter
 from emu.base.events import EventLog
 from emu.base.intmap import ABSENT
 from emu.config.schema import Config
-from emu.vm.access import ALL_RIGHTS, WRITE, kind_name
+from emu.vm.access import ALL_RIGHTS, READ, WRITE, kind_name
 from emu.vm.hardware.port import Port
 from emu.vm.hardware.translator import FaultHandler
 from emu.vm.paging.huge_pages import HugePages
@@ -245,7 +245,7 @@ class FaultDispatcher(FaultHandler):
         return ready_at
 
     def _copy(self, pte: i64, page: i64, cause: i64) -> i64:
-        """A page that is not in RAM is read straight into the copy."""
+        """A page in swap is read straight into the copy; a file's, into the page cache first."""
         flags, frame = self.pages.flags(page), self.pages.frame(page)
         on_disk = flags & (RESIDENT | ON_DISK) == ON_DISK
         original_at = 0 if frame == NO_FRAME else self.frames.ready_at[frame]
@@ -253,6 +253,12 @@ class FaultDispatcher(FaultHandler):
         if self.faulted.note():
             self._describe(pte, WRITE, "copy_on_write", "disk" if on_disk else "copy", cause)
         self._trap()
+        if flags & FILE and on_disk:
+            original_at, on_disk = self._bring_in(pte, page, flags, READ), False
+        elif flags & FILE and frame != NO_FRAME:
+            self.frames.bits[frame] |= REFERENCED
+            if self.pager.replacement.watched:
+                self.pager.replacement.policy.touch(frame)
         copy = self.pages.add(PRIVATE, 0)
         self.ptes.unlink(pte)
         self.ptes.link(pte, copy)
