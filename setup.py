@@ -18,9 +18,17 @@ from setuptools.command.build_ext import build_ext, customize_compiler, new_comp
 from setuptools.command.build_py import build_py
 from setuptools.errors import CCompilerError, ExecError, PlatformError
 
-# mypyc's check of an index into a vec. Without a hint, C compilers lay out a negative index as the
-# usual case, which costs the access loop a fifth of its speed.
-_IN_BOUNDS = re.compile(r"(= \(uint64_t\)\w+ < \(uint64_t\)\w+;\n +if )\((\w+)\)(?= goto)")
+_C = Path("build/c")
+_MARKED = re.compile(r"^class (\w+)|^( *)def (\w+)\(.*# ((?:inline|unchecked).*)", re.MULTILINE)
+# In mypyc's C: the check of an index into a vec; and a store into a vec that is an attribute, which
+# holds a reference to it although nothing is called meanwhile that could free it.
+_IN_BOUNDS = re.compile(r"(\.len;\n.* = \(uint64_t\)\S+ < \(uint64_t\)\w+;\n +if )\((\w+)\)")
+_STORE = re.compile(
+    r"(cpy_r_r\d+) = .*->\w+;\n +VEC_[IU]\d+_INCREF\(\1\);\n"
+    r"(?:(?!.*(?:CPyDef|CPY_GET|PyObject|Vec|REF|->\w+ =)).*\n)*?"
+    r" +\*\(\w+ \*\)\w+ = \S+;\n +VEC_\w+_DECREF\(\1\);"
+)
+_FUNCTION = re.compile(r"^(\w[\w *]*CPyDef_(\w+)\().*?^}\n", re.MULTILINE | re.DOTALL)
 
 
 def compiler_works() -> bool:
@@ -35,6 +43,41 @@ def compiler_works() -> bool:
             print("emu: no working C compiler, so installing uncompiled", file=sys.stderr)
             return False
     return True
+
+
+def directives(module: str) -> dict[str, str]:
+    """Each function's directives, by the end of its name in C. See docs/architecture.md."""
+    found, owner = {}, ""
+    for class_name, indent, name, words in _MARKED.findall(Path(module).read_text("utf-8")):
+        owner = class_name or owner
+        if name:
+            found[f"{Path(module).stem}___{owner + '___' if indent else ''}{name}"] = words
+    return found
+
+
+def tuned(function: str, is_checked: bool) -> str:
+    for vector in _STORE.findall(function):
+        function = re.sub(rf"VEC_\w+_(INC|DEC)REF\({vector}\);", "", function)
+    return _IN_BOUNDS.sub(r"\1(likely(\2))" if is_checked else r"\1(1)", function)
+
+
+def tune(modules: list[str]) -> None:
+    """Edit mypyc's C. Functions to inline move into the header that every module includes."""
+    header = _C / "emu/__native_internal_core.h"
+    shared = header.read_text("utf-8").removesuffix("#endif\n")
+    for module in modules:
+        source = _C / f"__native_{module.removesuffix('.py').replace('/', '___')}.c"
+        text, marked = source.read_text("utf-8"), directives(module)
+        for found in _FUNCTION.finditer(text):
+            words = "".join(marked.pop(name) for name in [*marked] if found[2].endswith(name))
+            function = tuned(found[0], "unchecked" not in words)
+            if "inline" in words:
+                inline = f"static inline Py_ALWAYS_INLINE {found[1]}"
+                shared, function = shared.replace(f"extern {found[1]}", inline) + function, ""
+            text = text.replace(found[0], function)
+        assert not marked, f"mypyc's C has no {[*marked]}"
+        source.write_text(text, "utf-8")
+    header.write_text(shared + "#endif\n", "utf-8")
 
 
 def extensions() -> list[Extension]:
@@ -55,12 +98,9 @@ def extensions() -> list[Extension]:
         debug_level="0",
         group_name="emu.core",
         multi_file=True,
-        target_dir="build/c",
+        target_dir=_C.as_posix(),
     )
-    for source in Path("build/c").glob("__native_*.c"):
-        text = source.read_text("utf-8")
-        if (hinted := _IN_BOUNDS.sub(r"\1(likely(\2))", text)) != text:
-            source.write_text(hinted, "utf-8")
+    tune(hot)
     for extension in built:
         extension.include_dirs.append("build/c/emu")  # where the core's own headers go
         if os.environ.get("EMU_STRICT") != "1":  # a newer compiler's warning must not stop a user

@@ -63,7 +63,7 @@ class Clock:
         self.horizon: i64 = 0
         self.counters = new_counters()
 
-    def spend(self, part: i64, cycles: i64) -> None:
+    def spend(self, part: i64, cycles: i64) -> None:  # inline
         """Spend cycles that nothing can interrupt."""
         self.counters[part] += cycles
         self.now += cycles

@@ -33,18 +33,18 @@ class IntMap:
         self.cells = vec[i64]([ABSENT] * 32)
         self.mask, self.shift, self.count = 30, 59, 0
 
-    def _home(self, key: i64) -> i64:
+    def _home(self, key: i64) -> i64:  # inline
         # The mask keeps only bits of the low 64, so wrapping (compiled) or not gives one answer.
         return ((key * GOLDEN) >> (self.shift & 63)) & self.mask
 
-    def _cell(self, key: i64) -> i64:
+    def _cell(self, key: i64) -> i64:  # inline, unchecked
         """The cell that holds `key`, or the empty one where it belongs."""
         i = self._home(key)
         while self.cells[i] != key and self.cells[i] != ABSENT:
             i = (i + 2) & self.mask
         return i
 
-    def get(self, key: i64) -> i64:
+    def get(self, key: i64) -> i64:  # inline, unchecked
         i = self._cell(key) + 1
         return self.cells[i]
 

@@ -60,7 +60,7 @@ class RingLists:
         self.before[following] = self.before[item]
         after[item] = NOTHING
 
-    def refresh(self, ring: i64, item: i64) -> None:
+    def refresh(self, ring: i64, item: i64) -> None:  # inline
         """Make one of the ring's items its newest."""
         oldest = self.hands[ring]
         following = self.after[item]
@@ -81,6 +81,6 @@ class RingLists:
         self.refresh(ring, item)
         self.hands[ring] = item
 
-    def pass_over(self, ring: i64, item: i64) -> None:
+    def pass_over(self, ring: i64, item: i64) -> None:  # inline
         """Move the hand to just after one of the ring's items."""
         self.hands[ring] = self.after[item]

@@ -69,7 +69,7 @@ class Batch:
         self.attributes[i] = size << SIZE_SHIFT | kind
         self.count = i + 1
 
-    def pc(self, i: i64) -> u64:
+    def pc(self, i: i64) -> u64:  # inline
         """The program counter of an access, or 0 if it is not known."""
         if self.has_pcs:
             return self.pcs[i]

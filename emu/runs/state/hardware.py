@@ -61,7 +61,7 @@ def _lines(cache: Cache, window: Window) -> Iterator[Record]:
     wanted = (window.address if cache.is_virtual else window.physical) >> cache.shift
     kept = window.around("caches", lines, wanted % sets.n_sets * sets.n_ways, lambda each: each[0])
     if sets.policy.takes_oldest:
-        kept = sorted(kept, key=lambda each: (each[0] // sets.n_ways, -each[0]))
+        kept = sorted(kept, key=lambda each: (each[0] // sets.n_ways, sets.stamps[each[0]]))
     for slot, line, dirty in kept:
         number = line & sets.line_mask
         tag, address = number // sets.n_sets, number << cache.shift

@@ -40,7 +40,7 @@ class Level:
         """Take a dirty line from above. Nobody waits for it, but it occupies the link."""
         self.link.carry(self.packet.sent_at)
 
-    def queue(self) -> None:
+    def queue(self) -> None:  # inline
         if self.link.line_cycles > 0:
             wait = self.link.carry(self.packet.sent_at)
             if wait > self.packet.queued:
@@ -99,6 +99,7 @@ class Cache(Level):
         if hit:
             clock.counters[self.hits] += 1
             self.packet.served_by = self.name
+            self.packet.was_prefetched = word & UNUSED != 0
             if self.classifier is not None:
                 self.classifier.observe(line, True)
             if kind & WRITE and dirties == 0:
@@ -137,7 +138,7 @@ class Cache(Level):
         else:
             self.sets.set_dirty(slot, 1)
 
-    def line_of(self, virtual: i64, physical: i64) -> i64:
+    def line_of(self, virtual: i64, physical: i64) -> i64:  # inline
         if self.is_virtual:
             return virtual >> self.shift
         return physical >> self.shift
@@ -168,11 +169,11 @@ class Cache(Level):
 
     def flush(self) -> None:
         """Write back and drop every line, because of the latest event."""
-        for _, line, dirty in self.sets.lines():
+        for slot, line, dirty in self.sets.lines():
+            self.sets.remove(slot)
             self._blame(line, self.log.seq)
             if dirty:
                 self._write_back(line)
-        self.sets.clear()
         if self.classifier is not None:
             self.classifier = MissClassifier(self.classifier.ideal.capacity)
 
@@ -204,10 +205,8 @@ class Cache(Level):
             return
         n, sets = elapsed // self.way_cycles, self.sets
         self.sets_aged_at[index] += n * self.way_cycles
-        n, end = min(n, sets.n_ways), (index + 1) * sets.n_ways
-        for slot in range(end - n, end):
-            self._evict(sets.words[slot], 0)
-        sets.push_back(index, n)
+        for _ in range(min(n, sets.n_ways)):
+            self._evict(sets.push_out(index), 0)
 
     def _queue_for_set(self, index: i64) -> None:
         packet = self.packet
@@ -218,7 +217,7 @@ class Cache(Level):
     def _insert(self, line: i64, flags: i64, cause: i64) -> None:
         self._evict(self.sets.insert(line, flags), cause)
 
-    def _evict(self, replaced: i64, cause: i64) -> None:
+    def _evict(self, replaced: i64, cause: i64) -> None:  # inline
         if replaced != EMPTY:
             self.log.clock.counters[self.evictions] += 1
             self._blame(replaced >> LINE_SHIFT, cause)
@@ -265,7 +264,7 @@ class Cache(Level):
         )
         packet.address, packet.trains = asked_for, True
 
-    def _blame(self, line: i64, seq: i64) -> None:
+    def _blame(self, line: i64, seq: i64) -> None:  # inline
         if self.missed.wanted:
             self.causes.put(line, seq)
 

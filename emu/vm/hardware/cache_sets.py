@@ -4,7 +4,7 @@
 from typing import Final, final
 
 from librt.vecs import vec
-from mypy_extensions import i64
+from mypy_extensions import i32, i64
 
 from emu.vm.tlb_policy import TlbPolicy
 
@@ -15,13 +15,15 @@ LINE_SHIFT: Final = 2
 EMPTY: Final = -4
 NOT_HELD: Final = -1
 
+_HINT_MASK: Final = 0x3FFF
+
 
 @final
 class CacheSets:
     """A line is an address over the line size. It goes to set `line % n_sets`.
 
-    Under a policy that takes the oldest, a set is kept newest first, so that a search is short.
-    Under any other, a line stays in the slot that the policy chose.
+    A slot is stamped when it is filled, and when it is hit if the policy says that hits renew.
+    A hint says where a line was last found, so that most hits need no search.
     """
 
     def __init__(self, n_sets: i64, n_ways: i64, policy: TlbPolicy, line_mask: i64) -> None:
@@ -32,78 +34,67 @@ class CacheSets:
         self.set_mask: i64 = n_sets - 1 if n_sets & (n_sets - 1) == 0 else -1
         self.policy: Final = policy
         self.words: Final = vec[i64]([EMPTY] * (n_sets * n_ways))
+        self.stamps: Final = vec[i64]([0] * (n_sets * n_ways))
+        # Speed: every hit stamps these, which are the stamps themselves only if hits renew.
+        self.used: Final = self.stamps if policy.hits_renew else self.stamps[:]
+        self.time: i64 = 0  # the latest stamp
+        self.hints: Final = vec[i32]([0] * (_HINT_MASK + 1))
 
-    def set_of(self, line: i64) -> i64:
+    def set_of(self, line: i64) -> i64:  # inline
         if self.set_mask >= 0:
             return line & self.set_mask
         return (line & self.line_mask) % self.n_sets
 
-    def find(self, line: i64) -> i64:
+    def find(self, line: i64) -> i64:  # inline, unchecked
         """The line's slot, or NOT_HELD."""
-        slot = self.set_of(line) * self.n_ways
-        end = slot + self.n_ways
-        while slot < end:
-            if self.words[slot] >> LINE_SHIFT == line:
-                return slot
-            slot += 1
-        return NOT_HELD
+        words = self.words
+        first = self.set_of(line) * self.n_ways
+        found: i64 = NOT_HELD
+        for slot in range(first, first + self.n_ways):
+            if words[slot] >> LINE_SHIFT == line:
+                found = slot
+        return found
 
-    def use(self, line: i64, dirties: i64) -> i64:
+    def use(self, line: i64, dirties: i64) -> i64:  # inline, unchecked
         """Look a line up for an access, a write if `dirties` is 1. Gives its word as it was."""
-        slot = self.find(line)
-        if slot == NOT_HELD:
-            return EMPTY
+        slot = i64(self.hints[line & _HINT_MASK])
+        if self.words[slot] >> LINE_SHIFT != line:
+            slot = self.find(line)
+            if slot == NOT_HELD:
+                return EMPTY
+            self.hints[line & _HINT_MASK] = i32(slot)
         word = self.words[slot]
         self.words[slot] = word & ~UNUSED | dirties
-        if self.policy.hits_renew:
-            self._to_front(self.set_of(line) * self.n_ways, slot, self.words[slot])
-        elif self.policy.wants_hits:
+        self.used[slot] = self.time = self.time + 1
+        if self.policy.wants_hits and not self.policy.hits_renew:
             self.policy.hit(self.set_of(line), slot)
         return word
 
-    def renew(self, line: i64, writes: i64) -> bool:
-        """`use`, but only if that would change no flag. The policy must not want hits."""
-        first = slot = self.set_of(line) * self.n_ways
-        wanted, end = line << LINE_SHIFT | DIRTY, first + self.n_ways
-        while slot < end:
-            if self.words[slot] | DIRTY - writes == wanted:
-                if self.policy.hits_renew:
-                    self._to_front(first, slot, self.words[slot])
-                return True
-            slot += 1
-        return False
+    def renew(self, line: i64, writes: i64) -> bool:  # inline, unchecked
+        """`use`, if the hint is right and no flag would change. The policy must not want hits."""
+        slot = i64(self.hints[line & _HINT_MASK])
+        if self.words[slot] | DIRTY - writes != line << LINE_SHIFT | DIRTY:
+            return False
+        self.used[slot] = self.time = self.time + 1
+        return True
 
-    def insert(self, line: i64, flags: i64) -> i64:
+    def insert(self, line: i64, flags: i64) -> i64:  # inline
         """Take in a line that is not held, and return the word that it replaced."""
         set_index = self.set_of(line)
-        first = set_index * self.n_ways
-        slot = first + self.n_ways - 1
-        if self.policy.takes_oldest:
-            replaced = self.words[slot]
-            self._to_front(first, slot, line << LINE_SHIFT | flags)
-            return replaced
-        end, slot = slot + 1, first
-        while slot < end and self.words[slot] != EMPTY:
-            slot += 1
-        if slot == end:
-            slot = self.policy.victim(set_index)
-        self.policy.filled(set_index, slot)
-        replaced = self.words[slot]
-        self.words[slot] = line << LINE_SHIFT | flags
-        return replaced
+        slot = self._oldest(set_index)
+        if not self.policy.takes_oldest:
+            if self.words[slot] != EMPTY:
+                slot = self.policy.victim(set_index)
+            self.policy.filled(set_index, slot)
+        self.hints[line & _HINT_MASK] = i32(slot)
+        return self._replace(slot, line << LINE_SHIFT | flags)
 
-    def push_back(self, set_index: i64, n: i64) -> None:
-        """Drop a set's `n` oldest slots, and make as many empty ones its newest."""
-        first = set_index * self.n_ways
-        for slot in range(first + self.n_ways - 1, first - 1, -1):
-            self.words[slot] = self.words[slot - n] if slot - n >= first else EMPTY
+    def push_out(self, set_index: i64) -> i64:
+        """Give a set's oldest slot to a line that nobody here will use. Returns its word."""
+        return self._replace(self._oldest(set_index), EMPTY)
 
     def remove(self, slot: i64) -> None:
-        if self.policy.takes_oldest:
-            while (slot + 1) % self.n_ways != 0:
-                self.words[slot] = self.words[slot + 1]
-                slot += 1
-        self.words[slot] = EMPTY
+        self.words[slot], self.stamps[slot] = EMPTY, 0
 
     def is_dirty(self, slot: i64) -> bool:
         return self.words[slot] & DIRTY != 0
@@ -120,12 +111,17 @@ class CacheSets:
             if words[i] >= 0
         ]
 
-    def clear(self) -> None:
-        for slot in range(len(self.words)):
-            self.words[slot] = EMPTY
+    def _oldest(self, set_index: i64) -> i64:  # inline, unchecked
+        stamps = self.stamps
+        oldest = set_index * self.n_ways
+        least = stamps[oldest]
+        for slot in range(oldest + 1, oldest + self.n_ways):
+            oldest += (slot - oldest) & -i64(stamps[slot] < least)  # with no branch to mispredict
+            least = min(least, stamps[slot])
+        return oldest
 
-    def _to_front(self, first: i64, slot: i64, word: i64) -> None:
-        while slot > first:
-            self.words[slot] = self.words[slot - 1]
-            slot -= 1
-        self.words[first] = word
+    def _replace(self, slot: i64, word: i64) -> i64:  # inline, unchecked
+        replaced = self.words[slot]
+        self.words[slot] = word
+        self.stamps[slot] = self.time = self.time + 1
+        return replaced

@@ -31,7 +31,7 @@ class CoreCaches:
         self.shared: Level = memory  # the first level that all cores share
         self.snoop_cycles: i64 = config.memory.snoop_cycles
 
-    def access(self, virtual: i64, physical: i64, kind: i64) -> i64:
+    def access(self, virtual: i64, physical: i64, kind: i64) -> i64:  # inline
         """Make the access in the packet, within one line, and return its latency."""
         if kind & FETCH:
             return self.fetch.access(virtual, physical, kind)

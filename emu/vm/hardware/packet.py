@@ -31,13 +31,14 @@ class Packet:
         self.queued: i64 = 0  # the longest that it waited for a link
         self.served_by = MAIN_MEMORY
         self.missed = False  # in the first cache that it came to
+        self.was_prefetched = False  # its line, which no access had used
         self.miss_seq: i64 = 0  # the event of its latest miss
         self.line_shift = line_shift
         # Lines lately asked for, by their low bits, and when each arrives.
         self.lines: Final = vec[i64]([-1] * IN_FLIGHT)
         self.arrivals: Final = vec[i64]([0] * IN_FLIGHT)
 
-    def physical(self, address: u64, word: i64) -> i64:
+    def physical(self, address: u64, word: i64) -> i64:  # inline
         """Where a valid entry puts an address."""
         size: i64 = 1 << self.page_shift + (word >> ORDER_SHIFT & 63)
         first = self.ptes.frames.numbers[word >> FRAME_SHIFT] << self.page_shift
@@ -54,17 +55,18 @@ class Packet:
             return -1
         return self.physical(address, self.ptes.words[pte])
 
-    def expect(self, physical: i64, time: i64) -> None:
+    def expect(self, physical: i64, time: i64) -> None:  # inline, unchecked
         """Note that a line, which its cache already counts as held, arrives only then."""
         line = physical >> self.line_shift
         self.lines[line & IN_FLIGHT - 1] = line
         self.arrivals[line & IN_FLIGHT - 1] = time
 
-    def arrival(self, physical: i64) -> i64:
-        line = physical >> self.line_shift
-        if self.lines[line & IN_FLIGHT - 1] == line:
+    def after_arrival(self, physical: i64, time: i64) -> i64:  # inline, unchecked
+        """That time, or when the line arrives if that is later."""
+        line = physical >> (self.line_shift & 63)
+        if self.arrivals[line & IN_FLIGHT - 1] > time and self.lines[line & IN_FLIGHT - 1] == line:
             return self.arrivals[line & IN_FLIGHT - 1]
-        return 0
+        return time
 
 
 @final
@@ -75,7 +77,7 @@ class Link:
         self.line_cycles = line_cycles
         self.free_at: i64 = 0
 
-    def carry(self, now: i64) -> i64:
+    def carry(self, now: i64) -> i64:  # inline
         """Take a line, and return how long it waited for its turn."""
         wait = self.free_at - now
         if wait < 0:

@@ -7,7 +7,8 @@ from typing import Final, final
 from librt.vecs import vec
 from mypy_extensions import i64, u64
 
-from emu.base.clock import COMPUTE, MEMORY, TLB, WALK, Clock, counter
+from emu.base.clock import COMPUTE, END_OF_TIME, MEMORY, TLB, WALK, Clock, counter
+from emu.base.rng import Rng
 from emu.config.schema import Config
 from emu.vm.access import (
     ALL_RIGHTS,
@@ -26,13 +27,14 @@ from emu.vm.access import (
 )
 from emu.vm.hardware.branch_predictor import BranchPredictor
 from emu.vm.hardware.cache import Cache, Level
-from emu.vm.hardware.cache_sets import DIRTY, LINE_SHIFT, CacheSets
+from emu.vm.hardware.cache_sets import CacheSets
 from emu.vm.hardware.core_caches import CoreCaches
-from emu.vm.hardware.packet import ADDRESS_MASK, IN_FLIGHT, SPACE_SHIFT
+from emu.vm.hardware.packet import ADDRESS_MASK, SPACE_SHIFT
 from emu.vm.spaces.space import AddressSpace
+from emu.vm.tables.ptes import ORDER_SHIFT
+from emu.vm.tlb_policy import TlbPolicy
 
-N_TRANSLATIONS: Final = 2048
-OWN_CELL: Final = N_TRANSLATIONS  # one more, for `run_one`
+N_CELLS: Final = 2048
 _FRACTION_BITS: Final = 24
 _SPACE_MASK: Final = 0x1FFF
 _N_CHAINS: Final = 4096
@@ -47,7 +49,7 @@ class Places:
         self.ends: Final = vec[i64]([0] * n)
         self.oldest: i64 = 0
 
-    def take(self, time: i64, cycles: i64) -> i64:
+    def take(self, time: i64, cycles: i64) -> i64:  # inline, unchecked
         """Hold one for some cycles, as soon after `time` as it is free. Returns when that is."""
         time = max(time, self.ends[self.oldest])
         self.ends[self.oldest] = time + cycles
@@ -59,33 +61,34 @@ class Places:
 
 @final
 class FirstLevel:
-    """Speed: the first cache that an access comes to, as the pipeline's loop looks at it.
+    """The cache that an access comes to first, or main memory if there is none.
 
-    A plain hit changes nothing but the order of its set, so the loop takes it with no packet.
+    Speed: a *plain* hit changes nothing but the order of its set, so it needs no packet.
     """
 
-    def __init__(self, level: Level, page_size: int) -> None:
+    def __init__(self, level: Level, page_size: int, overlaps: bool) -> None:
         cache = level if isinstance(level, Cache) else None
-        sets = cache.sets if cache is not None and cache.has_plain_hits() else None
         self.level: Final = level
         self.is_cache = cache is not None
-        self.sets: Final[CacheSets | None] = sets
-        self.words: Final = vec[i64]([-1]) if sets is None else sets.words
-        self.set_mask: i64 = 0 if sets is None else max(sets.set_mask, 0)
-        self.n_ways: i64 = 0 if sets is None else sets.n_ways
         self.is_virtual = cache is not None and cache.is_virtual
-        self.shift: i64 = 0 if cache is None else cache.shift
-        self.line: i64 = page_size if cache is None else min(1 << int(cache.shift), page_size)
+        sets = cache.sets if cache is not None and cache.has_plain_hits() else None
+        if self.is_virtual and overlaps:  # lines in flight are known by their physical addresses
+            sets = None
+        self.sets: Final[CacheSets] = sets or CacheSets(1, 1, TlbPolicy(1, 1, Rng(0, "")), -1)
+        self.shift: i64 = page_size.bit_length() - 1 if cache is None else int(cache.shift)
+        self.line: i64 = min(1 << int(self.shift), page_size)  # the most that one request covers
         self.cycles: i64 = level.cycles
+        self.n_hits: i64 = 0  # plain ones, which are yet to be counted
 
-    def renew(self, line: i64, writes: i64) -> bool:
-        """Take a plain hit, if this is one."""
-        return self.sets is not None and self.sets.renew(line, writes)
+    def renew(self, place: i64, attributes: i64) -> bool:  # inline
+        """Take a plain hit on a line, if it is one. `place` is the address that it goes by."""
+        return self.sets.renew(place >> (self.shift & 63), attributes >> 1 & 1)
 
-    def count(self, clock: Clock, n_hits: i64) -> None:
-        if n_hits > 0 and isinstance(self.level, Cache):
-            clock.counters[self.level.lookups] += n_hits
-            clock.counters[self.level.hits] += n_hits
+    def count(self, clock: Clock) -> None:
+        if self.n_hits > 0 and isinstance(self.level, Cache):
+            clock.counters[self.level.lookups] += self.n_hits
+            clock.counters[self.level.hits] += self.n_hits
+            self.n_hits = 0
 
 
 @final
@@ -105,39 +108,43 @@ class Pipeline:
         self.caches: Final = caches
         self.log: Final = caches.log
         self.packet: Final = caches.packet
-        self.data: Final = FirstLevel(caches.data, config.mmu.page_size)
-        self.fetch: Final = FirstLevel(caches.fetch, config.mmu.page_size)
+        self.data: Final = FirstLevel(caches.data, config.mmu.page_size, cpu.window > 1)
+        self.fetch: Final = FirstLevel(caches.fetch, config.mmu.page_size, cpu.window > 1)
         self.page_shift: i64 = config.mmu.page_shift
         below = [cache.cycles for name, cache in caches.levels.items() if name != "l1i"]
         self.miss_cycles: i64 = sum(below) + config.memory.access_cycles  # with no queue
         self.window: i64 = cpu.window
         self.overlaps = cpu.window > 1
         self.per_instruction: i64 = ceil((1 << _FRACTION_BITS) / cpu.width)
-        # What it is given: by access, a cell; and by cell, a small page's physical address.
-        self.translations: Final = vec[i64]([0] * BATCH)
-        self.bases: Final = vec[i64]([0] * (OWN_CELL + 1))
-        self.orders: Final = vec[i64]([0] * (OWN_CELL + 1))  # of the pages that those are in
+        # What `run` is given: by access, a cell; and by cell, a page's entry and its `translate`.
+        self.cells: Final = vec[i64]([0] * BATCH)
+        self.words: Final = vec[i64]([0] * N_CELLS)
+        self.origins: Final = vec[i64]([0] * N_CELLS)
         self.tlb_cycles: i64 = 0  # that the next access's translation has taken
         self.walk_cycles: i64 = 0
-        self.skipped: i64 = 0  # its bytes in earlier pages
-        self.latency: i64 = 0  # of the accesses last run
+        self.latency: i64 = 0  # of the access that `run_one` made
+        self.salt: i64 = 0  # the address space, as virtual caches know it
+        self.in_tlbs: i64 = 0  # the stalls since `_begin`, but for those in memory
+        self.in_walks: i64 = 0
+        self.computed: i64 = 0
         self.fraction: i64 = 0  # of a cycle, owed for instructions
         self.counts_instructions = False  # if not, each overlapped access is one
         self.position: i64 = 0  # how many instructions have been issued
         self.issued_at: i64 = 0
-        self.retired_at: i64 = 0
+        self.retired_at: i64 = 0  # as of the latest `_begin` or `_end`
         # A queue of the accesses in the window that stalled: each one's position, and its end.
         self.mask: i64 = (1 << cpu.window.bit_length()) - 1
         self.positions: Final = vec[i64]([0] * (self.mask + 1))
         self.ends: Final = vec[i64]([0] * (self.mask + 1))
         self.head: i64 = 0
         self.tail: i64 = 0
+        self.full_at: i64 = END_OF_TIME  # the position that must wait for the head
         self.read_ends: Final = vec[i64]([0] * (FIELD_MASK + 1))  # of the latest reads
-        self.n_reads: i64 = 0
+        self.n_reads: i64 = 0  # it wraps round, as an index into those
         self.misses: Final = Places(cpu.outstanding_misses)
         self.walks: Final = Places(cpu.outstanding_walks) if cpu.outstanding_walks else None
         self.crosses_pages = cpu.prefetch_across_pages
-        self.predictor: Final = BranchPredictor() if cpu.mispredict_cycles else None
+        self.predictor: Final = BranchPredictor()
         self.mispredict_cycles: i64 = cpu.mispredict_cycles
         self.float_cycles: i64 = cpu.float_cycles
         self.mispredictions: i64 = counter("branch.mispredictions")
@@ -153,224 +160,282 @@ class Pipeline:
             return self.clock.now + self.tlb_cycles + self.walk_cycles
         return self.issued_at if self.retired_at == self.clock.now else self.clock.now
 
-    def run_one(self, batch: Batch, space: AddressSpace, page: i64) -> None:
-        """Make the part of the next access that lies in `page`, as translated in OWN_CELL."""
-        address, start = batch.addresses[batch.position], u64(page) << u64(self.page_shift & 63)
-        self.translations[0] = OWN_CELL
+    def run_one(self, batch: Batch, space: AddressSpace, page: i64, word: i64) -> None:
+        """Make the part of the next access that lies in a page, whose valid entry is `word`."""
+        address, attributes = batch.addresses[batch.position], batch.attributes[batch.position]
+        start = u64(page) << u64(self.page_shift & 63)
+        self.enter(space)
+        self._begin()
         if start > address:
-            self.skipped = i64(start - address)
-        is_fetch = batch.attributes[batch.position] & FETCH != 0
-        self.packet.served_by = self.fetch.level.name if is_fetch else self.data.level.name
-        self.run(batch, space, 1, self.tlb_cycles, self.tlb_cycles)
-        self.tlb_cycles = self.walk_cycles = self.skipped = 0
+            address, attributes = start, attributes - (i64(start - address) << SIZE_SHIFT)
+            self.n_reads = self.n_reads - (attributes & READ) & FIELD_MASK  # it is the same read
+        else:
+            self._issue(address, attributes, self.overlaps)
+        self.packet.pc = batch.pc(batch.position)
+        self.latency = self._reach(address, attributes, word, self.tlb_cycles, self.walk_cycles)
+        self.tlb_cycles = self.walk_cycles = 0
+        self._end()
 
-    def run(self, batch: Batch, space: AddressSpace, n: i64, data_tlb: i64, fetch_tlb: i64) -> i64:
-        """Make the next `n` accesses, each up to the end of its page, and return how many began
-        before the horizon. The last two are the cycles that each kind has spent in TLBs.
-
-        Speed: this is the innermost loop of a machine with caches, so it works in locals.
-        """
-        clock, data, fetch = self.clock, self.data, self.fetch
-        if clock.now != self.retired_at:
-            self.issued_at, self.head, self.counts_instructions = clock.now, self.tail, False
-            self.repeats = False
+    def enter(self, space: AddressSpace) -> None:
+        """Say whose accesses come next."""
+        self.salt = (space.index & _SPACE_MASK) << SPACE_SHIFT
         if self.crosses_pages:
             self.packet.entries = space.table.ptes
+
+    def translate(self, cell: i64, page: i64, kind: i64, word: i64) -> None:  # inline
+        """Put a page's valid entry in a cell, with its address as the first cache knows it."""
+        start = u64(page) << u64(self.page_shift & 63)
+        self.words[cell] = word
+        if self.fetch.is_virtual if kind & FETCH else self.data.is_virtual:
+            self.origins[cell] = i64(start & ADDRESS_MASK) ^ self.salt
+        else:
+            self.origins[cell] = self.packet.physical(start, word)
+
+    def run(self, batch: Batch, n: i64, data_tlb: i64, fetch_tlb: i64) -> i64:
+        """Make the next `n` accesses, which are in `cells`, and return how many began before the
+        horizon. Each stays in one page, and has spent the last two's cycles in its TLB."""
+        self._begin()
+        if self.overlaps:
+            n = self._run(batch, n, data_tlb, fetch_tlb, True)
+        else:
+            n = self._run(batch, n, data_tlb, fetch_tlb, False)
+        self._end()
+        return n
+
+    def _run(  # inline, unchecked
+        self, batch: Batch, n: i64, data_tlb: i64, fetch_tlb: i64, overlaps: bool
+    ) -> i64:
+        """Speed: `overlaps` is a constant, so each kind of core gets a loop of its own."""
         addresses = batch.addresses
         all_attributes = batch.attributes
-        translations = self.translations
-        bases = self.bases
-        read_ends = self.read_ends
-        arrivals = self.packet.arrivals
-        start, now, horizon, issued = batch.position, clock.now, clock.horizon, self.issued_at
-        overlaps, skipped, walk = self.overlaps, self.skipped, self.walk_cycles
-        offset_mask: i64 = (1 << self.page_shift) - 1
-        salt = (space.index & _SPACE_MASK) << SPACE_SHIFT
-        line_shift = self.packet.line_shift & 63
-        made: i64 = 0
-        numbered: i64 = 0
-        total: i64 = 0
-        n_data_hits: i64 = 0
-        n_fetch_hits: i64 = 0
-        in_tlbs: i64 = 0  # these two are for a core that waits for each access
-        in_memory: i64 = 0
-        while made < n and (now < horizon or made == 0):
-            address, attributes = addresses[start + made], all_attributes[start + made]
-            size, cell = (attributes >> SIZE_SHIFT) - skipped, translations[made]
-            address += u64(skipped)
-            if attributes & FETCH and skipped == 0 and self.counts_instructions and overlaps:
-                issued, now = self._enter_code(i64(address & ADDRESS_MASK), attributes, issued, now)
-            n_instructions = attributes >> INSTRUCTIONS_SHIFT & FIELD_MASK
-            if skipped == 0 and (n_instructions > 0 or (overlaps and not self.counts_instructions)):
-                cycles = self._issue(n_instructions)
-                now += cycles
-                issued = max(issued + cycles, self.issued_at)
-            starts_at = now
-            if overlaps:
-                self.n_reads += attributes & READ & i64(skipped == 0)
-                back = attributes >> DEPENDENCE_SHIFT & FIELD_MASK & (attributes >> 2 & 1) - 1
-                source = read_ends[self.n_reads - back + 1 - (attributes & READ) & FIELD_MASK]
-                starts_at = max(issued, source * i64(back > 0))
-            tlb = fetch_tlb if attributes & FETCH else data_tlb
-            while True:  # for each line
-                physical = bases[cell] + (i64(address & ADDRESS_MASK) & offset_mask)
-                virtual = i64(address & ADDRESS_MASK) ^ salt
-                latency: i64 = -1
-                if attributes & FETCH:
-                    step = fetch.line - (physical & fetch.line - 1)
-                    line = (virtual if fetch.is_virtual else physical) >> (fetch.shift & 63)
-                    newest = fetch.words[(line & fetch.set_mask) * fetch.n_ways]
-                    if newest | DIRTY == line << LINE_SHIFT | DIRTY or fetch.renew(line, 0):
-                        latency = fetch.cycles * i64(not overlaps)  # it fetches ahead of issue
-                        n_fetch_hits += 1
-                else:
-                    step, writes = data.line - (physical & data.line - 1), attributes >> 1 & 1
-                    line = (virtual if data.is_virtual else physical) >> (data.shift & 63)
-                    newest = data.words[(line & data.set_mask) * data.n_ways] | DIRTY - writes
-                    if newest == line << LINE_SHIFT | DIRTY or data.renew(line, writes):
-                        latency = data.cycles
-                        n_data_hits += 1
-                if latency >= 0 and walk == 0:
-                    ends_at = starts_at + tlb + latency
-                    if arrivals[physical >> line_shift & IN_FLIGHT - 1] > ends_at:
-                        ends_at = max(ends_at, self.packet.arrival(physical))
-                else:
-                    clock.now, self.packet.address = now, address
-                    self.log.seq += made - numbered  # so that a miss is numbered after them
-                    numbered = made
-                    self.packet.sent_at = issued if overlaps else now + tlb + walk
-                    self.packet.page_mask = u64((offset_mask + 1 << self.orders[cell]) - 1)
-                    self.packet.pc = batch.pc(start + made)
-                    starts_at, ends_at, latency = self._go_further(
-                        virtual, physical, attributes, starts_at, tlb, walk, latency
-                    )
-                    horizon = clock.horizon
-                if overlaps:
-                    total += ends_at - starts_at
-                    if attributes & READ:
-                        read_ends[self.n_reads & FIELD_MASK] = ends_at
-                    elif attributes & FETCH:
-                        issued = max(issued, ends_at)  # nothing is issued until it is fetched
-                    else:
-                        # The store buffer hides a write's latency, but not a queue for bandwidth.
-                        hidden = tlb + walk + max(latency, self.miss_cycles)
-                        ends_at = max(starts_at, ends_at - hidden)
-                    if ends_at > now:
-                        self._stall(ends_at - now, ends_at, tlb, walk, latency)
-                        now = ends_at
-                else:
-                    in_tlbs += tlb
-                    in_memory += ends_at - now - tlb - walk
-                    now = ends_at
-                if size <= step or physical + step & offset_mask == 0:
-                    break
-                address, size, tlb, walk = address + u64(step), size - step, 0, 0
-                if not overlaps:
-                    starts_at = now
-            made += 1
-        clock.now = self.retired_at = now
-        self.log.seq -= numbered  # numbering them is for the caller
-        self.issued_at, self.latency = issued, total if overlaps else in_memory
-        if not overlaps:
-            clock.counters[TLB] += in_tlbs
-            clock.counters[WALK] += self.walk_cycles
-            clock.counters[MEMORY] += in_memory
-        data.count(clock, n_data_hits)
-        fetch.count(clock, n_fetch_hits)
-        return made
+        clock, fetch, data, start = self.clock, self.fetch, self.data, batch.position
+        offset_mask = u64((1 << (self.page_shift & 63)) - 1)
+        numbered: i64 = 0  # accesses that the log has counted
+        i: i64 = 0
+        while i < n and clock.now < clock.horizon:
+            address, attributes = addresses[start + i], all_attributes[start + i]
+            place = self.origins[self.cells[i]] + i64(address & offset_mask)
+            if attributes & FETCH:
+                is_made = self._take_hit(fetch, address, place, attributes, fetch_tlb, overlaps)
+            else:
+                is_made = self._take_hit(data, address, place, attributes, data_tlb, overlaps)
+            if not is_made:
+                self.log.seq += i - numbered
+                numbered, self.packet.pc = i, batch.pc(start + i)
+                tlb = fetch_tlb if attributes & FETCH else data_tlb
+                self._reach(address, attributes, self.words[self.cells[i]], tlb, 0)
+            i += 1
+        self.log.seq += i - numbered
+        return i
 
-    def _enter_code(self, start: i64, attributes: i64, issued: i64, now: i64) -> tuple[i64, i64]:
-        """Begin the code of a fetch. Returns the new times of issue and of retirement."""
-        before, size = self.code_attributes, attributes >> SIZE_SHIFT
-        self.repeats = start == self.code_start and size <= _LONGEST_REPEATED
+    def _begin(self) -> None:  # inline
+        if self.clock.now != self.retired_at:
+            self.issued_at = self.retired_at = self.clock.now
+            self.head, self.full_at = self.tail, END_OF_TIME
+            self.counts_instructions = self.repeats = False
+
+    def _end(self) -> None:
+        """Count what has been done, and charge each cycle to its part."""
+        clock, others = self.clock, self.computed + self.in_tlbs + self.in_walks
+        clock.counters[COMPUTE] += self.computed
+        clock.counters[TLB] += self.in_tlbs
+        clock.counters[WALK] += self.in_walks
+        clock.counters[MEMORY] += clock.now - self.retired_at - others
+        self.retired_at, self.computed, self.in_tlbs, self.in_walks = clock.now, 0, 0, 0
+        self.data.count(clock)
+        self.fetch.count(clock)
+
+    def _issue(self, address: u64, attributes: i64, overlaps: bool) -> None:  # inline
+        """Issue the instructions that start with an access."""
+        n = attributes >> INSTRUCTIONS_SHIFT & FIELD_MASK
+        if overlaps:
+            if not self.counts_instructions:
+                self.counts_instructions, n = n > 0, max(n, 1)
+            elif attributes & FETCH:
+                self._enter_code(address, attributes)
+        if n > 0 and not self.repeats:
+            fraction = self.fraction + n * self.per_instruction
+            self.fraction = fraction & (1 << _FRACTION_BITS) - 1
+            self._compute(fraction >> _FRACTION_BITS)
+            self.position += n
+            while self.position >= self.full_at:
+                self._retire_oldest()
+
+    def _take_hit(  # inline
+        self, first: FirstLevel, address: u64, place: i64, attributes: i64, tlb: i64, overlaps: bool
+    ) -> bool:
+        """Issue an access, and make it if it is a plain hit in `first`, on one line or two.
+
+        `place` is its address there, and its lookup took `tlb` cycles.
+        """
+        self._issue(address, attributes, overlaps)
+        if not first.renew(place, attributes):
+            return False
+        latency = first.cycles
+        if overlaps and attributes & FETCH:
+            latency = 0  # it fetches ahead of issue
+        starts_at = self._starts_at(attributes, overlaps)
+        ends_at = starts_at + tlb + latency
+        if (place | first.line - 1) + 1 < place + (attributes >> SIZE_SHIFT):
+            following = (place | first.line - 1) + 1
+            is_longer = following + first.line < place + (attributes >> SIZE_SHIFT)
+            if is_longer or not first.renew(following, attributes):
+                return False
+            first.n_hits += 1
+            if overlaps:
+                ends_at = self.packet.after_arrival(following, ends_at)
+            else:
+                ends_at += latency
+        first.n_hits += 1
+        if overlaps:
+            ends_at = self.packet.after_arrival(place, ends_at)
+        self._complete(attributes, starts_at, ends_at, tlb, 0, latency, overlaps)
+        return True
+
+    def _reach(self, address: u64, attributes: i64, word: i64, tlb: i64, walk: i64) -> i64:
+        """Take each line of an access through the caches, up to the end of its small page.
+
+        Returns its latency, which for a core that waits leaves out `tlb` and `walk`.
+        """
+        packet, overlaps = self.packet, self.overlaps
+        line = self.fetch.line if attributes & FETCH else self.data.line
+        physical, size = packet.physical(address, word), attributes >> SIZE_SHIFT
+        end = min(physical + size, (physical | (1 << (self.page_shift & 63)) - 1) + 1)
+        packet.page_mask = u64((1 << (self.page_shift + (word >> ORDER_SHIFT & 63) & 63)) - 1)
+        first = starts_at = self._starts_at(attributes, overlaps)
+        delay, walking = tlb + walk, walk  # of the first line alone
+        ends_at: i64 = 0
+        longest: i64 = 0
+        while physical < end:
+            latency = self._request(address, physical, attributes, starts_at + delay)
+            if overlaps and (packet.missed or walking > 0 or not self.data.is_cache):
+                if walking > 0 and self.walks is not None:
+                    starts_at = self.walks.take(starts_at, walking)
+                starts_at = self.misses.take(starts_at, delay + latency)
+            line_ends_at = max(starts_at + delay, packet.sent_at + packet.queued) + latency
+            if packet.missed:
+                packet.expect(physical, line_ends_at)
+            elif overlaps or packet.was_prefetched:
+                line_ends_at = packet.after_arrival(physical, line_ends_at)
+            ends_at, longest = max(ends_at, line_ends_at), max(longest, latency)
+            if not overlaps:
+                starts_at = ends_at
+            step = line - (physical & line - 1)
+            address, physical, delay, walking = address + u64(step), physical + step, 0, 0
+        self._complete(attributes, starts_at, ends_at, tlb, walk, longest, overlaps)
+        return ends_at - starts_at if overlaps else ends_at - first - tlb - walk
+
+    def _request(self, address: u64, physical: i64, attributes: i64, time: i64) -> i64:  # inline
+        """Send for one line, and return its latency. A core that overlaps sends at issue."""
+        packet = self.packet
+        packet.address, packet.sent_at = address, self.issued_at if self.overlaps else time
+        packet.queued, packet.trains = 0, True
+        packet.missed = packet.was_prefetched = False
+        virtual = i64(address & ADDRESS_MASK) ^ self.salt
+        latency = self.caches.access(virtual, physical, attributes & ALL_RIGHTS)
+        if attributes & FETCH and self.overlaps and self.fetch.is_cache and not packet.missed:
+            return 0
+        return latency
+
+    def _starts_at(self, attributes: i64, overlaps: bool) -> i64:  # inline, unchecked
+        if not overlaps:
+            return self.clock.now
+        if attributes & FETCH:
+            return self.issued_at
+        back = attributes >> DEPENDENCE_SHIFT & FIELD_MASK
+        source = self.read_ends[self.n_reads - back & FIELD_MASK]
+        return max(self.issued_at, source)
+
+    def _complete(  # inline, unchecked
+        self,
+        attributes: i64,
+        starts_at: i64,
+        ends_at: i64,
+        tlb: i64,
+        walk: i64,
+        latency: i64,
+        overlaps: bool,
+    ) -> None:
+        """Stall for as long as an access ends after its turn to retire."""
+        if not overlaps:
+            self.in_tlbs += tlb
+            self.in_walks += walk
+            self.clock.now = ends_at
+            return
+        if attributes & READ:
+            self.read_ends[self.n_reads] = ends_at
+            self.n_reads = self.n_reads + 1 & FIELD_MASK
+            self.read_ends[self.n_reads] = 0  # which is 0 reads back, for an access that needs none
+        elif attributes & FETCH:
+            self.issued_at = max(self.issued_at, ends_at)  # nothing is issued until it is fetched
+        else:
+            # The store buffer hides a write's latency, but not a queue for bandwidth.
+            ends_at = max(starts_at, ends_at - tlb - walk - max(latency, self.miss_cycles))
+        if ends_at > self.clock.now:
+            if tlb + walk > 0:
+                self._share_stall(ends_at - self.clock.now, tlb, walk, latency)
+            self._hold_window(ends_at)
+
+    def _enter_code(self, address: u64, attributes: i64) -> None:  # inline, unchecked
+        """Begin the code of a fetch."""
+        start, before = i64(address & ADDRESS_MASK), self.code_attributes
+        self.repeats = start == self.code_start and attributes >> SIZE_SHIFT <= _LONGEST_REPEATED
         if self.repeats:
-            return issued, now
-        branch, ends_at = self.code_start + (before >> SIZE_SHIFT), now
+            return
+        branch, ends_at = self.code_start + (before >> SIZE_SHIFT), self.clock.now
         self.code_start, self.code_attributes = start, attributes
-        if start != branch and self.fraction > 0:  # a jump ends its cycle's issue
-            issued, ends_at, self.fraction = issued + 1, now + 1, 0
-        predictor = self.predictor if before & ENDS_IN_RETURN == 0 else None
-        if predictor is not None and not predictor.predicts(branch, start):
-            # The branch is taken to have needed the latest read and the latest chain.
-            self.clock.counters[self.mispredictions] += 1
-            issued = max(max(issued, self.chain_end), self.read_ends[self.n_reads & FIELD_MASK])
-            issued += self.mispredict_cycles
-            ends_at = max(ends_at, issued)
+        jumps = i64(start != branch) & i64(self.fraction > 0)  # which ends its cycle's issue
+        self.fraction &= jumps - 1
+        self.issued_at += jumps
+        ends_at += jumps
+        guesses = self.mispredict_cycles > 0 and before & ENDS_IN_RETURN == 0
+        if guesses and not self.predictor.predicts(branch, start):
+            ends_at = max(ends_at, self._recover())
         chain = attributes >> DEPENDENCE_SHIFT & CHAIN_MASK
         chain += (attributes >> FLOATS_SHIFT & FLOATS_MASK) * self.float_cycles
         if chain > 0:
             slot = start & _N_CHAINS - 1
-            self.chain_end = self.chain_ends[slot] = max(issued, self.chain_ends[slot]) + chain
+            self.chain_end = max(self.issued_at, self.chain_ends[slot]) + chain
+            self.chain_ends[slot] = self.chain_end
             ends_at = max(ends_at, self.chain_end)
-        if ends_at > now:
-            self.clock.counters[COMPUTE] += ends_at - now
+        if ends_at > self.clock.now:
+            self.computed += ends_at - self.clock.now
             self._hold_window(ends_at)
-        return issued, ends_at
 
-    def _issue(self, n: i64) -> i64:
-        """Issue some instructions, and return the cycles that they take.
+    def _recover(self) -> i64:
+        """A mispredicted branch is taken to have needed the latest read and the latest chain."""
+        self.clock.counters[self.mispredictions] += 1
+        known_at = max(self.chain_end, self.read_ends[self.n_reads - 1 & FIELD_MASK])
+        self.issued_at = max(self.issued_at, known_at) + self.mispredict_cycles
+        return self.issued_at
 
-        It leaves in `issued_at` the end of the last stall that they have had to wait for.
-        """
-        self.counts_instructions = self.counts_instructions or n > 0
-        n = 0 if self.repeats else max(n, 1)
-        fraction = self.fraction + n * self.per_instruction
-        self.fraction = fraction & (1 << _FRACTION_BITS) - 1
-        self.clock.counters[COMPUTE] += fraction >> _FRACTION_BITS
-        self.position += n
-        left = self.position - self.window
-        while self.head < self.tail and self.positions[self.head & self.mask] <= left:
-            self.issued_at = self.ends[self.head & self.mask]
-            self.head += 1
-        return fraction >> _FRACTION_BITS
+    def _compute(self, cycles: i64) -> None:  # inline
+        self.computed += cycles
+        self.issued_at += cycles
+        self.clock.now += cycles
 
-    def _go_further(
-        self,
-        virtual: i64,
-        physical: i64,
-        attributes: i64,
-        starts_at: i64,
-        tlb: i64,
-        walk: i64,
-        latency: i64,
-    ) -> tuple[i64, i64, i64]:
-        """Time an access that needed a walk, or whose `latency` is not known to be a plain hit's.
-
-        Returns when it starts and ends, and its latency in the caches and memory.
-        """
-        packet = self.packet
-        packet.queued, packet.missed, packet.trains = 0, False, True
-        if latency < 0:
-            latency = self.caches.access(virtual, physical, attributes & ALL_RIGHTS)
-            if attributes & FETCH and self.overlaps and self.fetch.is_cache and not packet.missed:
-                latency = 0
-        if self.overlaps and (packet.missed or walk > 0 or not self.data.is_cache):
-            if walk > 0 and self.walks is not None:
-                starts_at = self.walks.take(starts_at, walk)
-            starts_at = self.misses.take(starts_at, tlb + walk + latency)
-        ends_at = max(starts_at + tlb + walk, packet.sent_at + packet.queued) + latency
-        if packet.missed:
-            packet.expect(physical, ends_at)
-        else:
-            ends_at = max(ends_at, packet.arrival(physical))
-        return starts_at, ends_at, latency
-
-    def _stall(self, stall: i64, ends_at: i64, tlb: i64, walk: i64, memory: i64) -> None:
+    def _share_stall(self, stall: i64, tlb: i64, walk: i64, memory: i64) -> None:
         """Share out a stall as the access's latency is shared among the last three."""
-        clock, latency = self.clock, tlb + walk + memory
-        if stall < latency and tlb + walk > 0:
+        latency = tlb + walk + memory
+        if stall < latency:
             tlb, walk = _share(tlb, stall, latency), _share(walk, stall, latency)
-        clock.counters[TLB] += tlb
-        clock.counters[WALK] += walk
-        clock.counters[MEMORY] += stall - tlb - walk
-        self._hold_window(ends_at)
+        self.in_tlbs += tlb
+        self.in_walks += walk
 
-    def _hold_window(self, ends_at: i64) -> None:
-        """The latest instruction stays in the window until then."""
+    def _hold_window(self, ends_at: i64) -> None:  # inline, unchecked
+        """The latest instruction retires only then, and stays in the window meanwhile."""
         if self.head == self.tail or self.positions[self.tail - 1 & self.mask] < self.position:
             self.positions[self.tail & self.mask] = self.position
             self.tail += 1
-        self.ends[self.tail - 1 & self.mask] = ends_at
+            self.full_at = min(self.full_at, self.position + self.window)
+        self.ends[self.tail - 1 & self.mask] = self.clock.now = ends_at
+
+    def _retire_oldest(self) -> None:  # inline, unchecked
+        self.issued_at = max(self.issued_at, self.ends[self.head & self.mask])
+        self.head += 1
+        self.full_at = END_OF_TIME
+        if self.head < self.tail:
+            self.full_at = self.positions[self.head & self.mask] + self.window
 
 
 def _share(part: i64, stall: i64, latency: i64) -> i64:

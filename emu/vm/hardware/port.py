@@ -3,15 +3,14 @@
 
 from typing import Final, final
 
-from mypy_extensions import i64, u64
+from mypy_extensions import i64
 
 from emu.base.clock import MEMORY, TLB, WALK, Clock
 from emu.config.schema import Config
 from emu.vm.access import Batch
 from emu.vm.hardware.core_caches import CoreCaches
-from emu.vm.hardware.pipeline import OWN_CELL, Pipeline
+from emu.vm.hardware.pipeline import Pipeline
 from emu.vm.spaces.space import AddressSpace
-from emu.vm.tables.ptes import ORDER_SHIFT
 
 
 @final
@@ -25,12 +24,6 @@ class Port:
         self.is_flat = config.is_flat
         self.access_cycles: i64 = config.memory.access_cycles
         self.page_shift: i64 = config.mmu.page_shift
-
-    def translate_to(self, cell: i64, page: i64, word: i64) -> None:
-        """Put a virtual page's valid entry in one of the pipeline's cells."""
-        start = u64(page) << u64(self.page_shift & 63)
-        self.pipeline.bases[cell] = self.caches.packet.physical(start, word)
-        self.pipeline.orders[cell] = word >> ORDER_SHIFT & 63
 
     def delay(self, part: i64, cycles: i64) -> None:
         """Add the cycles of a lookup (part TLB) or a walk (WALK) to the current access."""
@@ -56,8 +49,7 @@ class Port:
         if self.is_flat:
             self.clock.spend(MEMORY, self.access_cycles)
         else:
-            self.translate_to(OWN_CELL, page, word)
-            self.pipeline.run_one(batch, space, page)
+            self.pipeline.run_one(batch, space, page, word)
 
     def reach_nothing(self) -> None:
         """End an access that has no frame to go to."""

@@ -14,7 +14,7 @@ from emu.base.clock import MEMORY, TLB
 from emu.base.intmap import ABSENT, GOLDEN, IntMap
 from emu.vm.access import ALL_RIGHTS, BATCH, FETCH, SIZE_SHIFT, SPREAD, TALLIED, TALLY, Batch
 from emu.vm.backlog import Backlog
-from emu.vm.hardware.pipeline import N_TRANSLATIONS
+from emu.vm.hardware.pipeline import N_CELLS
 from emu.vm.hardware.tlb import Tlb
 from emu.vm.hardware.translator import Translator
 from emu.vm.spaces.space import AddressSpace
@@ -22,7 +22,7 @@ from emu.vm.spaces.space import AddressSpace
 _KIND_BITS: Final = 3  # a key is `page << _KIND_BITS | kind`
 _STALE: Final = -2  # in place of the key of a page that has left its TLB
 _TOLD: Final = -1  # in place of the latest access
-_CELL_MASK: Final = N_TRANSLATIONS - 1
+_CELL_MASK: Final = N_CELLS - 1
 _MAX_USES: Final = 384
 _N_GROUPS: Final = 64
 _NONE: Final = -1
@@ -41,23 +41,23 @@ class HitRun:
         self.fetch_tlb: Final = fetch_tlb
         self.replacement: Final = replacement
         self.port: Final = translator.port
+        self.pipeline: Final = translator.port.pipeline
         self.every_hit_matters = (
             (replacement.watched != 0 and replacement.policy.counts_touches)
             or tlb.policy.wants_hits
             or fetch_tlb.policy.wants_hits
         )
-        self.lists_hits = self.every_hit_matters or not translator.port.is_flat
         self.passes_misses = tlb.prefetcher is None and fetch_tlb.prefetcher is None
         self.group_mask: i64 = 0 if replacement.watched else _N_GROUPS - 1  # touches have one order
-        self.keys: Final = vec[i64]([ABSENT] * N_TRANSLATIONS)  # these four are by cell
-        self.ptes: Final = vec[i64]([0] * N_TRANSLATIONS)
-        self.latest: Final = vec[i64]([0] * N_TRANSLATIONS)
-        self.next_in_group: Final = vec[i64]([0] * N_TRANSLATIONS)
+        self.keys: Final = vec[i64]([ABSENT] * N_CELLS)  # these four are by cell
+        self.ptes: Final = vec[i64]([0] * N_CELLS)
+        self.latest: Final = vec[i64]([0] * N_CELLS)
+        self.next_in_group: Final = vec[i64]([0] * N_CELLS)
         self.groups: Final = vec[i64]([_NONE] * _N_GROUPS)  # the first cell of each
         self.used: Final = vec[i64]([0] * _MAX_USES)  # cells, with their groups above them
         self.n_uses: i64 = 0
         self.sorted: Final = vec[i64]([0] * _MAX_USES)
-        self.cells: Final = translator.port.pipeline.translations  # by access
+        self.cells: Final = translator.port.pipeline.cells  # by access
         self.tally: i64 = 0  # of the accesses found
         self.missed: i64 = _NONE  # the group of the access after them, if it only misses
 
@@ -67,6 +67,7 @@ class HitRun:
         start = batch.position
         credit: i64 = 0
         self.n_uses = 0
+        self.pipeline.enter(space)
         while batch.position < batch.count and clock.now < clock.horizon:
             credit = min(credit + self._take_hits(batch, space), BATCH >> 6) - _MISS_COST
             group = self.missed
@@ -89,53 +90,69 @@ class HitRun:
         )
         if port.is_flat:
             room //= max(tlb.hit_cycles, fetch_tlb.hit_cycles) + port.access_cycles + 1
-        n_found = n = self._scan(batch, space.table.ptes, min(limit, room), before)
-        if n == 0:
-            return 0
-        if not port.is_flat:
-            n = port.pipeline.run(batch, space, n, tlb.hit_cycles, fetch_tlb.hit_cycles)
-        if self.lists_hits:
-            self._note_hits(n, before)
-        for i in range(batch.position + n, batch.position + n_found):
-            self.tally -= (batch.attributes[i] & TALLIED) * SPREAD & TALLY
+            limit = min(limit, room)
+        if port.is_flat and not self.every_hit_matters:
+            n = self._scan(batch, space.table.ptes, limit, False)
+            translator.log.seq += n
+        else:
+            n = self._make(batch, self._list(batch, space.table.ptes, limit))
         n_fetches = translator.count(n, self.tally)
         self._charge(tlb, n - n_fetches)
         self._charge(fetch_tlb, n_fetches)
         residents.n_accesses = before + n
-        translator.log.seq += n
         batch.position += n
         return n
 
-    def _scan(self, batch: Batch, table: IntMap, limit: i64, before: i64) -> i64:
-        """Count the next accesses that stay in one page and hit."""
+    def _scan(self, batch: Batch, table: IntMap, limit: i64, lists: bool) -> i64:  # inline, unchecked
+        """Count the next accesses that stay in one page and hit. Note each, or else list it."""
         addresses = batch.addresses
         all_attributes = batch.attributes
         keys = self.keys
-        latest = self.latest
-        cells = self.cells
-        shift, start = u64(self.translator.page_shift & 63), batch.position
-        lists_hits = self.lists_hits
-        n: i64 = 0
+        noted = self.cells if lists else self.latest
+        shift, i = u64(self.translator.page_shift & 63), batch.position
+        page_size: i64 = 1 << (self.translator.page_shift & 63)
+        start, end, before = i, i + limit, self.replacement.residents.n_accesses - i
         tally: i64 = 0
         self.missed = _NONE
-        while n < limit:
-            address, attributes = addresses[start + n], all_attributes[start + n]
-            page = address >> shift
-            if (address + u64(attributes >> SIZE_SHIFT) - 1) >> shift != page:
+        while i < end:
+            address, attributes = addresses[i], all_attributes[i]
+            if i64(address & u64(page_size - 1)) + (attributes >> SIZE_SHIFT) > page_size:
                 break
-            key = i64(page) << _KIND_BITS | attributes & ALL_RIGHTS
+            key = i64(address >> shift) << _KIND_BITS | attributes & ALL_RIGHTS
             cell = (key * GOLDEN) >> 53 & _CELL_MASK
             if keys[cell] != key:
                 cell = self._enrol(key, cell, table)
                 if cell == _NONE:
                     break
-            if lists_hits:
-                cells[n] = cell
+            if lists:
+                noted[i - start] = cell
             else:
-                latest[cell] = before + n
+                noted[cell] = before + i
             tally += (attributes & TALLIED) * SPREAD & TALLY
-            n += 1
+            i += 1
         self.tally = tally
+        return i - start
+
+    def _list(self, batch: Batch, table: IntMap, limit: i64) -> i64:
+        return self._scan(batch, table, limit, True)
+
+    def _make(self, batch: Batch, n_listed: i64) -> i64:  # unchecked
+        """Make the accesses listed, and return how many began before the horizon."""
+        cells = self.cells
+        latest = self.latest
+        n, before = n_listed, self.replacement.residents.n_accesses
+        if self.port.is_flat:
+            self.translator.log.seq += n
+        elif n > 0:
+            n = self.pipeline.run(batch, n, self.tlb.hit_cycles, self.fetch_tlb.hit_cycles)
+        if self.every_hit_matters:
+            for i in range(n):
+                self._tell(cells[i], before + i)
+        else:
+            for i in range(n):
+                latest[cells[i]] = before + i
+        for i in range(batch.position + n, batch.position + n_listed):
+            self.tally -= (batch.attributes[i] & TALLIED) * SPREAD & TALLY
         return n
 
     def _enrol(self, key: i64, cell: i64, table: IntMap) -> i64:
@@ -158,21 +175,11 @@ class HitRun:
         self.keys[cell], self.ptes[cell], self.latest[cell] = key, pte, _TOLD
         self.next_in_group[cell] = self.groups[group]
         self.groups[group] = cell
-        self.used[self.n_uses] = group * N_TRANSLATIONS + cell
+        self.used[self.n_uses] = group * N_CELLS + cell
         self.n_uses += 1
         if not self.port.is_flat:
-            self.port.translate_to(cell, page, word)
+            self.pipeline.translate(cell, page, key, word)
         return cell
-
-    def _note_hits(self, n: i64, before: i64) -> None:
-        cells = self.cells
-        latest = self.latest
-        if self.every_hit_matters:
-            for i in range(n):
-                self._tell(cells[i], before + i)
-        else:
-            for i in range(n):
-                latest[cells[i]] = before + i
 
     def _tell_group(self, group: i64) -> None:
         """Tell the policies of a group's hits, in the order of the latest of each."""
@@ -214,7 +221,7 @@ class HitRun:
 
     def _empty(self) -> None:
         for i in range(self.n_uses):
-            group = self.used[i] // N_TRANSLATIONS
+            group = self.used[i] // N_CELLS
             if self.groups[group] != _NONE:
                 self._tell_group(group)
                 self.groups[group] = _NONE
