@@ -5,6 +5,7 @@ EMU_OPT sets its optimisation level, and EMU_STRICT=1 makes its warnings errors.
 stays under build/, so no extension module ever stands beside the source that it would shadow.
 """
 
+import ast
 import os
 import re
 import sys
@@ -19,14 +20,13 @@ from setuptools.command.build_py import build_py
 from setuptools.errors import CCompilerError, ExecError, PlatformError
 
 _C = Path("build/c")
-_MARKED = re.compile(r"^class (\w+)|^( *)def (\w+)\(.*# ((?:inline|unchecked).*)", re.MULTILINE)
-# In mypyc's C: the check of an index into a vec; and a store into a vec that is an attribute, which
-# holds a reference to it although nothing is called meanwhile that could free it.
+# In mypyc's C: the check of an index into a vec; and the use of one item of a vec attribute, which
+# counts a reference although nothing is called meanwhile that could free the vec.
 _IN_BOUNDS = re.compile(r"(\.len;\n.* = \(uint64_t\)\S+ < \(uint64_t\)\w+;\n +if )\((\w+)\)")
-_STORE = re.compile(
+_BORROWED = re.compile(
     r"(cpy_r_r\d+) = .*->\w+;\n +VEC_[IU]\d+_INCREF\(\1\);\n"
     r"(?:(?!.*(?:CPyDef|CPY_GET|PyObject|Vec|REF|->\w+ =)).*\n)*?"
-    r" +\*\(\w+ \*\)\w+ = \S+;\n +VEC_\w+_DECREF\(\1\);"
+    r".*\*\(\w+ \*\)cpy_r_r.*\n +VEC_\w+_DECREF\(\1\);"
 )
 _FUNCTION = re.compile(r"^(\w[\w *]*CPyDef_(\w+)\().*?^}\n", re.MULTILINE | re.DOTALL)
 
@@ -47,16 +47,19 @@ def compiler_works() -> bool:
 
 def directives(module: str) -> dict[str, str]:
     """Each function's directives, by the end of its name in C. See docs/architecture.md."""
-    found, owner = {}, ""
-    for class_name, indent, name, words in _MARKED.findall(Path(module).read_text("utf-8")):
-        owner = class_name or owner
-        if name:
-            found[f"{Path(module).stem}___{owner + '___' if indent else ''}{name}"] = words
+    text, found = Path(module).read_text("utf-8"), {}
+    for owner in ast.walk(ast.parse(text)):
+        for each in ast.iter_child_nodes(owner):
+            if isinstance(each, ast.FunctionDef):
+                heading = "".join(text.splitlines()[each.lineno - 1 : each.body[0].lineno - 1])
+                within = f"{owner.name}___" if isinstance(owner, ast.ClassDef) else ""
+                if words := re.search("# (inline|unchecked)(, unchecked)?", heading):
+                    found[f"{Path(module).stem}___{within}{each.name}"] = words[0]
     return found
 
 
 def tuned(function: str, is_checked: bool) -> str:
-    for vector in _STORE.findall(function):
+    for vector in _BORROWED.findall(function):
         function = re.sub(rf"VEC_\w+_(INC|DEC)REF\({vector}\);", "", function)
     return _IN_BOUNDS.sub(r"\1(likely(\2))" if is_checked else r"\1(1)", function)
 

@@ -2,7 +2,7 @@
 
 from emu.base.errors import InvariantError
 from emu.vm.access import ALL_RIGHTS, WRITE
-from emu.vm.hardware.tlb import SLOT_SHIFT, Tlb
+from emu.vm.hardware.tlb import EMPTY, Tlb
 from emu.vm.memory import VirtualMemory
 from emu.vm.physical.pages import NO_FRAME, NO_PAGE, OWNED, PAGEABLE, SHARED, WRITTEN
 from emu.vm.spaces.space import AddressSpace
@@ -20,11 +20,10 @@ def audit(vm: VirtualMemory) -> None:
 
 
 def _audit_tlb(vm: VirtualMemory, tlb: Tlb) -> None:
-    held = {pte: slot for slot, pte in enumerate(tlb.holders) if pte != NO_PTE}
+    held = {pte: slot for slot, pte in enumerate(tlb.holders) if pte != EMPTY}
     for pte, slot in held.items():
         word, own_number = vm.ptes.words[pte], vm.ptes.numbers[pte] >> vm.ptes.order(pte)
-        cached = (tlb.sets[slot], tlb.cached[pte] >> SLOT_SHIFT, tlb.cached[pte] & ALL_RIGHTS)
-        if not word & VALID or cached != (tlb.set_of(own_number), slot, word & ALL_RIGHTS):
+        if not word & VALID or (tlb.sets[slot], tlb.slots[pte]) != (tlb.set_of(own_number), slot):
             raise InvariantError(f"{tlb.name} slot {slot} is stale")
     if sum(map(tlb.holds, range(vm.ptes.n_made))) != len(held):
         raise InvariantError(f"{tlb.name} claims an entry that is in none of its slots")

@@ -48,6 +48,10 @@ class IntMap:
         i = self._cell(key) + 1
         return self.cells[i]
 
+    def peek(self, key: i64) -> i64:  # inline, unchecked
+        """Bring into the host's caches what `get` will need. The result means nothing."""
+        return self.cells[self._home(key)]
+
     def put(self, key: i64, value: i64) -> None:
         i = self._cell(key)
         self.cells[i + 1] = value

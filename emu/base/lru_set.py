@@ -18,7 +18,7 @@ class LruSet:
         self.slots = IntMap()
         self.order = RingLists()
 
-    def renew(self, key: i64) -> bool:
+    def renew(self, key: i64) -> bool:  # inline
         """Make the key the newest, if it is held."""
         slot = self.slots.get(key)
         if slot != ABSENT:

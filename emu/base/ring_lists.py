@@ -60,27 +60,25 @@ class RingLists:
         self.before[following] = self.before[item]
         after[item] = NOTHING
 
-    def refresh(self, ring: i64, item: i64) -> None:  # inline
+    def refresh(self, ring: i64, item: i64) -> None:  # inline, unchecked
         """Make one of the ring's items its newest."""
-        oldest = self.hands[ring]
-        following = self.after[item]
+        oldest, previous, following = self.hands[ring], self.before[item], self.after[item]
         if item == oldest:
             self.hands[ring] = following
-        elif following != oldest:
-            after = self.after
-            before = self.before
-            previous, newest = before[item], before[oldest]
-            after[previous] = following
-            before[following] = previous
-            after[newest] = before[oldest] = item
-            before[item] = newest
-            after[item] = oldest
+            return
+        self.after[previous] = following
+        self.before[following] = previous
+        newest = self.before[oldest]
+        self.after[newest] = item
+        self.before[oldest] = item
+        self.before[item] = newest
+        self.after[item] = oldest
 
-    def expire(self, ring: i64, item: i64) -> None:
+    def expire(self, ring: i64, item: i64) -> None:  # inline
         """Make one of the ring's items its oldest."""
         self.refresh(ring, item)
         self.hands[ring] = item
 
-    def pass_over(self, ring: i64, item: i64) -> None:  # inline
+    def pass_over(self, ring: i64, item: i64) -> None:  # inline, unchecked
         """Move the hand to just after one of the ring's items."""
         self.hands[ring] = self.after[item]

@@ -18,6 +18,8 @@ _LOW_4: Final = 0x0F0F0F0F0F0F0F0F
 _TOPS: Final = 0x8080808080808080
 _PAIRS: Final = 0x00FF00FF00FF00FF
 _QUADS: Final = 0x0000FFFF0000FFFF
+_FOURTHS: Final = 0x1010101010101010
+_PLACES: Final = 0x0001020304050607
 _ALL: Final = 0xFFFFFFFFFFFFFFFF
 # Adding one of these to a 7-bit byte sets its top bit if it is at least that character.
 _FROM_0: Final = 0x5050505050505050
@@ -52,18 +54,24 @@ def scan_hex(data: bytes, i: i64) -> tuple[u64, i64]:
         i += 1
 
 
-def scan_decimal(data: bytes, i: i64) -> tuple[u64, i64]:
+def scan_decimal(data: bytes, i: i64) -> tuple[u64, i64]:  # inline
     word = read_u64_le(data, i)
     plain = word & _LOW_7
     others = ((plain + _FROM_0) ^ (plain + _PAST_9) ^ _TOPS | word) & _TOPS
     if others & 0x80:
         return 0, i
-    before_first = ((others >> 7) - 1) & ~(others >> 7) & _ONES
-    n = (before_first * _ONES) >> 56 & 15
-    value = (word << (64 - 8 * n)) & _LOW_4
-    value = (value * 10 + (value >> 8)) & _PAIRS
-    value = (value * 100 + (value >> 16)) & _QUADS
-    value = (value * 10000 + (value >> 32)) & 0xFFFFFFFF
+    # Speed: the next number waits for `n`, so guess it by one bit, which separators mostly lack.
+    stop = (word ^ _FOURTHS) & _FOURTHS
+    stop &= 0 - stop
+    if others & (stop << 4) - 1 != stop << 3:
+        stop = _first_stop(others)
+    n = (stop * _PLACES) >> 60 & 7
+    if others == 0:
+        n = 8
+    value = (word << (64 - 8 * n & 63)) & _LOW_4
+    value = (value * 0xA01 >> 8) & _PAIRS
+    value = (value * 0x640001 >> 16) & _QUADS
+    value = (value * 0x271000000001 >> 32) & 0xFFFFFFFF
     i += i64(n)
     while others == 0:
         c: i64 = data[i]
@@ -72,3 +80,7 @@ def scan_decimal(data: bytes, i: i64) -> tuple[u64, i64]:
         value = (value * 10 + u64(c - 48)) & _ALL
         i += 1
     return value, i
+
+
+def _first_stop(others: u64) -> u64:
+    return (others & 0 - others) >> 3

@@ -26,12 +26,6 @@ ENDS_IN_RETURN: Final = 0x200 << DEPENDENCE_SHIFT
 SIZE_SHIFT: Final = 24
 MAX_ACCESS_BYTES: Final = 1 << 24
 
-# Speed: `(attributes & TALLIED) * SPREAD & TALLY` gives a word that can be summed over a batch:
-#     | instructions (30) | fetches (16) | writes (15) | 0 |
-TALLIED: Final = 0x3FF6
-SPREAD: Final = 0x10004001
-TALLY: Final = 0x3FF00010002
-
 BATCH: Final = 4096
 _MOST_GROWTH: Final = 1 << 16  # a vec reserves ahead by itself, in memory that it does not touch
 

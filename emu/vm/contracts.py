@@ -1,6 +1,7 @@
 """What a right answer is, from a user's replacement policy, TLB policy or prefetcher."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from emu.base.contract import Contract, WrongAnswer, ignored
 
@@ -8,6 +9,10 @@ from emu.base.contract import Contract, WrongAnswer, ignored
 class PolicyContract(Contract):
     super_init = set_by_init = "residents"
     insert = touch = remove = replace = tick = ignored
+
+    def __init__(self, plugin: Any, *arguments: object) -> None:
+        super().__init__(plugin, *arguments)
+        plugin.acts = True  # whatever a built-in policy that it extends has said
 
     def victim(self, frame: object) -> int:
         holds = self.plugin.residents.holds

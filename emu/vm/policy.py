@@ -82,6 +82,7 @@ class Policy:
         self.residents = residents
         self.wants_touches = True  # a policy that needs only the referenced bit clears this
         self.counts_touches = True  # one that needs only the order of last use clears this
+        self.acts = True  # one that never calls `hide` or `write_back` clears this
         self.interval: i64 = 0  # accesses between calls to `tick`, or 0 for none
 
     def insert(self, frame: i64) -> None:

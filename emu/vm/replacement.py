@@ -28,14 +28,14 @@ class Replacement:
         if policy.interval > 0:
             self.next_tick = policy.interval
 
-    def use(self, word: i64, kind: i64) -> None:
+    def use(self, word: i64, kind: i64) -> None:  # inline
         """Note an access through a valid entry."""
         frame = word >> FRAME_SHIFT
         self.frames.bits[frame] |= REFERENCED | kind & DIRTY
         if word & WATCHED:
             self.policy.touch(frame)
 
-    def count_access(self) -> None:
+    def count_access(self) -> None:  # inline
         self.residents.n_accesses += 1
         if self.residents.n_accesses == self.next_tick:
             self.next_tick += self.policy.interval

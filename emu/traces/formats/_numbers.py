@@ -36,13 +36,13 @@ class NumberList(TextReader):
     def may_hold_record(self, line: bytes) -> bool:
         return bool(self.letters) or super().may_hold_record(line)
 
-    def parse_regular(self, data: bytes, i: i64, batch: Batch) -> i64:
+    def parse_regular(self, data: bytes, i: i64, batch: Batch) -> i64:  # unchecked
         if not self.has_numbers or self.base != 10:
             return i
         addresses = batch.addresses
         attributes = batch.attributes
         n = batch.count
-        shift = self.shift
+        shift = self.shift & 63
         highest = self.top >> shift
         n_lines: i64 = 0
         while n < BATCH:

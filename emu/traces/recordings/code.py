@@ -81,6 +81,8 @@ class Code:
                 offset += start
             else:
                 base = first_base + (base - 1) * BASE
+                if base > len(self.bases):
+                    raise ValueError("a block passes over one of its bases")
                 if base == len(self.bases):
                     self.bases = append(append(self.bases, 0), 0)
             pc = start + ((fields[i + 2] & 0xFFFFFFFF ^ 0x80000000) - 0x80000000) & ADDRESS_MASK

@@ -55,8 +55,6 @@ _SAME_LOAD: Final = 255
 _FAR_DELTA: Final = -(1 << 23)
 _MOST_FIELDS: Final = 4 * MOST_STEPS + 1
 _COPY_BYTES: Final = 4096  # a system call's buffer is accessed in aligned pieces of this size
-# Speed: masked with this, an index cannot be negative, so the C compiler drops a branch.
-_INDEX: Final = (1 << 31) - 1
 _OUTSIDE: Final = -1
 _ENTERING: Final = -2
 
@@ -140,8 +138,11 @@ class Decoder:
             return self._runs(batch)
         return self._event(word & 0xFF, word >> 8 & 0x7FFFFF)
 
-    def _runs(self, batch: Batch) -> i64:
-        """Speed: this loop makes every access, so all that it needs is in locals."""
+    def _runs(self, batch: Batch) -> i64:  # unchecked
+        """Speed: this loop makes every access, so all that it needs is in locals.
+
+        `Code` has checked each index that it holds, and the batch has room for any path.
+        """
         thread = self.thread
         code = thread.process.code
         data, at, chunk_end = self.data, self.at, self.chunk_end
@@ -149,33 +150,35 @@ class Decoder:
         addresses, attributes, pcs, n = batch.addresses, batch.attributes, batch.pcs, batch.count
         mark, stop = thread.mark, i64(_GO_ON)
         while at < chunk_end and n < BATCH and stop == _GO_ON:
-            number = i64(read_i32_le(data, at & _INDEX))
+            number = i64(read_i32_le(data, at))
             if number < 0:
                 break
-            path = number * PATH & _INDEX
+            path = number * PATH
+            if path >= len(paths):
+                raise ValueError("a path is missing")
             role = paths[path + 5]
             if role & ENTERS_WATCHED and thread.entry_sp == _OUTSIDE:
                 thread.entry_sp, self.has_entered, stop = _ENTERING, True, ENTERED
                 break
             at += 4
             next_load = n_loads + paths[path + 4] + 1
-            base, end = paths[path + 2] & _INDEX, paths[path + 3] & _INDEX
+            base, end = paths[path + 2], paths[path + 3]
             while base < end:
-                word = i64(read_i32_le(data, at & _INDEX))
+                word = i64(read_i32_le(data, at))
                 value = bases[base] + (word >> 8)
                 at += 4
                 if word >> 8 == _FAR_DELTA:
-                    value = read_i64_le(data, at & _INDEX)
+                    value = read_i64_le(data, at)
                     at += 8
                 origin, last = word & 0xFF, bases[base + 1]
                 load = next_load - origin & -i64(origin != 0)
                 bases[base] = value & ADDRESS_MASK
                 bases[base + 1] = last ^ (last ^ load) & -i64(origin != _SAME_LOAD)
-                base = base + BASE & _INDEX
-            step, end = paths[path] & _INDEX, paths[path + 1] & _INDEX
+                base += BASE
+            step, end = paths[path], paths[path + 1]
             while step < end:
                 pc, offset = steps[step + 3], steps[step + 2]
-                shape, base, n = steps[step], steps[step + 1] & _INDEX, n & _INDEX
+                shape, base = steps[step], steps[step + 1]
                 distance = n_loads + 1 - bases[base + 1]
                 distance &= -i64(distance & ~FIELD_MASK == 0)
                 addresses[n] = u64(bases[base] + offset & ADDRESS_MASK)
@@ -183,7 +186,7 @@ class Decoder:
                 pcs[n] = u64(pc & ADDRESS_MASK)
                 n_loads += shape & READ
                 n += 1
-                step = step + STEP & _INDEX
+                step += STEP
             if role:
                 stop = self._watch(code, path)
         if n > batch.count:

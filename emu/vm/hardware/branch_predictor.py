@@ -14,7 +14,7 @@ _HISTORY_BITS: Final = 56
 _HISTORY_MASK: Final = (1 << _HISTORY_BITS) - 1
 _SHORT_SHIFT: Final = 7  # for each branch, so that the short history has the last 8
 
-# An entry is one word:  | tag (16) | 0 (8) | low bits of the target (24) | VARIES | confidence (2) |
+# An entry is one word:  | tag (16) | 0 (8) | target's low bits (24) | VARIES | confidence (2) |
 _SURE: Final = 3
 _VARIES: Final = 4  # this branch has gone more than one way
 _TARGET_SHIFT: Final = 3
@@ -58,7 +58,9 @@ class BranchPredictor:
         self.long = (self.long << 1 ^ bits) & _HISTORY_MASK
         return right
 
-    def _consult(self, hashed: i64, table: i64, actual: i64, guess: i64) -> i64:  # inline, unchecked
+    def _consult(
+        self, hashed: i64, table: i64, actual: i64, guess: i64
+    ) -> i64:  # inline, unchecked
         """The table's entry as it was, if it has one that has been right; or else `guess`."""
         entry = self.entries[_slot(hashed, table)]
         if (entry ^ hashed) & _TAG_MASK != 0:

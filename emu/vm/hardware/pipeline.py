@@ -36,6 +36,7 @@ from emu.vm.tlb_policy import TlbPolicy
 
 N_CELLS: Final = 2048
 _FRACTION_BITS: Final = 24
+_FRACTION_MASK: Final = (1 << _FRACTION_BITS) - 1
 _SPACE_MASK: Final = 0x1FFF
 _N_CHAINS: Final = 4096
 _LONGEST_REPEATED: Final = 3  # bytes in an instruction such as `rep stosq`
@@ -123,6 +124,7 @@ class Pipeline:
         self.tlb_cycles: i64 = 0  # that the next access's translation has taken
         self.walk_cycles: i64 = 0
         self.latency: i64 = 0  # of the access that `run_one` made
+        self.is_issued = False  # the access that `_take_hits` stopped at
         self.salt: i64 = 0  # the address space, as virtual caches know it
         self.in_tlbs: i64 = 0  # the stalls since `_begin`, but for those in memory
         self.in_walks: i64 = 0
@@ -195,23 +197,40 @@ class Pipeline:
         """Make the next `n` accesses, which are in `cells`, and return how many began before the
         horizon. Each stays in one page, and has spent the last two's cycles in its TLB."""
         self._begin()
-        if self.overlaps:
-            n = self._run(batch, n, data_tlb, fetch_tlb, True)
-        else:
-            n = self._run(batch, n, data_tlb, fetch_tlb, False)
+        i: i64 = 0
+        while i < n and self.clock.now < self.clock.horizon:
+            first = i
+            if self.overlaps:
+                i = self._overlap_hits(batch, i, n, data_tlb, fetch_tlb)
+            else:
+                i = self._wait_for_hits(batch, i, n, data_tlb, fetch_tlb)
+            self.log.seq += i - first
+            if self.is_issued:
+                at, word = batch.position + i, self.words[self.cells[i]]
+                address, attributes = batch.addresses[at], batch.attributes[at]
+                self.packet.pc, self.is_issued = batch.pc(at), False
+                self._reach(
+                    address, attributes, word, fetch_tlb if attributes & FETCH else data_tlb, 0
+                )
+                self.log.seq += 1
+                i += 1
         self._end()
-        return n
+        return i
 
-    def _run(  # inline, unchecked
-        self, batch: Batch, n: i64, data_tlb: i64, fetch_tlb: i64, overlaps: bool
+    def _overlap_hits(self, batch: Batch, i: i64, n: i64, data_tlb: i64, fetch_tlb: i64) -> i64:
+        return self._take_hits(batch, i, n, data_tlb, fetch_tlb, True)
+
+    def _wait_for_hits(self, batch: Batch, i: i64, n: i64, data_tlb: i64, fetch_tlb: i64) -> i64:
+        return self._take_hits(batch, i, n, data_tlb, fetch_tlb, False)
+
+    def _take_hits(  # inline, unchecked
+        self, batch: Batch, i: i64, n: i64, data_tlb: i64, fetch_tlb: i64, overlaps: bool
     ) -> i64:
         """Speed: `overlaps` is a constant, so each kind of core gets a loop of its own."""
         addresses = batch.addresses
         all_attributes = batch.attributes
         clock, fetch, data, start = self.clock, self.fetch, self.data, batch.position
         offset_mask = u64((1 << (self.page_shift & 63)) - 1)
-        numbered: i64 = 0  # accesses that the log has counted
-        i: i64 = 0
         while i < n and clock.now < clock.horizon:
             address, attributes = addresses[start + i], all_attributes[start + i]
             place = self.origins[self.cells[i]] + i64(address & offset_mask)
@@ -220,12 +239,9 @@ class Pipeline:
             else:
                 is_made = self._take_hit(data, address, place, attributes, data_tlb, overlaps)
             if not is_made:
-                self.log.seq += i - numbered
-                numbered, self.packet.pc = i, batch.pc(start + i)
-                tlb = fetch_tlb if attributes & FETCH else data_tlb
-                self._reach(address, attributes, self.words[self.cells[i]], tlb, 0)
+                self.is_issued = True
+                break
             i += 1
-        self.log.seq += i - numbered
         return i
 
     def _begin(self) -> None:  # inline
@@ -255,7 +271,7 @@ class Pipeline:
                 self._enter_code(address, attributes)
         if n > 0 and not self.repeats:
             fraction = self.fraction + n * self.per_instruction
-            self.fraction = fraction & (1 << _FRACTION_BITS) - 1
+            self.fraction = fraction & _FRACTION_MASK
             self._compute(fraction >> _FRACTION_BITS)
             self.position += n
             while self.position >= self.full_at:
@@ -382,32 +398,32 @@ class Pipeline:
         self.repeats = start == self.code_start and attributes >> SIZE_SHIFT <= _LONGEST_REPEATED
         if self.repeats:
             return
-        branch, ends_at = self.code_start + (before >> SIZE_SHIFT), self.clock.now
+        branch = self.code_start + (before >> SIZE_SHIFT)
         self.code_start, self.code_attributes = start, attributes
-        jumps = i64(start != branch) & i64(self.fraction > 0)  # which ends its cycle's issue
-        self.fraction &= jumps - 1
-        self.issued_at += jumps
-        ends_at += jumps
+        if start != branch:  # a jump ends its cycle's issue
+            self.fraction = self.fraction + _FRACTION_MASK & ~_FRACTION_MASK
         guesses = self.mispredict_cycles > 0 and before & ENDS_IN_RETURN == 0
         if guesses and not self.predictor.predicts(branch, start):
-            ends_at = max(ends_at, self._recover())
+            self._recover()
         chain = attributes >> DEPENDENCE_SHIFT & CHAIN_MASK
         chain += (attributes >> FLOATS_SHIFT & FLOATS_MASK) * self.float_cycles
         if chain > 0:
             slot = start & _N_CHAINS - 1
             self.chain_end = max(self.issued_at, self.chain_ends[slot]) + chain
             self.chain_ends[slot] = self.chain_end
-            ends_at = max(ends_at, self.chain_end)
+            self._compute_until(self.chain_end)
+
+    def _compute_until(self, ends_at: i64) -> None:  # inline
         if ends_at > self.clock.now:
             self.computed += ends_at - self.clock.now
             self._hold_window(ends_at)
 
-    def _recover(self) -> i64:
+    def _recover(self) -> None:
         """A mispredicted branch is taken to have needed the latest read and the latest chain."""
         self.clock.counters[self.mispredictions] += 1
         known_at = max(self.chain_end, self.read_ends[self.n_reads - 1 & FIELD_MASK])
         self.issued_at = max(self.issued_at, known_at) + self.mispredict_cycles
-        return self.issued_at
+        self._compute_until(self.issued_at)
 
     def _compute(self, cycles: i64) -> None:  # inline
         self.computed += cycles

@@ -25,7 +25,7 @@ class Port:
         self.access_cycles: i64 = config.memory.access_cycles
         self.page_shift: i64 = config.mmu.page_shift
 
-    def delay(self, part: i64, cycles: i64) -> None:
+    def delay(self, part: i64, cycles: i64) -> None:  # inline
         """Add the cycles of a lookup (part TLB) or a walk (WALK) to the current access."""
         if self.is_flat:
             self.clock.spend(part, cycles)

@@ -5,7 +5,7 @@ from typing import Final, final
 
 from mypy_extensions import i64, u64
 
-from emu.base.clock import IO_WAIT, TLB, Clock, counter
+from emu.base.clock import IO_WAIT, MEMORY, TLB, Clock, counter
 from emu.base.errors import Panic
 from emu.base.events import EventLog
 from emu.base.intmap import ABSENT
@@ -15,9 +15,7 @@ from emu.vm.access import (
     FETCH,
     INCIDENTAL,
     SIZE_SHIFT,
-    SPREAD,
-    TALLIED,
-    TALLY,
+    Batch,
 )
 from emu.vm.backlog import Backlog
 from emu.vm.hardware.access_event import describe_access, describe_walk, start_access
@@ -28,6 +26,11 @@ from emu.vm.prefetcher import Prefetcher
 from emu.vm.replacement import Replacement
 from emu.vm.spaces.space import AddressSpace
 from emu.vm.tables.ptes import NO_PTE, ORDER_SHIFT, VALID, Ptes
+
+# Speed: these spread the fields of an access's attributes apart, so that one sum counts them all.
+_TALLIED: Final = 0x3FF6
+_SPREAD: Final = 0x10004001
+_TALLY: Final = 0x3FF00010002
 
 
 class FaultHandler:
@@ -144,14 +147,18 @@ class Translator:
     def finish(self, backlog: Backlog, failed: bool) -> None:
         """Count and log the access that has just been made, or has raised Panic."""
         batch = backlog.batch
-        self.count(1, (batch.attributes[batch.position] & TALLIED) * SPREAD & TALLY)
         cycles = self.clock.now - backlog.progress.started_at
         if self.accessed.note_access(batch.addresses[batch.position], cycles):
             self.accessed.send(describe_access(self.log, backlog, self.page_shift, failed))
-        batch.position += 1
+        self.count(batch, 1)
 
-    def count(self, n: i64, tally: i64) -> i64:
-        """Count `n` accesses from the sum of their tallies. Returns how many are fetches."""
+    def count(self, batch: Batch, n: i64) -> i64:  # unchecked
+        """Count the next `n` accesses as made, and pass them. Returns how many are fetches."""
+        attributes = batch.attributes
+        tally: i64 = 0  # | instructions (30) | fetches (16) | writes (15) | 0 |
+        for i in range(batch.position, batch.position + n):
+            tally += (attributes[i] & _TALLIED) * _SPREAD & _TALLY
+        batch.position += n
         writes, fetches = tally >> 1 & 0x7FFF, tally >> 16 & 0xFFFF
         counters = self.clock.counters
         counters[self.accesses] += n
@@ -160,6 +167,19 @@ class Translator:
         counters[self.fetches] += fetches
         counters[self.instructions] += tally >> 32
         return fetches
+
+    def count_hits(self, batch: Batch, n: i64) -> None:
+        """`count`, for accesses that each hit once in a first TLB. On flat costs, pay for them."""
+        n_fetches = self.count(batch, n)
+        self._count_hits(self.tlb, n - n_fetches)
+        self._count_hits(self.fetch_tlb, n_fetches)
+
+    def _count_hits(self, tlb: Tlb, n: i64) -> None:  # inline
+        self.clock.counters[tlb.lookups] += n
+        self.clock.counters[tlb.hits] += n
+        if self.port.is_flat:
+            self.clock.spend(TLB, n * tlb.hit_cycles)
+            self.clock.spend(MEMORY, n * self.port.access_cycles)
 
     def _look_up(self, tlb: Tlb, space: AddressSpace, pte: i64, page: i64) -> bool:
         self.port.delay(TLB, tlb.hit_cycles)

@@ -45,7 +45,7 @@ class Pager:
         replacement.residents.hide = self.hide
         replacement.residents.clean = lambda frame: self.write_back(frame, self.cause)
 
-    def has_room(self, n: i64) -> bool:
+    def has_room(self, n: i64) -> bool:  # inline
         """Whether so many more pages can be resident with no eviction."""
         return self.residents.count + n <= self.residents.capacity and self.frames.n_free >= n
 
@@ -58,7 +58,7 @@ class Pager:
         frame = self._victim(flags & WRITTEN != 0)
         if frame == NO_FRAME:
             raise self._out_of_memory()
-        self._leave_swap(flags)
+        self.leave_swap(flags)
         self.evict(frame, self.cause)
         self.put(page, frame, bits)
         self.replacement.policy.replace(frame)
@@ -66,7 +66,7 @@ class Pager:
 
     def admit(self, page: i64, frame: i64, bits: i64) -> i64:
         """Put a pageable page in a frame that has been reserved and taken for it."""
-        self._leave_swap(self.pages.flags(page))
+        self.leave_swap(self.pages.flags(page))
         self.put(page, frame, bits)
         self.residents.count += 1 << self.pages.order(page)
         self.replacement.policy.insert(frame)
@@ -76,7 +76,7 @@ class Pager:
         """Free a page that has no entries, and its frame or its room in swap."""
         frame, flags = self.pages.frame(page), self.pages.flags(page)
         if frame == NO_FRAME:
-            self._leave_swap(flags)
+            self.leave_swap(flags)
         elif flags & PAGEABLE:
             self._release(frame, 1 << self.pages.order(page))
         else:
@@ -123,7 +123,7 @@ class Pager:
             fields["end"] = hex(number + (1 << int(self.ptes.order(pte))) << self.page_shift)
         return fields
 
-    def put(self, page: i64, frame: i64, bits: i64) -> None:
+    def put(self, page: i64, frame: i64, bits: i64) -> None:  # inline
         self.pages.load(page, frame)
         self.frames.pages[frame] = page
         self.frames.bits[frame] = bits
@@ -160,7 +160,7 @@ class Pager:
         self.frames.reserve(-n_pages)
         self.residents.count -= n_pages
 
-    def _leave_swap(self, flags: i64) -> None:
+    def leave_swap(self, flags: i64) -> None:  # inline
         if flags & WRITTEN:
             self.swap.n_held -= 1
 

@@ -27,12 +27,12 @@ class Swap:
         self.n_held: i64 = 0  # pages that were written, and have no frame
         self.peak_held: i64 = 0
 
-    def transfer(self, now: i64, cycles: i64) -> i64:
+    def transfer(self, now: i64, cycles: i64) -> i64:  # inline
         """Queue a transfer, and return when it ends."""
         self.busy_until = (now if now > self.busy_until else self.busy_until) + cycles
         return self.busy_until
 
-    def hold(self) -> None:
+    def hold(self) -> None:  # inline
         self.n_held += 1
         if self.n_held > self.peak_held:
             self.peak_held = self.n_held

@@ -51,42 +51,42 @@ class Pages:
     def all(self) -> list[int]:
         return [page for page in range(len(self.words) >> 1) if self.words[2 * page] != 0]
 
-    def flags(self, page: i64) -> i64:
+    def flags(self, page: i64) -> i64:  # inline, unchecked
         return self.words[2 * page] & FLAGS
 
-    def set(self, page: i64, flags: i64) -> None:
+    def set(self, page: i64, flags: i64) -> None:  # inline
         self.words[2 * page] |= flags
 
-    def clear(self, page: i64, flags: i64) -> None:
+    def clear(self, page: i64, flags: i64) -> None:  # inline
         self.words[2 * page] &= ~flags
 
-    def order(self, page: i64) -> i64:
+    def order(self, page: i64) -> i64:  # inline
         return (self.words[2 * page] & LARGE) >> _ORDER_SHIFT
 
     def set_order(self, page: i64, order: i64) -> None:
         self.words[2 * page] = self.words[2 * page] & ~LARGE | order << _ORDER_SHIFT
 
-    def frame(self, page: i64) -> i64:
+    def frame(self, page: i64) -> i64:  # inline
         state = self.words[2 * page]
         if state & RESIDENT:
             return state >> PLACE_SHIFT
         return NO_FRAME
 
-    def evicted_by(self, page: i64) -> i64:
+    def evicted_by(self, page: i64) -> i64:  # inline
         """The number of the event, for a page with no frame. 0 if it has never had one."""
         return self.words[2 * page] >> PLACE_SHIFT
 
-    def load(self, page: i64, frame: i64) -> None:
+    def load(self, page: i64, frame: i64) -> None:  # inline, unchecked
         self.words[2 * page] = frame << PLACE_SHIFT | self.words[2 * page] & FLAGS | RESIDENT
 
-    def unload(self, page: i64, seq: i64) -> i64:
+    def unload(self, page: i64, seq: i64) -> i64:  # inline, unchecked
         """Record its eviction by event `seq`, and return its flags."""
         flags = self.words[2 * page] & FLAGS & ~(RESIDENT | HIDDEN) | ON_DISK | EVICTED
         self.words[2 * page] = seq << PLACE_SHIFT | flags
         return flags
 
-    def first_pte(self, page: i64) -> i64:
+    def first_pte(self, page: i64) -> i64:  # inline, unchecked
         return self.words[2 * page + 1]
 
-    def set_first_pte(self, page: i64, pte: i64) -> None:
+    def set_first_pte(self, page: i64, pte: i64) -> None:  # inline
         self.words[2 * page + 1] = pte

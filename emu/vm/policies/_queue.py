@@ -14,7 +14,7 @@ class QueuePolicy(Policy):
 
     def __init__(self, residents: Residents) -> None:
         super().__init__(residents)
-        self.wants_touches = False
+        self.wants_touches = self.acts = False
         self.queue = RingLists()
 
     def insert(self, frame: i64) -> None:

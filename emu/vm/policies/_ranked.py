@@ -12,6 +12,7 @@ class RankedPolicy(Policy):
 
     def __init__(self, residents: Residents) -> None:
         super().__init__(residents)
+        self.acts = False
         self.heap = vec[i64]()
         # By frame.
         self.positions = vec[i64]()
@@ -24,6 +25,7 @@ class RankedPolicy(Policy):
             self.ranks = append(self.ranks, 0)
             self.ties = append(self.ties, 0)
         self.positions[frame] = len(self.heap)
+        self.acts = False
         self.heap = append(self.heap, frame)
         self.ties[frame] = tie
         self.rank(frame, rank)

@@ -24,7 +24,7 @@ class _Recorder(QueuePolicy):
 
     def __init__(self, residents: Residents) -> None:
         super().__init__(residents)
-        self.wants_touches = True
+        self.wants_touches, self.acts = True, False
         self.next_uses = vec[i64]()
         self.latest = IntMap()  # by page
         self.saw_huge_page = self.saw_eviction = False

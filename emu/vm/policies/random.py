@@ -15,7 +15,7 @@ class RandomPolicy(Policy):
 
     def __init__(self, residents: Residents) -> None:
         super().__init__(residents)
-        self.wants_touches = False
+        self.wants_touches = self.acts = False
         self.frames = vec[i64]()
         self.positions = vec[i64]()  # by frame
 

@@ -28,6 +28,7 @@ class WsClock(HandPolicy):
 
     def __init__(self, residents: Residents, window: int, scan: int) -> None:
         super().__init__(residents)
+        self.acts = True
         self.window: i64 = window
         self.scan: i64 = scan
         self.used_at = vec[i64]()

@@ -22,7 +22,6 @@ class ShortcutChooser(Shortcut):
         self.translator: Final = translator
         self.hit_run: Final = HitRun(translator)
         self.miss_run: Final = MissRun(translator, faults)
-        self.patience: i64 = _CALM
 
     def run(self, backlog: Backlog, space: AddressSpace) -> None:
         translator, batch = self.translator, backlog.batch
@@ -33,6 +32,6 @@ class ShortcutChooser(Shortcut):
             if batch.position == batch.count or not translator.port.is_flat:
                 return
             n_pages = self.hit_run.n_uses
-            self.patience = _CALM if n >= 4 * n_pages else _CALM * n_pages
-            if not self.miss_run.run(backlog, space, self.patience):
+            patience = _CALM * (n_pages if n < 4 * n_pages else i64(1))
+            if not self.miss_run.run(backlog, space, patience):
                 return

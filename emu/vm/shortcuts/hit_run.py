@@ -10,19 +10,16 @@ from typing import Final, final
 from librt.vecs import vec
 from mypy_extensions import i64, u64
 
-from emu.base.clock import MEMORY, TLB
 from emu.base.intmap import ABSENT, GOLDEN, IntMap
-from emu.vm.access import ALL_RIGHTS, BATCH, FETCH, SIZE_SHIFT, SPREAD, TALLIED, TALLY, Batch
+from emu.vm.access import ALL_RIGHTS, BATCH, FETCH, SIZE_SHIFT, Batch
 from emu.vm.backlog import Backlog
 from emu.vm.hardware.pipeline import N_CELLS
-from emu.vm.hardware.tlb import Tlb
 from emu.vm.hardware.translator import Translator
 from emu.vm.spaces.space import AddressSpace
 
 _KIND_BITS: Final = 3  # a key is `page << _KIND_BITS | kind`
 _STALE: Final = -2  # in place of the key of a page that has left its TLB
 _TOLD: Final = -1  # in place of the latest access
-_CELL_MASK: Final = N_CELLS - 1
 _MAX_USES: Final = 384
 _N_GROUPS: Final = 64
 _NONE: Final = -1
@@ -58,8 +55,7 @@ class HitRun:
         self.n_uses: i64 = 0
         self.sorted: Final = vec[i64]([0] * _MAX_USES)
         self.cells: Final = translator.port.pipeline.cells  # by access
-        self.tally: i64 = 0  # of the accesses found
-        self.missed: i64 = _NONE  # the group of the access after them, if it only misses
+        self.missed: i64 = _NONE  # the group of the access after a scan, if it only misses
 
     def run(self, backlog: Backlog, space: AddressSpace) -> i64:
         """Make the next accesses for as long as most hit, and return how many that was."""
@@ -96,14 +92,13 @@ class HitRun:
             translator.log.seq += n
         else:
             n = self._make(batch, self._list(batch, space.table.ptes, limit))
-        n_fetches = translator.count(n, self.tally)
-        self._charge(tlb, n - n_fetches)
-        self._charge(fetch_tlb, n_fetches)
+        translator.count_hits(batch, n)
         residents.n_accesses = before + n
-        batch.position += n
         return n
 
-    def _scan(self, batch: Batch, table: IntMap, limit: i64, lists: bool) -> i64:  # inline, unchecked
+    def _scan(
+        self, batch: Batch, table: IntMap, limit: i64, lists: bool
+    ) -> i64:  # inline, unchecked
         """Count the next accesses that stay in one page and hit. Note each, or else list it."""
         addresses = batch.addresses
         all_attributes = batch.attributes
@@ -112,14 +107,13 @@ class HitRun:
         shift, i = u64(self.translator.page_shift & 63), batch.position
         page_size: i64 = 1 << (self.translator.page_shift & 63)
         start, end, before = i, i + limit, self.replacement.residents.n_accesses - i
-        tally: i64 = 0
         self.missed = _NONE
         while i < end:
             address, attributes = addresses[i], all_attributes[i]
             if i64(address & u64(page_size - 1)) + (attributes >> SIZE_SHIFT) > page_size:
                 break
             key = i64(address >> shift) << _KIND_BITS | attributes & ALL_RIGHTS
-            cell = (key * GOLDEN) >> 53 & _CELL_MASK
+            cell = (key * GOLDEN) >> 53 & N_CELLS - 1
             if keys[cell] != key:
                 cell = self._enrol(key, cell, table)
                 if cell == _NONE:
@@ -128,9 +122,7 @@ class HitRun:
                 noted[i - start] = cell
             else:
                 noted[cell] = before + i
-            tally += (attributes & TALLIED) * SPREAD & TALLY
             i += 1
-        self.tally = tally
         return i - start
 
     def _list(self, batch: Batch, table: IntMap, limit: i64) -> i64:
@@ -151,8 +143,6 @@ class HitRun:
         else:
             for i in range(n):
                 latest[cells[i]] = before + i
-        for i in range(batch.position + n, batch.position + n_listed):
-            self.tally -= (batch.attributes[i] & TALLIED) * SPREAD & TALLY
         return n
 
     def _enrol(self, key: i64, cell: i64, table: IntMap) -> i64:
@@ -160,7 +150,7 @@ class HitRun:
         while self.keys[cell] != ABSENT:
             if self.keys[cell] == key:
                 return cell
-            cell = (cell + 1) & _CELL_MASK
+            cell = (cell + 1) & N_CELLS - 1
         page = key >> _KIND_BITS
         pte = table.get(page)
         if pte == ABSENT or self.n_uses == _MAX_USES:
@@ -168,8 +158,10 @@ class HitRun:
         tlb, word = self.fetch_tlb if key & FETCH else self.tlb, self.tlb.ptes.words[pte]
         group = tlb.set_of(page >> tlb.ptes.order(pte)) ^ _N_GROUPS // 2 * i64(tlb is not self.tlb)
         group &= self.group_mask
-        if tlb.cached[pte] & key & ALL_RIGHTS == 0:
-            if word & key & ALL_RIGHTS and self.passes_misses:
+        if word & key & ALL_RIGHTS == 0:
+            return _NONE
+        if not tlb.holds(pte):
+            if self.passes_misses:
                 self.missed = group
             return _NONE
         self.keys[cell], self.ptes[cell], self.latest[cell] = key, pte, _TOLD
@@ -199,7 +191,7 @@ class HitRun:
             self.latest[self.sorted[i]] = _TOLD
         self.replacement.residents.n_accesses = n_accesses
 
-    def _tell(self, cell: i64, n_accesses: i64) -> None:
+    def _tell(self, cell: i64, n_accesses: i64) -> None:  # inline
         key, pte = self.keys[cell], self.ptes[cell]
         if key & FETCH:
             self.fetch_tlb.renew(pte)
@@ -225,12 +217,4 @@ class HitRun:
             if self.groups[group] != _NONE:
                 self._tell_group(group)
                 self.groups[group] = _NONE
-            self.keys[self.used[i] & _CELL_MASK] = ABSENT
-
-    def _charge(self, tlb: Tlb, n: i64) -> None:
-        clock = self.port.clock
-        clock.counters[tlb.lookups] += n
-        clock.counters[tlb.hits] += n
-        if self.port.is_flat:
-            clock.spend(TLB, n * tlb.hit_cycles)
-            clock.spend(MEMORY, n * self.port.access_cycles)
+            self.keys[self.used[i] & N_CELLS - 1] = ABSENT

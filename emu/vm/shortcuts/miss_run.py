@@ -6,239 +6,219 @@ from typing import Final, final
 from librt.vecs import vec
 from mypy_extensions import i64, u64
 
-from emu.base.clock import MEMORY, TLB, WALK
-from emu.base.intmap import ABSENT, GOLDEN, IntMap
-from emu.vm.access import ALL_RIGHTS, FETCH, SIZE_SHIFT, SPREAD, TALLIED, TALLY, Batch
+from emu.base.clock import TLB, WALK
+from emu.base.intmap import IntMap
+from emu.vm.access import ALL_RIGHTS, FETCH, SIZE_SHIFT, Batch
 from emu.vm.backlog import Backlog
-from emu.vm.hardware.tlb import HELD, SLOT_SHIFT, Tlb
+from emu.vm.hardware.tlb import Tlb
 from emu.vm.hardware.translator import Translator
 from emu.vm.paging.faults import FaultDispatcher
 from emu.vm.physical.frames import DIRTY, REFERENCED
 from emu.vm.shortcuts.swap_in import SwapIn
 from emu.vm.spaces.space import AddressSpace
 from emu.vm.tables.page_table import PageTable
-from emu.vm.tables.ptes import (
-    FRAME_SHIFT,
-    LARGE,
-    LEVEL_SHIFT,
-    NO_PTE,
-    VALID,
-    WATCHED,
-)
+from emu.vm.tables.ptes import FRAME_SHIFT, LARGE, NO_PTE, VALID, WATCHED
 
-_PTE_SHIFT: Final = 24  # a request is  | page-table entry | TLB set (21) | kind (3) |
 _FIRST_STRETCH: Final = 16
-_STRETCH: Final = 256
+_STRETCH: Final = 512
+_PAGE_MASK: Final = (1 << 62) - 1  # shows the compiler that a page number is an i64
+_FRAME_MASK: Final = 0xFFF
 
 
 @final
 class MissRun:
+    """A *stretch* of accesses goes through one part of the MMU at a time: the page table, the
+    pages' frames, each TLB, and the walker. That gives the same result as one access at a time,
+    as long as the TLBs catch up before anything takes out an entry that they may hold."""
+
     def __init__(self, translator: Translator, faults: FaultDispatcher) -> None:
-        tlb, second = translator.tlb, translator.second_tlb
         self.translator: Final = translator
-        self.tlb: Final = tlb
-        self.second: Final = second
+        self.clock: Final = translator.clock
+        self.tlb: Final = translator.tlb
+        self.second: Final = translator.second_tlb
         self.replacement: Final = translator.replacement
         self.residents: Final = translator.replacement.residents
         self.swap_in: Final = SwapIn(translator, faults)
-        self.is_deep = second is not None or translator.walker.cache is not None
-        is_usual = tlb.policy.takes_oldest and tlb.n_sets & (tlb.n_sets - 1) == 0
-        self.odd_entries: i64 = LARGE if is_usual else -1  # the TLB fills those with these bits
-        self.apart: i64 = 0 if translator.fetch_tlb is tlb else FETCH  # has a TLB of its own
+        self.apart: i64 = FETCH * i64(translator.fetch_tlb is not self.tlb)  # has its own TLB
+        self.entries_last = not faults.huge_pages.enabled  # or else a fault may replace some
         self.few_pages: i64 = 4096  # which stay in the host's caches, with no reading ahead
-        self.requests: Final = vec[i64]([0] * _STRETCH)
-        self.tally: i64 = 0  # of their attributes
+        self.pages: Final = vec[i64]([0] * _STRETCH)  # these two are by access
+        self.ptes: Final = vec[i64]([0] * _STRETCH)
+        self.n_misses: i64 = 0  # in this stretch
+        self.turn: i64 = 0  # how often the TLBs have caught up
+        self.used_in: Final = vec[i64]([-1] * (_FRAME_MASK + 1))  # the turn, by a frame's low bits
         self.checksum: i64 = 0  # a result, so that the compiler keeps what is read ahead
 
     def run(self, backlog: Backlog, space: AddressSpace, patience: i64) -> bool:
         """Go on until `patience` accesses have hardly missed. False if it stops before that."""
-        batch, replacement, table = backlog.batch, self.replacement, space.table
-        if not _is_quiet(self.tlb):
+        batch = backlog.batch
+        if not (self.tlb.is_quiet() and (self.second is None or self.second.is_quiet())):
             return False
-        self.swap_in.review()
+        if self.replacement.watched and self.replacement.policy.acts:
+            return False
         stretch: i64 = _FIRST_STRETCH
         calm: i64 = 0
         while calm < patience:
-            n_to_tick = replacement.next_tick - replacement.residents.n_accesses - 1
-            start, limit = (
-                batch.position,
-                min(batch.count - batch.position, min(stretch, n_to_tick)),
-            )
-            is_large = table.ptes.count > self.few_pages
-            if is_large:
-                self._read_keys_ahead(batch, table.ptes, limit)
-            n = self._resolve(batch, table.ptes, limit)
-            if is_large:
-                self._read_ahead(n)
-                self.swap_in.read_ahead()
-            n_misses = self._make(backlog, table, n)
-            if batch.position < start + stretch:
+            n_to_tick = self.replacement.next_tick - self.residents.n_accesses - 1
+            n = min(batch.count - batch.position, min(stretch, n_to_tick))
+            self._resolve(batch, space.table.ptes, n)
+            if not self._make_stretch(backlog, space, n) or n < stretch:
                 return False
-            if n_misses > 1:
+            if self.n_misses > 1:
                 calm, stretch = 0, min(2 * stretch, _STRETCH)
             else:
                 calm += stretch
         return True
 
-    def _resolve(self, batch: Batch, table: IntMap, limit: i64) -> i64:
-        """Make requests of the next accesses that stay in one page, which has an entry."""
+    def _resolve(self, batch: Batch, table: IntMap, n: i64) -> None:  # unchecked
+        """An access gets NO_PTE if its page has no entry, or it goes on into another."""
         addresses = batch.addresses
-        all_attributes = batch.attributes
-        cells = table.cells
-        requests = self.requests
-        shift, set_mask = u64(self.translator.page_shift & 63), self.tlb.n_sets - 1
-        start, hash_shift, hash_mask = batch.position, table.shift & 63, table.mask
-        n: i64 = 0
-        tally: i64 = 0
-        while n < limit:
-            address, attributes = addresses[start + n], all_attributes[start + n]
-            page = i64(address >> shift)
-            cell = (page * GOLDEN) >> hash_shift & hash_mask
-            while cells[cell] != page and cells[cell] != ABSENT:
-                cell = (cell + 2) & hash_mask
-            pte = cells[cell + 1]
-            if pte < 0 or i64((address + u64(attributes >> SIZE_SHIFT) - 1) >> shift) != page:
-                break
-            requests[n] = pte << _PTE_SHIFT | (page & set_mask) << 3 | attributes & ALL_RIGHTS
-            tally += (attributes & TALLIED) * SPREAD & TALLY
-            n += 1
-        self.tally = tally
-        return n
-
-    def _read_keys_ahead(self, batch: Batch, table: IntMap, n: i64) -> None:
-        """Read what `_resolve` will need. With no branch on it, the host overlaps the waits."""
-        addresses = batch.addresses
-        cells = table.cells
-        shift, hash_shift = u64(self.translator.page_shift & 63), table.shift & 63
-        hash_mask = table.mask
+        attributes = batch.attributes
+        pages = self.pages
+        ptes = self.ptes
+        shift, start = u64(self.translator.page_shift & 63), batch.position
         checksum: i64 = 0
-        for i in range(batch.position, batch.position + n):
-            checksum ^= cells[(i64(addresses[i] >> shift) * GOLDEN) >> hash_shift & hash_mask]
-        self.checksum = checksum
+        if table.count > self.few_pages:  # with no branch on these, the host overlaps the waits
+            for i in range(start, start + n):
+                checksum ^= table.peek(i64(addresses[i] >> shift & _PAGE_MASK))
+        for i in range(n):
+            address = addresses[start + i]
+            pages[i] = page = i64(address >> shift & _PAGE_MASK)
+            ptes[i] = table.get(page)
+            if (
+                ptes[i] < 0
+                or (address ^ address + u64(attributes[start + i] >> SIZE_SHIFT) - 1) >> shift
+            ):
+                ptes[i] = NO_PTE
+        if table.count > self.few_pages:
+            self.checksum = checksum ^ self._read_ahead(n) ^ self.swap_in.read_ahead()
 
-    def _read_ahead(self, n: i64) -> None:
-        """Likewise for `_make`."""
-        requests = self.requests
+    def _read_ahead(self, n: i64) -> i64:  # unchecked
+        """Bring into the host's caches what the stretch will need."""
+        ptes = self.ptes
         words = self.tlb.ptes.words
-        cached = self.tlb.cached
-        pages = self.tlb.ptes.pages.words
+        slots = self.tlb.slots
+        states = self.tlb.ptes.pages.words
         checksum: i64 = 0
         for i in range(n):
-            pte = requests[i] >> _PTE_SHIFT
-            word = words[pte]
-            checksum ^= cached[pte] ^ pages[2 * (word >> FRAME_SHIFT) * i64(word & VALID == 0)]
-        self.checksum = checksum
+            checksum ^= words[ptes[i]] ^ i64(slots[ptes[i]])
+        for i in range(n):
+            word = words[ptes[i]]
+            checksum ^= states[2 * (word >> FRAME_SHIFT) & -i64(word & VALID == 0)]
+        return checksum
 
-    def _make(self, backlog: Backlog, table: PageTable, n: i64) -> i64:
-        """Make up to `n` requests, and return how many missed."""
-        translator, tlb, clock = self.translator, self.tlb, self.translator.clock
-        requests = self.requests
-        words = tlb.ptes.words
-        cached = tlb.cached
-        holders = tlb.holders
-        hands = tlb.order.hands
-        after = tlb.order.after
-        bits = self.residents.frames.bits
-        hit_cycles = tlb.hit_cycles + translator.port.access_cycles
-        miss_cycles = table.levels * translator.walker.read_cycles
-        now, horizon, first_access = clock.now, clock.horizon, self.residents.n_accesses
-        apart, is_deep, odd = self.apart, self.is_deep, self.odd_entries
-        i: i64 = 0
-        n_misses: i64 = 0
-        numbered: i64 = 0  # of the events of these accesses and misses
-        n_unwalked: i64 = 0  # misses whose walks were not of the usual kind
-        while i < n and now < horizon:
-            request = requests[i]
-            pte = request >> _PTE_SHIFT
-            word = words[pte]
-            if request & apart:
-                if translator.fetch_tlb.cached[pte] & FETCH == 0:
-                    break
-                translator.fetch_tlb.renew(pte)
-                now += translator.fetch_tlb.hit_cycles - tlb.hit_cycles
-            elif cached[pte] & request & ALL_RIGHTS:
-                tlb.renew(pte)
-            else:
-                if word & request & ALL_RIGHTS == 0:
-                    if not self.swap_in.is_plain(word, request):
-                        break
-                    self.residents.n_accesses, clock.now = first_access + i, now + tlb.hit_cycles
-                    translator.log.seq += i + n_misses - numbered
-                    numbered = i + n_misses
-                    word = self.swap_in.serve(backlog, pte, request)
-                    now = clock.now
-                    if word == 0:
-                        break
-                    now -= tlb.hit_cycles
-                    numbered += 1
-                    n_unwalked += 1
-                elif is_deep or word & LARGE:
-                    clock.now = now
-                    if not self._look_further(table, pte, word):
-                        break
-                    now = clock.now
-                    n_unwalked += 1
-                else:
-                    now += miss_cycles
-                set_index = (request & (1 << _PTE_SHIFT) - 1) >> 3
-                slot = hands[set_index]
-                displaced = holders[slot]
-                if displaced == NO_PTE or word & odd:
-                    tlb.fill(pte, tlb.ptes.numbers[pte], 0)
-                else:
-                    hands[set_index] = after[slot]
-                    holders[slot] = pte
-                    cached[displaced] = 0
-                    cached[pte] = slot << SLOT_SHIFT | HELD | word & ALL_RIGHTS
-                n_misses += 1
-            if word & VALID:  # or else its fault has told the policy
-                bits[word >> FRAME_SHIFT] |= REFERENCED | request & DIRTY
-                if word & WATCHED:
-                    self.residents.n_accesses = first_access + i
-                    self.replacement.policy.touch(word >> FRAME_SHIFT)
-            now += hit_cycles
-            i += 1
-        clock.now, self.residents.n_accesses = now, first_access + i
-        translator.log.seq += i + n_misses - numbered
-        self._settle(backlog.batch, n, i, n_misses, (n_misses - n_unwalked) * table.levels)
-        return n_misses
-
-    def _settle(self, batch: Batch, n_requests: i64, n: i64, n_misses: i64, n_reads: i64) -> None:
-        """Count the first `n` of the requests, which have been made."""
-        translator = self.translator
-        for i in range(batch.position + n, batch.position + n_requests):
-            self.tally -= (batch.attributes[i] & TALLIED) * SPREAD & TALLY
-        batch.position += n
-        n_apart = translator.count(n, self.tally) * i64(self.apart != 0)
-        self._charge(self.tlb, n - n_apart, n_misses, n_reads)
-        self._charge(translator.fetch_tlb, n_apart, 0, 0)
-        self.swap_in.charge()
-
-    def _look_further(self, table: PageTable, pte: i64, word: i64) -> bool:
-        """Take a miss through the second TLB and the walk cache, unless that must be logged."""
-        second, page = self.second, self.tlb.ptes.numbers[pte]
-        if second is not None:
-            if not (second.holds(pte) or _is_quiet(second)):
+    def _make_stretch(self, backlog: Backlog, space: AddressSpace, n: i64) -> bool:
+        """The translator makes any access that is not plain. False if the run must stop."""
+        clock, table, translator = self.clock, space.table, self.translator
+        longest = max(self.tlb.hit_cycles, translator.fetch_tlb.hit_cycles) + 1
+        longest += translator.port.access_cycles + table.levels * translator.walker.read_cycles
+        if self.second is not None:
+            longest += self.second.hit_cycles
+        i = self.n_misses = i64(0)
+        while i < n:
+            end = min(n, i + max(clock.horizon - clock.now, 0) // longest)
+            if end == i:
                 return False
-            self.translator.clock.spend(TLB, second.hit_cycles)
-            if second.look_up(pte):
-                return True
-            self.translator.log.seq += 1
-            second.fill(pte, page, 0)
-        self.translator.walker.walk(table, page, (word >> LEVEL_SHIFT & 7) + 1)
+            self.swap_in.review(clock.horizon - (end - i) * longest)
+            if self.swap_in.is_open or self.replacement.watched or self.apart:
+                i = self._use_any(backlog.batch, table, i, end)
+            else:
+                i = self._use_resident(backlog.batch, table, i, end)
+            if i < n:
+                if clock.now >= clock.horizon:
+                    return False
+                translator.access(backlog, space)
+                if backlog.progress.waiting or not self.entries_last:
+                    return False
+                self.n_misses += 1
+                i += 1
         return True
 
-    def _charge(self, tlb: Tlb, n: i64, n_misses: i64, n_reads: i64) -> None:
-        """Count `n` lookups, whose cycles the clock has been moved on by."""
-        counters, walker = self.translator.clock.counters, self.translator.walker
-        counters[tlb.lookups] += n
-        counters[tlb.hits] += n - n_misses
-        counters[tlb.misses] += n_misses
-        counters[walker.reads] += n_reads
-        counters[TLB] += n * tlb.hit_cycles
-        counters[WALK] += n_reads * walker.read_cycles
-        counters[MEMORY] += n * self.translator.port.access_cycles
+    def _use_any(self, batch: Batch, table: PageTable, first: i64, end: i64) -> i64:
+        return self._use(batch, table, first, end, False)
 
+    def _use_resident(self, batch: Batch, table: PageTable, first: i64, end: i64) -> i64:
+        return self._use(batch, table, first, end, True)
 
-def _is_quiet(tlb: Tlb) -> bool:
-    return not tlb.missed.wanted and tlb.prefetcher is None
+    def _use(  # inline, unchecked
+        self, batch: Batch, table: PageTable, first: i64, end: i64, only_bits: bool
+    ) -> i64:
+        """Use the frames of the accesses from `first`, and return the one that it stopped at.
+
+        Speed: `only_bits` is a constant. It says that nothing is needed but to set their bits.
+        """
+        all_attributes = batch.attributes
+        ptes = self.ptes
+        words = self.tlb.ptes.words
+        bits = self.residents.frames.bits
+        start, before = batch.position - first, self.residents.n_accesses - first
+        i = behind = first  # the TLBs have yet to see those from `behind`
+        flags: i64 = 0  # of any of the entries
+        while i < end:
+            attributes, word = all_attributes[start + i], words[ptes[i]]
+            frame = word >> FRAME_SHIFT
+            if word & attributes & ALL_RIGHTS:
+                if not only_bits and not self._tell(i, word, attributes, before + i):
+                    break
+                bits[frame] |= REFERENCED | attributes & DIRTY
+            elif not only_bits and self.swap_in.can_serve(word, attributes):
+                self.residents.n_accesses = before + i
+                frame = self.replacement.policy.victim()
+                if self.used_in[frame & _FRAME_MASK] == self.turn or self.swap_in.is_held(frame):
+                    self._catch_up(table, behind, i, flags)
+                    behind = i
+                self.swap_in.serve(ptes[i], word, frame, attributes)
+            else:
+                break
+            if not only_bits:
+                self.used_in[frame & _FRAME_MASK] = self.turn
+            flags |= word
+            i += 1
+        self._catch_up(table, behind, i, flags)
+        self._settle(batch, i - first, before + i)
+        return i
+
+    def _tell(self, i: i64, word: i64, attributes: i64, n_accesses: i64) -> bool:  # inline
+        """Tell the fetch TLB and the policy of an access. False if it needs more than that."""
+        if attributes & self.apart:
+            if not self.translator.fetch_tlb.holds(self.ptes[i]):
+                return False
+            self.translator.fetch_tlb.renew(self.ptes[i])
+            self.ptes[i] = NO_PTE
+        if word & WATCHED:
+            self.residents.n_accesses = n_accesses
+            self.replacement.policy.touch(word >> FRAME_SHIFT)
+        return True
+
+    def _catch_up(self, table: PageTable, first: i64, end: i64, flags: i64) -> None:
+        """Take some accesses through the TLBs, and their misses through the walker."""
+        clock, walker, ptes = self.clock, self.translator.walker, self.tlb.ptes
+        self.turn += 1
+        end = self._look_up(self.tlb, first, end, flags)
+        self.n_misses += end - first
+        if self.second is not None:
+            clock.spend(TLB, (end - first) * self.second.hit_cycles)
+            clock.counters[self.second.lookups] += end - first
+            clock.counters[self.second.hits] += end - first
+            end = self._look_up(self.second, first, end, flags)
+        if walker.cache is None and flags & LARGE == 0:
+            clock.counters[walker.reads] += (end - first) * table.levels
+            clock.spend(WALK, (end - first) * table.levels * walker.read_cycles)
+        else:
+            for i in range(first, end):
+                walker.walk(table, self.pages[i], ptes.level(self.ptes[i]) + 1)
+
+    def _look_up(self, tlb: Tlb, first: i64, end: i64, flags: i64) -> i64:
+        """Leave only those that miss. Whoever counts the lookups counts each as a hit."""
+        end = tlb.translate_all(self.ptes, self.pages, first, end, flags & LARGE != 0)
+        self.clock.counters[tlb.misses] += end - first
+        self.clock.counters[tlb.hits] -= end - first
+        self.translator.log.seq += end - first
+        return end
+
+    def _settle(self, batch: Batch, n: i64, n_accesses: i64) -> None:
+        """Count the next `n` accesses, which have been made."""
+        self.residents.n_accesses = n_accesses
+        self.translator.log.seq += n
+        self.translator.count_hits(batch, n)
+        self.swap_in.charge()

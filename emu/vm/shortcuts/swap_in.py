@@ -5,42 +5,25 @@ from typing import Final, final
 
 from mypy_extensions import i64
 
-from emu.base.clock import FAULT, IO_WAIT, TLB, WALK
+from emu.base.clock import FAULT, IO_WAIT
 from emu.vm.access import ALL_RIGHTS
-from emu.vm.backlog import Backlog
-from emu.vm.hardware.tlb import HELD
 from emu.vm.hardware.translator import Translator
 from emu.vm.paging.faults import FaultDispatcher
 from emu.vm.physical.frames import DIRTY, REFERENCED
-from emu.vm.physical.pages import (
-    EVICTED,
-    FLAGS,
-    HIDDEN,
-    ON_DISK,
-    PLACE_SHIFT,
-    RESIDENT,
-    SHARED,
-    WRITTEN,
-)
+from emu.vm.physical.pages import ON_DISK, RESIDENT, SHARED, WRITTEN
 from emu.vm.policies._queue import QueuePolicy
-from emu.vm.tables.ptes import (
-    COPY_ON_WRITE,
-    FRAME_SHIFT,
-    LASTING,
-    LEVEL_SHIFT,
-    PROTECTION_SHIFT,
-    UNUSED,
-    VALID,
-)
+from emu.vm.tables.ptes import COPY_ON_WRITE, FRAME_SHIFT, NO_PTE, PROTECTION_SHIFT, UNUSED, VALID
 
 
 @final
 class SwapIn:
+    """It needs a thread that has the core and the disk to itself. Then the disk is idle at each
+    fault, whose cost is the same however far the clock lags."""
+
     def __init__(self, translator: Translator, faults: FaultDispatcher) -> None:
         pager = faults.pager
         self.translator: Final = translator
         self.clock: Final = translator.clock
-        self.log: Final = translator.log
         self.tlb: Final = translator.tlb
         self.faults: Final = faults
         self.pager: Final = pager
@@ -48,124 +31,92 @@ class SwapIn:
         self.pages: Final = pager.pages
         self.frames: Final = pager.frames
         self.swap: Final = pager.swap
-        self.residents: Final = pager.residents
         self.replacement: Final = pager.replacement
-        self.channels = [faults.faulted, faults.read, pager.evicted]
+        self.channels = [faults.faulted, faults.read, pager.evicted, pager.written]
         self.is_possible = (
-            len(pager.tlbs.all) == 1
-            and translator.walker.cache is None
-            and pager.replacement.can_evict
-            and not pager.swap.is_limited
-            and not faults.huge_pages.enabled
+            len(pager.tlbs.all) == 1 and not pager.swap.is_limited and not faults.huge_pages.enabled
         )
         self.is_open = False
-        self.n_latest: i64 = 0  # faults that it charged for last
-        self.checksum: i64 = 0  # a result, so that the compiler keeps what is read ahead
-        # What `charge` has yet to count.
-        self.n_faults: i64 = 0
+        self.spare_cycles: i64 = 0  # after one more fault of the longest kind
+        self.n_lately: i64 = 0  # faults since it last read ahead
+        self.n_faults: i64 = 0  # these two are what `charge` has yet to count
         self.n_evictions: i64 = 0
-        self.n_reads: i64 = 0
-        self.waited: i64 = 0
 
-    def review(self) -> None:
-        """Call this whenever something else has run."""
+    def review(self, deadline: i64) -> None:
+        """Call this whenever something else has run. Faults must end before `deadline`."""
+        pager, swap = self.pager, self.swap
         self.is_open = self.is_possible and not self.translator.contended
-        self.is_open = self.is_open and not self.pager.has_room(1) and self.residents.count > 0
+        self.is_open = self.is_open and not pager.has_room(1) and pager.residents.count > 0
+        self.is_open = self.is_open and swap.busy_until <= self.clock.now
+        self.is_open = self.is_open and not self.replacement.policy.acts
         for channel in self.channels:
             self.is_open = self.is_open and not channel.wanted
+        longest = self.faults.fault_cycles + swap.write_cycles + swap.read_cycles
+        self.spare_cycles = (deadline - self.clock.now - longest) * i64(self.is_open)
 
-    def read_ahead(self) -> None:
-        """Read what as many victims will need as there have just been, if they wait in a queue."""
-        policy = self.replacement.policy
-        if not self.is_open or not isinstance(policy, QueuePolicy):
-            return
-        after = policy.queue.after
-        in_frames = self.frames.pages
-        pages = self.pages.words
-        words = self.ptes.words
-        cached = self.tlb.cached
-        frame = policy.queue.hands[0]
-        checksum: i64 = 0
-        for _ in range(self.n_latest):
-            pte = pages[2 * in_frames[frame] + 1]
-            checksum ^= words[pte] ^ cached[pte]
-            frame = after[frame]
-        self.checksum = checksum
+    def read_ahead(self) -> i64:  # unchecked
+        """Read what as many victims will need as there were last time, if they wait in a queue."""
+        policy, n, self.n_lately = self.replacement.policy, self.n_lately, 0
+        if self.pager.residents.count == 0 or not isinstance(policy, QueuePolicy):
+            return 0
+        frame, checksum = policy.queue.hands[0], i64(0)
+        for _ in range(n):
+            pte = self.pages.first_pte(self.frames.pages[frame])
+            checksum ^= self.ptes.words[pte] ^ i64(self.tlb.slots[pte])
+            frame = policy.queue.after[frame]
+        return checksum
 
-    def is_plain(self, word: i64, kind: i64) -> bool:
+    def can_serve(self, word: i64, kind: i64) -> bool:  # inline, unchecked
         """Whether `serve` can take an access that its entry's word does not allow."""
         return (
-            self.is_open
+            self.spare_cycles > 0
             and word & (VALID | COPY_ON_WRITE | UNUSED) == 0
             and word >> PROTECTION_SHIFT & kind & ALL_RIGHTS != 0
-            and self.pages.words[2 * (word >> FRAME_SHIFT)] & (RESIDENT | ON_DISK) == ON_DISK
+            and self.pages.flags(word >> FRAME_SHIFT) & (RESIDENT | ON_DISK) == ON_DISK
         )
 
-    def serve(self, backlog: Backlog, pte: i64, kind: i64) -> i64:
-        """Walk, fault and wait. Returns the entry's new word, less VALID; or 0 if the access has
-        been left waiting, as the translator would leave it."""
-        clock, pages, frames, swap = self.clock, self.pages, self.frames, self.swap
-        word, faults, walker = self.ptes.words[pte], self.faults, self.translator.walker
-        page, depth = word >> FRAME_SHIFT, (word >> LEVEL_SHIFT & 7) + 1
-        clock.now += depth * walker.read_cycles + faults.fault_cycles
-        self.log.seq += 2  # the miss and the fault
-        self.pager.cause = self.log.seq
-        frame = self.replacement.policy.victim()
-        state = pages.words[2 * page] & FLAGS
-        swap.n_held -= i64(state & WRITTEN != 0)
+    def is_held(self, frame: i64) -> bool:  # inline, unchecked
+        """Whether the TLB may hold an entry for a frame."""
+        page = self.frames.pages[frame]
+        return self.pages.flags(page) & SHARED != 0 or self.tlb.holds(self.pages.first_pte(page))
+
+    def serve(self, pte: i64, word: i64, frame: i64, kind: i64) -> None:  # inline
+        """Give an invalid entry's page the victim's frame."""
+        page = word >> FRAME_SHIFT
+        self.pager.leave_swap(self.pages.flags(page))
         self._evict(frame)
-        pages.words[2 * page] = frame << PLACE_SHIFT | state | RESIDENT
-        frames.pages[frame] = page
-        frames.bits[frame] = REFERENCED | kind & DIRTY
+        self.pager.put(page, frame, REFERENCED | kind & DIRTY)
         self.replacement.policy.replace(frame)
-        ready_at = max(clock.now, swap.busy_until) + swap.read_cycles
-        swap.busy_until = frames.ready_at[frame] = ready_at
-        self.log.seq += 1  # the read
+        self.ptes.validate(pte, frame, self.replacement.watched)
+        self.spare_cycles -= self.faults.fault_cycles + self.swap.read_cycles
         self.n_faults += 1
-        self.n_reads += depth
-        if ready_at >= clock.horizon or pages.words[2 * page] & HIDDEN:
-            self._leave_waiting(backlog, self.ptes.numbers[pte], ready_at)
-            return 0
-        self.waited += ready_at - clock.now
-        clock.now = ready_at
-        word = frame << FRAME_SHIFT | word & LASTING | word >> PROTECTION_SHIFT & ALL_RIGHTS
-        self.ptes.words[pte] = word | VALID | self.replacement.watched
-        return word
 
     def charge(self) -> None:
-        """Count the faults served, whose cycles the clock has been moved on by."""
-        counters, faults, walker = self.clock.counters, self.faults, self.translator.walker
-        counters[faults.faults] += self.n_faults
-        counters[faults.page_ins] += self.n_faults
-        counters[self.pager.evictions] += self.n_evictions
-        counters[walker.reads] += self.n_reads
-        counters[FAULT] += self.n_faults * faults.fault_cycles
-        counters[WALK] += self.n_reads * walker.read_cycles
-        counters[IO_WAIT] += self.waited
-        self.n_latest = self.n_faults
-        self.n_faults = self.n_evictions = self.n_reads = self.waited = 0
+        """Count the faults served, and move the clock on by them."""
+        clock, faults, n = self.clock, self.faults, self.n_faults
+        if n > 0:
+            clock.counters[faults.faults] += n
+            clock.counters[faults.page_ins] += n
+            clock.counters[self.pager.evictions] += self.n_evictions
+            clock.spend(FAULT, n * faults.fault_cycles)
+            clock.spend(IO_WAIT, n * self.swap.read_cycles)
+            self.pager.log.seq += 2 * n + self.n_evictions  # a fault and a read, for each
+            self.n_lately += n
+            self.n_faults = self.n_evictions = 0
 
-    def _evict(self, frame: i64) -> None:
-        pages = self.pages
+    def _evict(self, frame: i64) -> None:  # inline, unchecked
         page = self.frames.pages[frame]
-        state, pte = pages.words[2 * page] & FLAGS, pages.words[2 * page + 1]
-        if state & SHARED or self.frames.bits[frame] & DIRTY or pte == 0:
-            self.pager.evict(frame, 0)
+        pte = self.pages.first_pte(page)
+        if self.is_held(frame) or self.frames.bits[frame] & DIRTY or pte == NO_PTE:
+            self._evict_slowly(frame)
             return
         self.n_evictions += 1
-        self.log.seq += 1
-        pages.words[2 * page] = state & ~(RESIDENT | HIDDEN) | ON_DISK | EVICTED
-        self.ptes.words[pte] = page << FRAME_SHIFT | self.ptes.words[pte] & LASTING
-        if self.tlb.cached[pte] & HELD:
-            self.tlb.drop(pte, 0)
-        if state & WRITTEN:
+        self.ptes.invalidate(pte, page)
+        if self.pages.unload(page, 0) & WRITTEN:
             self.swap.hold()
 
-    def _leave_waiting(self, backlog: Backlog, number: i64, ready_at: i64) -> None:
-        counters, tlb = self.clock.counters, self.tlb
-        counters[tlb.lookups] += 1
-        counters[tlb.misses] += 1
-        counters[TLB] += tlb.hit_cycles
-        backlog.stalled_until = ready_at
-        backlog.progress.page = number
-        backlog.progress.waiting = True
+    def _evict_slowly(self, frame: i64) -> None:
+        self.pager.evict(frame, 0)
+        wait = max(self.swap.busy_until - self.clock.now, 0)
+        self.clock.spend(IO_WAIT, wait)
+        self.spare_cycles -= wait

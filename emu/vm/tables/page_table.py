@@ -53,7 +53,7 @@ class PageTable:
             level -= 1
         return level + 1
 
-    def table_address(self, level: i64, page: i64) -> i64:
+    def table_address(self, level: i64, page: i64) -> i64:  # inline
         """ABSENT if there is no such table."""
         return self.addresses[level].get(page >> self.shifts[level])
 

@@ -98,29 +98,29 @@ class Ptes:
             pte = self.siblings[pte]
         return found
 
-    def page(self, pte: i64) -> i64:
+    def page(self, pte: i64) -> i64:  # inline
         word = self.words[pte]
         if word & VALID:
             return self.frames.pages[word >> FRAME_SHIFT]
         return word >> FRAME_SHIFT
 
-    def flags(self, pte: i64) -> i64:
+    def flags(self, pte: i64) -> i64:  # inline
         """What `add` would take to make its like."""
         return self.words[pte] & LASTING
 
-    def protection(self, pte: i64) -> i64:
+    def protection(self, pte: i64) -> i64:  # inline
         return self.words[pte] >> PROTECTION_SHIFT & ALL_RIGHTS
 
-    def level(self, pte: i64) -> i64:
+    def level(self, pte: i64) -> i64:  # inline
         return self.words[pte] >> LEVEL_SHIFT & 7
 
-    def order(self, pte: i64) -> i64:
+    def order(self, pte: i64) -> i64:  # inline
         return self.words[pte] >> ORDER_SHIFT & 63
 
     def process(self, pte: i64) -> str:
         return self.space_names[self.spaces[pte]]
 
-    def validate(self, pte: i64, frame: i64, watched: i64) -> i64:
+    def validate(self, pte: i64, frame: i64, watched: i64) -> i64:  # inline, unchecked
         """Give an entry its page's frame and put its rights in effect. Returns its word."""
         word = self.words[pte] & LASTING
         rights = word >> PROTECTION_SHIFT & ALL_RIGHTS
@@ -130,7 +130,7 @@ class Ptes:
         self.words[pte] = word
         return word
 
-    def invalidate(self, pte: i64, page: i64) -> None:
+    def invalidate(self, pte: i64, page: i64) -> None:  # inline, unchecked
         self.words[pte] = page << FRAME_SHIFT | self.words[pte] & LASTING
 
     def change(self, pte: i64, cleared: i64, added: i64) -> None:
