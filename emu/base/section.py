@@ -71,6 +71,9 @@ class Section:
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError(f"{type(self).__name__}.{name} is read-only")
 
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and other.written() == self.written()
+
     @classmethod
     def read(cls, node: Node, context: Context) -> Self:
         """A default is parsed as if it had been written in the file."""

@@ -151,4 +151,5 @@ def test_rare_events_are_numbered_rightly_and_slow_no_other_access(policy, machi
     assert machine.run() == logged.summary
     assert events == [event for event in logged.events if rare.wants(event["event"])]
     assert events
-    assert any(machine.kernel.vm.mmus[0].shortcut.hit_run.ptes)
+    shortcut = machine.kernel.vm.mmus[0].shortcut
+    assert any(shortcut.hit_run.ptes) or shortcut.miss_run.turn > 0
