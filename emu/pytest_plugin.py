@@ -200,20 +200,13 @@ class ScenarioTest(pytest.Item):
         return isolated(work, path, given.emu_timeout or _SECONDS)
 
     def _scenario_request(self) -> "Request":
-        from emu.cli import options
+        from emu.cli.options import Asked
         from emu.runs.request import scenario_workload
 
         given, workload = self.config.option, scenario_workload(self.path)
-        plugins = list(map(Path, given.emu_plugin))
-        return options.request(
-            workload,
-            given.emu_config,
-            given.emu_set,
-            given.emu_param,
-            self.seed,
-            plugins,
-            self.case,
-        )
+        written = given.emu_config, given.emu_set, given.emu_param
+        plugins = tuple(map(Path, given.emu_plugin))
+        return Asked(*written, plugins, self.seed, self.case).request(workload)
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, f"{self.path.name}: {self.name}"

@@ -10,7 +10,6 @@ from emu.base.errors import InputError, Place
 from emu.base.events import Record
 from emu.runs import api
 from emu.runs.history import History
-from emu.runs.result import Result
 
 _MISSES = [f"{tlb}.miss" for tlb in TLBS]
 _FAULTS = ("page.fault", "page.soft_fault")
@@ -22,16 +21,14 @@ _EFFECTS_WITHIN = 200  # events after their cause
 
 
 def explain(
-    run: Result | History | str | Path,
+    run: api.Run,
     slowest: int | None = None,
     seq: int | None = None,
     address: int | None = None,
     findings: bool = False,
 ) -> Record:
     """What `emu explain --json` prints. Asked nothing, it takes the findings and slowest access."""
-    if isinstance(run, str | Path):
-        run = api.load(run)
-    history = run.history if isinstance(run, Result) else run
+    history = api.history_of(run)
     if slowest is None and seq is None and address is None and not findings:
         slowest, findings = 1, True
     document: Record = {}

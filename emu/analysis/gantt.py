@@ -4,19 +4,18 @@ from statistics import fmean
 
 from emu.base.events import Record, Subscription
 from emu.kernel.catalog import THREAD_TIMES
-from emu.runs.history import History
-from emu.runs.result import Result
+from emu.runs import api
 
 _KINDS = ["sched.switch", "thread.create", "thread.exit"]
 
 
-def gantt(run: Result | History) -> Record:
+def gantt(run: api.Run = "latest") -> Record:
     """`{"cycles", "threads", "average"}`. Each thread has its `arrival`, `completion` and times,
     and `runs`: each `{"start", "end", "core"}`. The kernel's threads have only their runs.
 
     Null threads are left out, and so is whatever took no time.
     """
-    history = run.history if isinstance(run, Result) else run
+    history = api.history_of(run)
     history.insist_on(_KINDS)
     assert history.summary is not None
     total = history.summary["metrics"]["cycles.total"]

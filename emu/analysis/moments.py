@@ -7,7 +7,6 @@ unless it is logged ahead of its effect: then it is shown with the next event th
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from pathlib import Path
 
 from emu.base.blame import blaming
 from emu.base.errors import InputError, Place
@@ -19,7 +18,6 @@ from emu.runs import api
 from emu.runs.history import History
 from emu.runs.machine import Machine
 from emu.runs.plan import Plan
-from emu.runs.result import Result
 from emu.runs.state import checked_parts, describe
 from emu.runs.state.window import MOST_ROWS
 
@@ -34,7 +32,7 @@ _AHEAD_OF_EFFECT = (
 
 
 def show(
-    run: Result | History | str | Path = "latest",
+    run: api.Run = "latest",
     at: int | None = None,
     parts: str | Iterable[str] = (),
     rows: int = MOST_ROWS,
@@ -45,9 +43,7 @@ def show(
     By default, it is just before the last thread ends, or at the end if some thread never does.
     A table of more than `rows` rows keeps those around the address `near`, or the event's.
     """
-    if isinstance(run, str | Path):
-        run = api.load(run)
-    state = moment(run.history if isinstance(run, Result) else run, at, parts, rows, near)
+    state = moment(api.history_of(run), at, parts, rows, near)
     del state["event"]
     return state
 

@@ -6,12 +6,12 @@ file. It is built in, given with `--plugin`, or published under the family's ent
 
 import importlib
 import importlib.util
+import os
 import pkgutil
 import sys
 import traceback
 from collections.abc import Iterable, Mapping
 from functools import cache
-from importlib.metadata import entry_points
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -88,8 +88,8 @@ def modules_in(package: str) -> list[str]:
 
 @cache
 def _listed(package: str) -> list[str]:
-    paths = importlib.import_module(package).__path__
-    return sorted(m.name for m in pkgutil.iter_modules(paths) if not m.name.startswith("_"))
+    files = os.listdir(importlib.import_module(package).__path__[0])
+    return sorted(file[:-3] for file in files if file.endswith(".py") and file[0].isalpha())
 
 
 def subclasses_in(module: ModuleType, base: type) -> list[Any]:
@@ -183,6 +183,8 @@ def _failed_to_load(place: Place, error: BaseException) -> InputError:
 
 
 def _entry_points(family: Family) -> dict[str, Any]:
+    from importlib.metadata import entry_points  # slow to import, and not every command asks
+
     return {point.name: point for point in entry_points(group=family.package)}
 
 

@@ -1,8 +1,9 @@
 """The options that several commands take."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
@@ -48,7 +49,7 @@ settings = click.option(
     metavar="KEY=VALUE",
     help="Set a config key, such as mmu.page_size=16K.",
 )
-params = click.option(
+_params = click.option(
     "-p",
     "--param",
     "params",
@@ -71,7 +72,7 @@ plugins = click.option(
     metavar="FILE.py",
     help="Load your own policy, allocator or the like. It is named after the file.",
 )
-case = click.option("--case", metavar="NAME", help="Run just this one of the scenario's `cases`.")
+_case = click.option("--case", metavar="NAME", help="Run just this one of the scenario's `cases`.")
 jobs = click.option(
     "-j",
     "--jobs",
@@ -111,16 +112,50 @@ def pairs(option: str, written: Iterable[str]) -> dict[str, str]:
     return found
 
 
-def request(
-    workload: "Workload",
-    configs: Iterable[str],
-    settings: Iterable[str],
-    params: Iterable[str],
-    seed: int,
-    plugins: Iterable[Path],
-    case: str | None = None,
-) -> "Request":
-    from emu.runs.request import Request  # which loads the simulator, as not every command needs
+class Asked(NamedTuple):
+    """The options that decide a run's result, as they were written."""
 
-    changes = pairs("--set", settings), pairs("--param", params)
-    return Request(workload, tuple(configs), *changes, seed, tuple(plugins), case)
+    configs: Sequence[str]
+    settings: Sequence[str]
+    params: Sequence[str]
+    plugins: tuple[Path, ...]
+    seed: int = 0
+    case: str | None = None
+
+    def request(self, workload: "Workload") -> "Request":
+        from emu.runs.request import Request  # it loads the simulator, which some commands spare
+
+        changes = pairs("--set", self.settings), pairs("--param", self.params)
+        return Request(workload, tuple(self.configs), *changes, self.seed, self.plugins, self.case)
+
+
+def asked(**changes: Decorator | None) -> Decorator:
+    """Give a command its parameter `asked`. `changes` replace options, or with None remove them."""
+    usual: dict[str, Decorator | None] = {
+        "configs": configs,
+        "settings": settings,
+        "params": _params,
+        "case": _case,
+        "seed": seed,
+        "plugins": plugins,
+    }
+    return grouped("asked", Asked, {name: each for name, each in (usual | changes).items() if each})
+
+
+def grouped(
+    parameter: str, build: Callable[..., object], options: dict[str, Decorator]
+) -> Decorator:
+    """Add options to a command, whose one `parameter` gets what `build` makes of their values."""
+
+    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
+        @wraps(command)
+        def run(**arguments: object) -> None:
+            values = {name: arguments.pop(name) for name in options}
+            command(**arguments, **{parameter: build(**values)})
+
+        decorated: Callable[..., Any] = run
+        for option in reversed(options.values()):
+            decorated = option(decorated)
+        return decorated
+
+    return decorate

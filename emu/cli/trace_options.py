@@ -1,12 +1,10 @@
 """The options of commands that read a trace."""
 
-from collections.abc import Callable
-from functools import wraps
 from typing import Any
 
 import click
 
-from emu.cli.options import Decorator
+from emu.cli.options import Decorator, grouped
 
 Reading = dict[str, Any]  # arguments of the `replay` step, with None for those not given
 
@@ -48,16 +46,4 @@ _OPTIONS = {
     ),
 }
 
-
-def reading(command: Callable[..., None]) -> Callable[..., None]:
-    """Add these options to a command. Its parameter `reading` gets their values."""
-
-    @wraps(command)
-    def run(**arguments: object) -> None:
-        values = {name: arguments.pop(name) for name in _OPTIONS}
-        command(reading=values, **arguments)
-
-    decorated: Callable[..., None] = run
-    for option in reversed(_OPTIONS.values()):
-        decorated = option(decorated)
-    return decorated
+reading = grouped("reading", dict, _OPTIONS)

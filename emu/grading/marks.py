@@ -54,7 +54,7 @@ class MarkSheet:
             for student, failures in sorted(self.failures.items())
         ]
         columns = [*_BEFORE, *checks, *_AFTER]
-        write_table(pl.LazyFrame(rows, columns, orient="row"), "csv", self.path)
+        write_table(pl.DataFrame(rows, columns, orient="row"), "csv", self.path)
 
 
 def _feedback(failures: dict[str, str | None]) -> str:

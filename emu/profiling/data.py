@@ -26,6 +26,7 @@ class Area:
         self.row: i64 = ledger.row(REGIONS, name)
         self.rest: i64 = ledger.row(ALLOCATIONS, f"(elsewhere in {name.strip('()')})")
         self.chunk = name.removeprefix(_CHUNK) if name.startswith(_CHUNK) else ""
+        self.is_data = self.chunk.endswith("/data")
 
 
 @final
@@ -111,7 +112,7 @@ class ScenarioData:
         if user is not None:
             if user.stack_base <= at < user.stack_top:
                 return self.ledger.row(ALLOCATIONS, f"stack of {area.chunk}")
-        elif area.chunk == f"{space.name}/data":
+        elif area.is_data and area.chunk == f"{space.name}/data":
             return self._global(area, offset // self.word_size)
         elif cells is None:
             return self.ledger.row(ALLOCATIONS, region.name)

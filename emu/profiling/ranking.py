@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from fractions import Fraction
 from operator import add
-from pathlib import Path, PurePath
+from pathlib import PurePath
 from typing import NamedTuple
 
 from emu.base.errors import InputError, Place, unknown
@@ -13,7 +13,6 @@ from emu.profiling.ledger import METRICS
 from emu.profiling.measure import Entry, Tables, summary_of, tables_of
 from emu.runs import api
 from emu.runs.history import History
-from emu.runs.result import Result
 
 VIEWS = ("function", "line", "allocation", "region")
 CYCLES = "cycles.total"
@@ -32,7 +31,7 @@ class _Row(NamedTuple):
 
 
 def profile(
-    run: Result | History | str | Path = "latest",
+    run: api.Run = "latest",
     by: str = "function",
     sort: str = CYCLES,
     top: int | None = None,
@@ -41,9 +40,7 @@ def profile(
 
     With `top`, the rows past that many are summed in one more, so that they still add up.
     """
-    if isinstance(run, str | Path):
-        run = api.load(run)
-    history = run.history if isinstance(run, Result) else run
+    history = api.history_of(run)
     whole = summary_of(history)["metrics"]
     names = [name for name in whole if name in _BY_ROW]
     if by not in VIEWS:

@@ -93,4 +93,4 @@ def _write(rows: list[Record], path: Path) -> None:
 
     if path.is_dir() or not path.parent.is_dir():
         raise InputError(Place(str(path)), "the marks need a file in a folder that exists")
-    write_table(pl.LazyFrame(rows), "csv", path)
+    write_table(pl.DataFrame(rows), "csv", path)

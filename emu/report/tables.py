@@ -27,15 +27,27 @@ def _disk_errors() -> Iterator[None]:
         raise OSError(f"cannot write the table; is the disk full? ({error})") from None
 
 
-@_disk_errors()
-def write_table(table: pl.LazyFrame, to: str, path: Path) -> None:
-    """`to` is csv or parquet. In CSV, no text can be taken for a formula."""
-    if to == "parquet":
-        table.sink_parquet(path)
-        return
-    text = pl.col(pl.String)
+def _fit_for(to: str, table: pl.DataFrame) -> pl.DataFrame:
+    """In CSV, no text may be taken for a formula."""
+    if to != "csv":
+        return table
+    texts = table.select(pl.col(pl.String))
+    text = pl.col([column.name for column in texts if column.str.contains(_FORMULA).any()])
     risky = text.str.contains(_FORMULA) & ~text.str.contains(_NEGATIVE_NUMBER)
-    table.with_columns(pl.when(risky).then("'" + text).otherwise(text).name.keep()).sink_csv(path)
+    return table.with_columns(pl.when(risky).then("'" + text).otherwise(text).name.keep())
+
+
+def _save(table: pl.LazyFrame, to: str, path: Path) -> None:
+    if to == "csv":
+        table.sink_csv(path)
+    else:
+        table.sink_parquet(path)
+
+
+@_disk_errors()
+def write_table(table: pl.DataFrame, to: str, path: Path) -> None:
+    """`to` is csv or parquet."""
+    _save(_fit_for(to, table).lazy(), to, path)
 
 
 @_disk_errors()
@@ -45,8 +57,8 @@ def write_events(history: History, globs: list[str], to: str, path: Path) -> Non
         paths = (Path(scratch, f"{number}.arrow") for number in count())
 
         def keep(piece: pl.DataFrame) -> pl.LazyFrame:
-            piece.write_ipc(file := next(paths), compression="lz4")
+            _fit_for(to, piece).write_ipc(file := next(paths), compression="lz4")
             return pl.scan_ipc(file, glob=False)
 
         # In CSV an address stays a 0x string, which no spreadsheet rounds.
-        write_table(frames.of_events(history, globs, to == "csv", keep), to, path)
+        _save(frames.of_events(history, globs, to == "csv", keep), to, path)

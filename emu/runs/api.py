@@ -8,6 +8,7 @@ import yaml
 
 from emu.base.errors import InputError, Place
 from emu.runs.folder import RunFolder
+from emu.runs.history import History
 from emu.runs.plan import each_case, prepare
 from emu.runs.request import Request, Workload, any_workload, scenario_workload, trace_workload
 from emu.runs.result import CaseResults, Result, run_plans
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 ConfigLayer = str | Path | Mapping[str, Any]
 ScenarioSource = str | Path | Mapping[str, Any]
+Run = Result | History | str | Path
 PluginFiles = str | Path | Iterable[str | Path]
 
 
@@ -108,6 +110,12 @@ def load(
     """
     found = RunFolder.find(folder, plugin_paths(plugins))
     return Result(found.summary(), found, stored)
+
+
+def history_of(run: Run) -> History:
+    """A folder is opened as `load` does."""
+    found = load(run) if isinstance(run, str | Path) else run
+    return found.history if isinstance(found, Result) else found
 
 
 def workload(scenario: ScenarioSource) -> Workload:

@@ -178,4 +178,4 @@ def test_a_dash_is_standard_output_and_a_link_is_followed(cli, stored):
 @pytest.mark.parametrize("to", ["csv", "parquet"])
 def test_a_full_disk_is_no_bug(to):
     with pytest.raises(OSError, match="No space left"):
-        write_table(pl.LazyFrame({"a": range(1000)}), to, Path("/dev/full"))
+        write_table(pl.DataFrame({"a": range(1000)}), to, Path("/dev/full"))

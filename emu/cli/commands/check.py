@@ -21,19 +21,9 @@ from emu.scenario.schema import Scenario
 
 @click.command
 @click.argument("files", nargs=-1, required=True, help="Scenarios and configs, or bundled names.")
-@o.configs
-@o.settings
-@o.params
-@o.plugins
+@o.asked(case=None, seed=None)
 @o.as_json
-def command(
-    files: Sequence[str],
-    configs: Sequence[str],
-    settings: Sequence[str],
-    params: Sequence[str],
-    plugins: tuple[Path, ...],
-    as_json: bool,
-) -> None:
+def command(files: Sequence[str], asked: o.Asked, as_json: bool) -> None:
     """Check scenarios and configs without running them.
 
     Example: `emu check mine.yaml`
@@ -44,9 +34,9 @@ def command(
         try:
             if _is_config(name):
                 layers = layers_of(text(name, Place(name)), Path())
-                Settings(layers, [], {}, Plugins(plugins))
+                Settings(layers, [], {}, Plugins(asked.plugins))
             else:
-                request = o.request(scenario_workload(name), configs, settings, params, 0, plugins)
+                request = asked.request(scenario_workload(name))
                 for case in each_case(request):
                     prepare(case)
         except InputError as error:

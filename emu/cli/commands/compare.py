@@ -17,6 +17,16 @@ from emu.runs import event_file
 from emu.runs.places import INCOMPLETE, claim, runs_within
 from emu.runs.request import any_workload, is_stream, spool
 
+_columns = click.option(
+    "-c",
+    "--config",
+    "configs",
+    multiple=True,
+    metavar="CONFIG,KEY=VALUE",
+    help="One column: a config, settings, or both, as in x86_64,mmu.asids=0. "
+    "Settings alone change the first config named.",
+)
+
 
 @click.command
 @click.argument(
@@ -26,15 +36,7 @@ from emu.runs.request import any_workload, is_stream, spool
     metavar="RUN RUN... | SCENARIO | TRACE",
     help="Two or more run folders, or one scenario or trace to run with each -c.",
 )
-@click.option(
-    "-c",
-    "--config",
-    "configs",
-    multiple=True,
-    metavar="CONFIG,KEY=VALUE",
-    help="One column: a config, settings, or both, as in x86_64,mmu.asids=0. "
-    "Settings alone change the first config named.",
-)
+@o.asked(configs=_columns)
 @click.option(
     "--fail-if",
     multiple=True,
@@ -50,29 +52,19 @@ from emu.runs.request import any_workload, is_stream, spool
     metavar="GLOB",
     help="Like --diverge, but look only at these kinds of event, and ignore times.",
 )
-@o.settings
-@o.params
-@o.case
 @t.reading
-@o.seed
 @o.log()
 @o.out()
-@o.plugins
 @o.as_json
 def command(
     subjects: Sequence[str],
-    configs: Sequence[str],
+    asked: o.Asked,
     fail_if: Sequence[str],
     diverge: bool,
     events: Sequence[str],
-    settings: Sequence[str],
-    params: Sequence[str],
-    case: str | None,
     reading: t.Reading,
-    seed: int,
     log: str,
     out: Path | None,
-    plugins: tuple[Path, ...],
     as_json: bool,
 ) -> None:
     """Compare runs side by side.
@@ -84,19 +76,19 @@ def command(
     gates = [Gate(condition) for condition in fail_if]
     kinds = ",".join(events) if events else None
     event_file.globs(kinds or "*", "--event")
-    if len(subjects) == 1 and not configs and len(runs := runs_within(subjects[0])) > 1:
+    if len(subjects) == 1 and not asked.configs and len(runs := runs_within(subjects[0])) > 1:
         subjects = list(map(str, runs))
     if len(subjects) > 1:
-        if asks_for_change(reading, configs, settings, params, case, seed):
+        if asks_for_change(reading, *asked._replace(plugins=())):
             message = "stored runs cannot be changed; give one scenario or trace to run with -c"
             raise InputError(Place("emu compare"), message)
-        comparison = of_runs(subjects, plugins)
+        comparison = of_runs(subjects, asked.plugins)
     else:
         if subjects[0] == "latest" or Path(subjects[0]).is_dir():
             raise InputError(Place(subjects[0]), "give another run folder to compare it with")
         subject = _kept(subjects[0], out) if is_stream(subjects[0]) else subjects[0]
-        workload = any_workload(subject, plugins, **reading)
-        request = o.request(workload, configs, settings, params, seed, plugins, case)
+        workload = any_workload(subject, asked.plugins, **reading)
+        request = asked.request(workload)
         comparison = of_configs(request, out, log, store=True)
     tripped = [each for gate in gates for each in gate.trips(comparison)]
     parting = comparison.first_difference(kinds) if diverge or kinds else {}

@@ -1,6 +1,5 @@
 """`emu explore`."""
 
-from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -23,28 +22,18 @@ from emu.runs.request import scenario_workload
     metavar="N",
     help="How many schedules to try. Each has its own seed, counting up from --seed.",
 )
-@o.configs
-@o.settings
-@o.params
-@o.case
-@o.seed
+@o.asked()
 @o.jobs
 @log_option
 @out_option
-@o.plugins
 @o.as_json
 def command(
     scenario: str,
     seeds: int,
-    configs: Sequence[str],
-    settings: Sequence[str],
-    params: Sequence[str],
-    case: str | None,
-    seed: int,
+    asked: o.Asked,
     jobs: int | None,
     log: str,
     out: Path | None,
-    plugins: tuple[Path, ...],
     as_json: bool,
 ) -> None:
     """Look for races, by running a scenario under many schedules.
@@ -53,7 +42,7 @@ def command(
 
     Example: `emu explore mine.yaml --seeds 200`
     """
-    request = o.request(scenario_workload(scenario), configs, settings, params, seed, plugins, case)
+    request = asked.request(scenario_workload(scenario))
     explore = partial(search, n_seeds=seeds, jobs=jobs)
     search_and_show(request, explore, "seed", _verdict, out, log, as_json)
 

@@ -57,7 +57,7 @@ def command(
                 raise InputError(Place(str(folder.path)), message)
             from emu.report.tables import write_table
 
-            write_table(folder.read().frame().lazy(), target, file)
+            write_table(folder.read().frame(), target, file)
         else:
             _write_run(History.of(folder, stored), globs, target, file)
     if not subjects.is_stdout(path):

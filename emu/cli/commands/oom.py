@@ -1,6 +1,5 @@
 """`emu oom`."""
 
-from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -16,28 +15,13 @@ from emu.runs.request import scenario_workload
 
 @click.command
 @o.scenario
-@o.configs
-@o.settings
-@o.params
-@o.case
-@o.seed
+@o.asked()
 @o.jobs
 @log_option
 @out_option
-@o.plugins
 @o.as_json
 def command(
-    scenario: str,
-    configs: Sequence[str],
-    settings: Sequence[str],
-    params: Sequence[str],
-    case: str | None,
-    seed: int,
-    jobs: int | None,
-    log: str,
-    out: Path | None,
-    plugins: tuple[Path, ...],
-    as_json: bool,
+    scenario: str, asked: o.Asked, jobs: int | None, log: str, out: Path | None, as_json: bool
 ) -> None:
     """Find the leaks that happen only when memory runs out.
 
@@ -46,7 +30,7 @@ def command(
 
     Example: `emu oom orphaned_by_leave`
     """
-    request = o.request(scenario_workload(scenario), configs, settings, params, seed, plugins, case)
+    request = asked.request(scenario_workload(scenario))
     search_and_show(request, partial(search, jobs=jobs), "k", _verdict, out, log, as_json)
 
 

@@ -1,6 +1,5 @@
 """`emu replay`."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import click
@@ -16,25 +15,12 @@ from emu.runs.request import is_stream, spool, trace_workload
 @click.command
 @t.trace
 @t.reading
-@o.configs
-@o.settings
-@o.params
-@o.seed
+@o.asked(case=None)
 @o.log()
 @o.out()
-@o.plugins
 @o.as_json
 def command(
-    trace: str,
-    reading: t.Reading,
-    configs: Sequence[str],
-    settings: Sequence[str],
-    params: Sequence[str],
-    seed: int,
-    log: str,
-    out: Path | None,
-    plugins: tuple[Path, ...],
-    as_json: bool,
+    trace: str, reading: t.Reading, asked: o.Asked, log: str, out: Path | None, as_json: bool
 ) -> None:
     """Run a trace or a recording on an emulated computer.
 
@@ -45,8 +31,8 @@ def command(
     folder = claim("stdin", out) if is_stream(trace) else None
     path = trace if folder is None else spool(trace, folder)
     try:
-        workload = trace_workload(path, plugins, **reading)
-        request = o.request(workload, configs, settings, params, seed, plugins)
+        workload = trace_workload(path, asked.plugins, **reading)
+        request = asked.request(workload)
         run_and_show(request, out, log, as_json, folder)
     except InputError as error:
         if folder is None:

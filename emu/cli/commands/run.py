@@ -1,6 +1,5 @@
 """`emu run`."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import click
@@ -13,34 +12,18 @@ from emu.runs.request import is_named_as_trace, scenario_workload
 
 @click.command
 @o.scenario
-@o.configs
-@o.settings
-@o.params
-@o.case
-@o.seed
+@o.asked()
 @o.log()
 @o.out()
-@o.plugins
 @o.as_json
-def command(
-    scenario: str,
-    configs: Sequence[str],
-    settings: Sequence[str],
-    params: Sequence[str],
-    case: str | None,
-    seed: int,
-    log: str,
-    out: Path | None,
-    plugins: tuple[Path, ...],
-    as_json: bool,
-) -> None:
+def command(scenario: str, asked: o.Asked, log: str, out: Path | None, as_json: bool) -> None:
     """Run a scenario, print a summary, and save the run.
 
     Example: `emu run tour -s mmu.tlb.entries=16`
     """
     try:
         workload = scenario_workload(scenario)
-        request = o.request(workload, configs, settings, params, seed, plugins, case)
+        request = asked.request(workload)
         run_and_show(request, out, log, as_json)
     except InputError as error:
         if error.place.file == scenario and is_named_as_trace(scenario) and Path(scenario).exists():

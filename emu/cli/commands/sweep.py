@@ -45,15 +45,10 @@ from emu.runs.request import any_workload
 @click.option(
     "--scheduler", metavar="ADDRESS", help="Make the runs on the Dask cluster at this address."
 )
-@o.configs
-@o.settings
-@o.params
-@o.case
+@o.asked()
 @t.reading
-@o.seed
 @o.log("With all, or a pattern such as 'tlb.*', save those events of every run.")
 @o.out("Where to save the sweep. By default, logs/NAME-sweep-N.", "DIR")
-@o.plugins
 @o.as_json
 def command(
     subject: str,
@@ -64,15 +59,10 @@ def command(
     most: str | None,
     jobs: int | None,
     scheduler: str | None,
-    configs: Sequence[str],
-    settings: Sequence[str],
-    params: Sequence[str],
-    case: str | None,
+    asked: o.Asked,
     reading: t.Reading,
-    seed: int,
     log: str,
     out: Path | None,
-    plugins: tuple[Path, ...],
     as_json: bool,
 ) -> None:
     """Run a scenario or trace at every combination of settings.
@@ -87,8 +77,8 @@ def command(
         for name in filter(None, names):
             if name not in catalog.metrics():
                 raise InputError(Place(option), unknown("metric", name, catalog.metrics()))
-    workload = any_workload(subject, plugins, **reading)
-    request = o.request(workload, configs, settings, params, seed, plugins, case)
+    workload = any_workload(subject, asked.plugins, **reading)
+    request = asked.request(workload)
     if scheduler:
         logging.disable()  # Dask logs a traceback for what emu reports in a line
     grid = Grid(request, _axes(vary), seeds, log)

@@ -29,9 +29,9 @@ class CellLifetime:
     """It is there after change `born`, and gone after change `died`."""
 
     def __init__(
-        self, address: int, header: i64, request: i64, padding: i64, line: i64, born: i64
+        self, address: str, header: i64, request: i64, padding: i64, line: i64, born: i64
     ) -> None:
-        self.start = address - int(header)
+        self.start = int(address, 16) - int(header)
         self.end = self.start + max(1, int(header + request + padding))
         self.header = header
         self.request = request
@@ -59,7 +59,8 @@ class Moment:
 @final
 class HeapHistory:
     def __init__(self, bins: Bins) -> None:
-        self.live: dict[int, CellLifetime] = {}  # by the address of the payload
+        # By the payload's address, as events spell it. Speed: aligned numbers collide in a dict.
+        self.live: dict[str, CellLifetime] = {}
         self.dead: list[CellLifetime] = []  # those that some moment shows
         self.occupancy: Occupancy | None = None  # takes the place of `dead`
         self.payload = Gauge(bins)
@@ -75,18 +76,17 @@ class HeapHistory:
         """Take one of CELL_EVENTS. Gives the cell that it freed or moved, if any."""
         self.n_changes += 1
         self.cycle = event["cycle"]
-        address = int(event["address"], 16)
-        moved = self._drop(int(event["from"], 16)) if "from" in event else None
-        freed = self._drop(address)
+        at: str = event["address"]
+        moved = self._drop(event["from"]) if "from" in event else None
+        freed = self._drop(at)
         now = self.n_changes
         if kind == "heap.alloc" or kind == "heap.realloc":
             header, padding = event.get("header", 0), event.get("padding", 0)
-            self._add(
-                CellLifetime(address, header, event["request"], padding, event["line"] or 0, now)
-            )
+            line = event["line"] or 0
+            self._add(at, CellLifetime(at, header, event["request"], padding, line, now))
         elif moved is not None:
             self._add(
-                CellLifetime(address, moved.header, moved.request, moved.padding, moved.line, now)
+                at, CellLifetime(at, moved.header, moved.request, moved.padding, moved.line, now)
             )
         if now % self.stride == 0:
             self._keep_moment()
@@ -112,8 +112,7 @@ class HeapHistory:
 
     def _named_by(self, finding: Record) -> list[CellLifetime]:
         """A leak names only some of its cells. The rest are known if their line has no others."""
-        addresses = [int(text, 16) for text in finding["addresses"]]
-        named = [self.live[address] for address in addresses if address in self.live]
+        named = [self.live[address] for address in finding["addresses"] if address in self.live]
         if not named or len(named) == finding["cells"]:
             return named
         line = named[0].line
@@ -150,13 +149,13 @@ class HeapHistory:
             moment.snapshot = occupancy.snapshot()
         self.dead = []
 
-    def _add(self, cell: CellLifetime) -> None:
-        self.live[cell.start + int(cell.header)] = cell
+    def _add(self, address: str, cell: CellLifetime) -> None:
+        self.live[address] = cell
         self.payload.add(cell.request, self.cycle)
         if self.occupancy is not None:
             self.occupancy.cover(cell.start, cell.end, 1)
 
-    def _drop(self, address: int) -> CellLifetime | None:
+    def _drop(self, address: str) -> CellLifetime | None:
         cell = self.live.pop(address, None)
         if cell is not None:
             cell.died = self.n_changes
@@ -176,9 +175,8 @@ class Heaps(Panel):
     def __init__(self, names: list[str], marked: list[Record], bins: Bins) -> None:
         self.heaps = {name: HeapHistory(bins) for name in names}
         self.marked = {finding["seq"]: finding for finding in marked}
-        self.freed: dict[
-            int, CellLifetime | None
-        ] = {  # by the seq of the free that a finding names
+        # By the seq of each free that a finding names.
+        self.freed: dict[int, CellLifetime | None] = {
             finding["freed_seq"]: None for finding in marked if "freed_seq" in finding
         }
 

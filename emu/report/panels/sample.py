@@ -14,6 +14,7 @@ MOST_CAUSES: Final = 4  # of one event: its cause, the cause of that, and so on
 N_SLOWEST: Final = 10
 
 _MOST_RECENT: Final = 500  # of a kind, so that a flood of one kind hides no other
+_NEVER_CAUSES: Final = ("access", "heap.alloc", "heap.free", "gc.free", "gc.move", "gc.scan")
 _MASK: Final = 0xFFFFFFFF
 
 
@@ -35,7 +36,8 @@ class Stratum:
     Each is held as a chain: the event, and then as many of its causes as are known.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, has_causes: bool) -> None:
+        self.has_causes = has_causes  # whether its events may be the causes of others
         self.chains: list[list[Record]] = []
         self.threshold: i64 = _MASK + 1
         self.count: i64 = 0  # held or not
@@ -79,7 +81,7 @@ class Sample(Panel):
         self.line = Line()
 
     def wants(self, kind: str) -> bool:
-        self.kinds[kind] = Stratum()
+        self.kinds[kind] = Stratum(kind not in _NEVER_CAUSES)
         return True
 
     def take(self, kind: str, event: Record) -> None:
@@ -94,7 +96,7 @@ class Sample(Panel):
             cycles = event["cycles"]
             if cycles > self.to_beat:
                 self._rank(event)
-        else:  # an access causes nothing
+        elif stratum.has_causes:
             stratum.remember(seq, event)
         self.count(stratum, event["line"] or 0, cycles)
 
