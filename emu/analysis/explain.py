@@ -51,9 +51,7 @@ def explain(
 
 
 def _numbered(history: History, seq: int) -> tuple[Record, list[Record]]:
-    if history.summary and not 1 <= seq <= history.summary["log"]["events"]:
-        n_events = history.summary["log"]["events"]
-        raise InputError(Place("--seq"), f"this run's events are numbered 1 to {n_events}")
+    history.check_seq(seq, "--seq")
     found = search.numbered(history, range(seq, seq + _EFFECTS_WITHIN))
     if seq not in found:
         raise InputError(Place("--seq"), f"event {seq} was not stored, and cannot be made again")

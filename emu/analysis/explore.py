@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from emu.analysis.trials import recipe, run_trials, surprises
 from emu.base.events import Record
+from emu.runs.findings import mismatch_text
 from emu.runs.machine import Machine
 from emu.runs.plan import Plan, prepare
 from emu.runs.request import Request
@@ -37,7 +38,7 @@ def _try_seed(plan: Plan, seed: int) -> Record | None:
             "kind": "expectation",
             "thread": None,
             "line": verdict["line"],
-            "message": f"{verdict['what']} is {verdict['actual']}; expected {verdict['expected']}",
+            "message": mismatch_text(verdict),
         }
         for verdict in summary["expectations"]
         if not verdict["ok"]

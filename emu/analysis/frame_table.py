@@ -59,7 +59,7 @@ def pages(
     else:
         for name in given({"page_size": page_size, **arguments}):
             option = "--" + name.replace("_", "-")
-            raise InputError(Place(option), "it is for a trace file, and not for a list of pages")
+            raise InputError(Place(option), "this is for a trace file, not for a list of pages")
         text = references if isinstance(references, str) else " ".join(map(str, references))
         listed = _typed(text)
     if not listed:

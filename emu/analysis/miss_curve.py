@@ -43,7 +43,7 @@ class Curve:
         """How many pages or lines the trace uses."""
         return len(self.misses) - 1
 
-    distinct_pages = distinct_lines = distinct
+    distinct_pages = distinct
 
     def misses_with(self, frames: int) -> int:
         """Also those of a fully associative LRU TLB of that many entries, or cache of lines."""

@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from emu.base.blame import blaming
-from emu.base.errors import InputError, Place
 from emu.base.events import Enough, Record, Subscription
 from emu.kernel.kernel import Kernel
 from emu.kernel.process.exits import PENDING, Exit
@@ -54,7 +53,7 @@ def moment(
     """`show`, with the `event` too, which is None without `at`."""
     chosen = checked_parts(parts, rows)
     if at is not None:
-        check_seq(history, at, "--at")
+        history.check_seq(at, "--at")
 
     def look(kernel: Kernel, event: Record) -> Record:
         focus = event if near is None else event | {"address": hex(near), "physical": hex(near)}
@@ -65,12 +64,6 @@ def moment(
     found: list[Record] = []
     watch(history.plan(), range(at, at + 1), look, found.append)
     return found[0]
-
-
-def check_seq(history: History, seq: int, option: str) -> None:
-    if history.summary and not 1 <= seq <= history.summary["log"]["events"]:
-        n_events = history.summary["log"]["events"]
-        raise InputError(Place(option), f"this run's events are numbered 1 to {n_events}")
 
 
 def watch(

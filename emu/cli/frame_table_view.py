@@ -4,13 +4,13 @@ import csv
 import re
 import sys
 from collections.abc import Callable, Iterator
-from itertools import accumulate
 from typing import NamedTuple
 
 from rich.text import Text
 
 from emu.base.events import Record
 from emu.base.units import counted
+from emu.cli.table import pieces
 from emu.cli.terminal import columns, console, printable, styled
 
 _KEY = "* referenced, + dirty, > a hand points here"
@@ -68,7 +68,7 @@ def _terminal(table: FrameTable) -> None:
     cells = zip(table.references, *(row.cells for row in rows), strict=True)
     widths = [2 + max(columns(printable(cell)) for cell in column) for column in cells]
 
-    def line(row: Row, piece: range, style: str = "") -> Text:
+    def line(row: Row, piece: list[int], style: str = "") -> Text:
         text = Text(row.title.rjust(margin), "dim")
         cells = Text()
         for i in piece:
@@ -77,7 +77,7 @@ def _terminal(table: FrameTable) -> None:
         cells.rstrip()
         return Text.assemble(text, cells)
 
-    for number, piece in enumerate(_pieces(widths, terminal.width - margin)):
+    for number, piece in enumerate(pieces(widths, terminal.width - margin)):
         lines = [Text()] * (number > 0) + [line(Row("reference", table.references), piece, "bold")]
         for name, (faults, own) in table.policies.items():
             total = f"  {counted(faults, 'fault')} in {counted(len(widths), 'reference')}"
@@ -86,15 +86,6 @@ def _terminal(table: FrameTable) -> None:
         terminal.print(Text("\n").join(lines))
     if table.key:
         terminal.print(f"\n{table.key}", style="dim")
-
-
-def _pieces(widths: list[int], room: int) -> Iterator[range]:
-    ends, start = [0, *accumulate(widths)], 0
-    for i in range(1, len(widths)):
-        if ends[i + 1] - ends[start] > room:
-            yield range(start, i)
-            start = i
-    yield range(start, len(widths))
 
 
 def _blocks(

@@ -182,9 +182,7 @@ def _file(path: Path, root: Path) -> Definition:
 
 
 TOPICS = {
-    "commands": Topic(
-        "Commands", "Each command also takes `--help`, which shows an example.", "", _commands
-    ),
+    "commands": Topic("Commands", "Each command also takes `--help`.", "", _commands),
     "scenarios": Topic(
         "Bundled scenarios",
         "Run one with `emu run NAME`, or copy it with `emu init --from NAME`.",

@@ -10,7 +10,7 @@ from contextlib import suppress
 from emu.base.host import ALLOCATIONS_BETWEEN_COLLECTIONS
 from emu.cli.signals import end_tidily, exit_code
 
-_PLAINER = dict(zip("━▸→←○◐●█▓░", "=>><o%@#=.", strict=True)) | {"±": "+-"}
+_PLAINER = dict(zip("━▸→←○◐●█▓▒░·", "=>><o%@#=:..", strict=True)) | {"±": "+-"}
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -16,7 +16,7 @@ from emu.cli.terminal import console, printable, styled
 from emu.cli.trace_view import trace_lines
 from emu.kernel.catalog import THREAD_TIMES
 from emu.kernel.kernel import ALL_ENDED
-from emu.runs.findings import gathered, leak_text, leaked
+from emu.runs.findings import gathered, leak_text, leaked, mismatch_text
 from emu.runs.places import LOGS
 from emu.runs.result import Result
 from emu.scenario.expect import MEMORY_ERRORS
@@ -30,7 +30,6 @@ _MOST_TROUBLE = 3
 _MOST_DECISIONS = 6
 _MOST_WAITS = 8
 _BAR = 30
-_BOUNDS = {"min": "at least", "max": "at most"}
 _BESIDE_MISSES: dict[str, Callable[[int], str]] = {
     "flushes": lambda n: f"flushed {counted(n, 'time')}",
     "prefetches": lambda n: f"{n:,} prefetched",
@@ -232,7 +231,9 @@ def trouble(result: Result, most: int = _MOST_TROUBLE) -> Iterator[Text]:
     ]
     failing = {each["kind"] for each in summary["problems"] if not each["expected"]}
     failed = [
-        Text.assemble(("expectation failed", "bold red"), _where(each), _clipped(_mismatch(each)))
+        Text.assemble(
+            ("expectation failed", "bold red"), _where(each), _clipped(mismatch_text(each))
+        )
         for each in summary["expectations"]
         if not each["ok"]
     ]
@@ -280,32 +281,6 @@ def _clipped(text: str) -> str:
 def _where(record: Record) -> str:
     thread = f" in {printable(record['thread'])}" if record.get("thread") else ""
     return thread + (f" at line {record['line']}" if record.get("line") else "") + ": "
-
-
-def _mismatch(verdict: Record) -> str:
-    what, expected, actual = verdict["what"], verdict["expected"], verdict["actual"]
-    if what == "output":
-        pairs = zip([*expected, None], [*actual, None], strict=False)
-        number, (expected, actual) = next(x for x in enumerate(pairs, 1) if x[1][0] != x[1][1])
-        what = f"line {number} of the output"
-    if what == "events":
-        return f"expected {{{_fields(expected)}}}, but {actual}"
-    return f"{what} is {_shown(actual)}; expected {_shown(expected)}"
-
-
-def _shown(value: object) -> str:
-    if isinstance(value, dict):
-        return " and ".join(f"{_BOUNDS[key]} {_shown(bound)}" for key, bound in value.items())
-    if isinstance(value, int | float):
-        return f"{value:,}"
-    return "absent" if value is None else repr(value)
-
-
-def _fields(pattern: Record) -> str:
-    return ", ".join(
-        f"{name}: {{{_fields(value)}}}" if isinstance(value, dict) else f"{name}: {value}"
-        for name, value in pattern.items()
-    )
 
 
 def _footer(result: Result) -> Iterator[Text]:

@@ -46,7 +46,7 @@ def profile(
     if by not in VIEWS:
         raise InputError(Place("--by"), unknown("kind of row", by, VIEWS))
     if top is not None and top < 1:
-        raise InputError(Place("--top"), "it must be at least 1")
+        raise InputError(Place("--top"), "write 1 or more")
     check_metric(history, sort, "--sort")
     tables = tables_of(history)
     rows = _ranked(list(_rows(tables, by)), tables.metrics, sort)

@@ -3,7 +3,8 @@
 from itertools import zip_longest
 from typing import Any
 
-from emu.base.events import Enough, Record, Subscription
+from emu.analysis import search
+from emu.base.events import Record
 from emu.report import page
 from emu.report.panels.sample import MOST_CAUSES, Sample, priority
 from emu.runs.history import History
@@ -64,23 +65,10 @@ def _fetch_causes(chains: list[Chain], history: History, kinds: list[str]) -> No
     cut_short = [chain for chain in chains if len(chain) <= MOST_CAUSES and "cause" in chain[-1]]
     if not any(len(chain) == 1 for chain in cut_short):
         return
-    awaited = sorted({chain[-1]["cause"] for chain in cut_short}, reverse=True)
-
-    def take(event: Record) -> None:
-        known[event["seq"]] = event
-        while awaited[-1] <= event["seq"]:
-            awaited.pop()
-            if not awaited:
-                raise Enough
-        subscription.first_seq = awaited[-1]
-
-    subscription = Subscription(take, kinds)
-    subscription.first_seq = awaited[-1]
-    history.feed(subscription)
+    known |= search.numbered(history, (chain[-1]["cause"] for chain in cut_short), kinds)
     _extend(cut_short, known)
 
 
 def _extend(chains: list[Chain], known: dict[int, Record]) -> None:
     for chain in chains:
-        while len(chain) <= MOST_CAUSES and chain[-1].get("cause") in known:
-            chain.append(known[chain[-1]["cause"]])
+        chain += search.chain(chain[-1], known, 1 + MOST_CAUSES - len(chain))

@@ -8,7 +8,7 @@ import json
 from hashlib import blake2b
 from typing import Any
 
-from emu.analysis.moments import check_seq, watch
+from emu.analysis.moments import watch
 from emu.base import catalog
 from emu.base.errors import InputError, Place
 from emu.base.events import Enough, Record
@@ -28,7 +28,7 @@ _MOST_WORK = 100_000_000
 def player(history: History, chosen: range | None, room: int) -> Record:
     """It has as many of the events as fit in `room` bytes. By default they are the run's first."""
     seqs = chosen or range(1, 1 + USUAL_EVENTS)
-    check_seq(history, seqs.start, "--play")
+    history.check_seq(seqs.start, "--play")
     if seqs.stop - seqs.start > _MOST_EVENTS:
         raise InputError(Place("--play"), f"the player holds at most {_MOST_EVENTS:,} events")
     try:

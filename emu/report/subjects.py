@@ -11,13 +11,10 @@ from emu.analysis.sweeps.folder import SweepFolder
 from emu.analysis.sweeps.goal import GOAL_FILE
 from emu.base.errors import InputError, Place
 from emu.base.files import refuse_input
-from emu.runs.folder import RunFolder
+from emu.runs.folder import FILES, RunFolder
 from emu.runs.places import SWEEP_MANIFEST, located, oldest_first
 
-_STORED = (
-    *("run.json", "summary.json", "host.json", "events.jsonl", "config.yaml", "scenario.yaml"),
-    *(SWEEP_MANIFEST, "cells.jsonl", "inputs.json", GOAL_FILE),
-)
+_STORED = (*FILES, SWEEP_MANIFEST, "cells.jsonl", "inputs.json", GOAL_FILE)
 
 
 def find(name: str, plugins: Iterable[Path] = ()) -> RunFolder | SweepFolder:

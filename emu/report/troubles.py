@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from emu.base.events import Record
 from emu.report import page
-from emu.runs.findings import gathered
+from emu.runs.findings import gathered, mismatch_text
 from emu.scenario.expect import Summary
 
 # What happened at a line: its key in a finding, and the key of that event's seq.
@@ -51,8 +51,7 @@ def _problem(problem: Record) -> Trouble:
 
 
 def _mismatch(check: Record) -> Trouble:
-    actual, expected = (page.clip(check[key], 150) for key in ("actual", "expected"))
-    message = f"{check['what']} is {actual}; expected {expected}"
+    message = page.clip(mismatch_text(check), 400)
     return Trouble("expectation", "bad", check.get("thread"), message, _at(check))
 
 

@@ -1,10 +1,11 @@
-"""Sum up findings for a reader."""
+"""Sum up findings and failed expectations for a reader."""
 
 from collections.abc import Iterable
 
 from emu.base.events import Record
 from emu.base.units import counted, format_size
 
+_BOUNDS = {"min": "at least", "max": "at most"}
 _INCIDENTAL = {"message", "address", "size", "cells", "seq", "freed_seq"}
 
 
@@ -30,3 +31,30 @@ def leak_text(leaks: Record) -> str:
     """What a headline says of `leaked`'s totals: nothing, if nothing leaked."""
     told = f"leaked {format_size(leaks['bytes'])} in {counted(leaks['cells'], 'cell')}"
     return told if leaks["cells"] else ""
+
+
+def mismatch_text(verdict: Record) -> str:
+    """How an expectation failed."""
+    what, expected, actual = verdict["what"], verdict["expected"], verdict["actual"]
+    if what == "output":
+        pairs = zip([*expected, None], [*actual, None], strict=False)
+        number, (expected, actual) = next(x for x in enumerate(pairs, 1) if x[1][0] != x[1][1])
+        what = f"line {number} of the output"
+    if what == "events":
+        return f"expected {{{_fields(expected)}}}, but {actual}"
+    return f"{what} is {_shown(actual)}; expected {_shown(expected)}"
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, dict):
+        return " and ".join(f"{_BOUNDS[key]} {_shown(bound)}" for key, bound in value.items())
+    if isinstance(value, int | float):
+        return f"{value:,}"
+    return "absent" if value is None else repr(value)
+
+
+def _fields(pattern: Record) -> str:
+    return ", ".join(
+        f"{name}: {{{_fields(value)}}}" if isinstance(value, dict) else f"{name}: {value}"
+        for name, value in pattern.items()
+    )

@@ -32,6 +32,7 @@ _KEYS = {
     "config.yaml": "cpu memory mmu paging kernel heap limits",
     "host.json": "",
 }
+FILES = (*_KEYS, "scenario.yaml", "events.jsonl")
 
 
 class RunFolder:
@@ -117,7 +118,7 @@ class RunFolder:
         """Its own, and those that the run was made from."""
         scenario = self.manifest["scenario"]
         return [
-            *(self.path / name for name in (*_KEYS, "scenario.yaml", "events.jsonl")),
+            *(self.path / name for name in FILES),
             *(self._now_at(each) for each in self._host.get("inputs", ())),
             *(self._now_at(file["path"]) for file in self._files()),
             self._now_at(scenario["folder"]) / Path(scenario["label"]).name,

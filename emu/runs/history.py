@@ -78,6 +78,11 @@ class History:
         procedures = [] if isinstance(self._plan, str) else self._plan.procedures
         return {step.line: each.name for each in procedures for step in each.code if step.line}
 
+    def check_seq(self, seq: int, option: str) -> None:
+        """Raise InputError, at `option`, if no event has this number."""
+        if self.summary and not 1 <= seq <= (last := self.summary["log"]["events"]):
+            raise InputError(Place(option), f"this run's events are numbered 1 to {last}")
+
     def insist_on(self, globs: list[str]) -> None:
         """Raise CannotRerun unless `feed` can give every event of these kinds, or need not."""
         capped = self.summary["log"]["capped"] if self.summary else []

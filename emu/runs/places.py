@@ -68,7 +68,7 @@ def located(name: str | Path) -> Path:
         return path
     if _holds_run(path.parent) or (path.parent / SWEEP_MANIFEST).exists():
         return path.parent
-    advice = "`emu run` or `emu replay` it first, and give the folder"
+    advice = "run it with `emu run` or `emu replay` first, and then give that run's folder"
     raise InputError(Place(str(name)), f"this is a file, and not a run folder; {advice}")
 
 

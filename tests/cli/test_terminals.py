@@ -94,3 +94,12 @@ def test_bars_survive_cp1252(paging):
     out = subprocess.check_output(command, env=environment(PYTHONIOENCODING="cp1252"))
     assert b"=====" in out
     assert b"?" not in out
+
+
+@pytest.mark.once
+def test_a_gantt_chart_survives_cp1252(cli):
+    cli("run", "tour")
+    command = [sys.executable, "-m", "emu", "gantt"]
+    out = subprocess.check_output(command, env=environment(PYTHONIOENCODING="cp1252"))
+    assert b"# running; : running for part of the time" in out
+    assert b"?" not in out

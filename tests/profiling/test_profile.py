@@ -175,7 +175,7 @@ def test_the_command_ranks_and_sums_the_rest(cli, shop):
         (["--by", "lines"], "did you mean 'line'"),
         (["--sort", "tlb.miss"], "did you mean 'tlb.misses'"),
         (["-m", "memory.peak_bytes"], "known only for the whole run"),
-        (["--top", "0"], "at least 1"),
+        (["--top", "0"], "write 1 or more"),
     ],
 )
 def test_a_bad_option_is_refused(cli, shop, arguments, message):

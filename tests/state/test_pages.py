@@ -109,7 +109,7 @@ def test_traces():
         (["gone.txt"], "gone.txt: there is no such trace file"),
         (["1", "--policy", "lur"], "--policy lur: unknown"),
         (["1", "--policy", "aging:4"], "'aging:4' is not a policy"),
-        (["1", "--limit", "3"], "--limit: it is for a trace file"),
+        (["1", "--limit", "3"], "--limit: this is for a trace file"),
         (["1", "--to", "csv", "--json"], "either --to or --json"),
         (["1,2,3", "--frames", "1000000"], "holds at most 2 references"),
     ],

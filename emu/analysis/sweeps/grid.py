@@ -60,7 +60,8 @@ class Grid:
         for axis in self.axes:
             if axis.key in fixed or (axis.key == "case" and request.case is not None):
                 raise InputError(
-                    Place(f"--vary {axis.key}"), "it is also set; remove one of the two"
+                    Place(f"--vary {axis.key}"),
+                    "this key is also set with --set; remove one of the two",
                 )
         sizes = [len(axis.values) for axis in self.axes] + [n_seeds] * (n_seeds > 1)
         if math.prod(sizes) > MAX_CELLS:

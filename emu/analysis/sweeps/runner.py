@@ -39,7 +39,9 @@ def run_grid(
         )
         raise InputError(Place("--jobs"), message)
     if logger is not None and (scheduler or jobs not in (None, 1)):
-        raise InputError(Place("logger"), "it needs the cells in this process; use jobs=1")
+        raise InputError(
+            Place("logger"), "a logger gets the events only of runs in this process; use jobs=1"
+        )
     if grid.log and scheduler:
         raise InputError(Place("--log"), "a cluster keeps no events; log with --jobs instead")
     _refuse_if_hopeless(grid)

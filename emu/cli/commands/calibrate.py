@@ -22,7 +22,10 @@ from emu.cli.terminal import note
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the config as JSON.")
 def command(out: Path | None, seconds: float, as_json: bool) -> None:
-    """Measure this computer, and print a config for it. It needs Linux and a C compiler."""
+    """Measure this computer, and print a config for it. It needs Linux and a C compiler.
+
+    Example: `emu calibrate -o mine.yaml`
+    """
     note(f"Measuring for about {seconds:g} seconds. Other work on this computer will disturb it.")
     config = calibrate(out, seconds=seconds)
     print(json.dumps(config, indent=2) if as_json else as_yaml(config).rstrip())
