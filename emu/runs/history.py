@@ -80,7 +80,8 @@ class History:
 
     def check_seq(self, seq: int, option: str) -> None:
         """Raise InputError, at `option`, if no event has this number."""
-        if self.summary and not 1 <= seq <= (last := self.summary["log"]["events"]):
+        if self.summary and not 1 <= seq <= self.summary["log"]["events"]:
+            last = self.summary["log"]["events"]
             raise InputError(Place(option), f"this run's events are numbered 1 to {last}")
 
     def insist_on(self, globs: list[str]) -> None:
