@@ -104,7 +104,9 @@ def measure(folder: Path, seed: int) -> Iterator[Row]:
             ratios[group_name].append(ratio)
             yield Row(f"{name}: predicted over a real {seconds * 1000:.1f} ms", ratio, "x")
             if misses is not None:
-                error = abs(metrics["l1d.misses"] / misses - 1) * 100
+                error = (
+                    abs((metrics["l1d.misses"] - metrics["l1d.split_misses"]) / misses - 1) * 100
+                )
                 yield Row(f"{name}: L1 data misses differ from cachegrind's by", error, "%", high=2)
             yield Row(
                 f"{name}: CPU time to replay",

@@ -33,6 +33,9 @@ class Experiment:
         self.gather_apart = Probe("gather_apart", *scattered)
         l1d = host.caches["l1d"]
         self.one_set = Probe("stride", 8 * l1d.ways, l1d.size // l1d.ways)
+        self.one_set_written = Probe("stride", *self.one_set[1:3], 1)
+        # As many lines at one place in their pages as fill the second level's sets four times.
+        self.one_offset = Probe("stride", min(4 * sizes[:2][-1], arena) // page // 8 * 8, page)
         self.fill = Probe("fill", arena)
         # A line in each of n pages; as many lines, packed; and the first again, overlapped.
         self.spread = {n: Probe("chase", n, page, n) for n in _COUNTS if n * page <= arena}
@@ -48,7 +51,8 @@ class Experiment:
         return [
             *map(Probe, ("add", "add_floats", "mix", "branch", "call", "fault", "protect")),
             *(Probe("branch", 128), self.gather, self.gather_apart, self.fill, self.walks),
-            *(self.one_set, *self.loads, *self.streams, *self.revisits),
+            *(self.one_set, self.one_set_written, self.one_offset),
+            *(*self.loads, *self.streams, *self.revisits),
             *(*self.spread.values(), *self.packed.values()),
         ]
 
@@ -118,6 +122,8 @@ class Figures:
                 caches[name]["line_cycles"] = self.line_cycles[i]
         caches["l1i"]["cycles"] = self.steps[0]
         caches["l1d"]["set_cycles"] = _whole(self.cycles[self.experiment.one_set])
+        caches["l1d"]["set_write_cycles"] = _whole(self.cycles[self.experiment.one_set_written])
+        caches["l2"]["set_cycles"] = _whole(self.cycles[self.experiment.one_offset])
         caches["l2"]["prefetch"] = {"degree": _DEGREE}
         if "l3" in self.host.caches:
             caches["l3"]["lifetime_cycles"] = self._lifetime()

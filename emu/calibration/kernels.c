@@ -217,13 +217,17 @@ static void stream(size_t n)
     next = at;
 }
 
-/* Read x lines that are y bytes apart, again and again. */
+/* Read x lines that are y bytes apart, again and again; or with a z, write them. */
 static void stride(size_t n)
 {
-    size_t step = y;
+    size_t step = y, writes = z;
     for (n /= x; n; n--)
         for (char *at = arena, *end = at + x * step; at < end;) {
-            TIMES_8(LOAD(at); at += step;)
+            if (writes) {
+                TIMES_8(LOAD(at) = n; at += step;)
+            } else {
+                TIMES_8(LOAD(at); at += step;)
+            }
         }
 }
 
@@ -262,7 +266,7 @@ static double run(const char *name)
     next = 0, prepare = NULL;
     if (!strcmp(name, "add")) return median(add, 1 << 18);
     if (!strcmp(name, "add_floats")) return median(add_floats, 1 << 16);
-    if (!strcmp(name, "stride")) return median(stride, x << 8);
+    if (!strcmp(name, "stride")) return median(stride, x * (1 + 32768 / x));
     if (!strcmp(name, "mix")) return median(mix, 162 << 12);
     if (!strcmp(name, "branch")) return median(branch, 1 << 15);
     if (!strcmp(name, "chase")) return time_chase();

@@ -30,7 +30,11 @@ class CacheConfig(Section):
         0,
         "The cache's bandwidth, as the fewest cycles between two lines going in or out.",
     )
-    set_cycles: int = key(Cycles(), 0, "The fewest cycles between two misses in the same set.")
+    set_cycles: int = key(
+        Cycles(),
+        0,
+        "The fewest cycles between two misses in the same set, or a multiple of 4 KiB apart.",
+    )
     policy: Chosen = key(
         PluginKey(TLB_POLICIES, "lru"),
         "lru",
@@ -88,6 +92,12 @@ class CacheConfig(Section):
             )
 
 
+class DataCacheConfig(CacheConfig):
+    set_write_cycles: int = key(
+        Cycles(), 0, "Like `set_cycles`, for the time after a write that misses, if that is longer."
+    )
+
+
 class LastLevelConfig(CacheConfig):
     shared: bool = key(Flag(), True, "Whether all cores share one cache. If not, each has its own.")
     lifetime_cycles: int = key(
@@ -108,8 +118,8 @@ class Caches(Section):
     l1i: CacheConfig | None = key(
         Nested(CacheConfig, optional=True), "none", "A first-level cache for instruction fetches."
     )
-    l1d: CacheConfig | None = key(
-        Nested(CacheConfig, optional=True),
+    l1d: DataCacheConfig | None = key(
+        Nested(DataCacheConfig, optional=True),
         "none",
         "A first-level cache for data. Without an `l1i`, it serves instruction fetches too.",
     )

@@ -17,6 +17,7 @@ INCIDENTAL: Final = 8  # made for the thread, as by its allocator; dropped if th
 INSTRUCTIONS_SHIFT: Final = 4  # how many instructions start with this access
 DEPENDENCE_SHIFT: Final = 14  # its address came from the read this many reads back; 0 for none
 FIELD_MASK: Final = 0x3FF  # of each of those two
+BY_KERNEL: Final = FIELD_MASK << DEPENDENCE_SHIFT  # in place of a dependence: a system call's
 # In place of a dependence, a fetch tells of its code:  | ENDS_IN_RETURN | floats (3) | cycles (6) |
 # The last two are its longest chain: so many floating-point instructions, and the cycles of others.
 CHAIN_MASK: Final = 0x3F

@@ -31,6 +31,10 @@ METRICS = {
     "cycles.fault": Metric("cycles", "Handling page faults, and filling or copying their pages."),
     "cycles.io_wait": Metric("cycles", "Time with no thread to run, while the disk is busy."),
     "branch.mispredictions": tally("Branches that did not go where the branch predictor guessed."),
+    "l1d.split_misses": tally(
+        "Those of `l1d.misses` whose access had already missed on another line. Take them away to "
+        "count as cachegrind does."
+    ),
     "walk.reads": tally(
         "Page-table entries that walks read. A walk stops at the first invalid one."
     ),

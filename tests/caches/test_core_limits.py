@@ -55,13 +55,38 @@ def test_only_so_many_walks_are_under_way(at_once):
 
 @pytest.mark.parametrize(("stride", "n_sets"), [(512, 1), (256, 2), (128, 4)])
 def test_the_misses_of_one_set_take_turns(stride, n_sets):
+    each = cycles_each({"caches.l1d.set_cycles": 40}, span="16KiB", stride=stride)
+    assert each == pytest.approx(40 / n_sets, rel=0.02)
+
+
+def cycles_each(settings, **touch):
+    few, more = (touching(settings, count=n, **touch)["cycles.total"] for n in (512, 1024))
+    return (more - few) / (2 * 512)
+
+
+@pytest.mark.parametrize(("writes", "cycles"), [(0, 40), (1, 90)])
+def test_a_write_may_hold_its_set_for_longer(writes, cycles):
+    settings = {"caches.l1d.set_cycles": 40, "caches.l1d.set_write_cycles": 90}
+    each = cycles_each(settings, span="16KiB", stride=512, writes=writes)
+    assert each == pytest.approx(cycles, rel=0.02)
+
+
+def test_misses_4_kib_apart_take_turns_whatever_their_sets():
+    """The cache has 256 sets of one line, so these fall in four of them."""
+    cache = {"size": "16KiB", "ways": 1, "set_cycles": 40}
+    each = cycles_each({"caches.l1d": cache}, span="64KiB", stride="4KiB")
+    assert each == pytest.approx(40, rel=0.02)
+
+
+def test_prefetching_into_a_lower_level_cannot_outrun_memory():
+    settings = {"caches.l2": {"size": "8KiB", "prefetch": "stride"}, "memory.line_cycles": 500}
+    settings |= CORE | {"mmu.page_size": "64KiB"}
     few, more = (
-        touching({"caches.l1d.set_cycles": 40}, span="16KiB", stride=stride, count=n)[
-            "cycles.total"
-        ]
-        for n in (512, 1024)
+        run(one_thread([{"touch": {"span": span, "stride": 64}}], "flat"), set=settings).metrics
+        for span in ("16KiB", "32KiB")
     )
-    assert (more - few) / (2 * 512) == pytest.approx(40 / n_sets, rel=0.02)
+    assert more["l2.misses"] == few["l2.misses"]
+    assert (more["cycles.total"] - few["cycles.total"]) / 256 == pytest.approx(500, rel=0.02)
 
 
 def test_a_prefetcher_can_go_on_into_a_valid_page():

@@ -40,8 +40,10 @@ def cycles_of(kernel, levels, lasts):
         return 42 / 2 if y == 4096 else 300 / 12
     if name == "branch":
         return 4 + 18 * x / 256
+    if name == "stride":
+        return 25 if z else 6 if x * 64 <= levels[0][0] // 2 else 11
     fixed = {"add": 1, "mix": 1 / 4, "gather_apart": 300 / 3, "fill": 512, "protect": 50}
-    return (fixed | {"add_floats": 3, "stride": 6, "call": 200, "fault": 3000 + 512 + 50})[name]
+    return (fixed | {"add_floats": 3, "call": 200, "fault": 3000 + 512 + 50})[name]
 
 
 def calibrated(caches, levels, lasts=0):
@@ -59,6 +61,7 @@ def test_the_figures_of_an_imagined_computer_are_found(lasts, lifetime):
     assert (cpu.clock, cpu.width, cpu.window) == (2_500_000_000, 4, 3 * 61)
     assert (cpu.outstanding_misses, cpu.outstanding_walks, cpu.mispredict_cycles) == (12, 2, 18)
     assert (cpu.float_cycles, caches.l1d.set_cycles) == (3, 6)
+    assert (caches.l1d.set_write_cycles, caches.l2.set_cycles) == (25, 11)
     costs = [caches.l1d.cycles, caches.l2.cycles, caches.l3.cycles, memory.access_cycles]
     assert costs == [4, 8, 28, 260]
     assert [caches.l2.line_cycles, caches.l3.line_cycles, memory.line_cycles] == [2, 4, 10]

@@ -77,6 +77,20 @@ def valgrind(*arguments):
     return subprocess.run(["valgrind", *arguments], capture_output=True, text=True).stderr
 
 
+def test_data_misses_are_cachegrinds_beside_system_calls_and_split_accesses(program, recording):
+    options = [
+        "--tool=cachegrind",
+        "--cache-sim=yes",
+        "--cachegrind-out-file=cg",
+        "--D1=32768,8,64",
+    ]
+    theirs = re.search(r"D1 +misses: +([\d,]+)", valgrind(*options, program("input")))[1]
+    metrics = emu.replay(recording("input")).metrics
+    assert metrics["l1d.split_misses"] == pytest.approx(4 * (1 << 20) / 128, rel=0.01)
+    ours = metrics["l1d.misses"] - metrics["l1d.split_misses"]
+    assert ours == pytest.approx(int(theirs.replace(",", "")), rel=0.02)
+
+
 def test_instructions_and_accesses_of_each_line_are_cachegrinds(program, recording):
     valgrind("--tool=cachegrind", "--cache-sim=yes", "--cachegrind-out-file=cg", program("cells"))
     theirs, ours, file = Counter(), Counter(), ""

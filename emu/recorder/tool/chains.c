@@ -33,14 +33,14 @@ void begin_chains(const IRTypeEnv *block_types, const VexGuestLayout *layout)
 
 /* A register is followed from when it is first read. The stack pointer never is: processors
    track it apart. */
-static Value *register_at(Int offset, Bool is_read)
+static Value *register_at(Int offset, Bool begins)
 {
     UInt i = 0;
     while (i < n_registers && offsets[i] != offset)
         i++;
     if (i < n_registers)
         return &registers[i];
-    if (!is_read || i == MOST_REGISTERS || offset == stack_pointer)
+    if (!begins || i == MOST_REGISTERS || offset == stack_pointer)
         return NULL;
     offsets[n_registers++] = offset;
     registers[i] = (Value){0};
@@ -119,6 +119,7 @@ static void follow_assignment(Value *value, IRType type, const IRExpr *e)
         need(value, e->Iex.ITE.cond);
         need(value, e->Iex.ITE.iftrue);
         need(value, e->Iex.ITE.iffalse);
+        value->counted = 0; /* valgrind has moved the comparison here from its own instruction */
         extend(value, SIMPLE);
         break;
     case Iex_CCall:
@@ -139,7 +140,9 @@ void follow_chains(const IRStmt *s)
         IRTemp target = s->Ist.WrTmp.tmp;
         follow_assignment(&temporaries[target], typeOfIRTemp(types, target), s->Ist.WrTmp.data);
     } else if (s->tag == Ist_Put) {
-        Value *held = register_at(s->Ist.Put.offset, False);
+        /* A vector register may be written in parts and then read whole, so start at the write. */
+        Bool is_vector = typeOfIRExpr(types, s->Ist.Put.data) >= Ity_V128;
+        Value *held = register_at(s->Ist.Put.offset, is_vector);
         if (held) {
             *held = (Value){0};
             need(held, s->Ist.Put.data);

@@ -35,6 +35,7 @@ from emu.traces.recordings.records import (
 )
 from emu.vm.access import (
     BATCH,
+    BY_KERNEL,
     DEPENDENCE_SHIFT,
     FIELD_MASK,
     INCIDENTAL,
@@ -180,7 +181,7 @@ class Decoder:
                 pc, offset = steps[step + 3], steps[step + 2]
                 shape, base = steps[step], steps[step + 1]
                 distance = n_loads + 1 - bases[base + 1]
-                distance &= -i64(distance & ~FIELD_MASK == 0)
+                distance &= -i64((distance | distance + 1) & ~FIELD_MASK == 0)
                 addresses[n] = u64(bases[base] + offset & ADDRESS_MASK)
                 attributes[n] = shape | distance << DEPENDENCE_SHIFT | mark
                 pcs[n] = u64(pc & ADDRESS_MASK)
@@ -266,7 +267,7 @@ class Decoder:
         elif tag == COPY:
             self.copy_at = fields[0] & ADDRESS_MASK
             self.copy_end = self.copy_at + (fields[1] & ADDRESS_MASK)
-            self.copy_kind = READ if fields[2] == READ else WRITE
+            self.copy_kind = BY_KERNEL | (READ if fields[2] == READ else WRITE)
             return _GO_ON
         elif tag == SWITCH:
             process.running = fields[0]

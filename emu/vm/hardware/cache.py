@@ -10,12 +10,14 @@ from emu.base.clock import counter
 from emu.base.events import EventLog, Record
 from emu.base.intmap import IntMap
 from emu.base.rng import Rng
-from emu.config.caches import CacheConfig, LastLevelConfig
+from emu.config.caches import CacheConfig, DataCacheConfig, LastLevelConfig
 from emu.vm.access import WRITE, kind_name
 from emu.vm.hardware.cache_sets import DIRTY, EMPTY, LINE_SHIFT, NOT_HELD, UNUSED, CacheSets
 from emu.vm.hardware.miss_classes import MissClassifier
 from emu.vm.hardware.packet import ADDRESS_MASK, MAIN_MEMORY, SPACE_SHIFT, Link, Packet
 from emu.vm.prefetcher import Prefetcher
+
+_ALIASED: Final = 4096  # lines this many bytes apart compete in any real cache, whatever its sets
 
 
 class Level:
@@ -67,7 +69,9 @@ class Cache(Level):
         line_mask = (1 << SPACE_SHIFT) // config.line - 1 if self.is_virtual else -1
         self.sets: Final = CacheSets(config.n_sets, config.n_ways, policy, line_mask)
         self.set_cycles: i64 = config.set_cycles
-        self.sets_free_at: Final = vec[i64]([0] * (config.n_sets if config.set_cycles else 0))
+        after_write = config.set_write_cycles if isinstance(config, DataCacheConfig) else 0
+        self.set_write_cycles: i64 = max(after_write, config.set_cycles)
+        self.sets_free_at: Final = vec[i64]([0] * max(_ALIASED // config.line, 1))
         lifetime = config.lifetime_cycles if isinstance(config, LastLevelConfig) else 0
         self.way_cycles: i64 = -(-lifetime // config.n_ways)  # between others' lines in a set
         self.sets_aged_at: Final = vec[i64]([0] * (config.n_sets if lifetime else 0))
@@ -143,6 +147,9 @@ class Cache(Level):
             return virtual >> self.shift
         return physical >> self.shift
 
+    def holds(self, virtual: i64, physical: i64) -> bool:
+        return self.sets.find(self.line_of(virtual, physical)) != NOT_HELD
+
     def holds_dirty(self, virtual: i64, physical: i64) -> bool:
         slot = self.sets.find(self.line_of(virtual, physical))
         return slot != NOT_HELD and self.sets.is_dirty(slot)
@@ -181,8 +188,8 @@ class Cache(Level):
         allocates = self.writes_back or kind & WRITE == 0
         self.log.clock.counters[self.misses] += 1
         self.packet.missed = True
-        if self.set_cycles > 0:
-            self._queue_for_set(self.sets.set_of(line))
+        if self.set_write_cycles > 0:
+            self._queue_for_set(line, kind)
         name = ""
         if self.classifier is not None:
             name = self.classifier.observe(line, allocates)
@@ -208,10 +215,11 @@ class Cache(Level):
         for _ in range(min(n, sets.n_ways)):
             self._evict(sets.push_out(index), 0)
 
-    def _queue_for_set(self, index: i64) -> None:
-        packet = self.packet
+    def _queue_for_set(self, line: i64, kind: i64) -> None:
+        packet, index = self.packet, self.sets.set_of(line) & len(self.sets_free_at) - 1
+        cycles = self.set_write_cycles if kind & WRITE else self.set_cycles
         turn = max(self.sets_free_at[index], packet.sent_at)
-        self.sets_free_at[index] = turn + self.set_cycles
+        self.sets_free_at[index] = turn + cycles
         packet.queued = max(packet.queued, turn - packet.sent_at)
 
     def _insert(self, line: i64, flags: i64, cause: i64) -> None:
@@ -238,8 +246,7 @@ class Cache(Level):
         if physical < 0:
             return
         virtual ^= i64((address ^ packet.address) & ADDRESS_MASK)
-        line = self.line_of(virtual, physical)
-        if self.sets.find(line) != NOT_HELD:
+        if self.holds(virtual, physical):
             return
         for peer in self.peers:
             if peer.holds_dirty(virtual, physical):
@@ -255,7 +262,7 @@ class Cache(Level):
         packet.address, packet.queued, packet.trains = address, 0, False
         latency = self.below.access(virtual, physical, 1)
         packet.expect(physical, packet.sent_at + packet.queued + latency)
-        self._insert(line, UNUSED, 0)
+        self._insert(self.line_of(virtual, physical), UNUSED, 0)
         packet.queued, packet.served_by, packet.missed, packet.miss_seq = (
             queued,
             served_by,

@@ -71,12 +71,11 @@ class CacheSets:
         return word
 
     def renew(self, line: i64, writes: i64) -> bool:  # inline, unchecked
-        """`use`, if the hint is right and no flag would change. The policy must not want hits."""
-        slot = i64(self.hints[line & _HINT_MASK])
-        if self.words[slot] | DIRTY - writes != line << LINE_SHIFT | DIRTY:
-            return False
-        self.used[slot] = self.time = self.time + 1
-        return True
+        """`use`, if that is a plain hit. The policy must not want hits."""
+        slot = plain_hit(self.hints, self.words, line, writes)
+        if slot != NOT_HELD:
+            self.used[slot] = self.time = self.time + 1
+        return slot != NOT_HELD
 
     def insert(self, line: i64, flags: i64) -> i64:  # inline
         """Take in a line that is not held, and return the word that it replaced."""
@@ -125,3 +124,11 @@ class CacheSets:
         self.words[slot] = word
         self.stamps[slot] = self.time = self.time + 1
         return replaced
+
+
+def plain_hit(hints: vec[i32], words: vec[i64], line: i64, writes: i64) -> i64:  # inline, unchecked
+    """The line's slot, if its hint is right and using it would change no flag; or else NOT_HELD."""
+    slot = i64(hints[line & _HINT_MASK])
+    if words[slot] | DIRTY - writes != line << LINE_SHIFT | DIRTY:
+        return NOT_HELD
+    return slot

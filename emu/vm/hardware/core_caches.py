@@ -31,14 +31,20 @@ class CoreCaches:
         self.shared: Level = memory  # the first level that all cores share
         self.snoop_cycles: i64 = config.memory.snoop_cycles
 
-    def access(self, virtual: i64, physical: i64, kind: i64) -> i64:  # inline
-        """Make the access in the packet, within one line, and return its latency."""
+    def access(self, virtual: i64, physical: i64, kind: i64, by_kernel: bool) -> i64:  # inline
+        """Make the access in the packet, within one line, and return its latency.
+
+        The kernel's copies bring nothing into the first level, whose misses are the program's own.
+        """
         if kind & FETCH:
             return self.fetch.access(virtual, physical, kind)
         latency: i64 = 0
         if self.peers:
             latency = self._snoop(virtual, physical, kind)
-        return latency + self.data.access(virtual, physical, kind)
+        first = self.data
+        if by_kernel and isinstance(first, Cache) and not first.holds(virtual, physical):
+            first, self.packet.missed = first.below, True
+        return latency + first.access(virtual, physical, kind)
 
     def read_table(self, physical: i64, now: i64) -> i64:
         """Read a page-table entry through `walks_through`, and return the latency."""

@@ -13,6 +13,7 @@ from emu.config.schema import Config
 from emu.vm.access import (
     ALL_RIGHTS,
     BATCH,
+    BY_KERNEL,
     CHAIN_MASK,
     DEPENDENCE_SHIFT,
     ENDS_IN_RETURN,
@@ -27,7 +28,7 @@ from emu.vm.access import (
 )
 from emu.vm.hardware.branch_predictor import BranchPredictor
 from emu.vm.hardware.cache import Cache, Level
-from emu.vm.hardware.cache_sets import CacheSets
+from emu.vm.hardware.cache_sets import NOT_HELD, CacheSets, plain_hit
 from emu.vm.hardware.core_caches import CoreCaches
 from emu.vm.hardware.packet import ADDRESS_MASK, SPACE_SHIFT
 from emu.vm.spaces.space import AddressSpace
@@ -38,6 +39,7 @@ N_CELLS: Final = 2048
 _FRACTION_BITS: Final = 24
 _FRACTION_MASK: Final = (1 << _FRACTION_BITS) - 1
 _SPACE_MASK: Final = 0x1FFF
+_CODE: Final = 0x3FF4  # the attributes of a fetch, and of instructions
 _N_CHAINS: Final = 4096
 _LONGEST_REPEATED: Final = 3  # bytes in an instruction such as `rep stosq`
 
@@ -150,6 +152,8 @@ class Pipeline:
         self.mispredict_cycles: i64 = cpu.mispredict_cycles
         self.float_cycles: i64 = cpu.float_cycles
         self.mispredictions: i64 = counter("branch.mispredictions")
+        self.data_misses: i64 = counter("l1d.misses")
+        self.split_misses: i64 = counter("l1d.split_misses")
         self.chain_ends: Final = vec[i64]([0] * _N_CHAINS)  # by the low bits of their code
         self.chain_end: i64 = 0  # of the latest
         self.code_start: i64 = 0  # these two are of the latest fetch
@@ -203,6 +207,8 @@ class Pipeline:
             if self.overlaps:
                 i = self._overlap_hits(batch, i, n, data_tlb, fetch_tlb)
             else:
+                i = self._wait_for_data(batch, i, n, data_tlb)
+            if not (self.overlaps or self.is_issued):
                 i = self._wait_for_hits(batch, i, n, data_tlb, fetch_tlb)
             self.log.seq += i - first
             if self.is_issued:
@@ -215,6 +221,37 @@ class Pipeline:
                 self.log.seq += 1
                 i += 1
         self._end()
+        return i
+
+    def _wait_for_data(self, batch: Batch, first: i64, n: i64, tlb: i64) -> i64:  # unchecked
+        """Speed: `_wait_for_hits`, while each is of data on one line and so takes as long."""
+        addresses = batch.addresses
+        all_attributes = batch.attributes
+        cells = self.cells
+        origins = self.origins
+        data, clock, start = self.data, self.clock, batch.position
+        hints = data.sets.hints
+        words = data.sets.words
+        used = data.sets.used
+        i, time, shift, line = first, data.sets.time - first + 1, data.shift & 63, data.line
+        offset_mask = u64((1 << (self.page_shift & 63)) - 1)
+        if clock.horizon - clock.now < (n - i) * (tlb + data.cycles):
+            return i
+        while i < n:
+            attributes = all_attributes[start + i]
+            place = origins[cells[i]] + i64(addresses[start + i] & offset_mask)
+            if attributes & _CODE or (place & line - 1) + (attributes >> SIZE_SHIFT) > line:
+                break
+            slot = plain_hit(hints, words, place >> shift, attributes >> 1 & 1)
+            if slot == NOT_HELD:
+                self.is_issued = True
+                break
+            used[slot] = time + i
+            i += 1
+        data.sets.time += i - first
+        data.n_hits += i - first
+        self.in_tlbs += (i - first) * tlb
+        clock.now += (i - first) * (tlb + data.cycles)
         return i
 
     def _overlap_hits(self, batch: Batch, i: i64, n: i64, data_tlb: i64, fetch_tlb: i64) -> i64:
@@ -322,6 +359,7 @@ class Pipeline:
         delay, walking = tlb + walk, walk  # of the first line alone
         ends_at: i64 = 0
         longest: i64 = 0
+        misses_before = self.clock.counters[self.data_misses]
         while physical < end:
             latency = self._request(address, physical, attributes, starts_at + delay)
             if overlaps and (packet.missed or walking > 0 or not self.data.is_cache):
@@ -329,15 +367,17 @@ class Pipeline:
                     starts_at = self.walks.take(starts_at, walking)
                 starts_at = self.misses.take(starts_at, delay + latency)
             line_ends_at = max(starts_at + delay, packet.sent_at + packet.queued) + latency
+            if packet.was_prefetched or (overlaps and not packet.missed):
+                line_ends_at = packet.after_arrival(physical, line_ends_at)
             if packet.missed:
                 packet.expect(physical, line_ends_at)
-            elif overlaps or packet.was_prefetched:
-                line_ends_at = packet.after_arrival(physical, line_ends_at)
             ends_at, longest = max(ends_at, line_ends_at), max(longest, latency)
             if not overlaps:
                 starts_at = ends_at
             step = line - (physical & line - 1)
             address, physical, delay, walking = address + u64(step), physical + step, 0, 0
+        if (n_split := self.clock.counters[self.data_misses] - misses_before - 1) > 0:
+            self.clock.counters[self.split_misses] += n_split
         self._complete(attributes, starts_at, ends_at, tlb, walk, longest, overlaps)
         return ends_at - starts_at if overlaps else ends_at - first - tlb - walk
 
@@ -348,7 +388,8 @@ class Pipeline:
         packet.queued, packet.trains = 0, True
         packet.missed = packet.was_prefetched = False
         virtual = i64(address & ADDRESS_MASK) ^ self.salt
-        latency = self.caches.access(virtual, physical, attributes & ALL_RIGHTS)
+        by_kernel = attributes & BY_KERNEL == BY_KERNEL
+        latency = self.caches.access(virtual, physical, attributes & ALL_RIGHTS, by_kernel)
         if attributes & FETCH and self.overlaps and self.fetch.is_cache and not packet.missed:
             return 0
         return latency

@@ -31,10 +31,31 @@ __attribute__((noinline)) double floats(double a, double by)
     return a;
 }
 
+/* The compiler's own `cmp` and `cmov`, or their like, each wait for the other. */
+__attribute__((noinline)) long least(long a, long by)
+{
+    for (long i = 0; i < ROUNDS; i++) {
+        long other = i; KEEP(other);
+        a = other < a ? other : a; KEEP(a);
+    }
+    return a + by;
+}
+
+double table[ROUNDS];
+
+/* No round needs the one before, although each uses the same register. */
+__attribute__((noinline)) void scale(double by)
+{
+    for (int i = 0; i < ROUNDS; i++)
+        table[i] = (table[i] * by + by) * by;
+}
+
 int main(int argc, char **argv)
 {
     long sum = in_turn(argc, argc + 2) + side_by_side(argc, argc + 2);
     sum += floats(argc, argc);
+    sum += least(argc, argc);
+    scale(argc);
     KEEP(sum);
     return 0;
 }
