@@ -73,7 +73,7 @@ class Content:
         """Make every byte blank, so that no clone need copy a block for this one's sake."""
         for start in self._starts():
             self.pool.give_back(start)
-        self.blocks = IntMap()
+        self.blocks.clear()
 
     def load(self, offset: int) -> i64:
         """The 32-bit word at a multiple of 4."""
