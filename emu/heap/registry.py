@@ -49,7 +49,7 @@ class HeapRegistry:
         self.dead.setdefault(heap.name, Counter()).update(heap.totals())
 
     def heap_at(self, space: AddressSpace, address: int) -> Heap | None:
-        region = space.region_at(address >> space.page_shift)
+        region = space.region_at(address >> space.page_shift) if self.live else None
         heaps = None if region is None else self.live.get(region.backing.content)
         if heaps is not None:
             for heap in heaps:

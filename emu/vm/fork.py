@@ -14,7 +14,7 @@ from emu.vm.tables.ptes import COPY_ON_WRITE
 
 def fork(vm: VirtualMemory, parent: AddressSpace, child: AddressSpace) -> None:
     """Fill the empty `child`. Each private page becomes copy-on-write in both."""
-    ptes, numbers = vm.ptes, parent.table.ptes.all_keys()
+    ptes, numbers = vm.ptes, vec[i64](parent.table.ptes.all_keys())
     entries = vec[i64]([parent.table.ptes.get(number) for number in numbers])
     private = vec[i64]()
     copied: set[Region | None] = set()  # as in Linux, the child faults the other regions' pages in

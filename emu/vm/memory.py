@@ -76,7 +76,7 @@ class VirtualMemory:
         mmu = self.config.mmu
         table = PageTable(mmu.index_bits, mmu.word_size, self.table_memory)
         index = len(self.ptes.space_names)
-        space = AddressSpace(index, name, self.page_shift, table, self.regions_found)
+        space = AddressSpace(index, name, self.page_shift, table, self.ptes, self.regions_found)
         self.spaces[space.index] = space
         self.ptes.space_names.append(name)
         return space

@@ -13,6 +13,7 @@ from emu.vm.access import kind_name
 from emu.vm.content import Content
 from emu.vm.spaces.region import PRIVATE, MemoryObject, Region
 from emu.vm.tables.page_table import PageTable
+from emu.vm.tables.ptes import Ptes
 
 _FEW: Final = 16  # regions
 
@@ -20,12 +21,19 @@ _FEW: Final = 16  # regions
 @final
 class AddressSpace:
     def __init__(
-        self, index: i64, name: str, page_shift: int, table: PageTable, found: list[Region | None]
+        self,
+        index: i64,
+        name: str,
+        page_shift: int,
+        table: PageTable,
+        ptes: Ptes,
+        found: list[Region | None],
     ) -> None:
         self.index = index
         self.name = name
         self.page_shift = page_shift
         self.table = table
+        self.ptes: Final = ptes
         self.n_pages: int = 1 << int(table.shifts[0])
         self.regions: list[Region] = []  # in address order
         self.firsts: list[int] = []
@@ -92,7 +100,7 @@ class AddressSpace:
         region = self.recent
         if region is not None and region.first <= page < region.end:
             return region
-        if not self.regions or not 0 <= page < self.n_pages:
+        if not self.regions:
             return None
         region = self._search(page)
         if region.first <= page < region.end:
@@ -113,9 +121,14 @@ class AddressSpace:
 
     def allows_pages(self, page: int, last: int, kind: i64) -> bool:
         while page <= last:
-            region = self.committed_region(page)
-            if region is None or region.rights & kind == 0:
-                return False
+            pte = self._shortcut(page)
+            if pte != ABSENT:
+                if self.ptes.protection(pte) & kind == 0:
+                    return False
+            else:
+                region = self.committed_region(page)
+                if region is None or region.rights & kind == 0:
+                    return False
             page += 1
         return True
 
@@ -184,11 +197,15 @@ class AddressSpace:
             offset = (page + region.to_index) << shift
             self.private.content.copy(page << shift, region.backing.content, offset, 1 << shift)
 
+    def _shortcut(self, page: int) -> i64:
+        """Speed: among many regions, a page's entry, which saves a search; or else ABSENT."""
+        if len(self.regions) > _FEW and 0 <= page < self.n_pages:
+            return self.table.ptes.get(page)
+        return ABSENT
+
     def _search(self, page: int) -> Region:
-        """The only region that might hold a page. Speed: among many, the answer is remembered."""
-        pte: i64 = ABSENT
-        if len(self.regions) > _FEW:
-            pte = self.table.ptes.get(page)
+        """The only region that might hold a page."""
+        pte = self._shortcut(page)
         if pte == ABSENT:
             return self.regions[bisect_right(self.firsts, page) - 1]
         while len(self.found) <= pte:
@@ -207,6 +224,8 @@ class AddressSpace:
         return (((address >> self.page_shift) + 1) << self.page_shift) - address
 
     def _bytes_at(self, address: int, writing: bool) -> tuple[Content, int]:
+        if len(self.private.regions) == len(self.regions):  # so there is no need to find it
+            return self.private.content, address
         page, shift = address >> self.page_shift, self.page_shift
         region = self.region_at(page)
         assert region is not None
