@@ -110,7 +110,7 @@ class Cache(Level):
                 latency += self.below.access(virtual, physical, kind)
         else:
             latency += self._miss(line, virtual, physical, kind, dirties)
-        if self.is_virtual and dirties:
+        if self.is_virtual and dirties & ~word:  # the line has just become dirty
             self.physicals.put(line, physical)
         if self.prefetcher is not None and self.packet.trains and (not hit or word & UNUSED):
             for i in range(self.prefetcher.ask(self.packet.address, self.packet.pc, hit)):
