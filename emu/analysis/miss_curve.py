@@ -109,8 +109,9 @@ def curve(
             segments = Segments(source, reader.replay.warmup)
             distances.measure(segments)
         read = reading(reader, options.format, segments.first)
-    total = int(distances.n_references)
-    hits = accumulate(list(distances.counts)[: distances.indexes.count], initial=0)
-    misses = [total - n for n in hits]
-    sets, n_skipped = distances.working_sets, source.tally.n_skipped
+    total, sets = int(distances.n_references), distances.working_sets
+    counts = distances.counts[: distances.indexes.count]
+    del distances  # its tables are several times as large as the curve
+    misses = [total - hits for hits in accumulate(counts, initial=0)]
+    n_skipped = source.tally.n_skipped
     return Curve(mmu.page_size, total, misses, window, sets, n_skipped, read, size)

@@ -103,3 +103,19 @@ def test_a_gantt_chart_survives_cp1252(cli):
     out = subprocess.check_output(command, env=environment(PYTHONIOENCODING="cp1252"))
     assert b"# running; : running for part of the time" in out
     assert b"?" not in out
+
+
+@pytest.mark.once
+@pytest.mark.parametrize(
+    ("arguments", "needed", "spared"),
+    [
+        (["run", "tour", "--json"], "simpy", {"rich", "structlog", "polars", "jinja2", "loky"}),
+        (["record", "--help"], "click", {"simpy", "rich", "yaml"}),
+    ],
+)
+def test_a_command_imports_only_the_libraries_that_it_needs(arguments, needed, spared):
+    command = [sys.executable, "-X", "importtime", "-m", "emu", *arguments]
+    done = subprocess.run(command, env=environment(), capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert needed in imported
+    assert not imported & spared

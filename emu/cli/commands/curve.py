@@ -21,6 +21,7 @@ from emu.runs.storing import to_json
 
 _BAR = 30
 _MOST_ROWS = 16
+_ROWS_AT_ONCE = 4096
 _BY_PAGE = ("memory", "that many frames or fully associative TLB entries")
 _BY_LINE = ("cache", "a fully associative cache of that many lines")
 
@@ -78,8 +79,10 @@ def _print_json(found: Curve) -> None:
     before, _, after = to_json(found.outline).decode().partition('"curve": []')
     write, holders = sys.stdout.buffer.write, found.holders.encode()
     write(f'{before}"curve": ['.encode())
-    for n in range(1, len(found.misses)):
-        write(b'%s\n    {"%s": %d, "misses": %d}' % (b"," * (n > 1), holders, n, found.misses[n]))
+    row = b'\n    {"%s": %%d, "misses": %%d}' % holders
+    for first in range(1, len(found.misses), _ROWS_AT_ONCE):
+        some = enumerate(found.misses[first : first + _ROWS_AT_ONCE], first)
+        write(b"," * (first > 1) + b",".join(map(row.__mod__, some)))
     write(f"\n  ]{after}".encode())
 
 
