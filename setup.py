@@ -89,7 +89,11 @@ def extensions() -> list[Extension]:
     if editable or not building or os.environ.get("EMU_COMPILE") == "0" or not compiler_works():
         return []
     from mypyc.build import mypycify
+    from mypyc.ir.rtypes import object_rprimitive
+    from mypyc.primitives.registry import load_address_op
 
+    # mypyc 2.5 accepts `vec[object]`, but does not know the C name of its items' type.
+    load_address_op("builtins.object", object_rprimitive, "PyBaseObject_Type")
     hot = sorted(
         path.as_posix()
         for path in Path("emu").rglob("*.py")

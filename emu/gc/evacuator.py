@@ -124,7 +124,8 @@ class Evacuator(Tracer):
             return original
         self.n_duplicated += size
         copy = Obj(original.layout, original.count, self.collector, i64(original.line))
-        copy.slots = original.slots.copy()
+        for slot in range(len(original.slots)):
+            copy.slots[slot] = original.slots[slot]
         copy.address, copy.reached_in, copy.dead = original.address, original.reached_in, False
         self.objects.append(copy)
         self.gc_heap.move(backlog, copy, self.active.take(backlog, GC, copy))

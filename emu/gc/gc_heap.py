@@ -40,16 +40,16 @@ class GcHeap:
         self.n_carved += arena.limit
         return arena
 
-    def footprint(self, obj: Obj) -> i64:
+    def footprint(self, obj: Obj) -> i64:  # inline
         """Its bytes, with header and padding."""
         return self.header + round_up(obj.size, self.align)
 
-    def touch(self, backlog: Backlog, address: i64, kind: i64) -> None:
+    def touch(self, backlog: Backlog, address: i64, kind: i64) -> None:  # inline
         """Make one of the collector's own accesses, if those are tracked."""
         if self.tracked:
             backlog.access(address, 4, kind | INCIDENTAL)
 
-    def touch_header(self, backlog: Backlog, obj: Obj, kind: i64) -> None:
+    def touch_header(self, backlog: Backlog, obj: Obj, kind: i64) -> None:  # inline
         self.touch(backlog, obj.address - self.header, kind)
 
     def store(self, address: i64, word: int, size: i64) -> None:

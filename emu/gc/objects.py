@@ -10,6 +10,7 @@ cannot say that it is a reference. An array is its elements, one after another.
 from sys import intern
 from typing import Final, final
 
+from librt.vecs import vec
 from mypy_extensions import i32, i64, mypyc_attr
 
 from emu.base.errors import cpu_fault, script_fault
@@ -33,30 +34,29 @@ class Layout:
         self.name = name
         self.size = size
         self.word = word
-        self.names: Final = [intern(str(name)) for name in refs + fields]
+        self.names: Final = vec[str]([intern(str(name)) for name in refs + fields])
         self.indexes: Final = {name: index for index, name in enumerate(self.names)}
         self.n_refs: i64 = len(refs)
         self.n_slots: i64 = len(self.names)
-        self.blank: list[object] = [0] * len(self.names)
         self.cbase = False
         self.arguments: list[str] = []
         self.constructor: Procedure | None = None
         self.destructor: Procedure | None = None
 
-    def index(self, field: str) -> i64:
+    def index(self, field: str) -> i64:  # inline
         """Or -1. Speed: names are interned, so the first few are found without hashing."""
         for i in range(min(self.n_slots, _FEW_FIELDS)):
             if self.names[i] is field:
                 return i
         return self.indexes.get(field, -1)
 
-    def offset(self, slot: i64) -> i64:
+    def offset(self, slot: i64) -> i64:  # inline
         """From the object's address. An array's slots are numbered on through its elements."""
         if slot < self.n_slots:
             return slot * self.word
         return slot // self.n_slots * self.size + slot % self.n_slots * self.word
 
-    def is_ref(self, slot: i64) -> bool:
+    def is_ref(self, slot: i64) -> bool:  # inline
         return slot < self.n_refs or (slot >= self.n_slots and slot % self.n_slots < self.n_refs)
 
 
@@ -105,25 +105,26 @@ class Obj(Value):
     """An object, or an array of `count`. A reference to it is the Obj itself, so it can move."""
 
     def __init__(self, layout: Layout, count: i64, storage: StorageClass, line: i64) -> None:
-        self.layout: Final = layout
-        self.count = count
-        self.storage = storage
-        self.address: i64 = 0
-        self.size = layout.size
+        n_elements = count
         if count == SINGLE:
-            self.slots = layout.blank.copy()
-        else:
-            self.size *= count
-            self.slots = layout.blank * count
-        self.origin: Origin | None = None
-        # Memory: there are millions of these, so the narrow attributes lie together.
-        self.n_refs: i32 = 0  # variables and fields that hold it
+            n_elements = 1
+        # There are millions of these. So what tracing reads comes first, in few of the host's cache
+        # lines, and the narrow attributes lie together.
+        self.layout: Final = layout
+        self.storage = storage
+        self.slots: Final = vec[object]([0] * (layout.n_slots * n_elements))
+        self.address: i64 = 0
+        self.size = layout.size * n_elements
+        self.dead = True  # until it has an address, and again once that is given back
+        self.remembered = False
+        self.lost_with_thread = False
         # For collectors. Each of the first two holds the number of a collection.
         self.reached_in: i32 = 0
         self.scanned_in: i32 = 0
         self.checked_in: i32 = 0  # the verifier's own mark
         self.age: i32 = 0
         self.index: i32 = 0  # in a list that it may leave from the middle
+        self.n_refs: i32 = 0  # variables and fields that hold it
         # For the story of its loss: the lines that made it, last stored it, and overwrote it; and
         # the line and step at which its count last fell, as an Origin has them.
         self.line = i32(line)
@@ -131,9 +132,8 @@ class Obj(Value):
         self.unlinked_at: i32 = 0
         self.lost_at: i32 = 0
         self.lost_step: i64 = 0
-        self.lost_with_thread = False
-        self.remembered = False
-        self.dead = True  # until it has an address, and again once that is given back
+        self.count = count
+        self.origin: Origin | None = None
 
     def as_number(self) -> int:
         return self.address
@@ -176,7 +176,7 @@ class Obj(Value):
     def put_element(self, task: Task, index: int, value: object) -> None:
         raise script_fault(f"an element of {self.describe()} is an object; set one of its fields")
 
-    def slot(self, element: i64, field: str) -> i64:
+    def slot(self, element: i64, field: str) -> i64:  # inline
         index = self.layout.index(field)
         if index < 0 or self.count == 0:
             raise script_fault(f"{self.describe()} has no field '{field}'")
@@ -260,14 +260,14 @@ def address_of(obj: Obj) -> int:
     return obj.address
 
 
-def object_of(value: object) -> Obj | None:
+def object_of(value: object) -> Obj | None:  # inline
     """The object that a value refers to, if it is a reference."""
     if isinstance(value, Obj):
         return value
     return value.array if isinstance(value, ElementRef) else None
 
 
-def _keep_for_a_while(task: Task, fields: list[object]) -> None:
+def _keep_for_a_while(task: Task, fields: vec[object]) -> None:
     """In time a freed object's references become plain addresses.
 
     Otherwise one stale pointer could keep an endless chain of freed objects on the host.

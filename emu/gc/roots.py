@@ -3,6 +3,7 @@
 
 from typing import Final, final
 
+from librt.vecs import vec
 from mypy_extensions import i32
 
 from emu.gc.objects import Obj, StorageClass, object_of
@@ -56,7 +57,7 @@ class Roots:
         while frame is not None:
             self._gather(frame.slots, found)
             frame = frame.caller
-        self._gather(task.pins, found)
+        self._gather(vec[object](task.pins), found)
         return found
 
     def all(self) -> list[Obj]:
@@ -71,7 +72,7 @@ class Roots:
         }
         self.prune_at = 2 * len(self.external_holders) + _FEW
 
-    def _gather(self, values: list[object], found: list[Obj]) -> None:
+    def _gather(self, values: vec[object], found: list[Obj]) -> None:
         for value in values:
             obj = object_of(value)
             if obj is not None and obj.storage is self.storage and not obj.dead:

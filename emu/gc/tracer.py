@@ -8,6 +8,7 @@ in between.
 from collections import deque
 from typing import Any, Final
 
+from librt.vecs import vec
 from mypy_extensions import i64, mypyc_attr
 
 from emu.base.clock import GC
@@ -34,7 +35,7 @@ class Tracer:
         self.stats: Final = collector.stats
         self.threads: list[Thread] = workers.threads
         self.queues: list[deque[Obj]] = [deque() for _ in workers.threads]
-        self.work: list[int] = [0] * len(workers.threads)
+        self.work = vec[i64]([0] * len(workers.threads))
         self.trace_cycles: i64 = options["trace_cycles"]
         self.steal_cycles: i64 = options["steal_cycles"]
         self.shaded: Final = collector.log.channel("gc.shade")
@@ -47,8 +48,8 @@ class Tracer:
 
     def take_work(self) -> list[int]:
         """How many objects each worker has scanned since the last call."""
-        work, self.work = self.work, [0] * len(self.work)
-        return work
+        work, self.work = self.work, vec[i64]([0] * len(self.work))
+        return [int(n) for n in work]
 
     def shade_roots(self, roots: list[Obj]) -> None:
         """Deal them out to the workers' queues. The leader pays."""

@@ -34,8 +34,8 @@ def reachable(roots: Roots) -> list[Obj]:
         if obj.storage is roots.storage and not obj.dead and not is_reachable(roots, obj):
             obj.checked_in = roots.n_checks
             found.append(obj)
-            for value in reversed(obj.slots):
-                child = object_of(value)
+            for slot in range(len(obj.slots) - 1, -1, -1):
+                child = object_of(obj.slots[slot])
                 if child is not None:
                     pending.append(child)
     return found

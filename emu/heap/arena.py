@@ -61,7 +61,7 @@ class Arena:
             return True
         return self.resize(max(size, self.committed + step)) or self.resize(size)
 
-    def peek(self, offset: i64) -> i64:
+    def peek(self, offset: i64) -> i64:  # inline
         """The 32-bit word at a multiple of 4, with no access: for inspecting the heap."""
         if not 0 <= offset <= self.committed - 4:
             raise self._outside(offset)
@@ -79,7 +79,7 @@ class Arena:
         self.content.store(self.content_offset + offset, word)
         self.touch(offset, WRITE)
 
-    def touch(self, offset: i64, kind: i64) -> None:
+    def touch(self, offset: i64, kind: i64) -> None:  # inline
         """Make the access for a word that the allocator keeps on the host."""
         if not self.tracked:
             return
@@ -122,9 +122,9 @@ class Arena:
         return cpu_fault(f"the allocator reached {address:#x}, which is outside its heap")
 
 
-def round_up(n: i64, power_of_two: i64) -> i64:
+def round_up(n: i64, power_of_two: i64) -> i64:  # inline
     return (n + power_of_two - 1) & -power_of_two
 
 
-def round_down(n: i64, power_of_two: i64) -> i64:
+def round_down(n: i64, power_of_two: i64) -> i64:  # inline
     return n & -power_of_two

@@ -16,7 +16,7 @@ from emu.heap.arena import Arena
 from emu.heap.failures import Attempts, SimulatedFailures
 from emu.heap.findings import Leak, report_failure, report_leaks
 from emu.heap.marks import MarkLevels
-from emu.heap.origin import Origin
+from emu.heap.origin import CallSite, Origin
 from emu.heap.provenance import Provenance
 from emu.heap.shadow import Shadow
 from emu.heap.usage import HeapUsage
@@ -33,7 +33,8 @@ class Heap:
     `alloc`, `realloc` and `free` take any address from the guest. Beneath them `place`, `resize`
     and `release` take only live cells, by offset, and keep no origins: they are for long streams.
     An `origin` given with an address is that of the cell which the pointer was made for. It tells
-    a stale pointer from a good one after the address has been used again.
+    a stale pointer from a good one after the address has been used again. A `call` is the
+    innermost in progress, for findings to name.
     """
 
     def __init__(self, name: str, arena: Arena, config: HeapConfig, log: EventLog) -> None:
@@ -47,10 +48,10 @@ class Heap:
         self.search_cycles: i64 = config.search_cycles
         self.has_collector = config.collector.kind is not None
         self.fills = config.debug and not self.allocator.handles_misuse
-        self.unit: i64 = min(config.align, 4)  # every cell is at a multiple of it
-        self.requests: Final = Shadow(self.unit)  # by live cell: 1 more than the bytes asked for
+        self.align: i64 = config.align
+        self.requests: Final = Shadow(config.align)  # by live cell: 1 more than the bytes asked for
         self.usage: Final = HeapUsage(name, self.allocator, log)
-        self.provenance: Final = Provenance(name, arena.address, log)
+        self.provenance: Final = Provenance(name, arena.address, config.align, log)
         self.marks = MarkLevels()
         self.failures: SimulatedFailures | None = None
         self.attempts = Attempts()  # the registry replaces it with the run's
@@ -68,7 +69,7 @@ class Heap:
         self.reallocated: Final = log.channel("heap.realloc")
         self.freed: Final = log.channel("heap.free")
 
-    def serve(self, backlog: Backlog) -> None:
+    def serve(self, backlog: Backlog) -> None:  # inline
         self.arena.backlog = backlog
 
     # By address.
@@ -77,13 +78,18 @@ class Heap:
         """The payload's address. Raises GuestError if there is no room."""
         cell = self.place(size, origin is not None and origin.exempt)
         if cell != NULL:
-            self.provenance.origins[cell] = origin or self.here()
+            self.provenance.note_alloc(cell, origin or self.here())
             if zero:
                 self.arena.fill(cell, size, 0)
         return self._address(cell)
 
     def realloc(
-        self, address: int, size: i64, may_move: bool = True, origin: Origin | None = None
+        self,
+        address: int,
+        size: i64,
+        may_move: bool = True,
+        origin: Origin | None = None,
+        call: CallSite | None = None,
     ) -> int:
         """The cell keeps its first origin. On GuestError it is as it was."""
         if address == 0:
@@ -91,21 +97,24 @@ class Heap:
                 raise self.refuse(size, "immovable")
             return self.alloc(size, False, origin)
         if size == 0 and self.allocator.null_for_zero:
-            self.free(address)
+            self.free(address, None, call)
             return 0
         old = self._cell_at(address)
         request = self._request(old)
-        if request < 0 and not self._passes_misuse("use_after_free", old):
+        if request < 0 and not self._passes_misuse("use_after_free", old, None, call):
             return self.alloc(size, False, origin)
         length = self.allocator.alloc_len(old)
         cell = self.resize(old, size, may_move, origin is not None and origin.exempt)
         if request < 0:
-            self.provenance.origins[cell] = origin or self.here()
+            self.provenance.note_alloc(cell, origin or self.here())
         elif cell != old:
-            self.provenance.note_move(old, length, request, cell, self.allocator.alloc_len(cell))
+            first = self.provenance.note_free(old, length, request, call, True)
+            self.provenance.note_move(first, cell, self.allocator.alloc_len(cell))
         return self._address(cell)
 
-    def free(self, address: int, origin: Origin | None = None) -> None:
+    def free(
+        self, address: int, origin: Origin | None = None, call: CallSite | None = None
+    ) -> None:
         """Null is ignored. A freed cell makes a finding, and what was never a cell a panic."""
         if address == 0:
             return
@@ -113,11 +122,11 @@ class Heap:
         request = self._request(cell)
         if request >= 0:
             if origin is not None and origin.fate is not None:
-                self.provenance.is_stale("double_free", cell, origin)
+                self.provenance.is_stale("double_free", cell, origin, call)
             length = self.allocator.alloc_len(cell)
             self.release(cell)
-            self.provenance.note_free(cell, length, request)
-        elif self._passes_misuse("double_free", cell, origin):
+            self.provenance.note_free(cell, length, request, call)
+        elif self._passes_misuse("double_free", cell, origin, call):
             self.release(cell)
         else:
             self._charge()
@@ -127,16 +136,18 @@ class Heap:
         return 0 <= address - self.arena.address < self.arena.limit
 
     def origin_of(self, address: int) -> Origin | None:
-        return self.provenance.origins.get(address - self.arena.address)
+        """Of the live cell that starts there. None for null."""
+        return self.provenance.origin_of(address - self.arena.address)
 
-    def check_use(self, address: int, origin: Origin | None = None) -> None:
+    def check_use(
+        self, address: int, origin: Origin | None = None, call: CallSite | None = None
+    ) -> None:
         """Make the `use_after_free` finding if the address lies in a freed cell."""
-        if self.provenance.freed.used:
-            self.provenance.is_stale("use_after_free", address - self.arena.address, origin)
+        self.provenance.is_stale("use_after_free", address - self.arena.address, origin, call)
 
     def alloc_len(self, address: int) -> i64:
         cell = self._cell_at(address)
-        if self._request(cell) < 0 and not self._passes_misuse("use_after_free", cell):
+        if self._request(cell) < 0 and not self._passes_misuse("use_after_free", cell, None, None):
             return 0
         return self.allocator.alloc_len(cell)
 
@@ -248,7 +259,7 @@ class Heap:
     def base(self) -> int:
         return self._address(self.allocator.base)
 
-    def charge_walk(self, n_cells: i64) -> None:
+    def charge_walk(self, n_cells: i64) -> None:  # inline
         """Charge for one call that visits so many cells."""
         self.arena.backlog.owe(HEAP, self.call_cycles + n_cells * self.search_cycles)
 
@@ -292,7 +303,7 @@ class Heap:
         """The live cells that would be leaks if the heap died now."""
         leaks: list[Leak] = []
         for cell in self.requests.offsets() if self.usage.n_cells > 0 else []:
-            origin = self.provenance.origins.get(cell)
+            origin = self.provenance.origin_of(cell)
             if origin is None or not origin.exempt:
                 leaks.append(Leak(self._address(cell), int(self._request(cell)), origin))
         return leaks
@@ -329,24 +340,26 @@ class Heap:
             "largest": usage.largest_at_peak,
         }
 
-    def _address(self, cell: i64) -> int:
+    def _address(self, cell: i64) -> int:  # inline
         return 0 if cell == NULL else self.arena.address + int(cell)
 
-    def _cell_at(self, address: int) -> i64:
+    def _cell_at(self, address: int) -> i64:  # inline
         offset = address - self.arena.address
         if not -_FAR < offset < _FAR or offset == NULL:
             raise cpu_fault(f"{address:#x} is outside heap {self.name}")
         return offset
 
-    def _request(self, cell: i64) -> i64:
+    def _request(self, cell: i64) -> i64:  # inline
         """Negative if it is not a live cell."""
-        if cell < 0 or cell & (self.unit - 1):
+        if cell & (self.align - 1):
             return -1
         return self.requests.get(cell) - 1
 
-    def _passes_misuse(self, kind: str, cell: i64, origin: Origin | None = None) -> bool:
+    def _passes_misuse(
+        self, kind: str, cell: i64, origin: Origin | None, call: CallSite | None
+    ) -> bool:
         """For what is not a live cell: whether to pass it to the allocator all the same."""
-        stale = self.provenance.is_stale(kind, cell, origin)
+        stale = self.provenance.is_stale(kind, cell, origin, call)
         if not (stale or self.allocator.handles_misuse):
             raise Panic("USER", 42, f"{self._address(cell):#x} is not a cell of heap {self.name}")
         return self.allocator.handles_misuse
@@ -355,17 +368,17 @@ class Heap:
         """False if it is certain that the next attempt gets no simulated failure."""
         return self.failures is not None or self.attempts.count + 1 == self.attempts.fail_at
 
-    def fails_attempt(self, exempt: bool) -> bool:
+    def fails_attempt(self, exempt: bool) -> bool:  # inline
         """Count an attempt to allocate, and say whether it gets a simulated failure."""
         fails = self.failures is not None and self.failures.fails()
         return (not exempt and self.attempts.fails(self.log.line)) or fails
 
-    def _attempt(self, size: i64, exempt: bool) -> None:
+    def _attempt(self, size: i64, exempt: bool) -> None:  # inline
         if self.fails_attempt(exempt):
             self._charge()
             raise self.refuse(size, "simulated")
 
-    def _charge(self) -> i64:
+    def _charge(self) -> i64:  # inline
         """Charge for the call just made, and return how many cells it visited."""
         steps = self.allocator.n_steps - self.n_steps
         self.n_steps += steps

@@ -26,12 +26,12 @@ class Holes:
         self.n_changes: i64 = -1  # negative if no moment is remembered
         self.overdue = False  # it is time to `recall`
 
-    def add(self, length: i64) -> None:
+    def add(self, length: i64) -> None:  # inline
         self.count += 1
         if self.n_changes >= 0:
             self._note(length)
 
-    def remove(self, length: i64) -> None:
+    def remove(self, length: i64) -> None:  # inline
         self.count -= 1
         if self.n_changes >= 0:
             self._note(-length)

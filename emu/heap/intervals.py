@@ -53,7 +53,7 @@ class IntervalMap:
         return None
 
 
-def _first_after(bucket: list[_Interval], offset: i64) -> i64:
+def _first_after(bucket: list[_Interval], offset: i64) -> i64:  # inline
     """The index of the first interval that ends above it. Speed: `bisect` would box each."""
     low: i64 = 0
     high: i64 = len(bucket)

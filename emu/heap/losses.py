@@ -18,7 +18,7 @@ def losses(leaked: list[Origin]) -> dict[Origin, Loss]:
 
     So the cells are taken latest drop first, and each claims whatever it reaches that is unclaimed.
     """
-    links = {origin: origin.holdings() for origin in leaked if origin.fields is not None}
+    links = {origin: origin.holdings() for origin in leaked if len(origin.fields) > 0}
     n_inner = dict(Counter([held for holdings in links.values() for held in holdings]))
 
     def lateness(origin: Origin) -> tuple[bool, int, bool]:

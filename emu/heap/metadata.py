@@ -18,7 +18,7 @@ class Metadata:
         self.arena: Final = arena
         self.shadow: Final = Shadow()
 
-    def peek(self, offset: i64) -> i64:
+    def peek(self, offset: i64) -> i64:  # inline
         return self.shadow.get(offset)
 
     def load(self, offset: i64) -> i64:

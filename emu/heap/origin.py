@@ -3,6 +3,7 @@
 
 from typing import Any, Final, final
 
+from librt.vecs import vec
 from mypy_extensions import i64, mypyc_attr
 
 from emu.base.events import EventLog, Record
@@ -69,7 +70,7 @@ class Origin:
         self.lost_at: i64 = 0
         self.lost_step: i64 = 0
         self.written_at: i64 = 0  # the line of the last `write` of its address
-        self.fields: list[Any] | None = None  # the values in them, while it holds a live object
+        self.fields = vec[object]()  # the values in them, while it holds a live object
         self.lost_with_thread = False
         self.shared = False  # objects made alike have it, until one needs a `successor` of its own
         self.exempt = False  # it is the system's own, and never a leak
@@ -78,7 +79,8 @@ class Origin:
 
     def holdings(self) -> list["Origin"]:
         """The cells that its fields hold."""
-        origins = [each.cell_origin() for each in self.fields or [] if not isinstance(each, int)]
+        values: list[Any] = list(self.fields)
+        origins = [each.cell_origin() for each in values if not isinstance(each, int)]
         return [origin for origin in origins if origin is not None]
 
     def successor(self) -> "Origin":

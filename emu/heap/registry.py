@@ -8,7 +8,6 @@ from typing import Final, final
 from emu.base.events import Record
 from emu.heap.failures import Attempts
 from emu.heap.heap import Heap
-from emu.heap.origin import Origin
 from emu.vm.content import Content
 from emu.vm.spaces.space import AddressSpace
 
@@ -56,12 +55,6 @@ class HeapRegistry:
                 if heap.holds(address):
                     return heap
         return None
-
-    def check_use(self, space: AddressSpace, address: int, origin: Origin | None = None) -> None:
-        """Make the `use_after_free` finding if the address lies in a freed cell of any heap."""
-        heap = self.heap_at(space, address)
-        if heap is not None:
-            heap.check_use(address, origin)
 
     def metrics(self) -> dict[str, float]:
         """A heap that was never used does not count against utilisation."""

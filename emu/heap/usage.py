@@ -31,7 +31,7 @@ class HeapUsage:
         self.n_operations: i64 = 0
         self.next_sample: i64 = _LEAST_INTERVAL
 
-    def add(self, size: i64, usable: i64, header: i64) -> None:
+    def add(self, size: i64, usable: i64, header: i64) -> None:  # inline
         """Count a cell that was just placed for a request of `size` bytes."""
         self.n_cells += 1
         self.payload += size
@@ -45,13 +45,13 @@ class HeapUsage:
             self.allocated_at_peak = self.usable + self.headers
             self.holes.remember()
 
-    def remove(self, size: i64, usable: i64, header: i64) -> None:
+    def remove(self, size: i64, usable: i64, header: i64) -> None:  # inline
         self.n_cells -= 1
         self.payload -= size
         self.usable -= usable
         self.headers -= header
 
-    def before_change(self) -> None:
+    def before_change(self) -> None:  # inline
         """Call before anything that may change the free cells without making a new peak."""
         if self.holes.overdue or not self.holes.reported:
             self.measure_peak()
@@ -63,7 +63,7 @@ class HeapUsage:
             self.free_at_peak = sum(lengths)
             self.largest_at_peak = max(lengths, default=0)
 
-    def count_operation(self) -> None:
+    def count_operation(self) -> None:  # inline
         """Samples thin out as the run goes on, and as the walk that each one needs gets longer."""
         self.n_operations += 1
         if self.n_operations == self.next_sample:

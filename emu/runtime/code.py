@@ -57,7 +57,7 @@ class Value:
         raise script_fault(f"{self.describe()} has no elements that can be set")
 
 
-def number_of(value: object) -> int:
+def number_of(value: object) -> int:  # inline
     if isinstance(value, int):
         return value
     return cast(Value, value).as_number()
@@ -69,13 +69,13 @@ def origin_of(value: object) -> Origin | None:
     return cast(Value, value).cell_origin()
 
 
-def hold(task: "Task", value: object, shared: bool = False) -> None:
+def hold(task: "Task", value: object, shared: bool = False) -> None:  # inline
     """Tell a value that it has been stored. Each `hold` must be matched by one `drop`."""
     if not isinstance(value, int):
         cast(Value, value).held(task, shared)
 
 
-def drop(task: "Task", value: object) -> None:
+def drop(task: "Task", value: object) -> None:  # inline
     if not isinstance(value, int):
         cast(Value, value).dropped(task)
 

@@ -3,6 +3,7 @@
 
 from typing import Final, cast, final
 
+from librt.vecs import vec
 from mypy_extensions import i64
 
 from emu.runtime.code import Expr, Instruction
@@ -65,13 +66,13 @@ class CallInto(Instruction):
         self.line = line
         self.result = into
         self.procedure: Final = procedure
-        self.arguments: Final = arguments
+        self.arguments: Final = vec[Expr](arguments)
 
     def run(self, task: Task) -> None:
         enter(task, self.procedure, self.arguments)
 
 
-def enter(task: Task, procedure: Procedure, arguments: list[Expr]) -> None:
+def enter(task: Task, procedure: Procedure, arguments: vec[Expr]) -> None:
     """Work out the arguments in the caller's frame, and push the procedure's."""
     frame = new_frame(procedure)
     for i in range(len(arguments)):

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from sys import intern
 from typing import Final, final
 
+from librt.vecs import vec
 from mypy_extensions import i64
 
 from emu.base.errors import cpu_fault, script_fault
@@ -129,13 +130,16 @@ def _owner(value: object, field: str) -> Value:
 
 @final
 class BuiltinCall(Expr):
-    """A built-in name or function."""
+    """A built-in name, or a function of one or two numbers."""
 
     def __init__(self, function: Callable[..., object], arguments: list[Expr]) -> None:
         self.function = function
-        self.arguments = arguments
+        self.arguments: Final = vec[Expr](arguments)
 
     def value(self, task: Task) -> object:
-        if not self.arguments:
+        arguments = self.arguments
+        if len(arguments) == 0:
             return self.function(task)
-        return self.function(task, *[argument.number(task) for argument in self.arguments])
+        if len(arguments) == 1:
+            return self.function(task, arguments[0].number(task))
+        return self.function(task, arguments[0].number(task), arguments[1].number(task))

@@ -1,5 +1,7 @@
 """The interpreter's part of `fork`: a copy of a task, which goes on in a new process."""
 
+from collections.abc import Iterable
+
 from emu.base.codes import NOT_SUPPORTED
 from emu.base.errors import GuestError
 from emu.kernel.process.process import UserThread
@@ -20,7 +22,7 @@ class Continuation:
             raise _refusal("a Symbian thread's stack and heap are chunks, which are never copied")
         self.replica = task.replica
         self.at_exit = list(task.siblings.at_exit)
-        self.globals = _copies(list(task.user.process.image.globals), task.globals.values)
+        self.globals = _copies(task.user.process.image.globals, task.globals.values)
         self.frames: list[StackFrame] = []  # innermost first
         frame: StackFrame | None = task.frame
         while frame is not None:
@@ -32,7 +34,8 @@ class Continuation:
     def resume(self, user: UserThread) -> Task:
         """The task for a new process's thread, to which the step gives 0. Call it once."""
         task = Task(user, self.frames[-1].procedure, self.replica)
-        task.globals.values[:] = self.globals
+        for index, value in enumerate(self.globals):
+            task.globals.values[index] = value
         task.siblings.at_exit[:] = self.at_exit
         for frame, caller in zip(self.frames, self.frames[1:], strict=False):
             frame.caller = caller
@@ -47,13 +50,14 @@ def _no_more() -> Activity:
 
 def _copy_of(frame: StackFrame) -> StackFrame:
     copy = StackFrame(frame.procedure)
-    copy.slots[:] = _copies(frame.procedure.variables, frame.slots)
+    for slot, value in enumerate(_copies(frame.procedure.variables, frame.slots)):
+        copy.slots[slot] = value
     copy.pc, copy.step = frame.pc, frame.step
     copy.guards = list(frame.guards or [])  # with no heap, a trap or try has no state of its own
     return copy
 
 
-def _copies(names: list[str], values: list[object]) -> list[object]:
+def _copies(names: Iterable[str], values: Iterable[object]) -> list[object]:
     copies = []
     for name, value in zip(names, values, strict=True):
         copy = value.inherited() if isinstance(value, Value) else value

@@ -3,6 +3,7 @@
 
 from typing import TYPE_CHECKING, Final, final
 
+from librt.vecs import vec
 from mypy_extensions import i64, mypyc_attr
 
 from emu.heap.origin import CallSite
@@ -24,13 +25,13 @@ class Guard:
     def __init__(self, step: Instruction) -> None:
         self.step = step
 
-    def close(self, task: "Task") -> Activity:
-        """The scope has ended in the ordinary way."""
-        yield from ()
+    def close(self, task: "Task") -> Activity | None:
+        """The scope has ended in the ordinary way. Gives the rest of the work, if it must wait."""
+        return None
 
     def unwind(self, task: "Task", failure: Unwinding) -> Activity:
         """Raise the failure again; or catch it, by setting the frame's `pc` and returning."""
-        yield from self.close(task)
+        yield from self.close(task) or ()
         raise failure
 
 
@@ -44,15 +45,18 @@ class Storage:
 
 @final
 class Procedure:
-    """A thread's own steps are one too. Its arguments are its first variables."""
+    """A thread's own steps are one too. Its arguments are its first variables.
+
+    Its last variable is hidden. It holds the result while the frame's guards are being closed.
+    """
 
     def __init__(self, name: str, arguments: list[str]) -> None:
         self.name = name
         self.arguments = arguments
-        self.code: list[Instruction] = []
+        self.code = vec[Instruction]()
         self.variables: list[str] = []
-        self.initial: list[object] = []  # by variable
-        self.temporaries: list[int] = []  # slots that hold what calls in expressions return
+        self.initial = vec[object]()  # by variable
+        self.temporaries: list[int] = []  # slots that hold what calls return, and the last
         self.frame_bytes: i64 = 0
         self.spare: StackFrame | None = None  # a frame to use again; more follow through `caller`
         self.n_spare: i64 = 0
@@ -60,12 +64,12 @@ class Procedure:
 
 @final
 class StackFrame:
-    """`slots` has the variables; one more, past them, is a result on its way out."""
+    """`slots` has the values of the variables."""
 
     def __init__(self, procedure: Procedure) -> None:
         self.procedure: Final = procedure
         self.code: Final = procedure.code
-        self.slots: Final = procedure.initial.copy()
+        self.slots: Final = procedure.initial[:]
         self.caller: StackFrame | None = None
         self.pc: i64 = 0
         self.step = NO_STEP  # the latest to have begun
@@ -75,15 +79,15 @@ class StackFrame:
         self.site: CallSite | None = None
 
     def recycle(self) -> None:
-        """Speed: keep a frame that has returned for `new_frame`, as if it were new."""
-        procedure, slots = self.procedure, self.slots
-        if procedure.n_spare == _MOST_SPARE or len(slots) > len(procedure.initial):
+        """Speed: keep a frame that has returned, with no guard or activity, for `new_frame`."""
+        procedure, slots, initial = self.procedure, self.slots, self.procedure.initial
+        if procedure.n_spare == _MOST_SPARE:
             return
         for i in range(len(slots)):
-            slots[i] = procedure.initial[i]
+            slots[i] = initial[i]
         self.pc = 0
         self.step = NO_STEP
-        self.activity = self.guards = self.storage = self.site = None
+        self.storage = self.site = None
         self.caller, procedure.spare = procedure.spare, self
         procedure.n_spare += 1
 
@@ -115,7 +119,7 @@ class StackFrame:
         self.site = CallSite(self.procedure.name, self.caller.step.line, self.caller.site)
 
 
-def new_frame(procedure: Procedure) -> StackFrame:
+def new_frame(procedure: Procedure) -> StackFrame:  # inline
     """A frame with every variable at its first value. Speed: it may be a recycled one."""
     frame = procedure.spare
     if frame is None:

@@ -160,7 +160,7 @@ class HeapStream:
         for slot in range(len(self.cells)):
             cell = self.cells[slot]
             if cell >= 0:
-                self.heap.provenance.origins[cell] = self.origin
+                self.heap.provenance.note_alloc(cell, self.origin)
                 size, line = int(self.heap.requests.get(cell)) - 1, int(self.lines[slot])
                 if 0 < line < lines.get(size, line + 1):
                     lines[size] = line

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Final, final
 
+from librt.vecs import vec
 from mypy_extensions import i64
 
 from emu.base.clock import END_OF_TIME
@@ -40,7 +41,7 @@ class RunState:
         self.before_step: Callable[[Task], object] | None = None  # is called at each check
         self.accesses = Meter(kernel, ACCESSES)
         self.operations = Meter(kernel, OPERATIONS)
-        self.dead_fields: deque[list[object]] = deque()  # of lately freed objects, oldest first
+        self.dead_fields: deque[vec[object]] = deque()  # of lately freed objects, oldest first
         self.n_dead_fields: i64 = 0
 
     def plan_check(self) -> None:
@@ -74,7 +75,7 @@ class Globals:
     """A word each, from the start of the data chunk. The host holds their full values."""
 
     def __init__(self, process: Process) -> None:
-        self.values: list[object] = list(process.image.globals.values())
+        self.values: Final = vec[object](process.image.globals.values())
         self.word_size: i64 = kernel_of(process).config.mmu.word_size
         self.address: int = 0 if process.data is None else process.data.base
 

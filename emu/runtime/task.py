@@ -18,7 +18,7 @@ from emu.kernel.process import exits
 from emu.kernel.process.process import UserThread
 from emu.kernel.sched.thread import Activity, Body
 from emu.runtime.code import drop, hold, number_of
-from emu.runtime.frame import Guard, Procedure, StackFrame, new_frame
+from emu.runtime.frame import Procedure, StackFrame, new_frame
 from emu.runtime.leave import Leave, Unwinding
 from emu.runtime.shared import Globals, RunState, Tasks
 
@@ -101,7 +101,7 @@ class Task(Body):
             self.pending_panic = panic
         return True
 
-    def _next_step(self, frame: StackFrame, clock: Clock) -> None:
+    def _next_step(self, frame: StackFrame, clock: Clock) -> None:  # inline
         step = frame.code[frame.pc]
         if step.line:
             self.log.line = step.line
@@ -123,7 +123,7 @@ class Task(Body):
         self.kernel.simulation.pause()
         return True
 
-    def count_step(self, clock: Clock) -> bool:
+    def count_step(self, clock: Clock) -> bool:  # inline
         """Charge for a step. False if that would pass the limit, which stops the run."""
         run_state = self.run_state
         if run_state.n_steps == run_state.next_check and not self._within_limit():
@@ -191,7 +191,7 @@ class Task(Body):
             self.backlog.write(self.stack_pointer, 4)
         self.depth += 1
         frame.caller, self.frame = self.frame, frame
-        for i in range(len(procedure.arguments)):
+        for i in range(i64(len(procedure.arguments))):
             hold(self, frame.slots[i])
 
     def grow_stack(self, n_bytes: int, user: str) -> None:
@@ -207,7 +207,8 @@ class Task(Body):
     def call(self, procedure: Procedure, arguments: list[object]) -> Activity:
         """Call a procedure from an activity, and give what it returns as a number."""
         frame = new_frame(procedure)
-        frame.slots[: len(arguments)] = arguments
+        for i, argument in enumerate(arguments):
+            frame.slots[i] = argument
         self.push(frame)
         yield
         return self.returned
@@ -233,44 +234,31 @@ class Task(Body):
         drop(self, value)
 
     def return_at_end(self, value: object) -> None:
-        """Jump to the procedure's end, leaving the value to return in a slot past the variables."""
+        """Jump to the procedure's end, leaving the value to return in its last variable."""
         frame = self.frame
-        frame.slots.append(value)
+        earlier, frame.slots[-1] = frame.slots[-1], value
         hold(self, value)
+        drop(self, earlier)
         frame.pc = len(frame.code) - 1
 
     def resume_at(self, pc: i64) -> None:
         """Go on in the top frame after a catch, which cancels any return that was under way."""
-        frame = self.frame
-        frame.pc = pc
-        self.clear(frame.procedure.temporaries)
-        while len(frame.slots) > len(frame.procedure.initial):
-            drop(self, frame.slots.pop())
+        self.frame.pc = pc
+        self.clear(self.frame.procedure.temporaries)
 
     def clear(self, slots: list[int]) -> None:
         """Set these variables of the top frame to null."""
         values = self.frame.slots
         for slot in slots:
-            value, values[slot] = values[slot], 0
+            value = values[slot]
+            values[slot] = 0
             drop(self, value)
-
-    def fall_off_end(self) -> None:
-        """Return 0, or the value that `return_at_end` left."""
-        slots = self.frame.slots
-        self.finish(slots[-1] if len(slots) > len(self.frame.procedure.initial) else 0)
 
     def _finish_guarded(self, value: object) -> Activity:
         self.return_at_end(value)
-        yield from self.close_guards(None)
-
-    def close_guards(self, last: Guard | None) -> Activity:
-        """Close the top frame's guards, innermost first, up to and including `last`."""
         guards = self.frame.guards
         while guards:
-            guard = guards.pop()
-            yield from guard.close(self)
-            if guard is last:
-                break
+            yield from guards.pop().close(self) or ()
 
     def _pop(self) -> StackFrame:
         frame = self.frame
@@ -282,7 +270,7 @@ class Task(Body):
         self.frame = frame.caller
         return frame.caller
 
-    def _release(self, frame: StackFrame) -> None:
+    def _release(self, frame: StackFrame) -> None:  # inline
         for value in frame.slots:
             drop(self, value)
         if frame.storage is not None:
@@ -296,7 +284,7 @@ class Task(Body):
     def unpin(self, value: object) -> None:
         for i in range(len(self.pins) - 1, -1, -1):
             if self.pins[i] is value:
-                del self.pins[i]
+                self.pins.pop(i)
                 break
         drop(self, value)
 

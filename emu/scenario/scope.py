@@ -4,6 +4,8 @@
 from collections.abc import Callable
 from typing import final
 
+from librt.vecs import append
+
 from emu.base import operators as op
 from emu.base.constants import NAMED, Constants, check_dimension
 from emu.base.document import Text
@@ -155,7 +157,7 @@ class Scope:
         if name not in self.slots:
             self.slots[name] = len(self.slots)
             self.procedure.variables.append(name)
-            self.procedure.initial.append(initial)
+            self.procedure.initial = append(self.procedure.initial, initial)
         return self.slots[name]
 
     def _variable(self, name: str, initial: int) -> Variable:

@@ -4,6 +4,7 @@
 from functools import partial
 from typing import Any, Final, final
 
+from librt.vecs import vec
 from mypy_extensions import mypyc_attr
 
 from emu.base.document import (
@@ -126,10 +127,10 @@ class Args:
 
 @final
 class End(Instruction):
-    """What follows a procedure's last step."""
+    """What follows a procedure's last step. It returns 0, or what `Task.return_at_end` left."""
 
     def run(self, task: Task) -> None:
-        task.fall_off_end()
+        task.finish(task.frame.slots[-1])
 
 
 @final
@@ -139,7 +140,7 @@ class Builder:
     def __init__(self, unit: Unit, procedure: Procedure) -> None:
         self.unit = unit
         self.procedure = procedure
-        self.code = procedure.code
+        self.code: list[Instruction] = []
         self.scope = Scope(unit, procedure)
         self.kinds = vocabulary().steps
         self.uses: list[Use] = []
@@ -148,6 +149,8 @@ class Builder:
     def build(self, steps: Node) -> None:
         self.steps(steps, LexicalBlock(None))
         self.code.append(End())
+        self.procedure.code = vec[Instruction](self.code)
+        self.procedure.temporaries.append(self.scope.hidden(1))
         n_temporaries = max([0, *[len(use.temporaries) for use in self.uses]])
         n_words = len(self.scope.assigned) + n_temporaries
         self.procedure.frame_bytes = FRAME_HEADER_BYTES + self.unit.config.mmu.word_size * n_words

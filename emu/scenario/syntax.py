@@ -53,4 +53,4 @@ class Builtin(NamedTuple):
     name: str
     description: str
     evaluate: Callable[..., object]  # given the task, then each argument's number
-    arguments: tuple[str, ...] = ()
+    arguments: tuple[()] | tuple[str] | tuple[str, str] = ()

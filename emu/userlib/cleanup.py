@@ -5,8 +5,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import Final, final
 
+from mypy_extensions import i64
+
 from emu.base.errors import GuestError, Panic
-from emu.base.events import Record
+from emu.base.events import Channel, Record
 from emu.heap.heap import Heap
 from emu.kernel.sched.thread import Activity
 from emu.runtime.code import number_of
@@ -34,6 +36,7 @@ class CleanupItem:
         self.line = line
 
 
+@final
 class _Marker:
     """The foot of a level. Traps nested with no item between them share one."""
 
@@ -46,6 +49,7 @@ def _misuse(reason: int, cause: str) -> Panic:
     return Panic("E32USER-CBase", reason, cause)
 
 
+@final
 class CleanupStack:
     """Each trap opens a level. Misuse panics E32USER-CBase, with Symbian's reason numbers."""
 
@@ -54,9 +58,12 @@ class CleanupStack:
         self.cells = cells
         self.capacity = _OWN_CELLS[-1][1] // _SLOT_BYTES
         self.slots: list[CleanupItem | _Marker] = []
+        self.pushed = task.log.channel("cleanup.push")
+        self.popped = task.log.channel("cleanup.pop")
+        self.destroyed = task.log.channel("cleanup.destroy")
 
     def open_level(self) -> None:
-        top = self.slots[-1] if self.slots else None
+        top = self._top()
         if isinstance(top, _Marker):
             top.n_levels += 1
             self._touch(WRITE)
@@ -64,7 +71,7 @@ class CleanupStack:
             self._store(_Marker(self.task.log.line))
 
     def close_level(self) -> None:
-        top = self.slots[-1] if self.slots else None
+        top = self._top()
         if not isinstance(top, _Marker):
             left = "" if top is None else f", such as the {top.kind} pushed at line {top.line}"
             raise _misuse(71, f"a trap ended with items still on the cleanup stack{left}")
@@ -79,7 +86,7 @@ class CleanupStack:
             raise _misuse(66, "an item was pushed outside any trap")
         self._store(item)
         self.task.pin(item.value)
-        self._log("cleanup.push", item)
+        self._log(self.pushed, item)
         if self.capacity - len(self.slots) < _SPARE:
             self.task.begin(self._grow())
 
@@ -89,24 +96,37 @@ class CleanupStack:
         self.cells[-1] = yield from on_heap(self.task, grow)
         self.capacity += _GROWTH
 
-    def pop(self, count: int, destroying: bool, expected: int | None = None) -> Activity:
+    def pop(self, count: int, expected: int | None) -> None:
         """`expected` is compared with the deepest item, on a debug heap only."""
-        if count < 0:
-            raise _misuse(70, f"{count} items were to be popped")
-        if count > len(self.slots):
-            raise _misuse(64, f"{count} items were to be popped, with {self._n_items()} pushed")
+        self._check_count(count)
         for remaining in range(count, 0, -1):
-            if remaining == 1 and expected is not None and self.task.current_heap().config.debug:
-                self.check(expected)
-            if not self.slots or isinstance(self.slots[-1], _Marker):
-                raise _misuse(63, "a pop reached the foot of the current trap's level")
+            self._check_top(expected if remaining == 1 else None)
+            self.task.unpin(self._take(self.popped).value)
+
+    def pop_and_destroy(self, count: int, expected: int | None) -> Activity:
+        self._check_count(count)
+        for remaining in range(count, 0, -1):
+            self._check_top(expected if remaining == 1 else None)
             depth = len(self.slots) - 1
-            yield from self._remove(destroying)
+            yield from self._destroy_top()
             if len(self.slots) != depth:
                 raise _misuse(105, "destroying an item changed the depth of the cleanup stack")
 
+    def _check_count(self, count: int) -> None:
+        if count < 0:
+            raise _misuse(70, f"{count} items were to be popped")
+        if count > len(self.slots):
+            n_items = sum(isinstance(slot, CleanupItem) for slot in self.slots)
+            raise _misuse(64, f"{count} items were to be popped, with {n_items} pushed")
+
+    def _check_top(self, expected: int | None) -> None:
+        if expected is not None and self.task.current_heap().config.debug:
+            self.check(expected)
+        if not isinstance(self._top(), CleanupItem):
+            raise _misuse(63, "a pop reached the foot of the current trap's level")
+
     def check(self, expected: int) -> None:
-        top = self.slots[-1] if self.slots else None
+        top = self._top()
         if not isinstance(top, CleanupItem) or number_of(top.value) != expected:
             found = (
                 f"the {top.kind} from line {top.line}"
@@ -120,17 +140,20 @@ class CleanupStack:
         """Destroy the current level's items, newest first, close it, and let the leave go on."""
         if not self.slots:
             raise _misuse(65, leave.story())
-        while self.slots and isinstance(self.slots[-1], CleanupItem):
-            yield from self._remove(destroying=True)
+        while isinstance(self._top(), CleanupItem):
+            yield from self._destroy_top()
         self.close_level()
         raise leave
 
     def destroy_all(self) -> Activity:
         while self.slots:
             if isinstance(self.slots[-1], CleanupItem):
-                yield from self._remove(destroying=True)
+                yield from self._destroy_top()
             else:
                 self.slots.pop()
+
+    def _top(self) -> CleanupItem | _Marker | None:
+        return self.slots[-1] if self.slots else None
 
     def _store(self, slot: CleanupItem | _Marker) -> None:
         if len(self.slots) == self.capacity:
@@ -138,30 +161,29 @@ class CleanupStack:
         self.slots.append(slot)
         self._touch(WRITE)
 
-    def _remove(self, destroying: bool) -> Activity:
+    def _take(self, channel: Channel) -> CleanupItem:
+        """Take the top item off. Its value is still pinned."""
         self._touch(READ)
         item = self.slots.pop()
         assert isinstance(item, CleanupItem)
-        self._log("cleanup.destroy" if destroying else "cleanup.pop", item)
-        if destroying:
-            yield from self.task.then_unpin(item.destroy(self.task, item.value), item.value)
-        else:
-            self.task.unpin(item.value)
+        self._log(channel, item)
+        return item
 
-    def _touch(self, kind: int) -> None:
+    def _destroy_top(self) -> Activity:
+        item = self._take(self.destroyed)
+        return self.task.then_unpin(item.destroy(self.task, item.value), item.value)
+
+    def _touch(self, kind: i64) -> None:
         address = self.cells[-1] + _SLOT_BYTES * (len(self.slots) - 1)
         self.task.backlog.access(address, _SLOT_BYTES, kind | INCIDENTAL)
 
-    def _n_items(self) -> int:
-        return sum(isinstance(slot, CleanupItem) for slot in self.slots)
-
-    def _log(self, kind: str, item: CleanupItem) -> None:
-        channel = self.task.log.channel(kind)
+    def _log(self, channel: Channel, item: CleanupItem) -> None:
         if channel.note():
             fields: Record = {"item": item.kind, "value": hex(number_of(item.value))}
             channel.write(fields | {"pushed_line": item.line, "depth": len(self.slots)})
 
 
+@final
 class Cleanups:
     """A thread's cleanup stacks. The newest is in use; deleting it brings back the one before."""
 

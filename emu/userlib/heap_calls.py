@@ -28,14 +28,11 @@ def give_back(task: Task, heap: Heap, address: int, origin: Origin | None) -> No
     """Free a cell, unless the atexit collector has made it the system's own, and freed it."""
     if origin is not None and origin.exempt:
         return
-    heap.provenance.call = task.frame.call_site()
     try:
-        heap.free(address, origin)
+        heap.free(address, origin, task.frame.call_site())
     except Panic as panic:
         panic.cause += why_not_a_cell(task, heap, address)
         raise
-    finally:
-        heap.provenance.call = None
 
 
 def free_untyped(task: Task, heap: Heap, value: object) -> None:

@@ -72,5 +72,5 @@ class Automatic(Guard):
         super().__init__(step)
         self.obj = obj
 
-    def close(self, task: Task) -> Activity:
-        yield from destroy(task, self.obj, 0)
+    def close(self, task: Task) -> Activity | None:
+        return destroy(task, self.obj, 0)

@@ -49,11 +49,8 @@ def note_drop(task: Task, origin: Origin) -> None:
 
 def check_use(task: Task, heap: Heap, address: int, origin: Origin | None) -> None:
     """Make the `use_after_free` finding, if the address or the cell of `origin` has been freed."""
-    provenance = heap.provenance
-    if provenance.freed.used:
-        provenance.call = task.frame.call_site()
-        heap.check_use(address, origin)
-        provenance.call = None
+    if heap.provenance.freed.used:
+        heap.check_use(address, origin, task.frame.call_site())
 
 
 def check_access(task: Task, at: Expr, address: int) -> None:

@@ -20,11 +20,11 @@ class Trap(Guard):
         if self.stack is not None:
             self.stack.open_level()
 
-    def close(self, task: Task) -> Activity:
+    def close(self, task: Task) -> Activity | None:
         if self.stack is not None and self.stack in cleanups(task).stacks:
             task.log.line = self.step.line or task.log.line
             self.stack.close_level()
-        yield from ()
+        return None
 
     def unwind(self, task: Task, failure: Unwinding) -> Activity:
         if not isinstance(failure, Leave):

@@ -63,7 +63,9 @@ class RHeap(Allocator):
         cell = self._first_fit(need)
         if cell == END:
             cell = self._grow(need)
-        return FAILED if cell == END else self._allocate(cell, need)
+        if cell == END:
+            return FAILED
+        return self._allocate(cell, need)
 
     def free(self, cell: i64) -> None:
         start = self._start_of(cell)

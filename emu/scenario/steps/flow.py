@@ -4,6 +4,7 @@
 import re
 from typing import ClassVar, Final, final
 
+from librt.vecs import vec
 from mypy_extensions import i64
 
 from emu.base.document import Map, Seq, as_map, as_text, check_keys
@@ -29,8 +30,8 @@ class Let(Step):
 
     def __init__(self, args: Args) -> None:
         super().__init__(args)
-        self.values: Final[list[Expr]] = []
-        self.targets: Final[list[Expr]] = []
+        values: list[Expr] = []
+        targets: list[Expr] = []
         scope, line = args.scope, args.place.line
         for name, written in args.given.named():
             if written == "":
@@ -40,12 +41,13 @@ class Let(Step):
             target = scope.target(name)
             value = scope.work_out_first(value, mark, line)
             if len(scope.hoisted) > start:  # its calls must see the assignments before it
-                pairs = zip(self.targets, self.values, strict=True)
+                pairs = zip(targets, values, strict=True)
                 scope.hoisted[start:start] = [Assign(line, t, v) for t, v in pairs]
-                self.targets.clear()
-                self.values.clear()
-            self.values.append(value)
-            self.targets.append(target)
+                values, targets = [], []
+            values.append(value)
+            targets.append(target)
+        self.values: Final = vec[Expr](values)
+        self.targets: Final = vec[Expr](targets)
 
     def emit(self, args: Args) -> None:
         """`as` is a name like any other here."""
@@ -124,7 +126,7 @@ class CallStep(Step):
         super().__init__(args)
         procedure, arguments = _callee(args)
         self.procedure: Final = procedure
-        self.arguments: Final = arguments
+        self.arguments: Final = vec[Expr](arguments)
 
     def run(self, task: Task) -> None:
         enter(task, self.procedure, self.arguments)
@@ -208,7 +210,7 @@ class Assert(Step):
             raise Panic("ASSERT", 0, self.message.render(task))
         words = re.findall(r"[^\W\d]\w*", self.written)
         known = dict(zip(task.user.process.image.globals, task.globals.values, strict=True))
-        known.update(zip(task.frame.procedure.variables, task.frame.slots, strict=False))
+        known.update(zip(task.frame.procedure.variables, task.frame.slots, strict=True))
         values = ", ".join(
             [f"{name} = {number_of(value)}" for name, value in known.items() if name in words]
         )

@@ -94,11 +94,8 @@ class Realloc(HeapStep):
         size = _request(task, self.size)
         if heap.holds(number_of(old)):
             check_use(task, heap, number_of(old), origin_of(old))
-        heap.provenance.call = task.frame.call_site()
-        try:
-            address = heap.realloc(number_of(old), size, self.may_move, task.origin())
-        finally:
-            heap.provenance.call = None
+        origin = task.origin()
+        address = heap.realloc(number_of(old), size, self.may_move, origin, origin.call)
         return _pointer(address, heap.origin_of(address))
 
 

@@ -15,8 +15,8 @@ from emu.runtime.leave import Leave, Throw
 from emu.runtime.task import Task
 from emu.scenario.step import Args, Step
 from emu.scenario.syntax import ANY, NUMBER, OTHER, STEPS, Arg, Builtin, Syntax
-from emu.userlib import new_delete
 from emu.userlib.cleanup import CleanupItem, cleanups
+from emu.userlib.new_delete import BAD_ALLOC, BAD_ARRAY_NEW_LENGTH, NewHandler, delete, free_cell
 from emu.userlib.traps import Trap, Try
 
 
@@ -28,10 +28,15 @@ class _EndOfGuarded(Instruction):
         self.opener = opener
 
     def run(self, task: Task) -> None:
-        for guard in reversed(task.frame.guards or []):
-            if guard.step is self.opener:
-                task.begin(task.close_guards(guard))
-                return
+        guards = task.frame.guards
+        assert guards
+        guard = guards.pop()
+        rest = guard.close(task)
+        if rest is None:
+            self.opener.keep(task, 0)
+        else:  # it was a local's, inside the opener's
+            task.frame.pc -= 1
+            task.begin(rest)
 
 
 class _Guarded(Step):
@@ -43,7 +48,6 @@ class _Guarded(Step):
         end = _EndOfGuarded(self)
         args.steps("do", closing=end)
         super().emit(args)
-        end.result = self.result
         code = args.builder.code
         past_catch = Jump()
         code += [end, past_catch]
@@ -188,10 +192,10 @@ class Push(Step):
             return CleanupItem(value, "cleanup item", partial(_call, self.procedure), self.line)
         is_cbase = isinstance(value, Obj) and value.layout.cbase and value.count == SINGLE
         if self.form == "delete" or (self.form == "item" and is_cbase):
-            return CleanupItem(value, "object", new_delete.delete, self.line)
+            return CleanupItem(value, "object", delete, self.line)
         if self.form == "item" and isinstance(value, Value) and hasattr(value, "close"):
             return CleanupItem(value, "handle", _close, self.line)
-        return CleanupItem(value, "untyped cell", new_delete.free_cell, self.line)
+        return CleanupItem(value, "untyped cell", free_cell, self.line)
 
 
 class Pop(Step):
@@ -217,7 +221,10 @@ class Pop(Step):
     def run(self, task: Task) -> None:
         stack, count = cleanups(task).current(), self.count.number(task)
         last = None if self.last is None else self.last.number(task)
-        task.begin(stack.pop(count, isinstance(self, PopAndDestroy), last))
+        if isinstance(self, PopAndDestroy):
+            task.begin(stack.pop_and_destroy(count, last))
+        else:
+            stack.pop(count, last)
 
 
 class PopAndDestroy(Pop):
@@ -270,7 +277,7 @@ class SetNewHandler(Step):
         self.procedure = None if removes else procedure_taking(args, "procedure", 0)
 
     def run(self, task: Task) -> None:
-        task.user.process.attached(new_delete.NewHandler).procedure = self.procedure
+        task.user.process.attached(NewHandler).procedure = self.procedure
 
 
 def procedure_taking(args: Args, name: str, most: int) -> Procedure:
@@ -282,12 +289,10 @@ def procedure_taking(args: Args, name: str, most: int) -> Procedure:
 
 
 BUILTINS: Final = [
-    Builtin(
-        "bad_alloc", "What a C++ `new` throws for want of memory.", lambda _: new_delete.BAD_ALLOC
-    ),
+    Builtin("bad_alloc", "What a C++ `new` throws for want of memory.", lambda _: BAD_ALLOC),
     Builtin(
         "bad_array_new_length",
         "What it throws for an impossible count.",
-        lambda _: new_delete.BAD_ARRAY_NEW_LENGTH,
+        lambda _: BAD_ARRAY_NEW_LENGTH,
     ),
 ]

@@ -168,7 +168,7 @@ class Local(Creation):
         guards = task.frame.guards or []
         for guard in [guard for guard in guards if guard.step is self]:
             guards.remove(guard)  # the object from the last time round a loop
-            yield from guard.close(task)
+            yield from guard.close(task) or ()
         frame_objects(task).add_local(task, self, obj)
         yield from construct(task, obj, arguments, 0)
         if obj.layout.destructor is not None:

@@ -77,7 +77,9 @@ class Touch(Step):
         for address in (start, start + (n_positions - 1) * stride):
             if not 0 <= address < 1 << task.kernel.config.mmu.address_bits:
                 raise task.space.violation(address, 1, READ)
-        task.kernel.heaps.check_use(task.space, start)
+        heap = task.heaps.heap_at(task.space, start)
+        if heap is not None:
+            heap.check_use(start)
         pattern = self.pattern(n_positions, Rng(task.rng.bits(), "touch"), *self.options)
         count = n_positions if count is None else count
         touches = Touches(start, stride, count, self.writes, pattern, self.dependent)
