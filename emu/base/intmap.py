@@ -50,7 +50,8 @@ class IntMap:
 
     def peek(self, key: i64) -> i64:  # inline, unchecked
         """Bring into the host's caches what `get` will need. The result means nothing."""
-        return self.cells[self._home(key)]
+        i = self._home(key)
+        return self.cells[i]
 
     def put(self, key: i64, value: i64) -> None:
         i = self._cell(key)

@@ -20,7 +20,7 @@ from emu.vm.tables.page_table import PageTable
 from emu.vm.tables.ptes import FRAME_SHIFT, LARGE, NO_PTE, VALID, WATCHED
 
 _FIRST_STRETCH: Final = 16
-_STRETCH: Final = 512
+_STRETCH: Final = 256
 _PAGE_MASK: Final = (1 << 62) - 1  # shows the compiler that a page number is an i64
 _FRAME_MASK: Final = 0xFFF
 
