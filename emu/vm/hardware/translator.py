@@ -277,7 +277,7 @@ class Translator:
                 progress.order = word >> ORDER_SHIFT & 63
             if not port.is_flat:
                 progress.served_by = port.caches.packet.served_by
-                progress.latency += port.pipeline.latency
+                progress.latency += port.latency
 
     def _has_gone(self, space: AddressSpace, first: i64, last: i64, kind: i64) -> bool:
         pte = space.table.ptes.get(first)

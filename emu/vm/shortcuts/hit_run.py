@@ -13,8 +13,8 @@ from mypy_extensions import i64, u64
 from emu.base.intmap import ABSENT, GOLDEN, IntMap
 from emu.vm.access import ALL_RIGHTS, BATCH, FETCH, SIZE_SHIFT, Batch
 from emu.vm.backlog import Backlog
-from emu.vm.hardware.pipeline import N_CELLS
 from emu.vm.hardware.translator import Translator
+from emu.vm.shortcuts.cache_run import N_CELLS, CacheRun
 from emu.vm.spaces.space import AddressSpace
 
 _KIND_BITS: Final = 3  # a key is `page << _KIND_BITS | kind`
@@ -38,7 +38,6 @@ class HitRun:
         self.fetch_tlb: Final = fetch_tlb
         self.replacement: Final = replacement
         self.port: Final = translator.port
-        self.pipeline: Final = translator.port.pipeline
         self.every_hit_matters = (
             (replacement.watched != 0 and replacement.policy.counts_touches)
             or tlb.policy.wants_hits
@@ -54,7 +53,9 @@ class HitRun:
         self.used: Final = vec[i64]([0] * _MAX_USES)  # cells, with their groups above them
         self.n_uses: i64 = 0
         self.sorted: Final = vec[i64]([0] * _MAX_USES)
-        self.cells: Final = translator.port.pipeline.cells  # by access
+        cells = vec[i64]([0] * BATCH)
+        self.cells: Final = cells  # by access
+        self.cache_run: Final = None if translator.port.is_flat else CacheRun(translator, cells)
         self.missed: i64 = _NONE  # the group of the access after a scan, if it only misses
 
     def run(self, backlog: Backlog, space: AddressSpace) -> i64:
@@ -63,7 +64,7 @@ class HitRun:
         start = batch.position
         credit: i64 = 0
         self.n_uses = 0
-        self.pipeline.enter(space)
+        self.port.enter(space)
         while batch.position < batch.count and clock.now < clock.horizon:
             credit = min(credit + self._take_hits(batch, space), BATCH >> 6) - _MISS_COST
             group = self.missed
@@ -133,10 +134,10 @@ class HitRun:
         cells = self.cells
         latest = self.latest
         n, before = n_listed, self.replacement.residents.n_accesses
-        if self.port.is_flat:
+        if self.cache_run is None:
             self.translator.log.seq += n
         elif n > 0:
-            n = self.pipeline.run(batch, n, self.tlb.hit_cycles, self.fetch_tlb.hit_cycles)
+            n = self.cache_run.run(batch, n)
         if self.every_hit_matters:
             for i in range(n):
                 self._tell(cells[i], before + i)
@@ -169,8 +170,8 @@ class HitRun:
         self.groups[group] = cell
         self.used[self.n_uses] = group * N_CELLS + cell
         self.n_uses += 1
-        if not self.port.is_flat:
-            self.pipeline.translate(cell, page, key, word)
+        if self.cache_run is not None:
+            self.cache_run.translate(cell, page, key, word)
         return cell
 
     def _tell_group(self, group: i64) -> None:
