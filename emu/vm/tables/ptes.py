@@ -39,6 +39,7 @@ class Ptes:
         self.numbers = vec[i64]([0] * 64)  # the first virtual page that it maps
         self.spaces = vec[i64]([0] * 64)  # the index of its address space
         self.siblings = vec[i64]([0] * 64)  # the next entry of the same page
+        self.previous = vec[i64]([0] * 64)  # the one before, for any but the first
         self.n_made: i64 = 1
         self.unused = vec[i64]()
         self.space_names: list[str] = []
@@ -74,18 +75,17 @@ class Ptes:
             self.siblings[pte] = NO_PTE
         else:
             self.pages.set(page, SHARED)
-            self.siblings[pte] = self.siblings[first]
+            self.siblings[pte], self.previous[pte] = self.siblings[first], first
+            self.previous[self.siblings[first]] = pte
             self.siblings[first] = pte
 
     def unlink(self, pte: i64) -> i64:
         page = self.page(pte)
-        previous = self.pages.first_pte(page)
-        if previous == pte:
+        if self.pages.first_pte(page) == pte:
             self.pages.set_first_pte(page, self.siblings[pte])
         else:
-            while self.siblings[previous] != pte:
-                previous = self.siblings[previous]
-            self.siblings[previous] = self.siblings[pte]
+            self.siblings[self.previous[pte]] = self.siblings[pte]
+            self.previous[self.siblings[pte]] = self.previous[pte]
         if self.siblings[self.pages.first_pte(page)] == NO_PTE:
             self.pages.clear(page, SHARED)
         return page
@@ -143,3 +143,4 @@ class Ptes:
         self.numbers = extend(self.numbers, more)
         self.spaces = extend(self.spaces, more)
         self.siblings = extend(self.siblings, more)
+        self.previous = extend(self.previous, more)
