@@ -34,15 +34,18 @@ class Experiment:
         l1d = host.caches["l1d"]
         self.one_set = Probe("stride", 8 * l1d.ways, l1d.size // l1d.ways)
         self.one_set_written = Probe("stride", *self.one_set[1:3], 1)
-        # As many lines at one place in their pages as fill the second level's sets four times.
-        self.one_offset = Probe("stride", min(4 * sizes[:2][-1], arena) // page // 8 * 8, page)
+        # As many lines at one place in their pages as fill the second level's sets three times.
+        self.one_offset = Probe("stride", min(3 * sizes[:2][-1], arena) // page // 8 * 8, page)
         self.fill = Probe("fill", arena)
         # A line in each of n pages; as many lines, packed; and the first again, overlapped.
         self.spread = {n: Probe("chase", n, page, n) for n in _COUNTS if n * page <= arena}
         self.packed = {n: Probe("chase", n, line, n) for n in self.spread}
         self.walks = Probe("gather", *self.spread[max(self.spread)][1:])
         self.revisits = []  # of lines in the third level, after ever longer waits
+        self.rereads = []  # of ever more of it, an eighth at a time
         if "l3" in host.caches:
+            eighth = min(sizes[2], arena) // 8 // line
+            self.rereads = [Probe("reread", eighth * n, line, nearby) for n in range(1, 9)]
             n = self.loads[2].x
             self.loads[2] = Probe("revisit", n, 0, n)
             self.revisits = [Probe("revisit", n, wait, n) for wait in _WAITS]
@@ -52,7 +55,7 @@ class Experiment:
             *map(Probe, ("add", "add_floats", "mix", "branch", "call", "fault", "protect")),
             *(Probe("branch", 128), self.gather, self.gather_apart, self.fill, self.walks),
             *(self.one_set, self.one_set_written, self.one_offset),
-            *(*self.loads, *self.streams, *self.revisits),
+            *(*self.loads, *self.streams, *self.revisits, *self.rereads),
             *(*self.spread.values(), *self.packed.values()),
         ]
 
@@ -126,10 +129,19 @@ class Figures:
         caches["l2"]["set_cycles"] = _whole(self.cycles[self.experiment.one_offset])
         caches["l2"]["prefetch"] = {"degree": _DEGREE}
         if "l3" in self.host.caches:
-            caches["l3"]["lifetime_cycles"] = self._lifetime()
+            ways, own = self.host.caches["l3"].ways, self._own_share()
+            caches["l3"]["others_ways"] = int(ways * (1 - own))
+            caches["l3"]["lifetime_cycles"] = self._lifetime(own)
         return caches
 
-    def _lifetime(self) -> int:
+    def _own_share(self) -> float:
+        """How much of the third level it can fill with lines that it reads again at once."""
+        times = [self.cycles[kernel] for kernel in self.experiment.rereads]
+        halfway = (times[0] + self.cycles[self.experiment.gather]) / 2
+        n_eighths = max((n for n, time in enumerate(times, 1) if time <= halfway), default=1)
+        return n_eighths / 8
+
+    def _lifetime(self, share: float) -> int:
         """Lines go to memory once they, and what others have brought in since, overfill it.
 
         A real cache loses them gradually, and favours those in use, so wait until most have gone.
@@ -137,7 +149,7 @@ class Figures:
         mostly_gone = 0.1 * self.loads[-2] + 0.9 * self.loads[-1]
         for kernel in self.experiment.revisits:
             if self._load(kernel) > mostly_gone:
-                left = 1 - kernel.x * self.host.line / self.host.caches["l3"].size
+                left = max(1 - kernel.x * self.host.line / self.host.caches["l3"].size / share, 0.5)
                 return round(kernel.y * 1000 / self.cycle_ns / left)
         return 0
 

@@ -195,6 +195,16 @@ static void gather(size_t n)
         LOAD(arena + *at);
 }
 
+/* The same, for lines that have all just been read a few times. */
+static double time_reread(void)
+{
+    shuffle();
+    for (int round = 0; round < 4; round++)
+        for (size_t i = 0; i < x; i++)
+            LOAD(arena + order[i]);
+    return median(gather, x / 32);
+}
+
 /* So few of these loads fit in the window that nothing else limits their overlap. */
 static void gather_apart(size_t n)
 {
@@ -272,6 +282,7 @@ static double run(const char *name)
     if (!strcmp(name, "chase")) return time_chase();
     if (!strcmp(name, "revisit")) return time_revisit();
     if (!strcmp(name, "gather")) return shuffle(), median(gather, x < 8192 ? x : 8192);
+    if (!strcmp(name, "reread")) return time_reread();
     if (!strcmp(name, "gather_apart")) return shuffle(), median(gather_apart, 8192);
     if (!strcmp(name, "stream")) return median(stream, 1 << 15);
     if (!strcmp(name, "fill")) return median(fill, 512);

@@ -75,6 +75,10 @@ class CacheConfig(Section):
         return min(self.ways or self.n_lines, self.n_lines)
 
     @property
+    def n_own_ways(self) -> int:
+        return self.n_ways
+
+    @property
     def n_sets(self) -> int:
         return self.n_lines // self.n_ways
 
@@ -104,11 +108,22 @@ class LastLevelConfig(CacheConfig):
         Cycles(),
         0,
         "Models other programs that share this cache: in this many cycles, they bring in enough "
-        "lines to replace all of it. With 0, there are none.",
+        "lines to replace all that it holds for this one. With 0, there are none.",
     )
+
+    others_ways: int = key(
+        Integer(0, 1 << 20), 0, "How many ways of each set other programs keep for themselves."
+    )
+
+    @property
+    def n_own_ways(self) -> int:
+        return self.n_ways - self.others_ways
 
     def check(self, node: Map) -> None:
         super().check(node)
+        if self.n_own_ways < 1:
+            message = f"others_ways leaves none of the {self.n_ways} ways; make it fewer"
+            raise InputError(node.where("others_ways", "ways"), message)
         if self.lifetime_cycles and self.policy.name not in ("lru", "fifo"):
             message = "lifetime_cycles needs the policy lru or fifo; choose one, or set it to 0"
             raise InputError(node.where("lifetime_cycles", "policy"), message)

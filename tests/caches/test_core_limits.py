@@ -110,9 +110,17 @@ def test_other_work_pushes_lines_out_of_the_last_level(pause, misses):
     assert metrics["l3.misses"] == misses
 
 
+@pytest.mark.parametrize(("others_ways", "misses"), [(4, 256), (5, 512)])
+def test_other_work_may_keep_some_ways_of_the_last_level(others_ways, misses):
+    """The lines fill four ways of each set."""
+    l3 = {"size": "32KiB", "ways": 8, "others_ways": others_ways}
+    assert touching({"caches.l3": l3}, span="16KiB", stride=64)["l3.misses"] == misses
+
+
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
+        ({"caches.l3": {"size": "1MiB", "others_ways": 8}}, "leaves none of the 8 ways"),
         ({"cpu.mispredict_cycles": 9}, "raise cpu.window, or set mispredict_cycles to 0"),
         ({"cpu.outstanding_walks": 2}, "raise cpu.window, or set outstanding_walks to any"),
         ({"caches.l3": {"size": "1MiB", "lifetime_cycles": 9, "policy": "random"}}, "lru or fifo"),

@@ -34,6 +34,8 @@ def cycles_of(kernel, levels, lasts):
         if y == 4096:
             return latency + 7 * (n_pages > 64) + 42 * (n_pages > 1536)
         return latency + 7 * max(1 - 64 / n_pages, 0)
+    if name == "reread":
+        return next(latency for size, latency, _ in levels[2:] if x * 64 <= size) / 12
     if name == "stream":
         return next(cycles for size, _, cycles in levels if x <= size)
     if name == "gather":
@@ -65,13 +67,19 @@ def test_the_figures_of_an_imagined_computer_are_found(lasts, lifetime):
     costs = [caches.l1d.cycles, caches.l2.cycles, caches.l3.cycles, memory.access_cycles]
     assert costs == [4, 8, 28, 260]
     assert [caches.l2.line_cycles, caches.l3.line_cycles, memory.line_cycles] == [2, 4, 10]
-    assert caches.l3.size == 16 << 20
+    assert (caches.l3.size, caches.l3.others_ways) == (16 << 20, 0)
     assert caches.l3.lifetime_cycles == pytest.approx(lifetime, rel=0.02)
     assert (mmu.tlb.entries, mmu.l2_tlb.entries, mmu.l2_tlb.hit_cycles) == (64, 1536, 7)
     assert mmu.walk_cycles + caches.l2.cycles == 42
     paging = config.paging
     assert (paging.fault_cycles, paging.entry_cycles, paging.huge) == (3000, 50, "always")
     assert (config.fill_cycles, config.kernel.call_cycles) == (512, 200)
+
+
+def test_a_third_level_that_others_keep_half_of():
+    levels = [(32 << 10, 4, 1), (512 << 10, 12, 2), (9 << 20, 40, 4), (1 << 40, 300, 10)]
+    l3 = calibrated(LARGE, levels, 10**9).caches.l3
+    assert (l3.size, l3.ways, l3.others_ways) == (16 << 20, 16, 8)
 
 
 def test_a_computer_may_have_no_third_level():

@@ -49,7 +49,7 @@ def caches(kernel: Kernel, window: Window) -> Record:
             cache = mmu.translator.port.caches.levels[name]
             if core == 0 or not level.shared:
                 which = {"core": None if level.shared else core, "level": name}
-                shape = {"sets": level.n_sets, "ways": level.n_ways, "line": level.line}
+                shape = {"sets": level.n_sets, "ways": level.n_own_ways, "line": level.line}
                 traits = {"index": level.index, "oldest_first": cache.sets.policy.takes_oldest}
                 levels.append(which | shape | traits)
                 rows += (which | row for row in _lines(cache, window))

@@ -65,19 +65,21 @@ class Cache(Level):
         self.shift: i64 = config.line.bit_length() - 1
         self.is_virtual = config.index == "virtual"
         self.writes_back = config.write == "back"
-        policy = config.policy.create(config.n_sets, config.n_ways, rng)
+        policy = config.policy.create(config.n_sets, config.n_own_ways, rng)
         line_mask = (1 << SPACE_SHIFT) // config.line - 1 if self.is_virtual else -1
-        self.sets: Final = CacheSets(config.n_sets, config.n_ways, policy, line_mask)
+        self.sets: Final = CacheSets(config.n_sets, config.n_own_ways, policy, line_mask)
         self.set_cycles: i64 = config.set_cycles
         after_write = config.set_write_cycles if isinstance(config, DataCacheConfig) else 0
         self.set_write_cycles: i64 = max(after_write, config.set_cycles)
         self.sets_free_at: Final = vec[i64]([0] * max(_ALIASED // config.line, 1))
         lifetime = config.lifetime_cycles if isinstance(config, LastLevelConfig) else 0
-        self.way_cycles: i64 = -(-lifetime // config.n_ways)  # between others' lines in a set
+        self.way_cycles: i64 = -(-lifetime // config.n_own_ways)  # between others' lines in a set
         self.sets_aged_at: Final = vec[i64]([0] * (config.n_sets if lifetime else 0))
         self.peers: list[Cache] = []  # if it is a core's own, those of the others
         self.prefetcher: Final[Prefetcher | None] = config.prefetch.create_if_any(config.line)
-        self.classifier = MissClassifier(config.n_lines) if config.classify else None
+        self.classifier = (
+            MissClassifier(config.n_sets * config.n_own_ways) if config.classify else None
+        )
         self.physicals: Final = IntMap()  # by line, for one that is virtual and has been dirty
         self.causes: Final = IntMap()  # by line, while misses are logged: what took it out
         self.missed: Final = log.channel(name + ".miss")
