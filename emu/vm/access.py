@@ -55,7 +55,7 @@ class Batch:
         self.position: i64 = 0
         self.count: i64 = 0
 
-    def add(self, address: u64, size: i64, kind: i64) -> None:
+    def add(self, address: u64, size: i64, kind: i64) -> None:  # inline
         """`kind` may carry any of the attributes below the size."""
         i = self.count
         if i == len(self.attributes):
@@ -74,6 +74,12 @@ class Batch:
         """Let a source write up to `count` accesses straight into the vectors."""
         while len(self.attributes) < count:
             self._grow()
+
+    def check(self) -> None:  # inline
+        """The MMU's loops trust the count, which a plug-in may have set."""
+        room = min(len(self.addresses), len(self.attributes))
+        if not 0 <= self.position <= self.count <= room:
+            raise IndexError("a batch counts more accesses than it holds")
 
     def clear(self) -> None:
         self.position = 0

@@ -49,7 +49,7 @@ class Backlog:
         self.progress: Final = Progress()
         self.stalled_until: i64 = 0  # when the page that the current access needs will be in
 
-    def owe(self, part: i64, cycles: i64) -> None:
+    def owe(self, part: i64, cycles: i64) -> None:  # inline
         """Add cycles that can be interrupted anywhere."""
         self.cycles[part] += cycles
         self.total_cycles += cycles
@@ -57,7 +57,7 @@ class Backlog:
         if part < self.first_part:
             self.first_part = part
 
-    def access(self, address: int, size: i64, kind: i64) -> None:
+    def access(self, address: int, size: i64, kind: i64) -> None:  # inline
         self.batch.add(address, size, kind)
         self.pending = True
 
@@ -68,7 +68,7 @@ class Backlog:
         self.source = source
         self.pending = True
 
-    def pay_cycles(self, clock: Clock) -> None:
+    def pay_cycles(self, clock: Clock) -> None:  # inline
         part = self.first_part
         while self.total_cycles > 0 and clock.now < clock.horizon:
             if self.cycles[part] > 0:
@@ -86,6 +86,7 @@ class Backlog:
             poll()
             if not self.source.fill(self.batch):
                 self._close_source()
+        self.batch.check()
         return self.batch.count > 0
 
     def cancel(self) -> None:

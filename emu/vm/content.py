@@ -75,7 +75,7 @@ class Content:
             self.pool.give_back(start)
         self.blocks.clear()
 
-    def load(self, offset: int) -> i64:
+    def load(self, offset: int) -> i64:  # inline, unchecked
         """The 32-bit word at a multiple of 4."""
         block: i64 = offset >> _SHIFT
         within: i64 = offset & (_BLOCK - 1)
@@ -89,7 +89,7 @@ class Content:
                 self.recent[i], self.recent[i + 1] = block, start
         return i64(self.pool.words[start + (within >> 2)])
 
-    def store(self, offset: int, word: i64) -> None:
+    def store(self, offset: int, word: i64) -> None:  # inline, unchecked
         """Set the 32-bit word at a multiple of 4, dropping any higher bits."""
         block: i64 = offset >> _SHIFT
         i = 2 * (block & (_N_RECENT - 1))

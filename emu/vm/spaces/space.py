@@ -207,7 +207,7 @@ class AddressSpace:
         """The only region that might hold a page."""
         pte = self._shortcut(page)
         if pte == ABSENT:
-            return self.regions[bisect_right(self.firsts, page) - 1]
+            return self._last_from(page)
         while len(self.found) <= pte:
             self.found.append(None)
         known = self.found[pte]
@@ -217,8 +217,20 @@ class AddressSpace:
             and known.first <= page < known.end
         ):
             return known
-        region = self.found[pte] = self.regions[bisect_right(self.firsts, page) - 1]
+        region = self.found[pte] = self._last_from(page)
         return region
+
+    def _last_from(self, page: int) -> Region:
+        """The last region that starts at or below a page. Speed: `bisect` would box each."""
+        low: i64 = 0
+        high: i64 = len(self.regions)
+        while high - low > 1:
+            middle = (low + high) >> 1
+            if self.regions[middle].first <= page:
+                low = middle
+            else:
+                high = middle
+        return self.regions[low]
 
     def _to_page_end(self, address: int) -> int:
         return (((address >> self.page_shift) + 1) << self.page_shift) - address
