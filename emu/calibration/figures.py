@@ -1,6 +1,6 @@
 """Which kernels are timed, and how a config's figures follow from their times."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from math import ceil
 from typing import Any
@@ -34,6 +34,7 @@ class Experiment:
         l1d = host.caches["l1d"]
         self.one_set = Probe("stride", 8 * l1d.ways, l1d.size // l1d.ways)
         self.one_set_written = Probe("stride", *self.one_set[1:3], 1)
+        self.one_bank = Probe("stride", l1d.size // line // 2 // 8 * 8, 8 * line)
         # As many lines at one place in their pages as fill the second level's sets three times.
         self.one_offset = Probe("stride", min(3 * sizes[:2][-1], arena) // page // 8 * 8, page)
         self.fill = Probe("fill", arena)
@@ -54,7 +55,7 @@ class Experiment:
         return [
             *map(Probe, ("add", "add_floats", "mix", "branch", "call", "fault", "protect")),
             *(Probe("branch", 128), self.gather, self.gather_apart, self.fill, self.walks),
-            *(self.one_set, self.one_set_written, self.one_offset),
+            *(self.one_set, self.one_set_written, self.one_bank, self.one_offset),
             *(*self.loads, *self.streams, *self.revisits, *self.rereads),
             *(*self.spread.values(), *self.packed.values()),
         ]
@@ -126,32 +127,32 @@ class Figures:
         caches["l1i"]["cycles"] = self.steps[0]
         caches["l1d"]["set_cycles"] = _whole(self.cycles[self.experiment.one_set])
         caches["l1d"]["set_write_cycles"] = _whole(self.cycles[self.experiment.one_set_written])
+        caches["l1d"]["bank_cycles"] = _whole(self.cycles[self.experiment.one_bank])
         caches["l2"]["set_cycles"] = _whole(self.cycles[self.experiment.one_offset])
         caches["l2"]["prefetch"] = {"degree": _DEGREE}
         if "l3" in self.host.caches:
             ways, own = self.host.caches["l3"].ways, self._own_share()
-            caches["l3"]["others_ways"] = int(ways * (1 - own))
+            caches["l3"]["others_ways"] = min(round(ways * (1 - own)), ways - 1)
             caches["l3"]["lifetime_cycles"] = self._lifetime(own)
         return caches
 
     def _own_share(self) -> float:
         """How much of the third level it can fill with lines that it reads again at once."""
         times = [self.cycles[kernel] for kernel in self.experiment.rereads]
-        halfway = (times[0] + self.cycles[self.experiment.gather]) / 2
-        n_eighths = max((n for n, time in enumerate(times, 1) if time <= halfway), default=1)
-        return n_eighths / 8
+        shares = [n / len(times) for n in range(1, len(times) + 1)]
+        return _crossing(shares, times, (times[0] + self.cycles[self.experiment.gather]) / 2) or 1
 
     def _lifetime(self, share: float) -> int:
         """Lines go to memory once they, and what others have brought in since, overfill it.
 
-        A real cache loses them gradually, and favours those in use, so wait until most have gone.
+        A real cache loses them gradually, and favours those in use. So they are taken to last
+        twice as long as it takes to lose half.
         """
-        mostly_gone = 0.1 * self.loads[-2] + 0.9 * self.loads[-1]
-        for kernel in self.experiment.revisits:
-            if self._load(kernel) > mostly_gone:
-                left = max(1 - kernel.x * self.host.line / self.host.caches["l3"].size / share, 0.5)
-                return round(kernel.y * 1000 / self.cycle_ns / left)
-        return 0
+        kernels = self.experiment.revisits
+        loads = [self._load(kernel) for kernel in kernels]
+        wait = _crossing([kernel.y for kernel in kernels], loads, sum(self.loads[-2:]) / 2)
+        left = max(1 - kernels[0].x * self.host.line / self.host.caches["l3"].size / share, 0.5)
+        return round(2 * wait * 1000 / self.cycle_ns / left)
 
     def _mmu(self) -> dict[str, Any]:
         entries = max(self._reach(self.l2_tlb_cycles + self.walk_cycles * 2 / 3), self.tlb_entries)
@@ -182,6 +183,14 @@ class Figures:
         apart = kernel.y if kernel.name == "chase" else self.host.line
         n_pages = kernel.z * apart / self.host.page_size
         return self.cycles[kernel] - self.l2_tlb_cycles * max(1 - self.tlb_entries / n_pages, 0)
+
+
+def _crossing(xs: Sequence[float], ys: Sequence[float], level: float) -> float:
+    """Where a line through these points first rises past a level; 0 if it never does."""
+    for (x0, y0), (x1, y1) in pairwise([(xs[0], min(ys[0], level)), *zip(xs, ys, strict=True)]):
+        if y1 > level:
+            return x0 + (x1 - x0) * (level - y0) / (y1 - y0)
+    return 0
 
 
 def _whole(value: float) -> int:

@@ -100,6 +100,12 @@ class DataCacheConfig(CacheConfig):
     set_write_cycles: int = key(
         Cycles(), 0, "Like `set_cycles`, for the time after a write that misses, if that is longer."
     )
+    bank_cycles: int = key(
+        Cycles(),
+        0,
+        "The fewest cycles between two misses that are a multiple of eight lines apart, and so go "
+        "to the same bank of the next level.",
+    )
 
 
 class LastLevelConfig(CacheConfig):

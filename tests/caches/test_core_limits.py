@@ -71,6 +71,12 @@ def test_a_write_may_hold_its_set_for_longer(writes, cycles):
     assert each == pytest.approx(cycles, rel=0.02)
 
 
+@pytest.mark.parametrize(("stride", "n_banks"), [(512, 1), (256, 2), (64, 8)])
+def test_the_misses_of_one_bank_take_turns(stride, n_banks):
+    each = cycles_each({"caches.l1d.bank_cycles": 80}, span="16KiB", stride=stride)
+    assert each == pytest.approx(80 / n_banks, rel=0.02)
+
+
 def test_misses_4_kib_apart_take_turns_whatever_their_sets():
     """The cache has 256 sets of one line, so these fall in four of them."""
     cache = {"size": "16KiB", "ways": 1, "set_cycles": 40}

@@ -43,7 +43,7 @@ def cycles_of(kernel, levels, lasts):
     if name == "branch":
         return 4 + 18 * x / 256
     if name == "stride":
-        return 25 if z else 6 if x * 64 <= levels[0][0] // 2 else 11
+        return 25 if z else 2 if y == 512 else 6 if x * 64 <= levels[0][0] // 2 else 11
     fixed = {"add": 1, "mix": 1 / 4, "gather_apart": 300 / 3, "fill": 512, "protect": 50}
     return (fixed | {"add_floats": 3, "call": 200, "fault": 3000 + 512 + 50})[name]
 
@@ -55,7 +55,8 @@ def calibrated(caches, levels, lasts=0):
 
 
 # The lines take 1.5 of the 16 MiB, so others bring in the other 14.5 while they last.
-@pytest.mark.parametrize(("lasts", "lifetime"), [(10**9, 0), (2000, 2000 * 2500 * 16 / 14.5)])
+# They are there at 1,000 us and gone at 2,000, so half go in 1,500, and all in twice that.
+@pytest.mark.parametrize(("lasts", "lifetime"), [(10**9, 0), (2000, 3000 * 2500 * 16 / 14.5)])
 def test_the_figures_of_an_imagined_computer_are_found(lasts, lifetime):
     levels = [(32 << 10, 4, 1), (512 << 10, 12, 2), (16 << 20, 40, 4), (1 << 40, 300, 10)]
     config = calibrated(LARGE, levels, lasts)
@@ -63,7 +64,8 @@ def test_the_figures_of_an_imagined_computer_are_found(lasts, lifetime):
     assert (cpu.clock, cpu.width, cpu.window) == (2_500_000_000, 4, 3 * 61)
     assert (cpu.outstanding_misses, cpu.outstanding_walks, cpu.mispredict_cycles) == (12, 2, 18)
     assert (cpu.float_cycles, caches.l1d.set_cycles) == (3, 6)
-    assert (caches.l1d.set_write_cycles, caches.l2.set_cycles) == (25, 11)
+    assert (caches.l1d.set_write_cycles, caches.l1d.bank_cycles) == (25, 2)
+    assert caches.l2.set_cycles == 11
     costs = [caches.l1d.cycles, caches.l2.cycles, caches.l3.cycles, memory.access_cycles]
     assert costs == [4, 8, 28, 260]
     assert [caches.l2.line_cycles, caches.l3.line_cycles, memory.line_cycles] == [2, 4, 10]
@@ -79,7 +81,7 @@ def test_the_figures_of_an_imagined_computer_are_found(lasts, lifetime):
 def test_a_third_level_that_others_keep_half_of():
     levels = [(32 << 10, 4, 1), (512 << 10, 12, 2), (9 << 20, 40, 4), (1 << 40, 300, 10)]
     l3 = calibrated(LARGE, levels, 10**9).caches.l3
-    assert (l3.size, l3.ways, l3.others_ways) == (16 << 20, 16, 8)
+    assert (l3.size, l3.ways, l3.others_ways) == (16 << 20, 16, 7)
 
 
 def test_a_computer_may_have_no_third_level():

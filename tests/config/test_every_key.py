@@ -133,6 +133,7 @@ OTHER = {
     # By the last part alone.
     "size": "4KiB",
     "set_cycles": 900,
+    "bank_cycles": 900,
     "others_ways": 1,
     "set_write_cycles": 900,
     "line": 64,

@@ -1,6 +1,7 @@
 """What a recording holds, against valgrind's own tools and programs whose accesses are known."""
 
 import os
+import platform
 import random
 import re
 import shutil
@@ -166,6 +167,13 @@ def test_addresses_and_dependences(program):
     assert [each.dependence for each in chased[2:]] == [1, 2] * 499
     filled = [each for each in accesses if each.variable == "buffer"]
     assert ({each.kind for each in filled}, sum(each.size for each in filled)) == ({a.WRITE}, 5000)
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the loop is in x86's assembly")
+def test_a_dependence_passes_through_the_flags(recording):
+    accesses, _ = decode(recording("chase"))
+    reads = [each for each in accesses if each.variable == "keys" and each.kind == a.READ]
+    assert [each.dependence for each in reads[1:]] == [1] * 499
 
 
 def pages_written(path):

@@ -81,6 +81,7 @@ static Origin later(Origin a, Origin b)
 static IRExpr **shadow_of(Int offset)
 {
     Bool tracked = FIRST_REGISTER <= offset && offset < LAST_REGISTER + 8;
+    tracked = tracked && offset != layout->offset_IP && offset != REGISTER(CC_OP);
     return tracked && offset != layout->offset_SP ? &shadows[(offset - FIRST_REGISTER) / 8] : NULL;
 }
 

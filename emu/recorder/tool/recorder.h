@@ -23,16 +23,15 @@
 
 /* All that depends on the processor: its integer registers, and how a function is called. */
 #define REGISTER(name) (Int)__builtin_offsetof(VexGuestArchState, guest_##name)
+#define LAST_REGISTER REGISTER(CC_DEP2) /* the flags are kept as the operands that set them */
 #if defined(VGA_amd64)
 #define FIRST_REGISTER REGISTER(RAX)
-#define LAST_REGISTER REGISTER(R15)
 #define ARGUMENTS {REGISTER(RDI), REGISTER(RSI), REGISTER(RDX)}
 #define RESULT REGISTER(RAX)
 #define CALL_PUSHES 8
 #define RETURN_ADDRESS(tid) (*(Addr *)VG_(get_SP)(tid))
 #elif defined(VGA_arm64)
 #define FIRST_REGISTER REGISTER(X0)
-#define LAST_REGISTER REGISTER(X30)
 #define ARGUMENTS {REGISTER(X0), REGISTER(X1), REGISTER(X2)}
 #define RESULT REGISTER(X0)
 #define CALL_PUSHES 0

@@ -18,6 +18,7 @@ from emu.vm.hardware.packet import ADDRESS_MASK, MAIN_MEMORY, SPACE_SHIFT, Link,
 from emu.vm.prefetcher import Prefetcher
 
 _ALIASED: Final = 4096  # lines this many bytes apart compete in any real cache, whatever its sets
+_N_BANKS: Final = 8
 
 
 class Level:
@@ -69,9 +70,13 @@ class Cache(Level):
         line_mask = (1 << SPACE_SHIFT) // config.line - 1 if self.is_virtual else -1
         self.sets: Final = CacheSets(config.n_sets, config.n_own_ways, policy, line_mask)
         self.set_cycles: i64 = config.set_cycles
-        after_write = config.set_write_cycles if isinstance(config, DataCacheConfig) else 0
-        self.set_write_cycles: i64 = max(after_write, config.set_cycles)
+        self.set_write_cycles: i64 = config.set_cycles
+        self.bank_cycles: i64 = 0
+        if isinstance(config, DataCacheConfig):
+            self.set_write_cycles = max(config.set_write_cycles, config.set_cycles)
+            self.bank_cycles = config.bank_cycles
         self.sets_free_at: Final = vec[i64]([0] * max(_ALIASED // config.line, 1))
+        self.banks_free_at: Final = vec[i64]([0] * _N_BANKS)
         lifetime = config.lifetime_cycles if isinstance(config, LastLevelConfig) else 0
         self.way_cycles: i64 = -(-lifetime // config.n_own_ways)  # between others' lines in a set
         self.sets_aged_at: Final = vec[i64]([0] * (config.n_sets if lifetime else 0))
@@ -191,7 +196,10 @@ class Cache(Level):
         self.log.clock.counters[self.misses] += 1
         self.packet.missed = True
         if self.set_write_cycles > 0:
-            self._queue_for_set(line, kind)
+            cycles = self.set_write_cycles if kind & WRITE else self.set_cycles
+            self._queue_for(self.sets_free_at, self.sets.set_of(line), cycles)
+        if self.bank_cycles > 0:
+            self._queue_for(self.banks_free_at, line, self.bank_cycles)
         name = ""
         if self.classifier is not None:
             name = self.classifier.observe(line, allocates)
@@ -217,11 +225,11 @@ class Cache(Level):
         for _ in range(min(n, sets.n_ways)):
             self._evict(sets.push_out(index), 0)
 
-    def _queue_for_set(self, line: i64, kind: i64) -> None:
-        packet, index = self.packet, self.sets.set_of(line) & len(self.sets_free_at) - 1
-        cycles = self.set_write_cycles if kind & WRITE else self.set_cycles
-        turn = max(self.sets_free_at[index], packet.sent_at)
-        self.sets_free_at[index] = turn + cycles
+    def _queue_for(self, free_at: vec[i64], number: i64, cycles: i64) -> None:  # inline
+        """Hold a set or a bank for some cycles, as soon as it is free."""
+        packet, index = self.packet, number & len(free_at) - 1
+        turn = max(free_at[index], packet.sent_at)
+        free_at[index] = turn + cycles
         packet.queued = max(packet.queued, turn - packet.sent_at)
 
     def _insert(self, line: i64, flags: i64, cause: i64) -> None:
