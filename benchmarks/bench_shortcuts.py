@@ -22,10 +22,6 @@ def no_swap_in(mmu: Mmu) -> None:
     mmu.shortcut.miss_run.swap_in.is_possible = False
 
 
-def no_reading_ahead(mmu: Mmu) -> None:
-    mmu.shortcut.miss_run.few_pages = 1 << 60
-
-
 def gain(title: str, addresses: list[int], settings: dict, remove: Callable[[Mmu], None]) -> Row:
     plan = prepare(Request(trace_workload(SAMPLE), settings=settings), InMemory(addresses))
 
@@ -48,4 +44,3 @@ def measure(folder: Path, seed: int) -> Iterator[Row]:
     yield gain("The same, with a cache", real, {"caches.l1d.size": "32KiB"}, no_shortcut)
     yield gain("Runs of misses, on uniform pages", uniform, {}, no_shortcut)
     yield gain("Plain faults, on Zipf pages", zipf, paging, no_swap_in)
-    yield gain("Reading ahead, on Zipf pages", zipf, paging, no_reading_ahead)

@@ -48,11 +48,6 @@ class IntMap:
         i = self._cell(key) + 1
         return self.cells[i]
 
-    def peek(self, key: i64) -> i64:  # inline, unchecked
-        """Bring into the host's caches what `get` will need. The result means nothing."""
-        i = self._home(key)
-        return self.cells[i]
-
     def put(self, key: i64, value: i64) -> None:
         i = self._cell(key)
         self.cells[i + 1] = value

@@ -240,10 +240,8 @@ class Heap:
         elif reason == "immovable":
             cause += " without moving the cell"
         else:
-            cause += (
-                f": it is {reason}, with {total:,} bytes free, at most {largest:,} in a piece, "
-            )
-            cause += "and it cannot grow enough (see heap.max)"
+            cause += f": it is {reason}, with {total:,} free, at most {largest:,} together, "
+            cause += "and cannot grow enough"
         return GuestError(NO_MEMORY, cause)
 
     # The whole heap.

@@ -17,10 +17,10 @@ from emu.vm.physical.frames import DIRTY, REFERENCED
 from emu.vm.shortcuts.swap_in import SwapIn
 from emu.vm.spaces.space import AddressSpace
 from emu.vm.tables.page_table import PageTable
-from emu.vm.tables.ptes import FRAME_SHIFT, LARGE, NO_PTE, VALID, WATCHED
+from emu.vm.tables.ptes import FRAME_SHIFT, LARGE, NO_PTE, WATCHED
 
 _FIRST_STRETCH: Final = 16
-_STRETCH: Final = 256
+_STRETCH: Final = 512
 _PAGE_MASK: Final = (1 << 62) - 1  # shows the compiler that a page number is an i64
 _FRAME_MASK: Final = 0xFFF
 
@@ -41,13 +41,11 @@ class MissRun:
         self.swap_in: Final = SwapIn(translator, faults)
         self.apart: i64 = FETCH * i64(translator.fetch_tlb is not self.tlb)  # has its own TLB
         self.entries_last = not faults.huge_pages.enabled  # or else a fault may replace some
-        self.few_pages: i64 = 4096  # which stay in the host's caches, with no reading ahead
         self.pages: Final = vec[i64]([0] * _STRETCH)  # these two are by access
         self.ptes: Final = vec[i64]([0] * _STRETCH)
         self.n_misses: i64 = 0  # in this stretch
         self.turn: i64 = 0  # how often the TLBs have caught up
         self.used_in: Final = vec[i64]([-1] * (_FRAME_MASK + 1))  # the turn, by a frame's low bits
-        self.checksum: i64 = 0  # a result, so that the compiler keeps what is read ahead
 
     def run(self, backlog: Backlog, space: AddressSpace, patience: i64) -> bool:
         """Go on until `patience` accesses have hardly missed. False if it stops before that."""
@@ -77,10 +75,6 @@ class MissRun:
         pages = self.pages
         ptes = self.ptes
         shift, start = u64(self.translator.page_shift & 63), batch.position
-        checksum: i64 = 0
-        if table.count > self.few_pages:  # with no branch on these, the host overlaps the waits
-            for i in range(start, start + n):
-                checksum ^= table.peek(i64(addresses[i] >> shift & _PAGE_MASK))
         for i in range(n):
             address = addresses[start + i]
             pages[i] = page = i64(address >> shift & _PAGE_MASK)
@@ -90,22 +84,6 @@ class MissRun:
                 or (address ^ address + u64(attributes[start + i] >> SIZE_SHIFT) - 1) >> shift
             ):
                 ptes[i] = NO_PTE
-        if table.count > self.few_pages:
-            self.checksum = checksum ^ self._read_ahead(n) ^ self.swap_in.read_ahead()
-
-    def _read_ahead(self, n: i64) -> i64:  # unchecked
-        """Bring into the host's caches what the stretch will need."""
-        ptes = self.ptes
-        words = self.tlb.ptes.words
-        slots = self.tlb.slots
-        states = self.tlb.ptes.pages.words
-        checksum: i64 = 0
-        for i in range(n):
-            checksum ^= words[ptes[i]] ^ i64(slots[ptes[i]])
-        for i in range(n):
-            word = words[ptes[i]]
-            checksum ^= states[2 * (word >> FRAME_SHIFT) & -i64(word & VALID == 0)]
-        return checksum
 
     def _make_stretch(self, backlog: Backlog, space: AddressSpace, n: i64) -> bool:
         """The translator makes any access that is not plain. False if the run must stop."""

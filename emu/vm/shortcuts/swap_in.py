@@ -11,7 +11,6 @@ from emu.vm.hardware.translator import Translator
 from emu.vm.paging.faults import FaultDispatcher
 from emu.vm.physical.frames import DIRTY, REFERENCED
 from emu.vm.physical.pages import ON_DISK, RESIDENT, SHARED, WRITTEN
-from emu.vm.policies._queue import QueuePolicy
 from emu.vm.tables.ptes import COPY_ON_WRITE, FRAME_SHIFT, NO_PTE, PROTECTION_SHIFT, UNUSED, VALID
 
 
@@ -38,7 +37,6 @@ class SwapIn:
         )
         self.is_open = False
         self.spare_cycles: i64 = 0  # after one more fault of the longest kind
-        self.n_lately: i64 = 0  # faults since it last read ahead
         self.n_faults: i64 = 0  # these two are what `charge` has yet to count
         self.n_evictions: i64 = 0
 
@@ -53,18 +51,6 @@ class SwapIn:
             self.is_open = self.is_open and not channel.wanted
         longest = self.faults.fault_cycles + swap.write_cycles + swap.read_cycles
         self.spare_cycles = (deadline - self.clock.now - longest) * i64(self.is_open)
-
-    def read_ahead(self) -> i64:  # unchecked
-        """Read what as many victims will need as there were last time, if they wait in a queue."""
-        policy, n, self.n_lately = self.replacement.policy, self.n_lately, 0
-        if self.pager.residents.count == 0 or not isinstance(policy, QueuePolicy):
-            return 0
-        frame, checksum = policy.queue.hands[0], i64(0)
-        for _ in range(n):
-            pte = self.pages.first_pte(self.frames.pages[frame])
-            checksum ^= self.ptes.words[pte] ^ i64(self.tlb.slots[pte])
-            frame = policy.queue.after[frame]
-        return checksum
 
     def can_serve(self, word: i64, kind: i64) -> bool:  # inline, unchecked
         """Whether `serve` can take an access that its entry's word does not allow."""
@@ -101,7 +87,6 @@ class SwapIn:
             clock.spend(FAULT, n * faults.fault_cycles)
             clock.spend(IO_WAIT, n * self.swap.read_cycles)
             self.pager.log.seq += 2 * n + self.n_evictions  # a fault and a read, for each
-            self.n_lately += n
             self.n_faults = self.n_evictions = 0
 
     def _evict(self, frame: i64) -> None:  # inline, unchecked
