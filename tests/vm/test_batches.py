@@ -120,7 +120,7 @@ def test_shapes_that_are_not_powers_of_two_against_a_plain_model(n_sets, n_ways,
 
 
 @pytest.mark.parametrize("policy", ["lru", "fifo", "none"])
-def test_so_many_pages_that_the_mmu_reads_ahead(policy):
+def test_first_touches_among_runs_of_misses(policy):
     rng = random.Random(policy)
     pages = [*range(4500), *(rng.randrange(6000) for _ in range(3001))]
     paging = {"paging.policy": policy, "paging.frames": "all" if policy == "none" else 4400}
