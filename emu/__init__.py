@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from emu.analysis.miss_curve import curve as curve
     from emu.analysis.moments import show as show
     from emu.analysis.sweeps.runner import sweep as sweep
+    from emu.base.errors import Enough as Enough
     from emu.base.errors import InputError as InputError
-    from emu.base.events import Enough as Enough
     from emu.calibration.session import calibrate as calibrate
     from emu.profiling.ranking import profile as profile
     from emu.quizzes.marking import mark as mark
@@ -46,7 +46,7 @@ _HOMES = {
     "mark": "emu.quizzes.marking",
     "InputError": "emu.base.errors",
     "CannotRerun": "emu.runs.history",
-    "Enough": "emu.base.events",
+    "Enough": "emu.base.errors",
 }
 
 

@@ -1,9 +1,12 @@
 """What mypyc gets wrong without a word is kept out of the modules that it compiles."""
 
 import ast
+import re
 from pathlib import Path
 
 SOURCE = Path(__file__).parent.parent / "emu"
+TEXTS = {str(path): path.read_text("utf-8") for path in SOURCE.rglob("*.py")}
+COMPILED = {name: text for name, text in TEXTS.items() if text.startswith("# compiled\n")}
 
 
 def yields_while_handling(text):
@@ -17,7 +20,12 @@ def yields_while_handling(text):
 def test_no_generator_yields_while_it_handles_an_exception():
     """The exception would stay current for other threads, and a bare `raise` could lose it."""
     assert yields_while_handling("def f():\n try: g()\n except E:\n  yield\n  raise") == [4]
-    texts = {str(path): path.read_text("utf-8") for path in SOURCE.rglob("*.py")}
-    compiled = {name: text for name, text in texts.items() if text.startswith("# compiled\n")}
-    assert compiled
-    assert [(n, at) for n, text in compiled.items() for at in yields_while_handling(text)] == []
+    assert COMPILED
+    assert [(n, at) for n, text in COMPILED.items() for at in yields_while_handling(text)] == []
+
+
+def test_no_class_is_an_exception_or_acyclic():
+    """Either can crash Python. An acyclic one is freed as if it had the collector's header."""
+    unsafe = re.compile(r"^class \w+\(\w*(Exception|Error)\)|acyclic=True", re.MULTILINE)
+    assert unsafe.search("@mypyc_attr(acyclic=True)")
+    assert [name for name, text in COMPILED.items() if unsafe.search(text)] == []

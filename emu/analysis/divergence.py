@@ -2,7 +2,8 @@
 
 from array import array
 
-from emu.base.events import Enough, Record, Subscription
+from emu.base.errors import Enough
+from emu.base.events import Record, Subscription
 from emu.runs.event_writer import json_line
 from emu.runs.history import History
 

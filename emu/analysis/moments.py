@@ -9,7 +9,8 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from emu.base.blame import blaming
-from emu.base.events import Enough, Record, Subscription
+from emu.base.errors import Enough
+from emu.base.events import Record, Subscription
 from emu.kernel.kernel import Kernel
 from emu.kernel.process.exits import PENDING, Exit
 from emu.kernel.process.process import Process, UserThread

@@ -4,7 +4,8 @@
 from fnmatch import fnmatchcase
 from typing import Final, final
 
-from emu.base.events import NO_CAP, Enough, Record, Sink, Subscription
+from emu.base.errors import Enough
+from emu.base.events import NO_CAP, Record, Sink, Subscription
 
 _ALL_KINDS: Final = ["*"]
 

@@ -3,7 +3,8 @@
 import heapq
 from collections.abc import Iterable
 
-from emu.base.events import Enough, Record, Subscription
+from emu.base.errors import Enough
+from emu.base.events import Record, Subscription
 from emu.runs import event_file
 from emu.runs.history import History
 

@@ -4,8 +4,8 @@ from bisect import bisect_left
 from collections import deque
 
 from emu.analysis.query import concerns, span
-from emu.base.errors import InputError
-from emu.base.events import Enough, Record, Subscription
+from emu.base.errors import Enough, InputError
+from emu.base.events import Record, Subscription
 from emu.runs import event_file
 from emu.runs.findings import gathered
 from emu.runs.history import History

@@ -6,8 +6,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from emu.base.errors import InputError, Place
-from emu.base.events import Enough
+from emu.base.errors import Enough, InputError, Place
 
 SEALED = "inherit from compiled"  # in mypyc's error
 SEALED_ADVICE = "subclass the family's base class, and not a built-in plug-in"

@@ -96,3 +96,7 @@ def _is_slip(written: str, meant: str) -> bool:
     n_different = sum(a != b for a, b in zip_longest(written, meant))
     is_shortened = meant.startswith(written) or written.startswith(meant)
     return likeness > 0.7 or n_different == 1 or is_shortened
+
+
+class Enough(Exception):
+    """A sink that is looking through a finished run raises this when it needs no more."""

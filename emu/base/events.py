@@ -20,10 +20,6 @@ AUTO_CAP: Final = 10_000
 NO_CAP: Final = 1 << 62
 
 
-class Enough(Exception):
-    """A sink that is looking through a finished run raises this when it needs no more."""
-
-
 @mypyc_attr(allow_interpreted_subclasses=True)
 class AccessFilter:
     """Speed: stands before a sink that only counts most accesses, and needs no record for that."""

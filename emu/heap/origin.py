@@ -36,7 +36,7 @@ def call_lines(call: CallSite | None) -> tuple[int, ...]:
 
 
 @final
-@mypyc_attr(acyclic=True, free_list_len=1)
+@mypyc_attr(free_list_len=1)
 class Freed:
     """A cell that is gone: freed, or `moved` by a realloc, by the log's thread and line."""
 

@@ -10,8 +10,8 @@ from typing import Any
 
 from emu.analysis.moments import watch
 from emu.base import catalog
-from emu.base.errors import InputError, Place
-from emu.base.events import Enough, Record
+from emu.base.errors import Enough, InputError, Place
+from emu.base.events import Record
 from emu.kernel.kernel import Kernel
 from emu.report import page
 from emu.runs.history import CannotRerun, History

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from emu import __version__
-from emu.base.errors import InputError, Place
-from emu.base.events import Enough, Subscription
+from emu.base.errors import Enough, InputError, Place
+from emu.base.events import Subscription
 from emu.runs import event_file
 from emu.runs.folder import RunFolder
 from emu.runs.machine import Machine

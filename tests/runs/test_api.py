@@ -5,7 +5,7 @@ import pytest
 from support import one_thread
 
 import emu
-from emu.base.events import Enough
+from emu.base.errors import Enough
 from emu.runs.api import load
 from emu.runs.history import CannotRerun
 
