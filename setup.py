@@ -28,7 +28,11 @@ _BORROWED = re.compile(
     r"(?:(?!.*(?:CPyDef|CPY_GET|PyObject|Vec|REF|->\w+ =)).*\n)*?"
     r".*\*\(\w+ \*\)cpy_r_r.*\n +VEC_\w+_DECREF\(\1\);"
 )
-_FUNCTION = re.compile(r"^(\w[\w *]*CPyDef_(\w+)\().*?^}\n", re.MULTILINE | re.DOTALL)
+# A call, and the test of whether its result is the number that may mean an exception.
+_MAY_FAIL = re.compile(r"((\w+) = CPyDef_(\w+)\(.*\n(?:.*REF.*\n)* +\w+ = )\2 == -113;")
+_CALLEE = re.compile(r"(?:CPyDef_)?(\w+)\(")
+_RAISES_NOTHING = re.compile(r"(un)?likely|\w+REF|CPy_(AddTraceback|Unreachable)|PyErr_Occurred")
+_FUNCTION = re.compile(r"^(\w[\w *]*CPyDef_(\w+)\().* {\n(?s:.*?)^}\n", re.MULTILINE)
 
 
 def compiler_works() -> bool:
@@ -61,24 +65,49 @@ def directives(module: str) -> dict[str, str]:
 def tuned(function: str, is_checked: bool) -> str:
     for vector in _BORROWED.findall(function):
         function = re.sub(rf"VEC_\w+_(INC|DEC)REF\({vector}\);", "", function)
-    return _IN_BOUNDS.sub(r"\1(likely(\2))" if is_checked else r"\1(1)", function)
+    if is_checked:
+        return _IN_BOUNDS.sub(r"\1(likely(\2))", function)
+    function, n_indexes = _IN_BOUNDS.subn(r"\1(1)", function)
+    unreached = "PyErr_SetNone(PyExc_IndexError);"
+    return function.replace(unreached, "") if function.count(unreached) == n_indexes else function
+
+
+def cannot_fail(functions: dict[str, str]) -> set[str]:
+    """The functions that call nothing which can raise an exception."""
+    callees = {
+        name: {each for each in _CALLEE.findall(text)[1:] if not _RAISES_NOTHING.fullmatch(each)}
+        for name, text in functions.items()
+    }
+    found: set[str] = set()
+    while more := {name for name, called in callees.items() if called <= found} - found:
+        found |= more
+    return found
 
 
 def tune(modules: list[str]) -> None:
     """Edit mypyc's C. Functions to inline move into the header that every module includes."""
     header = _C / "emu/__native_internal_core.h"
     shared = header.read_text("utf-8").removesuffix("#endif\n")
+    functions, inlined, sources = {}, set(), {}
     for module in modules:
         source = _C / f"__native_{module.removesuffix('.py').replace('/', '___')}.c"
-        text, marked = source.read_text("utf-8"), directives(module)
-        for found in _FUNCTION.finditer(text):
+        sources[source], marked = source.read_text("utf-8"), directives(module)
+        for found in _FUNCTION.finditer(sources[source]):
             words = "".join(marked.pop(name) for name in [*marked] if found[2].endswith(name))
-            function = tuned(found[0], "unchecked" not in words)
+            functions[found[2]] = tuned(found[0], "unchecked" not in words)
             if "inline" in words:
+                inlined.add(found[2])
+        assert not marked, f"mypyc's C has no {[*marked]}"
+    safe = cannot_fail(functions)
+    for source, text in sources.items():
+        for found in _FUNCTION.finditer(text):
+            function = _MAY_FAIL.sub(
+                lambda call: call[1] + "0;" if call[3] in safe else call[0], functions[found[2]]
+            )
+            if found[2] in inlined:
                 inline = f"static inline Py_ALWAYS_INLINE {found[1]}"
                 shared, function = shared.replace(f"extern {found[1]}", inline) + function, ""
             text = text.replace(found[0], function)
-        assert not marked, f"mypyc's C has no {[*marked]}"
         source.write_text(text, "utf-8")
     header.write_text(shared + "#endif\n", "utf-8")
 

@@ -82,7 +82,7 @@ def events_in(plain):
 @pytest.mark.once
 def test_a_recording(rng):
     """Unpacked, since a checksum stops any damage to a packed one before it is decoded."""
-    with xopen(DATA / "recordings/format-1.rec", "rb") as file:
+    with xopen(DATA / "recordings/format-2.rec", "rb") as file:
         plain = file.read()
     events = list(events_in(plain).values())
     for _ in range(ROUNDS):

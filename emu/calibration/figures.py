@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
-from math import ceil
 from typing import Any
 
 from emu.calibration.host import Host
@@ -11,6 +10,7 @@ from emu.calibration.kernels import Probe, arena_bytes
 _COUNTS = [n << shift for shift in range(3, 12) for n in (2, 3)] + [8192]  # 16, 24, 32, 48...
 _PAGES_APART = 16  # a kernel that must not miss in the TLB works in so many pages at a time
 _INSTRUCTIONS_APART = 61  # in a step of `gather_apart`
+_DECIDING = 3  # cycles for `branch` to shift, compare and jump, which a replay counts for itself
 _WAITS = [1000 << n for n in range(6)]  # in microseconds
 _DEGREE = 32
 
@@ -54,6 +54,7 @@ class Experiment:
     def kernels(self) -> list[Probe]:
         return [
             *map(Probe, ("add", "add_floats", "mix", "branch", "call", "fault", "protect")),
+            *map(Probe, ("add_in_memory", "add_floats_in_memory", "add_to_half", "add_atomically")),
             *(Probe("branch", 128), self.gather, self.gather_apart, self.fill, self.walks),
             *(self.one_set, self.one_set_written, self.one_bank, self.one_offset),
             *(*self.loads, *self.streams, *self.revisits, *self.rereads),
@@ -105,14 +106,19 @@ class Figures:
         cycles, experiment, latency = self.cycles, self.experiment, self.loads[-1]
         window = latency / cycles[experiment.gather_apart] * _INSTRUCTIONS_APART
         half_wrong = cycles[Probe("branch", 128)] - cycles[Probe("branch")]
+        add_floats = cycles[Probe("add_floats")]
         return {
             "clock": f"{round(1000 / self.cycle_ns)}MHz",
-            "width": max(ceil(1 / cycles[Probe("mix")] - 0.1), 1),  # no loop quite reaches it
+            "width": max(round(1 / cycles[Probe("mix")], 1), 1),
             "window": max(round(window), 2),
             "outstanding_misses": _whole(latency / cycles[experiment.gather]),
             "outstanding_walks": _whole(self.walk_cycles / cycles[experiment.walks]),
-            "mispredict_cycles": _whole(2 * half_wrong),
-            "float_cycles": _whole(cycles[Probe("add_floats")]),
+            "mispredict_cycles": _whole(2 * half_wrong - _DECIDING),
+            "float_cycles": _whole(add_floats),
+            "forward_cycles": max(round(cycles[Probe("add_in_memory")] - 1), 0),
+            "float_forward_cycles": _whole(cycles[Probe("add_floats_in_memory")] - add_floats),
+            "partial_forward_cycles": _whole(cycles[Probe("add_to_half")] - 1),
+            "atomic_cycles": _whole(cycles[Probe("add_atomically")]),
         }
 
     def _caches(self) -> dict[str, Any]:

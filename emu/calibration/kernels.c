@@ -110,6 +110,35 @@ static void add_floats(size_t n)
     kept = a > 0;
 }
 
+/* The same two, with the sum kept in memory. */
+static void add_in_memory(size_t n)
+{
+    static volatile size_t a;
+    for (; n; n--)
+        a += n;
+}
+
+static void add_floats_in_memory(size_t n)
+{
+    static volatile double a;
+    for (double b = n; n; n--)
+        a += b;
+}
+
+static void add_to_half(size_t n)
+{
+    static volatile union { uint64_t whole; uint32_t half; } a;
+    for (; n; n--)
+        a.half = a.whole + n;
+}
+
+static void add_atomically(size_t n)
+{
+    static size_t a;
+    for (; n; n--)
+        __atomic_fetch_add(&a, n, __ATOMIC_SEQ_CST);
+}
+
 /* The no-ops leave some units idle, so that only the width of issue limits it. */
 static void mix(size_t n)
 {
@@ -276,6 +305,10 @@ static double run(const char *name)
     next = 0, prepare = NULL;
     if (!strcmp(name, "add")) return median(add, 1 << 18);
     if (!strcmp(name, "add_floats")) return median(add_floats, 1 << 16);
+    if (!strcmp(name, "add_in_memory")) return median(add_in_memory, 1 << 15);
+    if (!strcmp(name, "add_floats_in_memory")) return median(add_floats_in_memory, 1 << 14);
+    if (!strcmp(name, "add_to_half")) return median(add_to_half, 1 << 13);
+    if (!strcmp(name, "add_atomically")) return median(add_atomically, 1 << 13);
     if (!strcmp(name, "stride")) return median(stride, x * (1 + 32768 / x));
     if (!strcmp(name, "mix")) return median(mix, 162 << 12);
     if (!strcmp(name, "branch")) return median(branch, 1 << 15);

@@ -98,7 +98,9 @@ class CacheConfig(Section):
 
 class DataCacheConfig(CacheConfig):
     set_write_cycles: int = key(
-        Cycles(), 0, "Like `set_cycles`, for the time after a write that misses, if that is longer."
+        Cycles(),
+        0,
+        "Like `set_cycles`, after a miss that replaces a dirty line, if that is longer.",
     )
     bank_cycles: int = key(
         Cycles(),

@@ -79,6 +79,23 @@ class Cpu(Section):
         "In a recording, the cycles before the result of a floating-point or vector instruction "
         "can be used.",
     )
+    forward_cycles: int = key(
+        Cycles(),
+        4,
+        "In a recording, the cycles before a whole number that is written to memory can be read "
+        "back.",
+    )
+    float_forward_cycles: int = key(
+        Cycles(), 6, "The same, for a floating-point number or a vector."
+    )
+    partial_forward_cycles: int = key(
+        Cycles(), 15, "The same, for a read that needs some bytes of the latest write, and others."
+    )
+    atomic_cycles: int = key(
+        Cycles(),
+        18,
+        "In a recording, the cycles of an atomic instruction, such as the one that takes a lock.",
+    )
     prefetch_across_pages: bool = key(
         Flag(),
         False,

@@ -3,7 +3,9 @@
 from emu.base.catalog import Metric
 
 METRICS = {
-    "cycles.compute": Metric("cycles", "`compute` steps, and `cpu.step_cycles` for every step."),
+    "cycles.compute": Metric(
+        "cycles", "`compute` steps, `cpu.step_cycles` for every step, and a trace's instructions."
+    ),
     "steps": Metric("count", "Steps begun. A `touch` or `replay` is one."),
 }
 

@@ -7,7 +7,8 @@ from mypy_extensions import i64, u64
 
 from emu.base.rng import Rng
 from emu.traces.zipf import ZipfSampler
-from emu.vm.access import BATCH, DEPENDENCE_SHIFT, READ, WRITE, Batch, Source
+from emu.vm.access import BATCH, DATAFLOW_SHIFT, READ, WRITE, Batch, Source
+from emu.vm.dataflow import DEPENDENT, INDEPENDENT
 
 
 class Pattern:
@@ -101,7 +102,7 @@ class Touches(Source):
         self.remaining = count
         self.writes = writes
         self.pattern = pattern
-        self.dependence: i64 = i64(dependent) << DEPENDENCE_SHIFT  # on the read before
+        self.dataflow: i64 = (DEPENDENT if dependent else INDEPENDENT) << DATAFLOW_SHIFT
 
     def fill(self, batch: Batch) -> bool:
         n = self.remaining if self.remaining < BATCH else BATCH
@@ -109,6 +110,6 @@ class Touches(Source):
         for _ in range(n):
             address = self.start + u64(pattern.pick() * self.stride)
             writing = self.writes > 0.0 and pattern.rng.fraction() < self.writes
-            batch.add(address, 1, (WRITE if writing else READ) | self.dependence)
+            batch.add(address, 1, (WRITE if writing else READ) | self.dataflow)
         self.remaining -= n
         return self.remaining > 0

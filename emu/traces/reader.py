@@ -11,7 +11,7 @@ from emu.traces.files import TraceFile
 from emu.vm.access import (
     ALL_RIGHTS,
     FETCH,
-    FIELD_MASK,
+    INSTRUCTIONS_MASK,
     INSTRUCTIONS_SHIFT,
     READ,
     SIZE_SHIFT,
@@ -25,7 +25,7 @@ KINDS: Final = {"all": ALL_RIGHTS, "data": READ | WRITE, "fetches": FETCH}
 UNLIMITED: Final = 1 << 61
 ONE_INSTRUCTION: Final = 1 << INSTRUCTIONS_SHIFT
 
-_INSTRUCTIONS: Final = FIELD_MASK << INSTRUCTIONS_SHIFT
+_INSTRUCTIONS: Final = INSTRUCTIONS_MASK << INSTRUCTIONS_SHIFT
 _BELOW_SIZE: Final = (1 << SIZE_SHIFT) - 1
 
 Owner = tuple[str, str]  # a process and one of its threads, as the trace writes them, or ""
@@ -86,7 +86,7 @@ class Reader(Source):
     """A format overrides `read`. Making a reader opens its file, and parses no record."""
 
     summary: ClassVar[str] = ""
-    has_dependences: ClassVar[bool] = False  # it says which read each address came from
+    has_dependences: ClassVar[bool] = False  # it gives its accesses their dataflow
     allocates: ClassVar[bool] = False  # it gives heap operations, and not accesses
     needs_page_size: ClassVar[bool] = True  # if not, a sweep of page sizes parses the trace once
     takes: ClassVar[tuple[str, ...]] = ()  # any of `columns`, `base`, `skip_lines`, `function`
@@ -167,9 +167,9 @@ class Reader(Source):
             word = attributes[i]
             if not split:
                 word = 1 << SIZE_SHIFT | word & _BELOW_SIZE
-            owed += word >> INSTRUCTIONS_SHIFT & FIELD_MASK
+            owed += word >> INSTRUCTIONS_SHIFT & INSTRUCTIONS_MASK
             kept = i64(word & kinds != 0)
-            paid = min(owed, i64(FIELD_MASK)) * kept
+            paid = min(owed, i64(INSTRUCTIONS_MASK)) * kept
             addresses[n] = addresses[i]
             attributes[n] = word & ~_INSTRUCTIONS | paid << INSTRUCTIONS_SHIFT
             pcs[n] = pcs[i]

@@ -66,7 +66,7 @@ class Segments(Source):
 
 def transfer(source: Batch, target: Batch, n: i64, may_trade: bool = False) -> None:
     """Add the source's next `n` accesses to the target. Speed: it `may_trade` their vectors."""
-    target.has_pcs = source.has_pcs
+    target.has_pcs, target.operations = source.has_pcs, source.operations
     if may_trade and target.count == 0 and n == source.count:
         target.addresses, source.addresses = source.addresses, target.addresses
         target.attributes, source.attributes = source.attributes, target.attributes

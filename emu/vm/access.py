@@ -6,8 +6,10 @@ from typing import Final, final
 from librt.vecs import extend, vec
 from mypy_extensions import i64, mypyc_attr, u64
 
+from emu.vm.dataflow import new_table
+
 # An access is an address, a word of attributes, and perhaps a program counter. The attributes:
-#     | size in bytes | dependence (10) | instructions (10) | INCIDENTAL | FETCH | WRITE | READ |
+#   | size in bytes | flag | dataflow (23) | instructions (10) | INCIDENTAL | FETCH | WRITE | READ |
 # The low three bits are its kind. They are also the rights that a page can grant.
 READ: Final = 1
 WRITE: Final = 2
@@ -15,19 +17,16 @@ FETCH: Final = 4
 ALL_RIGHTS: Final = 7
 INCIDENTAL: Final = 8  # made for the thread, as by its allocator; dropped if the page has gone
 INSTRUCTIONS_SHIFT: Final = 4  # how many instructions start with this access
-DEPENDENCE_SHIFT: Final = 14  # its address came from the read this many reads back; 0 for none
-FIELD_MASK: Final = 0x3FF  # of each of those two
-BY_KERNEL: Final = FIELD_MASK << DEPENDENCE_SHIFT  # in place of a dependence: a system call's
-# In place of a dependence, a fetch tells of its code:  | ENDS_IN_RETURN | floats (3) | cycles (6) |
-# The last two are its longest chain: so many floating-point instructions, and the cycles of others.
-CHAIN_MASK: Final = 0x3F
-FLOATS_SHIFT: Final = DEPENDENCE_SHIFT + 6
-FLOATS_MASK: Final = 7
-ENDS_IN_RETURN: Final = 0x200 << DEPENDENCE_SHIFT
-SIZE_SHIFT: Final = 24
+INSTRUCTIONS_MASK: Final = 0x3FF
+DATAFLOW_SHIFT: Final = 14  # where its list starts, in its batch's `operations`
+DATAFLOW_MASK: Final = 0x7FFFFF
+BY_KERNEL: Final = 1 << 37  # the flag of a read or write: a system call made it
+ENDS_IN_RETURN: Final = 1 << 37  # the flag of a fetch
+SIZE_SHIFT: Final = 38
 MAX_ACCESS_BYTES: Final = 1 << 24
 
 BATCH: Final = 4096
+_NO_DATAFLOW: Final = new_table()
 _MOST_GROWTH: Final = 1 << 16  # a vec reserves ahead by itself, in memory that it does not touch
 
 
@@ -45,6 +44,7 @@ class Batch:
     """Accesses in order. Those from `position` up to `count` are still to be made.
 
     A source that knows program counters writes one to `pcs` for each access, and sets `has_pcs`.
+    One that knows the dataflow sets `operations` to its own table.
     """
 
     def __init__(self) -> None:
@@ -52,16 +52,23 @@ class Batch:
         self.attributes = vec[i64]([0] * 8)
         self.pcs = vec[u64]([0] * 8)
         self.has_pcs = False
+        self.operations = _NO_DATAFLOW
         self.position: i64 = 0
         self.count: i64 = 0
 
     def add(self, address: u64, size: i64, kind: i64) -> None:  # inline
-        """`kind` may carry any of the attributes below the size."""
+        """`kind` may carry any of the attributes below the size. A huge access is split."""
+        while size > MAX_ACCESS_BYTES:
+            self._append(address, i64(MAX_ACCESS_BYTES) << SIZE_SHIFT | kind)
+            address, size = address + MAX_ACCESS_BYTES, size - MAX_ACCESS_BYTES
+        self._append(address, size << SIZE_SHIFT | kind)
+
+    def _append(self, address: u64, attributes: i64) -> None:  # inline
         i = self.count
         if i == len(self.attributes):
             self._grow()
         self.addresses[i] = address
-        self.attributes[i] = size << SIZE_SHIFT | kind
+        self.attributes[i] = attributes
         self.count = i + 1
 
     def pc(self, i: i64) -> u64:  # inline

@@ -33,10 +33,13 @@ def test_half_of_random_branches_are_mispredicted_and_each_pays():
     assert extra == pytest.approx(20 * cheap["branch.mispredictions"], rel=0.01)
 
 
-def test_a_jump_ends_its_cycles_issue():
-    Path("loop").write_text("".join(f"I  {0x1000 + 4 * i:08x},4\n" for i in range(5)) * 1000)
-    metrics = emu.replay("loop", set=CORE | {"cpu.width": 4}, format="lackey").metrics
-    assert metrics["cycles.compute"] == pytest.approx(2 * 1000, abs=1)
+@pytest.mark.parametrize(("n_instructions", "cycles"), [(2, 1), (4, 1), (5, 1.25), (10, 2.5)])
+def test_a_loop_is_limited_by_the_width_and_by_one_jump_a_cycle(n_instructions, cycles):
+    loop = "".join(f"I  {0x1000 + 4 * i:08x},4\n" for i in range(n_instructions))
+    Path("loop").write_text(loop * 1000)
+    settings = CORE | {"cpu.width": 4, "mmu.tlb.hit_cycles": 0}
+    metrics = emu.replay("loop", set=settings, format="lackey").metrics
+    assert metrics["cycles.compute"] == pytest.approx(cycles * 1000, abs=1)
 
 
 def touching(settings, **touch):
@@ -65,7 +68,7 @@ def cycles_each(settings, **touch):
 
 
 @pytest.mark.parametrize(("writes", "cycles"), [(0, 40), (1, 90)])
-def test_a_write_may_hold_its_set_for_longer(writes, cycles):
+def test_replacing_a_dirty_line_may_hold_its_set_for_longer(writes, cycles):
     settings = {"caches.l1d.set_cycles": 40, "caches.l1d.set_write_cycles": 90}
     each = cycles_each(settings, span="16KiB", stride=512, writes=writes)
     assert each == pytest.approx(cycles, rel=0.02)

@@ -5,17 +5,24 @@ from pathlib import Path
 import pytest
 from support import one_thread, run
 
-# A format that can say all that a recording does: kind, address, instructions and dependence.
+# A format with a kind, an address, instructions, and how many reads back the address came from.
 TIMED = """
+from librt.vecs import append
 from emu.traces.reader import Reader
-from emu.vm.access import DEPENDENCE_SHIFT, FETCH, INSTRUCTIONS_SHIFT, READ, WRITE
+from emu.vm.access import DATAFLOW_SHIFT, FETCH, INSTRUCTIONS_SHIFT, READ, WRITE
+from emu.vm.dataflow import ACCESS, new_table, operation
 
 class Timed(Reader):
     def read(self, batch):
+        table, n_reads = new_table(), 0
         with open(self.replay.path) as lines:
             for kind, address, instructions, back in map(str.split, lines):
-                attributes = int(instructions) << INSTRUCTIONS_SHIFT | int(back) << DEPENDENCE_SHIFT
+                attributes = int(instructions) << INSTRUCTIONS_SHIFT | len(table) << DATAFLOW_SHIFT
                 batch.add(int(address), 1, attributes | {"r": READ, "w": WRITE, "x": FETCH}[kind])
+                source = int(back) and 2 + n_reads - int(back)
+                table = append(table, operation(ACCESS, 2 + n_reads, source, 0))
+                n_reads += kind == "r"
+        batch.operations = table
         return False
 """
 # A hit takes 4 cycles and a miss 104. Translation is free, and line 0 is in the cache.
@@ -158,6 +165,13 @@ def test_a_write_back_takes_its_turn_on_the_way_to_memory():
 def test_a_fetch_that_hits_is_free_and_one_that_misses_holds_up_what_follows():
     records = [access(0, kind="x"), access(1, kind="x"), access(2, 0)]
     assert ends(records, WIDE) == [1, 106, 210]
+
+
+@pytest.mark.parametrize(("ahead", "stall"), [(0, 104), (30, 74), (200, 54)])
+def test_fetching_runs_ahead_of_issue_by_up_to_a_mispredictions_cost(ahead, stall):
+    """The code falls through from line 0 into line 1, some 50 cycles after the core was idle."""
+    records = ["x 63 50 0\n", "x 64 0 0\n"]
+    assert ends(records, WIDE | {"cpu.mispredict_cycles": ahead}) == [50, 50 + stall]
 
 
 def test_latency_is_the_accesss_own_and_cycles_are_its_stall():

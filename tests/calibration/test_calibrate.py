@@ -41,10 +41,12 @@ def cycles_of(kernel, levels, lasts):
     if name == "gather":
         return 42 / 2 if y == 4096 else 300 / 12
     if name == "branch":
-        return 4 + 18 * x / 256
+        return 4 + (18 + 3) * x / 256  # it takes 3 cycles to shift, compare and jump
     if name == "stride":
         return 25 if z else 2 if y == 512 else 6 if x * 64 <= levels[0][0] // 2 else 11
     fixed = {"add": 1, "mix": 1 / 4, "gather_apart": 300 / 3, "fill": 512, "protect": 50}
+    fixed |= {"add_in_memory": 5 + 1, "add_floats_in_memory": 7 + 3, "add_to_half": 13 + 1}
+    fixed |= {"add_atomically": 19}
     return (fixed | {"add_floats": 3, "call": 200, "fault": 3000 + 512 + 50})[name]
 
 
@@ -63,6 +65,8 @@ def test_the_figures_of_an_imagined_computer_are_found(lasts, lifetime):
     cpu, caches, mmu, memory = config.cpu, config.caches, config.mmu, config.memory
     assert (cpu.clock, cpu.width, cpu.window) == (2_500_000_000, 4, 3 * 61)
     assert (cpu.outstanding_misses, cpu.outstanding_walks, cpu.mispredict_cycles) == (12, 2, 18)
+    assert (cpu.forward_cycles, cpu.float_forward_cycles, cpu.partial_forward_cycles) == (5, 7, 13)
+    assert cpu.atomic_cycles == 19
     assert (cpu.float_cycles, caches.l1d.set_cycles) == (3, 6)
     assert (caches.l1d.set_write_cycles, caches.l1d.bank_cycles) == (25, 2)
     assert caches.l2.set_cycles == 11

@@ -133,7 +133,9 @@ def test_no_key_is_left_out():
     keys = {f"{s}.{key}" for s in sections for key in Config.keys[s].type.section.keys}
     of_caches = {"cpu.width", "cpu.window", "cpu.outstanding_misses"}  # see test_every_key.py
     of_caches |= {"cpu.outstanding_walks", "cpu.mispredict_cycles"}  # test_core_limits.py
-    of_caches |= {"cpu.prefetch_across_pages", "cpu.float_cycles"}  # and test_chains.py
+    of_caches |= {"cpu.prefetch_across_pages", "cpu.float_cycles"}  # and test_dataflow.py
+    of_caches |= {f"cpu.{kind}forward_cycles" for kind in ("", "float_", "partial_")}
+    of_caches |= {"cpu.atomic_cycles"}
     of_caches |= {"memory.line_cycles", "memory.snoop_cycles", "memory.placement"}
     assert keys == {*KEYS, *of_caches, "cpu.quantum", "kernel.scheduler"}  # see test_schedulers.py
 

@@ -1,7 +1,6 @@
 """What a recording holds, against valgrind's own tools and programs whose accesses are known."""
 
 import os
-import platform
 import random
 import re
 import shutil
@@ -31,7 +30,6 @@ class Access(NamedTuple):
     size: int
     kind: int
     instructions: int
-    dependence: int
     incidental: bool
     location: object
     variable: str | None
@@ -54,8 +52,7 @@ def decode(path, most=None):
                     address,
                     word >> a.SIZE_SHIFT,
                     word & a.ALL_RIGHTS,
-                    word >> a.INSTRUCTIONS_SHIFT & a.FIELD_MASK,
-                    word >> a.DEPENDENCE_SHIFT & a.FIELD_MASK,
+                    word >> a.INSTRUCTIONS_SHIFT & a.INSTRUCTIONS_MASK,
                     bool(word & a.INCIDENTAL),
                     symbols.locate(pc),
                     global_at(symbols.globals, address),
@@ -151,7 +148,7 @@ def test_a_preloaded_allocator_does_its_own_work(program):
     assert "_int_malloc" not in inside
 
 
-def test_addresses_and_dependences(program):
+def test_addresses(program):
     Path("input").write_bytes(bytes(5000))
     with open("input") as file:
         emu.record([program("chase")], "chase.rec", stdin=file)
@@ -161,19 +158,10 @@ def test_addresses_and_dependences(program):
     scanned = [each for each in reads if each.location.function == "scan"]
     start = scanned[0].address - 8
     assert [each.address - start for each in scanned] == [16 * i + 8 for i in range(500)]
-    assert {each.dependence for each in scanned} == {0}
     wanted = [16 * (7 * i % 500) + field for i in range(500) for field in (8, 0)]
     assert [each.address - start for each in chased] == wanted
-    assert [each.dependence for each in chased[2:]] == [1, 2] * 499
     filled = [each for each in accesses if each.variable == "buffer"]
     assert ({each.kind for each in filled}, sum(each.size for each in filled)) == ({a.WRITE}, 5000)
-
-
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="the loop is in x86's assembly")
-def test_a_dependence_passes_through_the_flags(recording):
-    accesses, _ = decode(recording("chase"))
-    reads = [each for each in accesses if each.variable == "keys" and each.kind == a.READ]
-    assert [each.dependence for each in reads[1:]] == [1] * 499
 
 
 def pages_written(path):
@@ -223,9 +211,10 @@ def test_a_cut_or_corrupt_file_is_refused(recording):
         Path("bad.rec").write_bytes(data)
         with pytest.raises(emu.InputError, match=r"bad\.rec.*damaged or cut short"):
             read_through("bad.rec")
-    Path("bad.rec").write_bytes(plain[:16] + b"\2" + plain[17:])
-    with pytest.raises(emu.InputError, match=r"has format 2, .* upgrade emu"):
-        read_through("bad.rec")
+    for version, advice in [(1, "record it again"), (3, "upgrade emu")]:
+        Path("bad.rec").write_bytes(plain[:16] + bytes([version]) + plain[17:])
+        with pytest.raises(emu.InputError, match=rf"has format {version}, .* {advice}"):
+            read_through("bad.rec")
 
 
 def test_only_a_recording_is_overwritten(cli, recording):

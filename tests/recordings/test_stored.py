@@ -6,9 +6,9 @@ from support import DATA
 import emu
 
 
-def test_format_1():
+def test_format_2():
     """The heap's totals are memcheck's, and the instructions cachegrind's, for the same build."""
-    result = emu.replay(DATA / "recordings/format-1.rec")
+    result = emu.replay(DATA / "recordings/format-2.rec")
     m, threads = result.metrics, result.summary["threads"]
     assert (m["heap.allocs"] + m["heap.reallocs"], m["heap.requested_bytes"]) == (3, 2_900_272)
     parent = result.summary["processes"]["app"]["metrics"]

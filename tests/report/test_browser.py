@@ -53,6 +53,15 @@ def faulting(cli):
     return json.loads(done.stdout)["metrics"]["cycles.total"]
 
 
+def wait_to_scroll(page, past):
+    """Not by `wait_for_function`, whose polling needs the `eval` that the page forbids."""
+    for _ in range(500):
+        if page.evaluate("scrollY") > past:
+            return
+        page.wait_for_timeout(20)
+    pytest.fail("the page did not scroll")
+
+
 def test_the_page_of_a_run(cli, report):
     options = ["-s", "paging.policy=lru", "-s", "cpu.cores=2", "-p", "shots=1", "-c", "arm1176"]
     total = json.loads(cli("run", "tour", *options, "--json").stdout)["metrics"]["cycles.total"]
@@ -115,7 +124,7 @@ def test_zooming_one_chart_zooms_all_and_filters_the_events(faulting, report):
     page.mouse.move(*plot(page, "faults-chart")(0.5))
     top = page.evaluate("scrollY")
     page.mouse.wheel(0, 50)
-    page.wait_for_function(f"() => scrollY > {top}")
+    wait_to_scroll(page, top)
     assert page.locator("#zoom").is_hidden()
     page.keyboard.down("Control")
     page.mouse.wheel(0, -200)
@@ -395,7 +404,7 @@ def test_on_a_phone_nothing_is_cut_off_and_a_finger_scrolls_over_charts(cli, rep
         touch.send(
             "Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": x, "y": y - up}]}
         )
-    page.wait_for_function(f"() => scrollY > {top} + 50")
+    wait_to_scroll(page, top + 50)
 
 
 def test_users_text_stays_text(cli, stored, report):

@@ -22,7 +22,7 @@ from emu.traces.detect import detect_format
 from emu.traces.digits import scan_decimal, scan_hex
 from emu.traces.operations import Operations
 from emu.traces.reader import FORMATS, KINDS, Replay
-from emu.vm.access import FIELD_MASK, INSTRUCTIONS_SHIFT, SIZE_SHIFT, Batch, kind_name
+from emu.vm.access import INSTRUCTIONS_MASK, INSTRUCTIONS_SHIFT, SIZE_SHIFT, Batch, kind_name
 
 PLUGINS = Plugins()
 
@@ -398,6 +398,6 @@ def test_program_counters_and_instructions(format, data, options, expected):
     batch = Batch()
     with closing(PLUGINS.find(FORMATS, format)(Replay("t", 48, 12, **options))) as reader:
         reader.fill(batch)
-    counts = [word >> INSTRUCTIONS_SHIFT & FIELD_MASK for word in batch.attributes]
+    counts = [word >> INSTRUCTIONS_SHIFT & INSTRUCTIONS_MASK for word in batch.attributes]
     assert batch.has_pcs
     assert " ".join(f"{batch.pcs[i]:x}:{counts[i]}" for i in range(batch.count)) == expected

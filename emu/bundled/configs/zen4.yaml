@@ -5,7 +5,14 @@
 description: A Linux desktop with an AMD Zen 4 core
 extends: x86_64
 cpu:
-  {clock: 5GHz, width: 6, window: 320, outstanding_misses: 24, outstanding_walks: 6, float_cycles: 3}
+  clock: 5GHz
+  width: 6
+  window: 320
+  outstanding_misses: 24
+  outstanding_walks: 6
+  float_cycles: 3
+  forward_cycles: 0
+  float_forward_cycles: 9
 memory: {ram: 32GiB, access_cycles: 315, line_cycles: 8}
 caches:
   l2: {size: 1MiB, ways: 8, cycles: 10}

@@ -3,46 +3,29 @@
 #include "recorder.h"
 #include "blocks.h"
 
-#define SAME_LOAD 255 /* as the last time; anything less is a distance, and 0 is none */
-#define FAR_DELTA (-(1 << 23))
+#define FAR_DELTA (-(1ll << 31))
 #define STEP_FIELDS 4
 
 ULong base_values[MOST_BASES];
-UInt base_loads[MOST_BASES];
-UInt n_loads = SAME_LOAD; /* so load 0, which stands for none, is always too far back */
-
-/* The thread's registers no longer come from any load: another thread has run. */
-void forget_loads(ThreadId tid)
-{
-    static const UChar zeros[LAST_REGISTER + 8 - FIRST_REGISTER];
-    VG_(set_shadow_regs_area)(tid, 1, FIRST_REGISTER, sizeof zeros, zeros);
-    if (n_loads >> 31)
-        n_loads = SAME_LOAD;
-}
 
 void put_run(const Path *path)
 {
     if (muted)
         return;
-    UInt *out = cursor, before = n_loads, after = before + path->n_loads;
-    Base *base = path->bases;
+    UInt *out = cursor;
+    ULong *bases = path->bases;
     *out++ = path->number;
-    for (UInt i = 0, n = path->n_bases; i < n; i++, base++) {
-        UInt load = base->inner_load ? before + base->inner_load : base_loads[i];
-        UInt distance = after + 1 - load;
-        UInt origin = distance >= SAME_LOAD ? 0 : load == base->load ? SAME_LOAD : distance;
-        Long delta = base_values[i] - base->value;
-        base->value = base_values[i];
-        base->load = origin ? load : 0;
+    for (UInt i = 0, n = path->n_bases; i < n; i++) {
+        Long delta = base_values[i] - bases[i];
+        bases[i] = base_values[i];
         if (LIKELY(FAR_DELTA < delta && delta < -FAR_DELTA)) {
-            *out++ = (UInt)delta << 8 | origin;
+            *out++ = delta;
         } else {
-            *out++ = (UInt)FAR_DELTA << 8 | origin;
-            *out++ = base->value;
-            *out++ = base->value >> 32;
+            *out++ = (UInt)FAR_DELTA;
+            *out++ = bases[i];
+            *out++ = bases[i] >> 32;
         }
     }
-    n_loads = after;
     cursor = out;
     if (UNLIKELY(out > chunk_end))
         flush();
@@ -52,7 +35,7 @@ Path *add_exit(Block *block, Step step)
 {
     tl_assert(block->n_steps < MOST_STEPS);
     step.path = VG_(perm_malloc)(sizeof(Path), sizeof(Addr));
-    *step.path = (Path){.n_bases = block->n_bases, .n_loads = block->n_loads};
+    *step.path = (Path){.n_bases = block->n_bases};
     block->steps[block->n_steps++] = step;
     return step.path;
 }
@@ -107,10 +90,10 @@ static void merge_fetches(Step *first, Step *end)
 
 void put_block(Block *block)
 {
-    static ULong fields[1 + STEP_FIELDS * MOST_STEPS];
+    static ULong fields[1 + STEP_FIELDS * MOST_STEPS + MOST_OPERATIONS];
     static UInt n_paths;
-    Base *bases = VG_(perm_malloc)(block->n_bases * sizeof(Base) + 1, sizeof(Addr));
-    VG_(memcpy)(bases, block->bases, block->n_bases * sizeof(Base));
+    ULong *bases = VG_(perm_malloc)(block->n_bases * sizeof(ULong) + 1, sizeof(ULong));
+    VG_(memset)(bases, 0, block->n_bases * sizeof(ULong));
     Step *first = block->steps, *end = first + block->n_steps;
     for (Step *step = first; step < end; step++) {
         if (step->path) {
@@ -122,7 +105,11 @@ void put_block(Block *block)
     }
     ULong *out = fields;
     Addr start = *out++ = block->steps[0].pc;
+    const Operation *next = block->operations, *last = next + block->n_operations;
     for (Step *step = block->steps; step < end; step++) {
+        for (; next < last && block->steps + next->n_steps <= step; next++)
+            *out++ = OPERATES | next->kind << 8 | next->target << 16 | (ULong)next->first << 24
+                     | (ULong)next->second << 32;
         if (step->kind == FETCH && !step->size)
             continue;
         *out++ = step->kind | step->n_instructions << 8 | step->base << 16 | (ULong)step->size << 32;

@@ -2,23 +2,18 @@
    exits. All that is fixed about its accesses is written once. Each time it runs, the recorder
    adds only which exit it took, and the values of its bases. */
 
+#include "dataflow.h"
+
 #define MOST_BASES 512
 #define MOST_STEPS 1024
 
-enum { LEAVES = 8, RETURNS = 16, ENTERS = 32 }; /* a step's kind, beside those of an access */
-
-/* A value that addresses are a constant away from. */
-typedef struct {
-    ULong value;     /* when the block last ran */
-    UInt load;       /* the number of the load that it came from then */
-    UInt inner_load; /* that load's number within the block, from 1, if it is always that one */
-} Base;
+/* A step's kind, beside those of an access. */
+enum { LEAVES = 8, RETURNS = 16, ENTERS = 32, OPERATES = 64 };
 
 /* A way through a block, from its entry to one exit. */
 typedef struct {
-    Base *bases;
-    UInt number;
-    UShort n_bases, n_loads;
+    ULong *bases; /* values that addresses are a constant away from, as the block last had them */
+    UInt number, n_bases;
 } Path;
 
 typedef struct {
@@ -34,14 +29,12 @@ typedef struct {
 /* Each instruction is a FETCH of its own here, followed by its accesses. */
 typedef struct {
     Step steps[MOST_STEPS];
-    Base bases[MOST_BASES];
-    UInt n_steps, n_bases, n_loads;
+    Operation operations[MOST_OPERATIONS];
+    UInt n_steps, n_operations, n_bases;
 } Block;
 
 /* Where running code leaves its bases for `put_run`. */
 extern ULong base_values[MOST_BASES];
-extern UInt base_loads[MOST_BASES];
-extern UInt n_loads; /* so far. Loads are numbered, to say which one an address came from */
 
 Path *add_exit(Block *block, Step step);
 void put_block(Block *block);

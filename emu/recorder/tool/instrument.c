@@ -1,35 +1,22 @@
-/* Add to each block of the program the code that reports it.
-
-   To know which load an address came from, each integer temporary has an origin: the latest load
-   that went into its value. A register keeps its origin in valgrind's first shadow state. */
+/* Add to each block of the program the code that reports it. */
 
 #include "recorder.h"
 #include "blocks.h"
-#include "chains.h"
-
-typedef struct {
-    UInt inner_load; /* a load in this block, from 1. That is later than any from outside */
-    IRExpr *outer;   /* or else the number of an earlier one; NULL for none */
-} Origin;
 
 typedef struct {
     IRTemp root; /* the temporary's value is the root's, plus the offset */
     ULong offset;
     UInt base; /* that this root has become, from 1 */
-    Origin origin;
 } Temporary;
 
 static IRSB *out;
 static const VexGuestLayout *layout;
 static Block block;
 static Temporary *temporaries;
-static IRExpr *loads_before;   /* `n_loads` when the block starts */
-static IRExpr *stack_pointer;  /* its latest value */
-static IRExpr *shadows[(LAST_REGISTER - FIRST_REGISTER) / 8 + 1]; /* what each is known to hold */
+static IRExpr *stack_pointer; /* its latest value */
 static Step instruction;
 
 static IRExpr *word(const void *value) { return mkIRExpr_HWord((HWord)value); }
-static IRExpr *number(UInt value) { return IRExpr_Const(IRConst_U32(value)); }
 
 static IRExpr *assign(IRExpr *value)
 {
@@ -61,50 +48,6 @@ static void needs_registers(IRDirty *dirty)
     dirty->fxState[0].size = layout->total_sizeB;
 }
 
-/* Origins. */
-
-static Origin origin_of(const IRExpr *atom)
-{
-    return atom->tag == Iex_RdTmp ? temporaries[atom->Iex.RdTmp.tmp].origin : (Origin){0};
-}
-
-static Origin later(Origin a, Origin b)
-{
-    if (a.inner_load || b.inner_load)
-        return a.inner_load > b.inner_load ? a : b;
-    if (!a.outer || !b.outer || a.outer == b.outer)
-        return a.outer ? a : b;
-    return (Origin){.outer = assign(IRExpr_Binop(Iop_Max32U, a.outer, b.outer))};
-}
-
-/* The stack pointer has no origin: processors track it apart. */
-static IRExpr **shadow_of(Int offset)
-{
-    Bool tracked = FIRST_REGISTER <= offset && offset < LAST_REGISTER + 8;
-    tracked = tracked && offset != layout->offset_IP && offset != REGISTER(CC_OP);
-    return tracked && offset != layout->offset_SP ? &shadows[(offset - FIRST_REGISTER) / 8] : NULL;
-}
-
-static Origin get_origin(Int offset)
-{
-    IRExpr **shadow = shadow_of(offset);
-    if (shadow && !*shadow)
-        *shadow = assign(IRExpr_Get(layout->total_sizeB + (offset & ~7), Ity_I32));
-    return (Origin){.outer = shadow ? *shadow : NULL};
-}
-
-static void put_origin(Int offset, Origin origin)
-{
-    IRExpr **shadow = shadow_of(offset);
-    if (!shadow || (origin.outer && origin.outer == *shadow))
-        return;
-    if (origin.inner_load)
-        *shadow = assign(IRExpr_Binop(Iop_Add32, loads_before, number(origin.inner_load)));
-    else
-        *shadow = origin.outer ? origin.outer : number(0);
-    addStmtToIRSB(out, IRStmt_Put(layout->total_sizeB + (offset & ~7), *shadow));
-}
-
 /* Steps. */
 
 static Step step_at(UInt kind, UInt size, IRExpr *address)
@@ -120,10 +63,7 @@ static Step step_at(UInt kind, UInt size, IRExpr *address)
         UInt i = block.n_bases;
         tl_assert(i < MOST_BASES - 1);
         root->base = ++block.n_bases;
-        block.bases[i] = (Base){.inner_load = root->origin.inner_load};
         store(&base_values[i], IRExpr_RdTmp(temporary->root));
-        if (!root->origin.inner_load)
-            store(&base_loads[i], root->origin.outer ? root->origin.outer : number(0));
     }
     step.base = root->base;
     step.offset = temporary->offset;
@@ -134,18 +74,14 @@ static void add_step(Step step)
 {
     tl_assert(block.n_steps < MOST_STEPS);
     block.steps[block.n_steps++] = step;
-    block.n_loads += step.kind == READ;
 }
 
 static void put_lone_run(const Path *path)
 {
     ULong value = base_values[0];
-    UInt load = base_loads[0];
     base_values[0] = base_values[MOST_BASES - 1];
-    base_loads[0] = 0;
     put_run(path);
     base_values[0] = value;
-    base_loads[0] = load;
 }
 
 /* An access that may not happen, such as one lane of a masked load, is a block by itself. */
@@ -154,7 +90,6 @@ static void add_lone_access(UInt kind, UInt size, IRExpr *address, IRExpr *guard
     static Block lone;
     lone.steps[0] = step_at(kind, size, word(0));
     lone.steps[0].base = lone.n_bases = lone.n_steps = 1;
-    lone.n_loads = kind == READ;
     Path *path = add_exit(&lone, step_at(LEAVES, 0, word((void *)instruction.pc)));
     put_block(&lone);
     store(&base_values[MOST_BASES - 1], address);
@@ -163,16 +98,19 @@ static void add_lone_access(UInt kind, UInt size, IRExpr *address, IRExpr *guard
 
 static void add_access(UInt kind, UInt size, IRExpr *address, IRExpr *guard)
 {
-    if (!guard || (guard->tag == Iex_Const && guard->Iex.Const.con->Ico.U1))
+    if (!guard || (guard->tag == Iex_Const && guard->Iex.Const.con->Ico.U1)) {
         add_step(step_at(kind, size, address));
-    else
+        follow_access(kind, address);
+    } else {
         add_lone_access(kind, size, address, guard);
+    }
 }
 
-static void leave(Bool returns, IRExpr *guard)
+static void leave(Bool returns, IRExpr *decider, IRExpr *guard)
 {
+    follow_exit(returns ? NULL : decider);
     IRExpr *address = returns ? stack_pointer : word((void *)instruction.pc);
-    Step step = step_at(LEAVES, longest_chain(), address);
+    Step step = step_at(LEAVES, 0, address);
     if (returns) {
         step.kind |= RETURNS;
         step.offset -= CALL_PUSHES;
@@ -189,18 +127,13 @@ static void see_assignment(Temporary *target, IRExpr *value)
     switch (value->tag) {
     case Iex_Load:
         add_access(READ, sizeofIRType(value->Iex.Load.ty), value->Iex.Load.addr, NULL);
-        target->origin.inner_load = block.n_loads;
         break;
     case Iex_Get:
-        target->origin = get_origin(value->Iex.Get.offset);
         if (value->Iex.Get.offset == layout->offset_SP && stack_pointer->tag == Iex_RdTmp)
             *target = temporaries[stack_pointer->Iex.RdTmp.tmp];
         break;
     case Iex_RdTmp:
         *target = temporaries[value->Iex.RdTmp.tmp];
-        break;
-    case Iex_Unop:
-        target->origin = origin_of(value->Iex.Unop.arg);
         break;
     case Iex_Binop: {
         IROp op = value->Iex.Binop.op;
@@ -209,19 +142,9 @@ static void see_assignment(Temporary *target, IRExpr *value)
             ULong constant = b->Iex.Const.con->Ico.U64;
             *target = temporaries[a->Iex.RdTmp.tmp];
             target->offset += op == Iop_Add64 ? constant : -constant;
-        } else {
-            target->origin = later(origin_of(a), origin_of(b));
         }
         break;
     }
-    case Iex_ITE:
-        target->origin = later(origin_of(value->Iex.ITE.iftrue), origin_of(value->Iex.ITE.iffalse));
-        target->origin = later(target->origin, origin_of(value->Iex.ITE.cond));
-        break;
-    case Iex_CCall:
-        for (IRExpr **argument = value->Iex.CCall.args; *argument; argument++)
-            target->origin = later(target->origin, origin_of(*argument));
-        break;
     default:
         break;
     }
@@ -261,7 +184,6 @@ static void see_statement(IRStmt *s)
         see_assignment(&temporaries[s->Ist.WrTmp.tmp], s->Ist.WrTmp.data);
         break;
     case Ist_Put:
-        put_origin(s->Ist.Put.offset, origin_of(s->Ist.Put.data));
         if (s->Ist.Put.offset == layout->offset_SP)
             stack_pointer = s->Ist.Put.data;
         break;
@@ -283,7 +205,6 @@ static void see_statement(IRStmt *s)
     case Ist_CAS: {
         IRCAS *cas = s->Ist.CAS.details;
         see_read_and_write(Ifx_Modify, size_of(cas->dataLo) << !!cas->dataHi, cas->addr, NULL);
-        temporaries[cas->oldLo].origin.inner_load = block.n_loads;
         break;
     }
     case Ist_LLSC:
@@ -318,10 +239,8 @@ static void watch_return(IRExpr *target)
 
 static void begin(void)
 {
-    block.n_steps = block.n_bases = block.n_loads = 0;
-    VG_(memset)(shadows, 0, sizeof shadows);
+    block.n_steps = block.n_bases = 0;
     stack_pointer = assign(IRExpr_Get(layout->offset_SP, Ity_I64));
-    loads_before = assign(IRExpr_Load(Iend_LE, Ity_I32, word(&n_loads)));
     temporaries = LibVEX_Alloc(out->tyenv->types_used * sizeof(Temporary));
     for (IRTemp t = 0; t < out->tyenv->types_used; t++)
         temporaries[t] = (Temporary){.root = t};
@@ -340,21 +259,22 @@ IRSB *instrument(VgCallbackClosure *closure, IRSB *in, const VexGuestLayout *gue
     if (i > last)
         return out;
     begin();
-    begin_chains(in->tyenv, layout);
+    begin_dataflow(in, layout, &block.n_steps);
     /* Most blocks end in a branch, and then both ways out are one path. */
     Bool ends_in_branch = is_branch(in->stmts[last]) && in->jumpkind != Ijk_Ret;
     for (; i <= last; i++) {
         IRStmt *s = in->stmts[i];
         if (is_branch(s))
-            leave(False, i == last && ends_in_branch ? NULL : s->Ist.Exit.guard);
+            leave(False, s->Ist.Exit.guard, i == last && ends_in_branch ? NULL : s->Ist.Exit.guard);
         addStmtToIRSB(out, s);
         see_statement(s);
-        follow_chains(s);
+        follow_statement(s);
     }
     if (!ends_in_branch)
-        leave(in->jumpkind == Ijk_Ret, NULL);
+        leave(in->jumpkind == Ijk_Ret, in->next, NULL);
     if (in->jumpkind == Ijk_Ret)
         watch_return(in->next);
+    block.n_operations = list_operations(block.operations);
     put_block(&block);
     return out;
 }

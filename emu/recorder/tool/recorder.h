@@ -21,17 +21,22 @@
 #include "pub_tool_threadstate.h"
 #include "pub_tool_tooliface.h"
 
-/* All that depends on the processor: its integer registers, and how a function is called. */
+/* All that depends on the processor: its registers, and how a function is called. */
 #define REGISTER(name) (Int)__builtin_offsetof(VexGuestArchState, guest_##name)
-#define LAST_REGISTER REGISTER(CC_DEP2) /* the flags are kept as the operands that set them */
 #if defined(VGA_amd64)
 #define FIRST_REGISTER REGISTER(RAX)
+#define FIRST_VECTOR REGISTER(YMM0)
+#define LAST_VECTOR REGISTER(YMM15)
+#define VECTOR_BYTES 32
 #define ARGUMENTS {REGISTER(RDI), REGISTER(RSI), REGISTER(RDX)}
 #define RESULT REGISTER(RAX)
 #define CALL_PUSHES 8
 #define RETURN_ADDRESS(tid) (*(Addr *)VG_(get_SP)(tid))
 #elif defined(VGA_arm64)
 #define FIRST_REGISTER REGISTER(X0)
+#define FIRST_VECTOR REGISTER(Q0)
+#define LAST_VECTOR REGISTER(Q31)
+#define VECTOR_BYTES 16
 #define ARGUMENTS {REGISTER(X0), REGISTER(X1), REGISTER(X2)}
 #define RESULT REGISTER(X0)
 #define CALL_PUSHES 0
@@ -76,7 +81,6 @@ Addr call_site(ThreadId tid, Addr return_address);
 /* blocks.c and instrument.c: the program's code. */
 IRSB *instrument(VgCallbackClosure *, IRSB *, const VexGuestLayout *, const VexGuestExtents *,
                  const VexArchInfo *, IRType, IRType);
-void forget_loads(ThreadId tid);
 
 /* malloc.c: calls to the allocator. */
 typedef struct Function Function;

@@ -4,7 +4,6 @@
    anything that another could wait for, so the recording's order is one that really happened. */
 
 #include "recorder.h"
-#include "blocks.h"
 
 static ThreadId current = 1;
 static Addr exit_futex;     /* of the thread that is being made: where its end will be announced */
@@ -17,15 +16,12 @@ static void become(ThreadId tid)
         return;
     current = tid;
     EVENT(SWITCH, tid);
-    forget_loads(tid);
     resume_calls(tid);
 }
 
 static void on_slice(ThreadId tid, ULong n_blocks)
 {
     become(tid);
-    if (n_loads >> 31)
-        forget_loads(tid);
 }
 
 static void on_create(ThreadId parent, ThreadId child)

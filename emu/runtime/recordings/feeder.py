@@ -158,8 +158,9 @@ class Feeder:
         self.track = track or self.programs[self.decoder.pid].tracks[0]
 
     def _mapping(self, tag: i64, fields: tuple[int, ...]) -> None:
-        ends = [fields[0] + fields[1], fields[2] + fields[3] if tag == r.REMAP else 1]
-        if min(fields[:2]) < 0 or max(ends) > r.ADDRESS_MASK:
+        to, new_size = fields[2:] if tag == r.REMAP else (0, 1)
+        ends = [fields[0] + fields[1], to + new_size]
+        if min(fields[0], fields[1], to, new_size - 1) < 0 or max(ends) > r.ADDRESS_MASK:
             raise self.decoder.frames.damaged("a mapping is impossible")
         self._check_fits(max(ends))
         track = self.track

@@ -6,30 +6,26 @@ from typing import Final, final
 from librt.vecs import append, vec
 from mypy_extensions import i64
 
-from emu.traces.recordings.records import ADDRESS_MASK, ENTERS, LEAVES, RETURNS
+from emu.traces.recordings.records import ADDRESS_MASK, ENTERS, LEAVES, OPERATES, RETURNS
 from emu.traces.recordings.symbols import Symbols
 from emu.vm.access import (
     ALL_RIGHTS,
-    CHAIN_MASK,
-    DEPENDENCE_SHIFT,
+    DATAFLOW_MASK,
+    DATAFLOW_SHIFT,
     ENDS_IN_RETURN,
     FETCH,
-    FIELD_MASK,
-    FLOATS_MASK,
-    FLOATS_SHIFT,
     INSTRUCTIONS_SHIFT,
     MAX_ACCESS_BYTES,
-    READ,
     SIZE_SHIFT,
 )
+from emu.vm.dataflow import ACCESS, MORE, STORE, VECTOR_STORE, new_table, operation
 
-# Three vectors hold records of these fields. A field that names a record is its index there.
+# `bases` holds the value that each had last; the first is always 0. Two other vectors hold records
+# of these fields. A field that names a record is its index there.
 #   steps: | attributes | base | offset | pc |
-#   bases: | value | the number of the load that it came from |      the first is always 0
-#   paths: | first step | end of steps | first base | end of bases | loads | role | base | offset |
+#   paths: | first step | end of steps | first base | end of bases | role | base | offset |
 STEP: Final = 4
-BASE: Final = 2
-PATH: Final = 8
+PATH: Final = 7
 
 # A path's role, for whoever watches a function. Its base and offset give the stack pointer that
 # it returns to.
@@ -37,7 +33,7 @@ ENTERS_WATCHED: Final = 1
 RETURNS_TO_CALLER: Final = 2
 
 MOST_STEPS: Final = 1024  # in a block
-FIRST_LOAD: Final = 2048  # so load 0, which stands for none, is too far back for a dependence
+MOST_OPERATIONS: Final = 4096
 
 _FIELDS: Final = 4  # of a step as it is recorded
 
@@ -50,63 +46,76 @@ class Code:
         self.watched = watched
         self.symbols = Symbols()
         self.steps = vec[i64]()
-        self.bases = vec[i64]([0] * BASE)
+        self.bases = vec[i64]([0])
         self.paths = vec[i64]()
         self.entries: dict[int, tuple[int, int]] = {}  # by path: base and offset of its first sp
-        self.n_loads: i64 = FIRST_LOAD
+        self.operations = new_table()
 
     def copy(self) -> "Code":
         twin = Code(self.watched)
-        twin.symbols, twin.entries, twin.n_loads = (
-            self.symbols.copy(),
-            {**self.entries},
-            self.n_loads,
-        )
+        twin.symbols, twin.entries = self.symbols.copy(), {**self.entries}
+        twin.operations = self.operations[:]
         twin.steps, twin.bases, twin.paths = self.steps[:], self.bases[:], self.paths[:]
         return twin
 
     def add_block(self, fields: vec[i64], n_fields: i64) -> None:
-        if n_fields % _FIELDS != 1 or n_fields > _FIELDS * MOST_STEPS + 1:
-            raise ValueError("a block has the wrong length")
         start = fields[0] & ADDRESS_MASK
         first_step: i64 = len(self.steps)
         first_base: i64 = len(self.bases)
-        n_loads: i64 = 0
         entry: tuple[int, int] | None = None
-        chain: i64 = 0  # up to the exit before
-        for i in range(1, n_fields, _FIELDS):
+        i: i64 = 1
+        while i < n_fields:
+            if fields[i] & OPERATES:
+                self._add_operation(fields[i], first_step)
+                i += 1
+                continue
+            if i + _FIELDS > n_fields or len(self.steps) - first_step >= STEP * MOST_STEPS:
+                raise ValueError("a block has the wrong length")
             kind, base, offset = fields[i] & 0xFF, fields[i] >> 16 & 0xFFFF, fields[i + 1]
             offset &= ADDRESS_MASK
             if base == 0:
                 offset += start
             else:
-                base = first_base + (base - 1) * BASE
+                base = first_base + base - 1
                 if base > len(self.bases):
                     raise ValueError("a block passes over one of its bases")
                 if base == len(self.bases):
-                    self.bases = append(append(self.bases, 0), 0)
+                    self.bases = append(self.bases, 0)
             pc = start + ((fields[i + 2] & 0xFFFFFFFF ^ 0x80000000) - 0x80000000) & ADDRESS_MASK
             if kind & LEAVES:
-                self._mark_last_fetch(first_step, chain, fields[i] >> 32, kind)
-                chain, role = fields[i] >> 32, self._role(entry, kind)
-                self._add_path(first_step, first_base, n_loads, role, base, offset)
+                if kind & RETURNS:
+                    self._mark_return(first_step)
+                self._add_path(first_step, first_base, self._role(entry, kind), base, offset)
             elif kind != ENTERS:
                 self.symbols.add_code(pc, fields[i + 3], fields[i + 2] >> 32)
                 self._add_step(fields[i], base, offset, pc)
-                n_loads += kind & READ
             elif self.watched and self._is_watched(self.symbols.names[fields[i + 3] & 0xFFFFFFFF]):
                 entry = (base, offset)
+            i += _FIELDS
 
-    def _mark_last_fetch(self, first_step: i64, before: i64, chain: i64, exit_kind: i64) -> None:
-        """Give it what the code since the exit before has added to the block's chain."""
+    def _add_operation(self, field: i64, first_step: i64) -> None:
+        """It joins the latest step's list. Past what attributes can number, steps get no list."""
+        step, n = len(self.steps) - STEP, i64(len(self.operations))
+        kind, target = field >> 8 & 0xFF, field >> 16 & 0xFF
+        if step < first_step or kind > VECTOR_STORE:
+            raise ValueError("a block has an impossible operation")
+        if self.steps[step] >> DATAFLOW_SHIFT & DATAFLOW_MASK != 0:
+            self.operations[n - 1] |= MORE
+        elif n > DATAFLOW_MASK:
+            return
+        else:
+            self.steps[step] |= n << DATAFLOW_SHIFT
+            if ACCESS < kind < STORE:  # a fetch needs no register
+                self.operations = append(self.operations, operation(ACCESS, 0, 0, 0) | MORE)
+        word = operation(kind, target, field >> 24 & 0xFF, field >> 32 & 0xFF)
+        self.operations = append(self.operations, word)
+
+    def _mark_return(self, first_step: i64) -> None:
         step: i64 = len(self.steps) - STEP
         while step >= first_step and self.steps[step] & FETCH == 0:
             step -= STEP
-        if step >= first_step and self.steps[step] >> DEPENDENCE_SHIFT & FIELD_MASK == 0:
-            n_floats = min(max(_n_floats(chain) - _n_floats(before), 0), FLOATS_MASK)
-            cycles = min(max(_cycles(chain) - _cycles(before) - 3 * n_floats, 0), CHAIN_MASK)
-            self.steps[step] |= n_floats << FLOATS_SHIFT | cycles << DEPENDENCE_SHIFT
-            self.steps[step] |= ENDS_IN_RETURN * i64(exit_kind & RETURNS != 0)
+        if step >= first_step:
+            self.steps[step] |= ENDS_IN_RETURN
 
     def _is_watched(self, function: str) -> bool:
         """A C++ function may be named without its parameters, and a clone is its original."""
@@ -130,19 +139,8 @@ class Code:
         self.steps = append(append(append(append(self.steps, attributes), base), offset), pc)
 
     def _add_path(
-        self, first_step: i64, first_base: i64, n_loads: i64, role: i64, base: i64, offset: i64
+        self, first_step: i64, first_base: i64, role: i64, base: i64, offset: i64
     ) -> None:
         paths = append(append(self.paths, first_step), len(self.steps))
         paths = append(append(paths, first_base), len(self.bases))
-        self.paths = append(append(append(append(paths, n_loads), role), base), offset)
-
-
-def _n_floats(chain: i64) -> i64:
-    return chain >> 7 & 0x3F
-
-
-def _cycles(chain: i64) -> i64:
-    """The latencies are chosen, as typical of today's large cores."""
-    simple, multiplies = chain & 0x7F, chain >> 13 & 0x3F
-    loads, divisions = chain >> 19 & 0x3F, chain >> 25 & 0x3F
-    return simple + 3 * (_n_floats(chain) + multiplies) + 4 * loads + 14 * divisions
+        self.paths = append(append(append(paths, role), base), offset)

@@ -11,11 +11,11 @@ from emu.base.errors import InputError, Place
 from emu.traces.files import TraceFile, read_start
 
 MAGIC = b"emu recording\n\0\0"
-VERSION = 1
+VERSION = 2
 
 _WORD = struct.Struct("<I")
 _LONGEST_CHUNK = 1 << 17
-_FRAME_BYTES = 2 << 20
+_FRAME_BYTES = 512 << 10
 _LONGEST_FRAME = 16 << 20
 _LEVEL = 1
 
@@ -75,7 +75,8 @@ class FrameReader:
         version = self._word()
         if version != VERSION:
             problem = f"the recording has format {version}, and this emu reads {VERSION}"
-            raise InputError(Place(file.path), f"{problem}; upgrade emu")
+            advice = "upgrade emu" if version > VERSION else "record it again"
+            raise InputError(Place(file.path), f"{problem}; {advice}")
         self.next_bytes = self._word()
         command = self._json(self.read()).get("command")
         if not (isinstance(command, list) and command):

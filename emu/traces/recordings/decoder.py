@@ -9,8 +9,8 @@ from mypy_extensions import i64, u64
 
 from emu.traces.files import TraceFile
 from emu.traces.recordings.code import (
-    BASE,
     ENTERS_WATCHED,
+    MOST_OPERATIONS,
     MOST_STEPS,
     PATH,
     RETURNS_TO_CALLER,
@@ -33,17 +33,7 @@ from emu.traces.recordings.records import (
     SPAWN,
     SWITCH,
 )
-from emu.vm.access import (
-    BATCH,
-    BY_KERNEL,
-    DEPENDENCE_SHIFT,
-    FIELD_MASK,
-    INCIDENTAL,
-    READ,
-    SIZE_SHIFT,
-    WRITE,
-    Batch,
-)
+from emu.vm.access import BY_KERNEL, INCIDENTAL, READ, SIZE_SHIFT, WRITE, Batch
 
 # What `read` may stop at, beside the recording's own events.
 FULL: Final = 0
@@ -52,9 +42,9 @@ ENTERED: Final = -2  # the watched function, which the thread was not in
 LEFT: Final = -3
 _GO_ON: Final = -4
 
-_SAME_LOAD: Final = 255
-_FAR_DELTA: Final = -(1 << 23)
-_MOST_FIELDS: Final = 4 * MOST_STEPS + 1
+_BATCH: Final = 1 << 14  # Speed: the MMU looks up each page afresh in each batch
+_FAR_DELTA: Final = -(1 << 31)
+_MOST_FIELDS: Final = 1 + 4 * MOST_STEPS + MOST_OPERATIONS
 _COPY_BYTES: Final = 4096  # a system call's buffer is accessed in aligned pieces of this size
 _OUTSIDE: Final = -1
 _ENTERING: Final = -2
@@ -110,7 +100,7 @@ class Decoder:
 
     def read(self, batch: Batch) -> i64:
         """Add accesses until the batch is FULL or an event comes, and give that event's tag."""
-        batch.make_room(max(batch.count, BATCH) + MOST_STEPS)
+        batch.make_room(max(batch.count, _BATCH) + MOST_STEPS)
         batch.has_pcs = True
         try:
             stop: i64 = _GO_ON
@@ -127,7 +117,7 @@ class Decoder:
         return names[number]
 
     def _step(self, batch: Batch) -> i64:
-        if batch.count >= BATCH:
+        if batch.count >= _BATCH:
             return FULL
         if self.copy_at < self.copy_end:
             self._copy(batch)
@@ -147,52 +137,45 @@ class Decoder:
         thread = self.thread
         code = thread.process.code
         data, at, chunk_end = self.data, self.at, self.chunk_end
-        paths, bases, steps, n_loads = code.paths, code.bases, code.steps, code.n_loads
+        paths, bases, steps = code.paths, code.bases, code.steps
         addresses, attributes, pcs, n = batch.addresses, batch.attributes, batch.pcs, batch.count
         mark, stop = thread.mark, i64(_GO_ON)
-        while at < chunk_end and n < BATCH and stop == _GO_ON:
+        while at < chunk_end and n < _BATCH and stop == _GO_ON:
             number = i64(read_i32_le(data, at))
             if number < 0:
                 break
             path = number * PATH
             if path >= len(paths):
                 raise ValueError("a path is missing")
-            role = paths[path + 5]
+            role = paths[path + 4]
             if role & ENTERS_WATCHED and thread.entry_sp == _OUTSIDE:
                 thread.entry_sp, self.has_entered, stop = _ENTERING, True, ENTERED
                 break
             at += 4
-            next_load = n_loads + paths[path + 4] + 1
             base, end = paths[path + 2], paths[path + 3]
             while base < end:
-                word = i64(read_i32_le(data, at))
-                value = bases[base] + (word >> 8)
+                delta = i64(read_i32_le(data, at))
+                value = bases[base] + delta
                 at += 4
-                if word >> 8 == _FAR_DELTA:
+                if delta == _FAR_DELTA:
                     value = read_i64_le(data, at)
                     at += 8
-                origin, last = word & 0xFF, bases[base + 1]
-                load = next_load - origin & -i64(origin != 0)
                 bases[base] = value & ADDRESS_MASK
-                bases[base + 1] = last ^ (last ^ load) & -i64(origin != _SAME_LOAD)
-                base += BASE
+                base += 1
             step, end = paths[path], paths[path + 1]
             while step < end:
                 pc, offset = steps[step + 3], steps[step + 2]
                 shape, base = steps[step], steps[step + 1]
-                distance = n_loads + 1 - bases[base + 1]
-                distance &= -i64((distance | distance + 1) & ~FIELD_MASK == 0)
                 addresses[n] = u64(bases[base] + offset & ADDRESS_MASK)
-                attributes[n] = shape | distance << DEPENDENCE_SHIFT | mark
+                attributes[n] = shape | mark
                 pcs[n] = u64(pc & ADDRESS_MASK)
-                n_loads += shape & READ
                 n += 1
                 step += STEP
             if role:
                 stop = self._watch(code, path)
         if n > batch.count:
             thread.pc = i64(pcs[n - 1])
-        self.at, code.n_loads, batch.count = at, n_loads, n
+        self.at, batch.count, batch.operations = at, n, code.operations
         return stop
 
     def _watch(self, code: Code, path: i64) -> i64:
@@ -201,8 +184,8 @@ class Decoder:
         if thread.entry_sp == _ENTERING:
             base, offset = code.entries[path]
             thread.entry_sp = code.bases[base] + offset & ADDRESS_MASK
-        if thread.entry_sp != _OUTSIDE and code.paths[path + 5] & RETURNS_TO_CALLER:
-            sp = code.bases[code.paths[path + 6]] + code.paths[path + 7] & ADDRESS_MASK
+        if thread.entry_sp != _OUTSIDE and code.paths[path + 4] & RETURNS_TO_CALLER:
+            sp = code.bases[code.paths[path + 5]] + code.paths[path + 6] & ADDRESS_MASK
             if sp >= thread.entry_sp:
                 thread.entry_sp = _OUTSIDE
                 return LEFT

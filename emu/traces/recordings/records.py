@@ -51,5 +51,6 @@ INSPECT: Final = 4
 LEAVES: Final = 8
 RETURNS: Final = 16
 ENTERS: Final = 32
+OPERATES: Final = 64
 
 ADDRESS_MASK: Final = (1 << 48) - 1

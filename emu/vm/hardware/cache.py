@@ -196,8 +196,7 @@ class Cache(Level):
         self.log.clock.counters[self.misses] += 1
         self.packet.missed = True
         if self.set_write_cycles > 0:
-            cycles = self.set_write_cycles if kind & WRITE else self.set_cycles
-            self._queue_for(self.sets_free_at, self.sets.set_of(line), cycles)
+            self._queue_for(self.sets_free_at, self.sets.set_of(line), self.set_cycles)
         if self.bank_cycles > 0:
             self._queue_for(self.banks_free_at, line, self.bank_cycles)
         name = ""
@@ -233,7 +232,11 @@ class Cache(Level):
         packet.queued = max(packet.queued, turn - packet.sent_at)
 
     def _insert(self, line: i64, flags: i64, cause: i64) -> None:
-        self._evict(self.sets.insert(line, flags), cause)
+        replaced = self.sets.insert(line, flags)
+        if replaced & DIRTY and self.set_write_cycles > self.set_cycles:
+            index = self.sets.set_of(line) & len(self.sets_free_at) - 1
+            self.sets_free_at[index] += self.set_write_cycles - self.set_cycles
+        self._evict(replaced, cause)
 
     def _evict(self, replaced: i64, cause: i64) -> None:  # inline
         if replaced != EMPTY:

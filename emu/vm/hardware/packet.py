@@ -37,6 +37,7 @@ class Packet:
         # Lines lately asked for, by their low bits, and when each arrives.
         self.lines: Final = vec[i64]([-1] * IN_FLIGHT)
         self.arrivals: Final = vec[i64]([0] * IN_FLIGHT)
+        self.last_arrival: i64 = 0
 
     def physical(self, address: u64, word: i64) -> i64:  # inline
         """Where a valid entry puts an address."""
@@ -60,9 +61,12 @@ class Packet:
         line = physical >> self.line_shift
         self.lines[line & IN_FLIGHT - 1] = line
         self.arrivals[line & IN_FLIGHT - 1] = time
+        self.last_arrival = max(self.last_arrival, time)
 
     def after_arrival(self, physical: i64, time: i64) -> i64:  # inline, unchecked
         """That time, or when the line arrives if that is later."""
+        if time >= self.last_arrival:
+            return time
         line = physical >> (self.line_shift & 63)
         if self.arrivals[line & IN_FLIGHT - 1] > time and self.lines[line & IN_FLIGHT - 1] == line:
             return self.arrivals[line & IN_FLIGHT - 1]

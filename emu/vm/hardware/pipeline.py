@@ -10,23 +10,20 @@ from mypy_extensions import i64, u64
 from emu.base.clock import COMPUTE, END_OF_TIME, MEMORY, TLB, WALK, Clock, counter
 from emu.config.schema import Config
 from emu.vm.access import (
-    CHAIN_MASK,
-    DEPENDENCE_SHIFT,
     ENDS_IN_RETURN,
     FETCH,
-    FIELD_MASK,
-    FLOATS_MASK,
-    FLOATS_SHIFT,
+    INSTRUCTIONS_MASK,
     INSTRUCTIONS_SHIFT,
     READ,
     SIZE_SHIFT,
+    Batch,
 )
 from emu.vm.hardware.branch_predictor import BranchPredictor
 from emu.vm.hardware.packet import ADDRESS_MASK
+from emu.vm.hardware.scoreboard import Scoreboard
 
 _FRACTION_BITS: Final = 24
 _FRACTION_MASK: Final = (1 << _FRACTION_BITS) - 1
-_N_CHAINS: Final = 4096
 _LONGEST_REPEATED: Final = 3  # bytes in an instruction such as `rep stosq`
 
 
@@ -34,10 +31,12 @@ _LONGEST_REPEATED: Final = 3  # bytes in an instruction such as `rep stosq`
 class Pipeline:
     """Instructions are issued `width` a cycle, and retire in order. The clock is at retirement.
 
-    Issue runs up to `window` instructions ahead of that. An access starts when it has been
-    issued, and the read that its address came from has ended. It stalls the core for as long as it
-    ends after its turn to retire. Code also waits for its own chain of arithmetic, and after a
-    mispredicted branch. Whatever else takes time, such as a fault, leaves nothing in flight.
+    Issue runs up to `window` instructions ahead of that. An access or an instruction starts when it
+    has been issued, and the scoreboard has its operands ready. It stalls the core for as long as it
+    ends after its turn to retire. Issue also waits after a mispredicted branch. Whatever else takes
+    time, such as a fault, leaves nothing in flight.
+
+    A stall counts as computing for as long as there would be one if accesses took no time.
 
     Between `begin` and `end`, each access calls `issue`, `starts_at` and `complete`.
     Speed: a caller that passes `overlaps` as a constant gets code for that kind of core alone.
@@ -51,8 +50,9 @@ class Pipeline:
         self.window: i64 = cpu.window
         self.overlaps = cpu.window > 1
         self.per_instruction: i64 = ceil((1 << _FRACTION_BITS) / cpu.width)
-        self.computed: i64 = 0  # these three are cycles since `begin`; the rest were in memory
-        self.in_tlbs: i64 = 0
+        self.waited: i64 = 0  # for accesses, in all. The clock, less this, is the ideal time
+        self.waited_before: i64 = 0  # `begin`
+        self.in_tlbs: i64 = 0  # these two are of the cycles waited since then
         self.in_walks: i64 = 0
         self.fraction: i64 = 0  # of a cycle, owed for instructions
         self.counts_instructions = False  # if not, each overlapped access is one
@@ -66,37 +66,40 @@ class Pipeline:
         self.head: i64 = 0
         self.tail: i64 = 0
         self.full_at: i64 = END_OF_TIME  # the position that must wait for the head
-        self.read_ends: Final = vec[i64]([0] * (FIELD_MASK + 1))  # of the latest reads
-        self.n_reads: i64 = 0  # it wraps round, as an index into those
+        self.scoreboard: Final = Scoreboard(cpu)
         self.mispredict_cycles: i64 = cpu.mispredict_cycles
-        self.predictor: Final = BranchPredictor() if cpu.mispredict_cycles else None
+        self.predictor: Final = BranchPredictor()
         self.mispredictions: i64 = counter("branch.mispredictions")
-        self.float_cycles: i64 = cpu.float_cycles
-        self.chain_ends: Final = vec[i64]([0] * _N_CHAINS)  # by the low bits of their code
-        self.chain_end: i64 = 0  # of the latest
+        self.recovered_at: i64 = (
+            0  # from the latest of those. Fetching gets ahead of issue from then
+        )
+        self.jumped_at: i64 = -1
         self.code_start: i64 = 0  # these two are of the latest fetch
         self.code_attributes: i64 = ENDS_IN_RETURN
         self.repeats = False  # a string instruction is going round, and is not issued again
 
-    def begin(self) -> None:  # inline
+    def begin(self, batch: Batch) -> None:  # inline
+        self.scoreboard.operations = batch.operations
         if self.clock.now != self.retired_at:
-            self.issued_at = self.retired_at = self.clock.now
+            self.issued_at = self.retired_at = self.recovered_at = self.clock.now
             self.head, self.full_at = self.tail, END_OF_TIME
             self.counts_instructions = self.repeats = False
 
     def end(self) -> None:
         """Charge each cycle to its part."""
-        clock, others = self.clock, self.computed + self.in_tlbs + self.in_walks
-        clock.counters[COMPUTE] += self.computed
+        clock, waited = self.clock, self.waited - self.waited_before
+        clock.counters[COMPUTE] += clock.now - self.retired_at - waited
         clock.counters[TLB] += self.in_tlbs
         clock.counters[WALK] += self.in_walks
-        clock.counters[MEMORY] += clock.now - self.retired_at - others
-        self.retired_at, self.computed, self.in_tlbs, self.in_walks = clock.now, 0, 0, 0
+        clock.counters[MEMORY] += waited - self.in_tlbs - self.in_walks
+        self.retired_at, self.waited_before = clock.now, self.waited
+        self.in_tlbs = self.in_walks = 0
 
     def issue(self, address: u64, attributes: i64, overlaps: bool) -> None:  # inline
         """Issue the instructions that start with an access."""
-        n = attributes >> INSTRUCTIONS_SHIFT & FIELD_MASK
+        n = attributes >> INSTRUCTIONS_SHIFT & INSTRUCTIONS_MASK
         if overlaps:
+            self.scoreboard.begin(attributes)
             if not self.counts_instructions:
                 self.counts_instructions, n = n > 0, max(n, 1)
             elif attributes & FETCH:
@@ -104,28 +107,26 @@ class Pipeline:
         if n > 0 and not self.repeats:
             fraction = self.fraction + n * self.per_instruction
             self.fraction, cycles = fraction & _FRACTION_MASK, fraction >> _FRACTION_BITS
-            self.computed += cycles
             self.issued_at += cycles
             self.clock.now += cycles
             self.position += n
             while self.position >= self.full_at:
                 self._retire_oldest()
 
-    def resume(self, attributes: i64) -> None:
+    def resume(self) -> None:
         """In place of `issue`, for an access that goes on into another page."""
-        self.n_reads = self.n_reads - (attributes & READ) & FIELD_MASK
+        self.scoreboard.begin(0)  # its dataflow went with its first part
 
     def starts_at(self, attributes: i64, overlaps: bool) -> i64:  # inline, unchecked
         if not overlaps:
             return self.clock.now
         if attributes & FETCH:
             return self.issued_at
-        back = attributes >> DEPENDENCE_SHIFT & FIELD_MASK
-        source = self.read_ends[self.n_reads - back & FIELD_MASK]
-        return max(self.issued_at, source)
+        return max(self.issued_at, self.scoreboard.address_ready_at())
 
     def complete(  # inline, unchecked
         self,
+        physical: i64,
         attributes: i64,
         starts_at: i64,
         ends_at: i64,
@@ -138,20 +139,28 @@ class Pipeline:
         if not overlaps:
             self.in_tlbs += tlb
             self.in_walks += walk
+            self.waited += ends_at - self.clock.now
             self.clock.now = ends_at
             return
-        if attributes & READ:
-            self.read_ends[self.n_reads] = ends_at
-            self.n_reads = self.n_reads + 1 & FIELD_MASK
-            self.read_ends[self.n_reads] = 0  # which is 0 reads back, for an access that needs none
-        elif attributes & FETCH:
-            self.issued_at = max(self.issued_at, ends_at)  # nothing is issued until it is fetched
+        end, ideal_issue = physical + (attributes >> SIZE_SHIFT), self.issued_at - self.waited
+        if attributes & FETCH:
+            if ends_at > self.issued_at:  # nothing is issued until it is fetched
+                ends_at -= min(self.issued_at - self.recovered_at, self.mispredict_cycles)
+                self.issued_at = max(self.issued_at, ends_at)
+        elif attributes & READ:
+            ends_at = self.scoreboard.read(physical, end, ends_at, ideal_issue)
         else:
+            self.scoreboard.write(physical, end)
             # The store buffer hides a write's latency, but not a queue for bandwidth.
             ends_at = max(starts_at, ends_at - tlb - walk - max(latency, self.miss_cycles))
-        if ends_at > self.clock.now:
+        if not self.repeats:
+            ends_at = self.scoreboard.compute(attributes, ends_at, self.issued_at, ideal_issue)
+        stall = ends_at - self.clock.now
+        if stall > 0:
+            waited = min(max(ends_at - self.scoreboard.ideal_end - self.waited, 0), stall)
+            self.waited += waited
             if tlb + walk > 0:
-                self._share_stall(ends_at - self.clock.now, tlb, walk, latency)
+                self._share_stall(waited, tlb, walk, latency)
             self._hold_window(ends_at)
 
     def _enter_code(self, address: u64, attributes: i64) -> None:  # inline, unchecked
@@ -162,30 +171,20 @@ class Pipeline:
             return
         branch = self.code_start + (before >> SIZE_SHIFT)
         self.code_start, self.code_attributes = start, attributes
-        if start != branch:  # a jump ends its cycle's issue
-            self.fraction = self.fraction + _FRACTION_MASK & ~_FRACTION_MASK
-        guesses = before & ENDS_IN_RETURN == 0
-        if guesses and self.predictor is not None and not self.predictor.predicts(branch, start):
+        if start != branch:  # no two jumps are made in one cycle
+            too_soon = i64(self.issued_at <= self.jumped_at)
+            self.fraction = max(self.fraction, too_soon << _FRACTION_BITS)
+            self.jumped_at = self.issued_at + too_soon
+        guesses = before & ENDS_IN_RETURN == 0 and self.mispredict_cycles > 0
+        if guesses and not self.predictor.predicts(branch, start):
             self._recover()
-        chain = attributes >> DEPENDENCE_SHIFT & CHAIN_MASK
-        chain += (attributes >> FLOATS_SHIFT & FLOATS_MASK) * self.float_cycles
-        if chain > 0:
-            slot = start & _N_CHAINS - 1
-            self.chain_end = max(self.issued_at, self.chain_ends[slot]) + chain
-            self.chain_ends[slot] = self.chain_end
-            self._compute_until(self.chain_end)
-
-    def _compute_until(self, ends_at: i64) -> None:  # inline
-        if ends_at > self.clock.now:
-            self.computed += ends_at - self.clock.now
-            self._hold_window(ends_at)
 
     def _recover(self) -> None:
-        """A mispredicted branch is taken to have needed the latest read and the latest chain."""
         self.clock.counters[self.mispredictions] += 1
-        known_at = max(self.chain_end, self.read_ends[self.n_reads - 1 & FIELD_MASK])
-        self.issued_at = max(self.issued_at, known_at) + self.mispredict_cycles
-        self._compute_until(self.issued_at)
+        known_at = max(self.issued_at, self.scoreboard.condition_ready_at())
+        self.issued_at = self.recovered_at = known_at + self.mispredict_cycles
+        if self.issued_at > self.clock.now:
+            self._hold_window(self.issued_at)
 
     def _share_stall(self, stall: i64, tlb: i64, walk: i64, memory: i64) -> None:
         """Share out a stall as the access's latency is shared among the last three."""

@@ -104,10 +104,10 @@ class Port:
         address, attributes = batch.addresses[batch.position], batch.attributes[batch.position]
         pipeline, start = self.pipeline, u64(page) << u64(self.page_shift & 63)
         self.enter(space)
-        pipeline.begin()
+        pipeline.begin(batch)
         if start > address:
             address, attributes = start, attributes - (i64(start - address) << SIZE_SHIFT)
-            pipeline.resume(attributes)
+            pipeline.resume()
         else:
             pipeline.issue(address, attributes, pipeline.overlaps)
         self.packet.pc = batch.pc(batch.position)
@@ -136,6 +136,7 @@ class Port:
         first = starts_at = self.pipeline.starts_at(attributes, overlaps)
         delay, walking = tlb + walk, walk  # of the first line alone
         ends_at = longest = i64(0)
+        start = physical
         misses_before = self.clock.counters[self.data_misses]
         while physical < end:
             latency = self._request(address, physical, attributes, starts_at + delay)
@@ -155,7 +156,7 @@ class Port:
             address, physical, delay, walking = address + u64(step), physical + step, 0, 0
         if (n_split := self.clock.counters[self.data_misses] - misses_before - 1) > 0:
             self.clock.counters[self.split_misses] += n_split
-        self.pipeline.complete(attributes, starts_at, ends_at, tlb, walk, longest, overlaps)
+        self.pipeline.complete(start, attributes, starts_at, ends_at, tlb, walk, longest, overlaps)
         return ends_at - starts_at if overlaps else ends_at - first - tlb - walk
 
     def _request(self, address: u64, physical: i64, attributes: i64, time: i64) -> i64:  # inline
@@ -165,7 +166,7 @@ class Port:
         packet.queued, packet.trains = 0, True
         packet.missed = packet.was_prefetched = False
         virtual = i64(address & ADDRESS_MASK) ^ self.salt
-        by_kernel = attributes & BY_KERNEL == BY_KERNEL
+        by_kernel = attributes & BY_KERNEL != 0
         latency = self.caches.access(virtual, physical, attributes & ALL_RIGHTS, by_kernel)
         if attributes & FETCH and overlaps and self.has_fetch_cache and not packet.missed:
             return 0  # it fetches ahead of issue

@@ -85,7 +85,7 @@ class CacheRun:
     def run(self, batch: Batch, n: i64) -> i64:
         """Make the next `n` accesses, and return how many began before the horizon."""
         pipeline, clock, i = self.pipeline, self.port.clock, i64(0)
-        pipeline.begin()
+        pipeline.begin(batch)
         while i < n and clock.now < clock.horizon:
             first = i
             if pipeline.overlaps:
@@ -138,6 +138,7 @@ class CacheRun:
         data.sets.time += i - first
         data.n_hits += i - first
         self.pipeline.in_tlbs += (i - first) * data.tlb_cycles
+        self.pipeline.waited += (i - first) * cycles
         clock.now += (i - first) * cycles
         return i
 
@@ -196,5 +197,5 @@ class CacheRun:
         first.n_hits += 1
         if overlaps:
             ends_at = self.packet.after_arrival(place, ends_at)
-        pipeline.complete(attributes, starts_at, ends_at, tlb, 0, latency, overlaps)
+        pipeline.complete(place, attributes, starts_at, ends_at, tlb, 0, latency, overlaps)
         return True

@@ -1,4 +1,4 @@
-/* format-1.rec is a recording of this, built as `app` with cc -O1 -g -pthread on Debian 12. */
+/* format-2.rec is a recording of this, built as `app` with cc -O1 -g -pthread on Debian 12. */
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/wait.h>
