@@ -67,7 +67,7 @@ class Channel:
         self.wanted = len(self.subscriptions) > 0
         self.n_written: i64 = 0
 
-    def note(self) -> bool:
+    def note(self) -> bool:  # inline
         """Give the next event its number, `log.seq`, and say whether it must be written."""
         self.log.seq += self.step
         return self.wanted and self._awaited()

@@ -57,7 +57,7 @@ class Batch:
         self.count: i64 = 0
 
     def add(self, address: u64, size: i64, kind: i64) -> None:  # inline
-        """`kind` may carry any of the attributes below the size. A huge access is split."""
+        """`kind` may carry any attribute but the size. An access too large for that is split."""
         while size > MAX_ACCESS_BYTES:
             self._append(address, i64(MAX_ACCESS_BYTES) << SIZE_SHIFT | kind)
             address, size = address + MAX_ACCESS_BYTES, size - MAX_ACCESS_BYTES

@@ -3,7 +3,7 @@ from contextlib import closing
 from pathlib import Path
 
 from emu.traces.blocks import AccessBlocks, write_accesses
-from emu.vm.access import READ, Batch, Source
+from emu.vm.access import READ, SIZE_SHIFT, WRITE, Batch, Source
 
 TOP = 2**64 - 1
 
@@ -33,3 +33,10 @@ def test_blocks_come_back_in_order_and_in_constant_memory():
     tracemalloc.stop()
     assert n == 100_000
     assert 64_000 < peak < 400_000  # one block, of the 1.6 MB in all
+
+
+def test_an_access_too_large_for_its_attributes_is_split():
+    batch = Batch()
+    batch.add(4096, 40 << 20, WRITE)
+    made = [(batch.addresses[i], batch.attributes[i] >> SIZE_SHIFT) for i in range(batch.count)]
+    assert made == [(4096, 16 << 20), (4096 + (16 << 20), 16 << 20), (4096 + (32 << 20), 8 << 20)]

@@ -43,7 +43,9 @@ def random_cache(rng, size):
         "line": 16,
         "policy": rng.choice(["lru", "lru", "fifo", "random"]),
         "index": rng.choice(["physical", "virtual"]),
-        "prefetch": rng.choice(["none", "next_line"]),
+        "prefetch": rng.choice(["none", "none", "none", "next_line"]),
+        "write": rng.choice(["back", "back", "through"]),
+        "classify": rng.random() < 0.2,
     }
 
 
@@ -57,17 +59,24 @@ def random_config(rng):
         "kernel": {"timeslice": rng.choice([3001, 10**9])},
         "limits": {"time": rng.choice([10**9, rng.randrange(10**4, 10**6)])},
     }
-    if rng.random() < 0.4:
+    if rng.random() < 0.6:
         levels = [name for name in ("l1i", "l2") if rng.random() < 0.5]
         config["caches"] = {name: random_cache(rng, 512) for name in ("l1d", *levels)}
+        if "l1i" in levels:
+            del config["caches"]["l1i"]["write"]
         if "l2" in levels:
             config["caches"]["l2"] |= {"size": 2048, "index": "physical"}
-        if rng.random() < 0.5:
+        if rng.random() < 0.3:
             config["cpu"] = {"width": 3, "window": 16, "outstanding_misses": 3}
+        if rng.random() < 0.2:
+            config["memory"] = {"line_cycles": 40}
+        if rng.random() < 0.2:
+            config["mmu"]["walk_through"] = "l1d"
     return config
 
 
-@pytest.mark.parametrize("seed", [*range(30), 362])  # the last moves a dirty virtual line's page
+# In the last two, a dirty virtual line's page moves, and a cached walk comes before a disk read.
+@pytest.mark.parametrize("seed", [*range(30), 54, 191])
 def test_a_random_machine(seed):
     rng, processes = random.Random(seed), {}
     for name in "ab"[: rng.choice([1, 1, 2])]:

@@ -31,8 +31,8 @@ class BranchPredictor:
     next longer table. A branch that none knows is taken to fall through.
     """
 
-    def __init__(self) -> None:
-        self.entries: Final = vec[i64]([0] * (3 << _INDEX_BITS))
+    def __init__(self, is_used: bool) -> None:
+        self.entries: Final = vec[i64]([0] * (3 * int(is_used) << _INDEX_BITS))
         self.short: i64 = 0
         self.long: i64 = 0
 

@@ -43,6 +43,10 @@ class Level:
         """Take a dirty line from above. Nobody waits for it, but it occupies the link."""
         self.link.carry(self.packet.sent_at)
 
+    def is_timeless(self) -> bool:
+        """Whether an access does the same, and takes as long, whenever it comes."""
+        return self.link.line_cycles == 0
+
     def queue(self) -> None:  # inline
         if self.link.line_cycles > 0:
             wait = self.link.carry(self.packet.sent_at)
@@ -124,6 +128,11 @@ class Cache(Level):
                 self._prefetch(self.prefetcher.wanted[i], virtual, physical)
         return latency
 
+    def is_timeless(self) -> bool:
+        waits = self.link.line_cycles + self.way_cycles + self.set_write_cycles + self.bank_cycles
+        is_logged = self.missed.wanted or self.invalidated.wanted
+        return waits == 0 and self.prefetcher is None and not is_logged and self.below.is_timeless()
+
     def has_plain_hits(self) -> bool:
         """Whether a hit that changes no flag does no more than `sets.renew`, and count."""
         return (
@@ -191,7 +200,9 @@ class Cache(Level):
         if self.classifier is not None:
             self.classifier = MissClassifier(self.classifier.ideal.capacity)
 
-    def _miss(self, line: i64, virtual: i64, physical: i64, kind: i64, dirties: i64) -> i64:
+    def _miss(  # inline
+        self, line: i64, virtual: i64, physical: i64, kind: i64, dirties: i64
+    ) -> i64:
         allocates = self.writes_back or kind & WRITE == 0
         self.log.clock.counters[self.misses] += 1
         self.packet.missed = True
@@ -199,20 +210,27 @@ class Cache(Level):
             self._queue_for(self.sets_free_at, self.sets.set_of(line), self.set_cycles)
         if self.bank_cycles > 0:
             self._queue_for(self.banks_free_at, line, self.bank_cycles)
-        name = ""
-        if self.classifier is not None:
-            name = self.classifier.observe(line, allocates)
-            self.log.clock.counters[counter(f"{self.name}.{name}_misses")] += 1
-        if self.missed.note():
-            fields = self._about(line, physical) | {"access": kind_name(kind)}
-            cause = max(self.causes.get(line), 0)
-            self.missed.write(fields | {"class": name} if name else fields, cause)
+        is_logged = self.missed.note()
+        if is_logged or self.classifier is not None:
+            self._describe_miss(line, physical, kind, allocates, is_logged)
         seq = self.packet.miss_seq = self.log.seq
         if not allocates:
             return self.below.access(virtual, physical, kind)
         latency = self.below.access(virtual, physical, kind >> dirties)  # a write fetches by a read
         self._insert(line, dirties, seq)
         return latency
+
+    def _describe_miss(
+        self, line: i64, physical: i64, kind: i64, allocates: bool, is_logged: bool
+    ) -> None:
+        name = ""
+        if self.classifier is not None:
+            name = self.classifier.observe(line, allocates)
+            self.log.clock.counters[counter(f"{self.name}.{name}_misses")] += 1
+        if is_logged:
+            fields = self._about(line, physical) | {"access": kind_name(kind)}
+            cause = max(self.causes.get(line), 0)
+            self.missed.write(fields | {"class": name} if name else fields, cause)
 
     def _age(self, index: i64) -> None:
         """Let in the lines that other work has brought to a set since it was last looked at."""

@@ -16,6 +16,7 @@ EMPTY: Final = -4
 NOT_HELD: Final = -1
 
 _HINT_MASK: Final = 0x3FFF
+_SLOT_MASK: Final = 0x7FFFFFFF  # shows the compiler that a hint is never NOT_HELD
 
 
 @final
@@ -31,6 +32,7 @@ class CacheSets:
         self.line_mask = line_mask
         self.n_sets = n_sets
         self.n_ways = n_ways
+        self.way_bits: i64 = int(n_ways - 1).bit_length()
         self.set_mask: i64 = n_sets - 1 if n_sets & (n_sets - 1) == 0 else -1
         self.policy: Final = policy
         self.words: Final = vec[i64]([EMPTY] * (n_sets * n_ways))
@@ -111,13 +113,13 @@ class CacheSets:
         ]
 
     def _oldest(self, set_index: i64) -> i64:  # inline, unchecked
+        """Speed: a stamp and its way are compared as one number, with no branch to mispredict."""
         stamps = self.stamps
-        oldest = set_index * self.n_ways
-        least = stamps[oldest]
-        for slot in range(oldest + 1, oldest + self.n_ways):
-            oldest += (slot - oldest) & -i64(stamps[slot] < least)  # with no branch to mispredict
-            least = min(least, stamps[slot])
-        return oldest
+        first, shift = set_index * self.n_ways, self.way_bits & 63
+        least = stamps[first] << shift
+        for way in range(1, self.n_ways):
+            least = min(least, stamps[first + way] << shift | way)
+        return first + (least & (1 << shift) - 1)
 
     def _replace(self, slot: i64, word: i64) -> i64:  # inline, unchecked
         replaced = self.words[slot]
@@ -128,7 +130,7 @@ class CacheSets:
 
 def plain_hit(hints: vec[i32], words: vec[i64], line: i64, writes: i64) -> i64:  # inline, unchecked
     """The line's slot, if its hint is right and using it would change no flag; or else NOT_HELD."""
-    slot = i64(hints[line & _HINT_MASK])
+    slot = i64(hints[line & _HINT_MASK]) & _SLOT_MASK
     if words[slot] | DIRTY - writes != line << LINE_SHIFT | DIRTY:
         return NOT_HELD
     return slot

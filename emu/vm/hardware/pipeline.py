@@ -68,11 +68,9 @@ class Pipeline:
         self.full_at: i64 = END_OF_TIME  # the position that must wait for the head
         self.scoreboard: Final = Scoreboard(cpu)
         self.mispredict_cycles: i64 = cpu.mispredict_cycles
-        self.predictor: Final = BranchPredictor()
+        self.predictor: Final = BranchPredictor(cpu.mispredict_cycles > 0)
         self.mispredictions: i64 = counter("branch.mispredictions")
-        self.recovered_at: i64 = (
-            0  # from the latest of those. Fetching gets ahead of issue from then
-        )
+        self.recovered_at: i64 = 0  # from the latest. Fetching gets ahead of issue from then on
         self.jumped_at: i64 = -1
         self.code_start: i64 = 0  # these two are of the latest fetch
         self.code_attributes: i64 = ENDS_IN_RETURN
@@ -113,9 +111,13 @@ class Pipeline:
             while self.position >= self.full_at:
                 self._retire_oldest()
 
+    def longest_issue(self) -> i64:
+        """The most cycles that the instructions of one access can take to issue."""
+        return (INSTRUCTIONS_MASK * self.per_instruction >> _FRACTION_BITS) + 1
+
     def resume(self) -> None:
         """In place of `issue`, for an access that goes on into another page."""
-        self.scoreboard.begin(0)  # its dataflow went with its first part
+        self.scoreboard.begin(0)  # with no dataflow, which went with its first part
 
     def starts_at(self, attributes: i64, overlaps: bool) -> i64:  # inline, unchecked
         if not overlaps:

@@ -57,6 +57,8 @@ class Port:
         self.fetch_line = _request_bytes(caches.fetch, page_size)
         self.has_caches = isinstance(caches.data, Cache)
         self.has_fetch_cache = isinstance(caches.fetch, Cache)
+        levels = sum([cache.cycles for cache in caches.levels.values()])
+        self.longest: i64 = levels + self.access_cycles + caches.snoop_cycles  # if it is timeless
         self.misses: Final = Places(cpu.outstanding_misses)
         self.walks: Final = Places(cpu.outstanding_walks) if cpu.outstanding_walks else None
         self.crosses_pages = cpu.prefetch_across_pages
@@ -75,6 +77,19 @@ class Port:
             self.tlb_cycles += cycles
         else:
             self.walk_cycles += cycles
+
+    def is_timeless(self) -> bool:
+        """Whether the accesses' order is all that matters here, and not when each is made."""
+        caches = self.caches
+        if self.pipeline.overlaps or caches.walks_through is not None:
+            return False
+        return self.is_flat or (caches.data.is_timeless() and caches.fetch.is_timeless())
+
+    def latency_of(self, batch: Batch, i: i64, word: i64) -> i64:
+        """Make an access to one line, on a timeless port."""
+        address, kind = batch.addresses[i], batch.attributes[i] & ALL_RIGHTS
+        virtual = i64(address & ADDRESS_MASK) ^ self.salt
+        return self.caches.access(virtual, self.packet.physical(address, word), kind, False)
 
     def drain(self) -> None:
         """Pay now, with no overlap, for what the current access has done so far."""

@@ -64,9 +64,9 @@ class Scoreboard:
     def condition_ready_at(self) -> i64:
         return self.ready[CONDITION]
 
-    def read(
+    def read(  # inline, unchecked
         self, start: i64, end: i64, ends_at: i64, ideal_issue: i64
-    ) -> i64:  # inline, unchecked
+    ) -> i64:
         """Fill a read's register. Returns when: no sooner than the value written there is ready."""
         word, slot = i64(self.own), _slot(start)
         ideal = max(ideal_issue, self._operands_ready_at(word, _IDEAL))

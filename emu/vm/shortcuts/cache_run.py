@@ -20,7 +20,7 @@ from emu.vm.hardware.translator import Translator
 from emu.vm.tlb_policy import TlbPolicy
 
 N_CELLS: Final = 2048
-_CODE: Final = 0x3FF4  # the attributes of a fetch, and of instructions
+_NOT_DATA: Final = 0x2000003FF4  # the attributes of a fetch, of instructions, and of the kernel
 
 
 @final
@@ -82,7 +82,7 @@ class CacheRun:
         else:
             self.origins[cell] = self.packet.physical(start, word)
 
-    def run(self, batch: Batch, n: i64) -> i64:
+    def run(self, batch: Batch, n: i64, is_timeless: bool) -> i64:
         """Make the next `n` accesses, and return how many began before the horizon."""
         pipeline, clock, i = self.pipeline, self.port.clock, i64(0)
         pipeline.begin(batch)
@@ -91,7 +91,7 @@ class CacheRun:
             if pipeline.overlaps:
                 i = self._overlap_hits(batch, i, n)
             else:
-                i = self._wait_for_data(batch, i, n)
+                i = self._wait_for_data(batch, i, n, is_timeless)
                 if not self.is_issued:
                     i = self._wait_for_hits(batch, i, n)
             self.log.seq += i - first
@@ -110,8 +110,10 @@ class CacheRun:
         self.port.send(address, attributes, word, tlb, 0)
         self.log.seq += 1
 
-    def _wait_for_data(self, batch: Batch, first: i64, n: i64) -> i64:  # unchecked
-        """`_wait_for_hits`, while each is of data on one line, so that all take the same time."""
+    def _wait_for_data(  # unchecked
+        self, batch: Batch, first: i64, n: i64, is_timeless: bool
+    ) -> i64:
+        """`_wait_for_hits`, while each is of data on one line. On a timeless port, it may miss."""
         addresses = batch.addresses
         all_attributes = batch.attributes
         cells = self.cells
@@ -120,26 +122,32 @@ class CacheRun:
         hints = data.sets.hints
         words = data.sets.words
         used = data.sets.used
-        time, shift, line = data.sets.time - first + 1, data.shift & 63, data.line
-        offset_mask, cycles = self.offset_mask & ADDRESS_MASK, data.tlb_cycles + data.cycles
-        if clock.horizon - clock.now < (n - i) * cycles:
-            return i
+        shift, line, offset_mask = data.shift & 63, data.line, self.offset_mask & ADDRESS_MASK
+        n = min(n, i + (clock.horizon - clock.now) // (data.tlb_cycles + self.port.longest + 1))
+        n_others = waited = i64(0)
         while i < n:
-            attributes = all_attributes[start + i]
-            place = origins[cells[i]] + i64(addresses[start + i] & offset_mask)
-            if attributes & _CODE or (place & line - 1) + (attributes >> SIZE_SHIFT) > line:
+            time, slot = data.sets.time - i + 1, i64(0)
+            while i < n:
+                attributes = all_attributes[start + i]
+                place = origins[cells[i]] + i64(addresses[start + i] & offset_mask)
+                if attributes & _NOT_DATA or (place & line - 1) + (attributes >> SIZE_SHIFT) > line:
+                    break
+                slot = plain_hit(hints, words, place >> shift, attributes >> 1 & 1)
+                if slot == NOT_HELD:
+                    break
+                used[slot] = time + i
+                i += 1
+            data.sets.time = time + i
+            if slot != NOT_HELD or not is_timeless:
+                self.is_issued = slot == NOT_HELD
                 break
-            slot = plain_hit(hints, words, place >> shift, attributes >> 1 & 1)
-            if slot == NOT_HELD:
-                self.is_issued = True
-                break
-            used[slot] = time + i
-            i += 1
-        data.sets.time += i - first
-        data.n_hits += i - first
+            waited += self.port.latency_of(batch, start + i, self.words[cells[i]])
+            i, n_others = i + 1, n_others + 1
+        data.n_hits += i - first - n_others
+        waited += (i - first) * data.tlb_cycles + (i - first - n_others) * data.cycles
         self.pipeline.in_tlbs += (i - first) * data.tlb_cycles
-        self.pipeline.waited += (i - first) * cycles
-        clock.now += (i - first) * cycles
+        self.pipeline.waited += waited
+        clock.now += waited
         return i
 
     def _overlap_hits(self, batch: Batch, i: i64, n: i64) -> i64:

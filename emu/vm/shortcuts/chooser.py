@@ -27,9 +27,10 @@ class ShortcutChooser(Shortcut):
         translator, batch = self.translator, backlog.batch
         if translator.accessed.wanted:
             return
+        is_timeless = translator.port.is_timeless()
         while True:
-            n = self.hit_run.run(backlog, space)
-            if batch.position == batch.count or not translator.port.is_flat:
+            n = self.hit_run.run(backlog, space, is_timeless)
+            if batch.position == batch.count or not is_timeless:
                 return
             n_pages = self.hit_run.n_uses
             patience = _CALM * (n_pages if n < 4 * n_pages else i64(1))

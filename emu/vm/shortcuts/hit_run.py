@@ -23,7 +23,7 @@ _TOLD: Final = -1  # in place of the latest access
 _MAX_USES: Final = 384
 _N_GROUPS: Final = 64
 _NONE: Final = -1
-_MISS_COST: Final = 12  # in hits. On flat costs, a `MissRun` is quicker if misses come more often
+_MISS_COST: Final = 12  # in hits. On a timeless port, a `MissRun` is quicker if more miss
 
 
 @final
@@ -56,19 +56,21 @@ class HitRun:
         cells = vec[i64]([0] * BATCH)
         self.cells: Final = cells  # by access
         self.cache_run: Final = None if translator.port.is_flat else CacheRun(translator, cells)
+        self.is_timeless = False  # the port, in this run
         self.missed: i64 = _NONE  # the group of the access after a scan, if it only misses
 
-    def run(self, backlog: Backlog, space: AddressSpace) -> i64:
+    def run(self, backlog: Backlog, space: AddressSpace, is_timeless: bool) -> i64:
         """Make the next accesses for as long as most hit, and return how many that was."""
         batch, clock, replacement = backlog.batch, self.port.clock, self.replacement
         start = batch.position
         credit: i64 = 0
         self.n_uses = 0
         self.port.enter(space)
+        self.is_timeless = is_timeless
         while batch.position < batch.count and clock.now < clock.horizon:
             credit = min(credit + self._take_hits(batch, space), BATCH >> 6) - _MISS_COST
             group = self.missed
-            if group == _NONE or clock.now >= clock.horizon or (credit < 0 and self.port.is_flat):
+            if group == _NONE or clock.now >= clock.horizon or (credit < 0 and is_timeless):
                 break
             if replacement.residents.n_accesses + 1 == replacement.next_tick:
                 break
@@ -137,7 +139,7 @@ class HitRun:
         if self.cache_run is None:
             self.translator.log.seq += n
         elif n > 0:
-            n = self.cache_run.run(batch, n)
+            n = self.cache_run.run(batch, n, self.is_timeless)
         if self.every_hit_matters:
             for i in range(n):
                 self._tell(cells[i], before + i)

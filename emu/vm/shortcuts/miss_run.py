@@ -1,5 +1,5 @@
 # compiled
-"""Make accesses that often miss, on flat costs, and charge for them together."""
+"""Make accesses that often miss, on a timeless port, and charge for them together."""
 
 from typing import Final, final
 
@@ -14,6 +14,7 @@ from emu.vm.hardware.tlb import Tlb
 from emu.vm.hardware.translator import Translator
 from emu.vm.paging.faults import FaultDispatcher
 from emu.vm.physical.frames import DIRTY, REFERENCED
+from emu.vm.shortcuts.cache_run import CacheRun
 from emu.vm.shortcuts.swap_in import SwapIn
 from emu.vm.spaces.space import AddressSpace
 from emu.vm.tables.page_table import PageTable
@@ -28,10 +29,11 @@ _FRAME_MASK: Final = 0xFFF
 @final
 class MissRun:
     """A *stretch* of accesses goes through one part of the MMU at a time: the page table, the
-    pages' frames, each TLB, and the walker. That gives the same result as one access at a time,
-    as long as the TLBs catch up before anything takes out an entry that they may hold."""
+    pages' frames, each TLB, the walker, and any caches. That gives the same result as one access at
+    a time, as long as the TLBs catch up before anything takes out an entry that they may hold."""
 
     def __init__(self, translator: Translator, faults: FaultDispatcher) -> None:
+        port = translator.port
         self.translator: Final = translator
         self.clock: Final = translator.clock
         self.tlb: Final = translator.tlb
@@ -46,6 +48,12 @@ class MissRun:
         self.n_misses: i64 = 0  # in this stretch
         self.turn: i64 = 0  # how often the TLBs have caught up
         self.used_in: Final = vec[i64]([-1] * (_FRAME_MASK + 1))  # the turn, by a frame's low bits
+        cells = vec[i64](range(_STRETCH))  # each access has its own
+        self.cache_run: Final = None if port.is_flat else CacheRun(translator, cells)
+        self.largest: i64 = min(port.data_line, port.fetch_line)  # bytes in an access that it takes
+        self.port_cycles: i64 = port.access_cycles  # the most for such an access
+        if not port.is_flat:
+            self.port_cycles = 2 * port.longest + port.pipeline.longest_issue()
 
     def run(self, backlog: Backlog, space: AddressSpace, patience: i64) -> bool:
         """Go on until `patience` accesses have hardly missed. False if it stops before that."""
@@ -69,36 +77,36 @@ class MissRun:
         return True
 
     def _resolve(self, batch: Batch, table: IntMap, n: i64) -> None:  # unchecked
-        """An access gets NO_PTE if its page has no entry, or it goes on into another."""
+        """An access gets NO_PTE if its page has no entry, or it is large or leaves its page."""
         addresses = batch.addresses
         attributes = batch.attributes
         pages = self.pages
         ptes = self.ptes
         shift, start = u64(self.translator.page_shift & 63), batch.position
+        largest = self.largest
         for i in range(n):
             address = addresses[start + i]
             pages[i] = page = i64(address >> shift & _PAGE_MASK)
             ptes[i] = table.get(page)
-            if (
-                ptes[i] < 0
-                or (address ^ address + u64(attributes[start + i] >> SIZE_SHIFT) - 1) >> shift
-            ):
+            size = attributes[start + i] >> SIZE_SHIFT
+            if ptes[i] | largest - size < 0 or (address ^ address + u64(size) - 1) >> shift:
                 ptes[i] = NO_PTE
 
     def _make_stretch(self, backlog: Backlog, space: AddressSpace, n: i64) -> bool:
         """The translator makes any access that is not plain. False if the run must stop."""
         clock, table, translator = self.clock, space.table, self.translator
         longest = max(self.tlb.hit_cycles, translator.fetch_tlb.hit_cycles) + 1
-        longest += translator.port.access_cycles + table.levels * translator.walker.read_cycles
+        longest += self.port_cycles + table.levels * translator.walker.read_cycles
         if self.second is not None:
             longest += self.second.hit_cycles
+        has_caches = self.cache_run is not None
         i = self.n_misses = i64(0)
         while i < n:
             end = min(n, i + max(clock.horizon - clock.now, 0) // longest)
             if end == i:
                 return False
             self.swap_in.review(clock.horizon - (end - i) * longest)
-            if self.swap_in.is_open or self.replacement.watched or self.apart:
+            if self.swap_in.is_open or self.replacement.watched or self.apart or has_caches:
                 i = self._use_any(backlog.batch, table, i, end)
             else:
                 i = self._use_resident(backlog.batch, table, i, end)
@@ -139,6 +147,8 @@ class MissRun:
                 if not only_bits and not self._tell(i, word, attributes, before + i):
                     break
                 bits[frame] |= REFERENCED | attributes & DIRTY
+                if not only_bits and self.cache_run is not None:
+                    self.cache_run.translate(i - first, self.pages[i], attributes, word)
             elif not only_bits and self.swap_in.can_serve(word, attributes):
                 self.residents.n_accesses = before + i
                 frame = self.replacement.policy.victim()
@@ -185,6 +195,7 @@ class MissRun:
         else:
             for i in range(first, end):
                 walker.walk(table, self.pages[i], ptes.level(self.ptes[i]) + 1)
+            self.translator.port.drain()
 
     def _look_up(self, tlb: Tlb, first: i64, end: i64, flags: i64) -> i64:
         """Leave only those that miss. Whoever counts the lookups counts each as a hit."""
@@ -197,6 +208,9 @@ class MissRun:
     def _settle(self, batch: Batch, n: i64, n_accesses: i64) -> None:
         """Count the next `n` accesses, which have been made."""
         self.residents.n_accesses = n_accesses
-        self.translator.log.seq += n
+        if self.cache_run is None:
+            self.translator.log.seq += n
+        else:
+            self.cache_run.run(batch, n, True)
         self.translator.count_hits(batch, n)
         self.swap_in.charge()

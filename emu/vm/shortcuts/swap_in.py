@@ -32,9 +32,8 @@ class SwapIn:
         self.swap: Final = pager.swap
         self.replacement: Final = pager.replacement
         self.channels = [faults.faulted, faults.read, pager.evicted, pager.written]
-        self.is_possible = (
-            len(pager.tlbs.all) == 1 and not pager.swap.is_limited and not faults.huge_pages.enabled
-        )
+        is_simple = len(pager.tlbs.all) == 1 and translator.port.is_flat
+        self.is_possible = is_simple and not (pager.swap.is_limited or faults.huge_pages.enabled)
         self.is_open = False
         self.spare_cycles: i64 = 0  # after one more fault of the longest kind
         self.n_faults: i64 = 0  # these two are what `charge` has yet to count
