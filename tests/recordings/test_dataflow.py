@@ -61,6 +61,15 @@ def test_a_chain_through_the_flags(a_round):
     assert a_round("step_by_flags", {"caches.l1d.cycles": 50})["memory"] == pytest.approx(50, abs=1)
 
 
+@on_x86
+@pytest.mark.parametrize(
+    ("function", "cycles"), [("fused_lanes", 5), ("divided_lanes", 14), ("rooted_lanes", 14)]
+)
+def test_the_lanes_of_a_vector_go_side_by_side(function, cycles, a_round):
+    parts = a_round(function, {"cpu.float_cycles": 5})
+    assert parts["compute"] == pytest.approx(cycles, rel=0.05)
+
+
 def test_a_register_that_is_loaded_afresh_starts_no_chain(a_round):
     assert a_round("scale", {"cpu.float_cycles": 20, "cpu.window": 1000})["compute"] < 2
 

@@ -80,21 +80,39 @@ static void put(UInt r, UInt value)
     values[latest_put[r]].puts_in = r;
 }
 
+/* Valgrind works out some instructions a lane at a time. The first lane then stands for all. */
 static void follow_put(Int offset, UInt value)
 {
     UInt r = register_at(offset);
-    if (r != NONE && register_at(offset - 1) != r)
+    if (r == NONE)
+        return;
+    Bool is_a_lane = values[value].instruction == instruction
+                     && values[held_in(r)].instruction == instruction;
+    if (register_at(offset - 1) != r)
         put(r, value);
-    else if (r != NONE && value != NONE) /* into an upper part */
+    else if (value != NONE && !is_a_lane) /* into an upper part */
         put(r, add_value(MOVE, held_in(r), value));
 }
 
 /* Arithmetic. */
 
+static Bool divides(IROp op)
+{
+    switch (op) {
+    case Iop_DivU32 ... Iop_DivModU32to32:
+    case Iop_DivF32: case Iop_Div32F0x4: case Iop_Div32Fx4: case Iop_Div32Fx8:
+    case Iop_DivF64: case Iop_Div64F0x2: case Iop_Div64Fx2: case Iop_Div64Fx4:
+    case Iop_SqrtF32: case Iop_Sqrt32F0x4: case Iop_Sqrt32Fx4: case Iop_Sqrt32Fx8:
+    case Iop_SqrtF64: case Iop_Sqrt64F0x2: case Iop_Sqrt64Fx2: case Iop_Sqrt64Fx4:
+        return True;
+    default:
+        return False;
+    }
+}
+
 static Kind kind_of(IROp op, IRType result)
 {
-    if ((Iop_DivU32 <= op && op <= Iop_DivModU32to32) || op == Iop_DivF64 || op == Iop_DivF32
-        || op == Iop_Div64F0x2 || op == Iop_Div32F0x4 || op == Iop_Div64Fx2 || op == Iop_Div32Fx4)
+    if (divides(op))
         return DIVIDE;
     if ((Iop_Mul8 <= op && op <= Iop_Mul64) || (Iop_MullS8 <= op && op <= Iop_MullU64))
         return MULTIPLY;
@@ -104,7 +122,7 @@ static Kind kind_of(IROp op, IRType result)
 /* Most operations on one operand only change its width. */
 static Kind unary_kind(IROp op)
 {
-    if (op == Iop_Sqrt64F0x2 || op == Iop_Sqrt32F0x4)
+    if (divides(op))
         return DIVIDE;
     return op == Iop_1Uto8 || (Iop_Not8 <= op && op <= Iop_Not64) ? SIMPLE : MOVE;
 }

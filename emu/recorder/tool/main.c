@@ -44,6 +44,7 @@ static void introduce(void)
     watch_mappings();
     /* A function must start a block of its own, so that its arguments are in their registers. */
     VG_(clo_vex_control).guest_chase = False;
+    VG_(clo_vex_control).guest_max_insns = 30; /* any more gathers overfill valgrind's memory */
     VG_(clo_vex_control).iropt_register_updates_default = VexRegUpdSpAtMemAccess;
 }
 

@@ -158,9 +158,11 @@ class Feeder:
         self.track = track or self.programs[self.decoder.pid].tracks[0]
 
     def _mapping(self, tag: i64, fields: tuple[int, ...]) -> None:
-        to, new_size = fields[2:] if tag == r.REMAP else (0, 1)
-        ends = [fields[0] + fields[1], to + new_size]
-        if min(fields[0], fields[1], to, new_size - 1) < 0 or max(ends) > r.ADDRESS_MASK:
+        start, size = fields[:2]
+        to, new_size = fields[2:] if tag == r.REMAP else (start, max(size, 1))
+        ends = [start + size, to + new_size]
+        overlaps = to != start and max(to, start) < min(ends)
+        if min(start, size, to, new_size - 1) < 0 or max(ends) > r.ADDRESS_MASK or overlaps:
             raise self.decoder.frames.damaged("a mapping is impossible")
         self._check_fits(max(ends))
         track = self.track

@@ -152,6 +152,27 @@ __attribute__((noinline)) long scattered(unsigned long a, long by)
     return sum;
 }
 
+#ifdef __x86_64__
+#define EACH_ROUND(name, code) \
+    __attribute__((noinline)) void name(void) \
+    { \
+        for (int i = 0; i < ROUNDS; i++) \
+            __asm__ volatile(code : : "r"(indexes) : "xmm0", "xmm1", "xmm2"); \
+    }
+
+EACH_ROUND(fused_lanes, "vfmadd231ps %%ymm1, %%ymm2, %%ymm0")
+EACH_ROUND(divided_lanes, "vdivpd %%ymm1, %%ymm0, %%ymm0")
+EACH_ROUND(rooted_lanes, "vsqrtps %%ymm0, %%ymm0")
+
+/* Each lane of each is an access that may not happen. With a mask of 0, none does. */
+static void gather(void)
+{
+    __asm__ volatile("vpxor %%ymm1, %%ymm1, %%ymm1; vpxor %%ymm2, %%ymm2, %%ymm2;"
+                     ".rept 60; vpgatherdd %%ymm2, (%0, %%ymm1, 4), %%ymm0; .endr"
+                     : : "r"(indexes) : "xmm0", "xmm1", "xmm2");
+}
+#endif
+
 int main(int argc, char **argv)
 {
     long sum = in_turn(argc, argc + 2) + side_by_side(argc, argc + 2);
@@ -167,6 +188,10 @@ int main(int argc, char **argv)
     for (int i = 0; i < ROUNDS; i++)
         wide[i][0] = argc;
     sum += streaming(argc) + scattered(argc, argc + 2);
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2"))
+        fused_lanes(), divided_lanes(), rooted_lanes(), gather();
+#endif
     KEEP(sum);
     return 0;
 }
