@@ -13,6 +13,8 @@ from typing import NamedTuple
 
 from emu.calibration.host import Host, cannot
 
+_OF_SHARED_CACHE = ("revisit", "reread")
+
 
 class Probe(NamedTuple):
     """A function in kernels.c, and its numbers."""
@@ -33,6 +35,7 @@ def time_kernels(host: Host, kernels: Iterable[Probe], seconds: float) -> dict[P
     """Nanoseconds for a step of each. They take turns, round after round, for about so long.
 
     Each keeps the median of its rounds: a program meets the usual conditions, and not the best.
+    But other machines' use of a shared cache comes in spells, so its kernels keep their best.
     """
     rounds: dict[Probe, list[float]] = {kernel: [] for kernel in kernels}
     questions = "".join(" ".join(map(str, kernel)) + "\n" for kernel in rounds)
@@ -45,7 +48,10 @@ def time_kernels(host: Host, kernels: Iterable[Probe], seconds: float) -> dict[P
             for times, answer in zip(rounds.values(), answers, strict=True):
                 times.append(float(answer))
             if 2 * time.monotonic() - started > ends_at:
-                return {kernel: median_low(times) for kernel, times in rounds.items()}
+                return {
+                    kernel: min(times) if kernel.name in _OF_SHARED_CACHE else median_low(times)
+                    for kernel, times in rounds.items()
+                }
 
 
 def _compile(folder: Path) -> str:

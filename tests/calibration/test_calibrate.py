@@ -4,12 +4,13 @@ import json
 import shutil
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import yaml
 from support import one_thread, plan_of
 
-from emu.calibration import host
+from emu.calibration import host, kernels
 from emu.calibration.figures import Experiment, Figures
 from emu.calibration.host import CacheShape, Host
 
@@ -141,3 +142,13 @@ def test_a_file_that_cannot_be_written_is_refused_before_measuring(cli):
     done = cli("calibrate", "-o", "nowhere/host.yaml")
     assert done.returncode == 2
     assert "no file can be written here" in done.stderr
+
+
+def test_a_kernel_keeps_its_median_round_and_one_of_the_shared_cache_its_best(monkeypatch):
+    answers, clock = iter(["3 30", "1 10", "2 20"]), iter([0, 0, 1, 1, 2, 2, 3])
+    monkeypatch.setattr(kernels, "_compile", lambda folder: "kernels")
+    monkeypatch.setattr(kernels, "_run", lambda *arguments: next(answers))
+    monkeypatch.setattr(kernels, "time", SimpleNamespace(monotonic=lambda: next(clock)))
+    probes = [kernels.Probe("add"), kernels.Probe("revisit")]
+    times = kernels.time_kernels(Host("Imagined", 0, 4096, 8 << 30, "always", LARGE), probes, 3.5)
+    assert list(times.values()) == [2, 10]
