@@ -40,7 +40,9 @@ def measure(folder: Path, seed: int) -> Iterator[Row]:
     uniform = [rng.randrange(2048 << 12) for _ in range(2_000_000)]
     zipf = [page << 12 for page in zipf_pages(seed)]
     paging = {"paging.policy": "lru", "paging.frames": 2560}
+    cache = {"caches.l1d.size": "32KiB"}
     yield gain("Runs of hits, on a real trace", real, {}, no_shortcut)
-    yield gain("The same, with a cache", real, {"caches.l1d.size": "32KiB"}, no_shortcut)
+    yield gain("The same, with a cache", real, cache, no_shortcut)
     yield gain("Runs of misses, on uniform pages", uniform, {}, no_shortcut)
+    yield gain("The same, with a cache", uniform, cache, no_shortcut)
     yield gain("Plain faults, on Zipf pages", zipf, paging, no_swap_in)
