@@ -157,6 +157,9 @@ static UInt operate(Kind kind, IRExpr *const *operands)
     return value;
 }
 
+/* Valgrind moves a comparison from its own instruction into the one that uses it. */
+static void keep_apart(const IRExpr *comparison) { values[value_of(comparison)].instruction = 0; }
+
 #define OPERATE(kind, ...) operate(kind, (IRExpr *[]){__VA_ARGS__, NULL})
 
 static UInt evaluate(const IRExpr *e, IRType type)
@@ -171,6 +174,8 @@ static UInt evaluate(const IRExpr *e, IRType type)
     case Iex_Load:
         return latest_access[READ];
     case Iex_Unop:
+        if (e->Iex.Unop.op == Iop_1Uto8)
+            keep_apart(e->Iex.Unop.arg);
         if (unary_kind(e->Iex.Unop.op) == MOVE)
             return value_of(e->Iex.Unop.arg);
         return OPERATE(unary_kind(e->Iex.Unop.op), e->Iex.Unop.arg);
@@ -184,8 +189,8 @@ static UInt evaluate(const IRExpr *e, IRType type)
         const IRQop *q = e->Iex.Qop.details;
         return OPERATE(VECTOR, q->arg2, q->arg3, q->arg4);
     }
-    case Iex_ITE: /* valgrind has moved the comparison here from its own instruction */
-        values[value_of(e->Iex.ITE.cond)].instruction = 0;
+    case Iex_ITE:
+        keep_apart(e->Iex.ITE.cond);
         return OPERATE(SIMPLE, e->Iex.ITE.iftrue, e->Iex.ITE.iffalse, e->Iex.ITE.cond);
     case Iex_CCall:
         return operate(SIMPLE, e->Iex.CCall.args);
@@ -219,10 +224,7 @@ void follow_statement(const IRStmt *s)
         first_steps = instruction++ ? first_steps : *n_steps;
     } else if (s->tag == Ist_WrTmp) {
         IRTemp target = s->Ist.WrTmp.tmp;
-        const IRExpr *e = s->Ist.WrTmp.data;
-        if (e->tag == Iex_Unop && e->Iex.Unop.op == Iop_1Uto8) /* as for a conditional move */
-            values[value_of(e->Iex.Unop.arg)].instruction = 0;
-        temporaries[target] = evaluate(e, typeOfIRTemp(types, target));
+        temporaries[target] = evaluate(s->Ist.WrTmp.data, typeOfIRTemp(types, target));
     } else if (s->tag == Ist_Put) {
         follow_put(s->Ist.Put.offset, value_of(s->Ist.Put.data));
     } else if (s->tag == Ist_Store) {

@@ -159,12 +159,15 @@ class Feeder:
 
     def _mapping(self, tag: i64, fields: tuple[int, ...]) -> None:
         start, size = fields[:2]
-        to, new_size = fields[2:] if tag == r.REMAP else (start, max(size, 1))
-        ends = [start + size, to + new_size]
-        overlaps = to != start and max(to, start) < min(ends)
-        if min(start, size, to, new_size - 1) < 0 or max(ends) > r.ADDRESS_MASK or overlaps:
+        end, is_possible = start + size, min(start, size) >= 0
+        if tag == r.REMAP:
+            to, new_size = fields[2:]
+            overlaps = to != start and to < end and start < to + new_size
+            is_possible = is_possible and to >= 0 and new_size > 0 and not overlaps
+            end = max(end, to + new_size)
+        if not is_possible or end > r.ADDRESS_MASK:
             raise self.decoder.frames.damaged("a mapping is impossible")
-        self._check_fits(max(ends))
+        self._check_fits(end)
         track = self.track
         if track.in_allocator:
             track.program.heap.note_mapping(tag, fields)

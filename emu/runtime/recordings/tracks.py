@@ -8,10 +8,10 @@ from typing import Final, final
 from mypy_extensions import i64
 
 from emu.runtime.recordings.heap import Call, RecordedHeap
-from emu.traces.recordings.decoder import RecordedProcess
+from emu.traces.recordings.decoder import FULL_BATCH, RecordedProcess
 from emu.traces.recordings.records import RETIRE, SYNC
 from emu.traces.segments import transfer
-from emu.vm.access import BATCH, SIZE_SHIFT, Batch
+from emu.vm.access import SIZE_SHIFT, Batch
 
 # An item's tag is that of an event in the recording, or one of these.
 WORK: Final = 100  # accesses, and cycles for the allocator
@@ -129,7 +129,7 @@ class Tracks:
 
     def add_work(self, item: Item, batch: Batch) -> None:
         """It takes the batch's accesses."""
-        is_large = batch.count >= BATCH // 2
+        is_large = batch.count >= FULL_BATCH // 2
         item.batch = self.spare.pop() if is_large and self.spare else Batch()
         item.weight += batch.count
         transfer(batch, item.batch, batch.count, is_large)
@@ -140,7 +140,7 @@ class Tracks:
         held = item.batch
         assert held is not None
         batch.clear()
-        is_large = held.count >= BATCH // 2
+        is_large = held.count >= FULL_BATCH // 2
         transfer(held, batch, held.count, is_large)
         item.batch = None
         if is_large:

@@ -35,6 +35,8 @@ from emu.traces.recordings.records import (
 )
 from emu.vm.access import BY_KERNEL, INCIDENTAL, READ, SIZE_SHIFT, WRITE, Batch
 
+FULL_BATCH: Final = 1 << 14  # accesses. Speed: the MMU looks up each page afresh in each batch
+
 # What `read` may stop at, beside the recording's own events.
 FULL: Final = 0
 END: Final = -1
@@ -42,7 +44,6 @@ ENTERED: Final = -2  # the watched function, which the thread was not in
 LEFT: Final = -3
 _GO_ON: Final = -4
 
-_BATCH: Final = 1 << 14  # Speed: the MMU looks up each page afresh in each batch
 _FAR_DELTA: Final = -(1 << 31)
 _MOST_FIELDS: Final = 1 + 4 * MOST_STEPS + MOST_OPERATIONS
 _COPY_BYTES: Final = 4096  # a system call's buffer is accessed in aligned pieces of this size
@@ -100,7 +101,7 @@ class Decoder:
 
     def read(self, batch: Batch) -> i64:
         """Add accesses until the batch is FULL or an event comes, and give that event's tag."""
-        batch.make_room(max(batch.count, _BATCH) + MOST_STEPS)
+        batch.make_room(max(batch.count, FULL_BATCH) + MOST_STEPS)
         batch.has_pcs = True
         try:
             stop: i64 = _GO_ON
@@ -117,7 +118,7 @@ class Decoder:
         return names[number]
 
     def _step(self, batch: Batch) -> i64:
-        if batch.count >= _BATCH:
+        if batch.count >= FULL_BATCH:
             return FULL
         if self.copy_at < self.copy_end:
             self._copy(batch)
@@ -140,7 +141,7 @@ class Decoder:
         paths, bases, steps = code.paths, code.bases, code.steps
         addresses, attributes, pcs, n = batch.addresses, batch.attributes, batch.pcs, batch.count
         mark, stop = thread.mark, i64(_GO_ON)
-        while at < chunk_end and n < _BATCH and stop == _GO_ON:
+        while at < chunk_end and n < FULL_BATCH and stop == _GO_ON:
             number = i64(read_i32_le(data, at))
             if number < 0:
                 break

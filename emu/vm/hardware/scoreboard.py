@@ -26,9 +26,9 @@ from emu.vm.dataflow import (
     new_table,
 )
 
-_N_STORES: Final = 256
 _LATENCIES: Final = {SIMPLE: 1, MULTIPLY: 3, DIVIDE: 14}  # chosen, as typical of large cores
 _IDEAL: Final = 256  # how far after a time its ideal one is kept
+_N_STORES: Final = _IDEAL
 
 
 @final

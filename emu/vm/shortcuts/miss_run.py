@@ -48,8 +48,9 @@ class MissRun:
         self.n_misses: i64 = 0  # in this stretch
         self.turn: i64 = 0  # how often the TLBs have caught up
         self.used_in: Final = vec[i64]([-1] * (_FRAME_MASK + 1))  # the turn, by a frame's low bits
-        cells = vec[i64](range(_STRETCH))  # each access has its own
-        self.cache_run: Final = None if port.is_flat else CacheRun(translator, cells)
+        self.cache_run: Final = (  # each access has a cell of its own
+            None if port.is_flat else CacheRun(translator, vec[i64](range(_STRETCH)))
+        )
         self.largest: i64 = min(port.data_line, port.fetch_line)  # bytes in an access that it takes
         self.port_cycles: i64 = port.access_cycles  # the most for such an access
         if not port.is_flat:
